@@ -46,15 +46,15 @@ class Outlet:
 
 
 def prepare(speakers: Sequence[Speaker]) -> None:
-    from bot import services
     from bot.access import audience, people
+    from bot.core import services
 
-    catalog = services.catalog()
+    catalog = services.get_catalog()
     live, catalog.embedder = catalog.embedder, stores.Remembering()
     said = conversations.labelled()[0].messages[:HISTORY]
     history = [transcripts.Message(each.text, each.role, at=each.at) for each in said]
     for speaker in speakers:
-        space = audience.private(people.identify(speaker)).home[0]
+        space = audience.get_private_reach(people.identify(speaker)).home[0]
         transcripts.add(catalog, space, "history", history)
         embedding.embed_pending(catalog, space)
     catalog.embedder = live
@@ -62,7 +62,7 @@ def prepare(speakers: Sequence[Speaker]) -> None:
 
 async def chat(speakers: Sequence[Speaker], turns: int, label: str) -> dict[str, float]:
     """Each sends a new message as soon as the last is answered. Returns when each was sent."""
-    from bot.chat import delivery
+    from bot.chat import dispatch
 
     questions, sent = conversations.labelled()[0].questions, {}
 
@@ -71,7 +71,7 @@ async def chat(speakers: Sequence[Speaker], turns: int, label: str) -> dict[str,
             mark = f"#{label}-{number}-{turn}"
             text = f"{questions[(number + turn) % len(questions)].text} {mark}"
             sent[mark] = time.time()
-            await delivery.converse(Incoming(speaker, Place(LOCAL), text, mark), Outlet())
+            await dispatch.handle_message(Incoming(speaker, Place(LOCAL), text, mark), Outlet())
 
     await asyncio.gather(*(person(*each) for each in enumerate(speakers)))
     return sent

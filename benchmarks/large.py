@@ -10,8 +10,8 @@ import numpy as np
 from benchmarks.conversations import Said
 from memory.formats.layout import Space
 from memory.index.catalog import Catalog
-from memory.index.meaning.embedder import Embedder
-from memory.index.meaning.vectors import Embedding
+from memory.index.embeddings.embedder import Embedder
+from memory.index.embeddings.vectors import Embedding
 from memory.index.rows import hashed
 from memory.search.scope import Floats
 from memory.spaces import transcripts

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from memory.index.meaning.embedder import DEFAULT_MODEL
+from memory.index.embeddings.embedder import DEFAULT_MODEL
 from memory.search.scope import Floats
 
 WORKER = Path(__file__).with_name("peer_worker.py")

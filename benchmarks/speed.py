@@ -22,7 +22,7 @@ from benchmarks.large import Pool, Shape
 from memory.formats.items import new_id
 from memory.formats.layout import Space
 from memory.index.catalog import Catalog
-from memory.index.meaning.embedder import Embedder
+from memory.index.embeddings.embedder import Embedder
 from memory.search import ranking
 from memory.search.query import Query
 from memory.spaces import sessions, transcripts

@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 from benchmarks.conversations import Conversation, Question
 from memory.formats.layout import Space
 from memory.index.catalog import Catalog
-from memory.index.meaning.embedder import Embedder
-from memory.index.meaning.vectors import Embedding
+from memory.index.embeddings.embedder import Embedder
+from memory.index.embeddings.vectors import Embedding
 from memory.search.query import Query
 from memory.spaces import transcripts
 from memory.spaces.transcripts import Message

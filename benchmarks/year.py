@@ -89,25 +89,27 @@ def proposals(data):
 
 
 def live(model, days, one_session):
-    from bot import commands, jobs
     from bot.access import audience, people
     from bot.actions import facts
-    from bot.chat import conversation
+    from bot.chat import commands, pipeline
     from bot.events import LOCAL, Incoming, Place
+    from bot.jobs import runner
 
-    rng, state, identity = random.Random(0), {}, people.local("Ada")
+    rng, state, identity = random.Random(0), {}, people.identify_local("Ada")
     print("| Day | Messages | Median prompt | Largest prompt | Current facts | Old facts ", end="")
     print("| Chat calls per 100 | Upkeep calls per 100 |\n" + "|---" * 8 + "|")
     for day in range(1, days + 1):
         at = datetime.now(UTC) - timedelta(days - day)
         for _ in range(MESSAGES_A_DAY):
             said = Incoming(identity.speaker, Place(LOCAL), message(rng, state), at=at)
-            assert not list(conversation.respond(said))[-1].problem
+            assert not list(pipeline.respond(said))[-1].problem
         if not one_session:
             commands.run(identity.speaker, Place(LOCAL), "new")
-        jobs.run_all()
+        runner.run_all()
         if day in {7, 30, 180, days}:
-            cards = facts.cards(audience.private(identity), facts.Filter(["fact"], history=True))
+            cards = facts.list_cards(
+                audience.get_private_reach(identity), facts.Filter(["fact"], history=True)
+            )
             report(day, model.requests, [card.item.until for card in cards])
 
 

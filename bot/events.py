@@ -4,6 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 
+from bot.errors import ErrorCode
+
 LOCAL = "local"  # The site, the API and the terminal.
 
 
@@ -107,7 +109,7 @@ class Reply:
     notes: tuple[str, ...] = ()  # Small print, as plain text: "No model is set."
     private: bool = False  # Only the asker may see it, wherever they asked.
     session: str = ""
-    problem: str = ""  # A stable code when the request was refused or failed.
+    problem: ErrorCode | None = None  # Set when the request was refused or failed.
     retry_after: int = 0  # Seconds, when the problem is "rate_limited".
     buttons: tuple[Button, ...] = ()
     resumed: Resumed | None = None

@@ -1,5 +1,7 @@
 """What SQL owns: who is who, and bookkeeping. No column holds the text of a message."""
 
+from enum import StrEnum
+
 from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager
 from django.db import models
 from django.utils import timezone
@@ -81,16 +83,21 @@ class ImportedChannel(models.Model):
     superseded = models.BooleanField(default=False)  # The platform has described it since.
 
 
+class ImportState(StrEnum):
+    RUNNING = "running"
+    DONE = "done"
+    FAILED = "failed"
+    UNDONE = "undone"
+    LEARNING = "studied"  # Done, and its owner has asked to learn from it.
+
+
 class Import(models.Model):
     """One import of history, however many sittings it took."""
-
-    RUNNING, DONE, FAILED, UNDONE = "running", "done", "failed", "undone"
-    STUDIED = "studied"  # Done, and its owner has asked to learn from it.
 
     id = models.CharField(primary_key=True, max_length=20)
     identity = models.ForeignKey(Identity, models.CASCADE, related_name="imports")
     source = models.CharField(max_length=64)  # A hash of the path and the team.
-    state = models.CharField(max_length=20, default=RUNNING)
+    state = models.CharField(max_length=20, default=ImportState.RUNNING.value)
     progress = models.FloatField(default=0)
     report = models.JSONField(default=dict)  # Counts.
     error = models.TextField(blank=True)
@@ -154,6 +161,11 @@ class Setting(models.Model):
     saved = models.DateTimeField()
 
 
+class CodePurpose(StrEnum):
+    SIGN_IN = "sign-in"
+    LINK = "link"
+
+
 class Code(models.Model):
     """A secret that works once, to sign in or to link two identities."""
 
@@ -163,14 +175,17 @@ class Code(models.Model):
     expires = models.DateTimeField()
 
 
-class Allowance(models.Model):
+class RateLimit(models.Model):
     """A rate limit, as the time by which the requests made so far will have been paid off."""
 
     key = models.CharField(primary_key=True, max_length=200)
     paid_at = models.FloatField(default=0)
 
+    class Meta:
+        db_table = "bot_allowance"
 
-class Part(models.Model):
+
+class ProcessStatus(models.Model):
     """The last word from the site, the jobs or a bot."""
 
     name = models.CharField(primary_key=True, max_length=40)
@@ -179,11 +194,33 @@ class Part(models.Model):
     since = models.DateTimeField(default=timezone.now)
     last_event = models.DateTimeField(null=True)
 
+    class Meta:
+        db_table = "bot_part"
 
-class Work(models.Model):
-    """A chore that a space is waiting for. However often it is asked for, there is one row."""
 
-    chore = models.CharField(max_length=40)
+class JobKind(StrEnum):
+    """The values are stored, and label the metrics."""
+
+    VISIT = "visit"
+    ERASE = "erase"
+    DEPART = "depart"
+    IMPORT = "import"
+    INBOX = "inbox"
+    DESCRIBE = "describe"
+    LEARN_IMPORT = "study"
+    EXPIRE = "expire"
+    REFLECT = "reflect"
+    DISTIL = "distil"
+    CONSOLIDATE = "consolidate"
+    COMPACT = "compact"
+    EMBED = "embed"
+    SCRUB = "scrub"
+
+
+class Job(models.Model):
+    """Work that a space is waiting for. However often it is requested, there is one row."""
+
+    kind = models.CharField(max_length=40, db_column="chore")
     space = models.CharField(max_length=220)
     due = models.DateTimeField(null=True, db_index=True)  # None once it has been set aside.
     requests = models.PositiveBigIntegerField(default=0)
@@ -192,7 +229,13 @@ class Work(models.Model):
     error = models.TextField(blank=True)
 
     class Meta:
-        constraints = [models.UniqueConstraint("chore", "space", name="one_chore")]
+        db_table = "bot_work"
+        constraints = [models.UniqueConstraint("kind", "space", name="one_chore")]
+
+
+class TokenPurpose(StrEnum):
+    CHAT = "chat"
+    UPKEEP = "upkeep"
 
 
 class TokenUse(models.Model):
@@ -232,15 +275,32 @@ class Total(models.Model):
     value = models.FloatField(default=0)
 
 
-class Errand(models.Model):
-    """When and for whom the assistant has something to do. Its words are in a file of the space."""
+class ScheduledKind(StrEnum):
+    """Each value names the folder of its files."""
 
-    # Each names the folder of its files.
-    REMINDER, RUN, OFFER, POST = "reminders", "checkpoints", "offers", "posts"
+    REMINDER = "reminders"
+    RUN = "checkpoints"
+    CONFIRMATION = "offers"
+    POST = "posts"
+
+
+class RunState(StrEnum):
+    """Only a run has a state."""
+
+    RUNNING = "running"
+    WAITING = "waiting"
+    PAUSED = "paused"
+    FAILED = "failed"
+    DONE = "done"
+    CANCELLED = "cancelled"
+
+
+class ScheduledItem(models.Model):
+    """When and for whom the assistant has something to do. Its words are in a file of the space."""
 
     id = models.CharField(primary_key=True, max_length=40)
     kind = models.CharField(max_length=20)
-    identity = models.ForeignKey(Identity, models.CASCADE, related_name="errands")
+    identity = models.ForeignKey(Identity, models.CASCADE, related_name="scheduled_items")
     space = models.CharField(max_length=220)
     platform = models.CharField(max_length=20)
     team = models.CharField(max_length=100, blank=True)
@@ -251,8 +311,11 @@ class Errand(models.Model):
     leased_until = models.DateTimeField(default=timezone.now)
     attempts = models.PositiveIntegerField(default=0)
     awaiting = models.DateTimeField(null=True)  # Until then, their next message here answers it.
-    data = models.JSONField(default=dict)  # Ids and times.
+    data = models.JSONField(default=dict)  # Its kind's payload: ids and times.
     created = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        db_table = "bot_errand"
 
     @property
     def place(self) -> Place:

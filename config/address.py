@@ -2,7 +2,7 @@
 
 from urllib.parse import urlsplit
 
-from bot import options
+from bot.core import options
 
 
 def bracketed(host: str) -> str:

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from bot import options
+from bot.core import options
 
 MISTAKE = "DATABASE_URL must be an address like postgresql://user:password@host/name, or unset."
 

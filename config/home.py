@@ -6,7 +6,7 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from bot import options
+from bot.core import options
 
 # What an operator or a new disk may have put in a folder that was made for Rosemary.
 FURNISHINGS = {".env", "lost+found"}

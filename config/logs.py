@@ -10,7 +10,7 @@ from datetime import UTC, datetime
 from typing import Any
 from urllib.parse import unquote
 
-from bot import options
+from bot.core import options
 
 LEVELS = ("DEBUG", "INFO", "WARNING", "ERROR")
 SECRET_NAMES = ("_TOKEN", "_KEY", "_SECRET", "_PASSWORD")

@@ -1,6 +1,6 @@
 """Django's settings. Everything has a default, so that a first run needs nothing."""
 
-from bot import options
+from bot.core import options
 from config import address, database, home, logs
 
 HOME = home.prepare()
@@ -75,6 +75,12 @@ TEMPLATES = [
         },
     }
 ]
+
+# By name, as the SDKs take seconds to import and the audience rule lies below the adapters.
+PLATFORM_DIRECTORIES = {
+    "discord": "bot.platforms.discord.directory.connect",
+    "slack": "bot.platforms.slack.directory.connect",
+}
 
 DATABASES = {"default": database.chosen(HOME)}
 

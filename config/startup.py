@@ -6,8 +6,10 @@ from contextlib import contextmanager
 
 import click
 
-from bot.options import SetupError
+from bot.core.options import SetupError
 from config import environment, home
+
+OPERATOR = "operator"  # The name of the first person.
 
 
 class Mistake(click.ClickException):
@@ -22,14 +24,13 @@ def start() -> None:
 
     environment.load()
     django.setup()
-    from bot.cluster import members, vectors
+    from bot.core import cluster, shared_vectors
 
-    with home.setup_lock(home.location()), members.alone():
+    with home.setup_lock(home.location()), cluster.lock_setup():
         _migrate()
-        if members.shared():
-            vectors.prepare()
-    from bot import readiness
-    from bot.operating import saved
+        if cluster.is_shared():
+            shared_vectors.prepare()
+    from bot.operations import readiness, saved
 
     saved.load()
     readiness.check_settings()
@@ -40,11 +41,11 @@ def _migrate() -> None:
     from django.db import connection
     from django.db.migrations.executor import MigrationExecutor
 
-    from bot.cluster import members
+    from bot.core import cluster
 
     executor = MigrationExecutor(connection)
-    if members.is_newer(executor.loader):
-        used = "this database" if members.shared() else home.location()
+    if cluster.is_newer(executor.loader):
+        used = "this database" if cluster.is_shared() else home.location()
         raise SetupError(f"A newer Rosemary has used {used}: upgrade this one.")
     if executor.migration_plan(executor.loader.graph.leaf_nodes()):
         call_command("migrate", verbosity=0, interactive=False, skip_checks=True)

@@ -10,7 +10,7 @@ from memory.context.builder import Context, Turn
 from memory.formats.items import Item
 from memory.formats.layout import Space
 from memory.index.catalog import Catalog
-from memory.index.meaning.embedder import DEFAULT_MODEL, Embedder
+from memory.index.embeddings.embedder import DEFAULT_MODEL, Embedder
 from memory.learning import lessons
 from memory.search import ranking
 from memory.search.query import Hit, Query

@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 from django.db import connection
 
-from bot.cluster import members, vectors
+from bot.core import cluster, shared_vectors
 from tests.standins.model import ModelStandIn
 from tests.talking import slack_team
 
@@ -26,8 +26,8 @@ def home(transactional_db, settings, tmp_path, monkeypatch):
     settings.HOME = tmp_path / "home"
     monkeypatch.setenv("ROSEMARY_EMBEDDINGS", "off")
     monkeypatch.setenv("ROSEMARY_RATE_LIMIT", "0")
-    if members.shared():
-        vectors.prepare()
+    if cluster.is_shared():
+        shared_vectors.prepare()
         connection.cursor().execute("TRUNCATE shared_vector")
     return settings.HOME
 

@@ -6,9 +6,8 @@ from dataclasses import dataclass, replace
 
 from django.db import connection
 
-from bot import commands, platforms
-from bot.access import people
-from bot.chat import conversation
+from bot.access import people, platforms
+from bot.chat import commands, pipeline
 from bot.events import LOCAL, Incoming, Place, Reply, Speaker
 from bot.platforms.slack.directory import SlackDirectory
 from tests.standins.slack import TEAM, SlackStandIn
@@ -49,7 +48,7 @@ class Talker:
 
 def deliver(incoming):
     """The reply to a message, or None."""
-    replies = [update for update in conversation.respond(incoming) if isinstance(update, Reply)]
+    replies = [update for update in pipeline.respond(incoming) if isinstance(update, Reply)]
     assert len(replies) <= 1
     return replies[0] if replies else None
 
@@ -88,7 +87,7 @@ class Team:
     def refresh(self):
         """Forget what was cached, as a minute's wait would."""
         self.slack.reset()
-        platforms.use_directory("slack", SlackDirectory())
+        platforms.set_directory("slack", SlackDirectory())
 
 
 @contextmanager
@@ -103,4 +102,4 @@ def slack_team(monkeypatch):
         try:
             yield team
         finally:
-            platforms.use_directory("slack", None)
+            platforms.set_directory("slack", None)

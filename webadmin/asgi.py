@@ -9,10 +9,10 @@ from django.core.handlers.asgi import ASGIHandler
 from starlette.datastructures import Headers
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from bot.chat import delivery
-from bot.errors import Refused
+from bot.chat import dispatch
+from bot.errors import ErrorCode, Refused
 from webadmin import failures
-from webadmin.agents import stream
+from webadmin.agents import websocket
 from webadmin.api import auth
 
 _django = cast(ASGIApp, ASGIHandler())
@@ -20,7 +20,7 @@ _django = cast(ASGIApp, ASGIHandler())
 
 async def application(scope: Scope, receive: Receive, send: Send) -> None:
     if scope["type"] == "websocket":
-        await stream.serve(scope, receive, send)
+        await websocket.serve(scope, receive, send)
     elif scope["type"] == "http":
         await _limited(scope, receive, send)
 
@@ -53,14 +53,14 @@ async def _limited(scope: Scope, receive: Receive, send: Send) -> None:
 async def _mcp(scope: Scope, receive: Receive, send: Send) -> None:
     try:
         token = auth.token_in(Headers(scope=scope).get("authorization", ""))
-        identity = await delivery.call(auth.admit, token)
+        identity = await dispatch.call(auth.admit, token)
     except Exception as error:
         return await _refuse(failures.explain(error), send)
     if scope["method"] != "POST":  # No session is kept, so there is none to stream or to end.
-        refusal = Refused("method_not_allowed", "That address takes only POST.")
+        refusal = Refused(ErrorCode.METHOD_NOT_ALLOWED, "That address takes only POST.")
         return await _refuse(refusal, send, allow="POST")
     # The SDK takes a second to import, and most installations never use it.
-    tools = await asyncio.to_thread(import_module, "webadmin.agents.tools")
+    tools = await asyncio.to_thread(import_module, "webadmin.agents.mcp")
     await tools.serve(identity, scope, receive, send)
     return None
 

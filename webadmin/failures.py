@@ -8,27 +8,27 @@ from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render
 
 from bot import errors
-from bot.errors import Refused
+from bot.errors import ErrorCode, Refused
 
 log = logging.getLogger(__name__)
 
 STATUSES = {
-    "bad_request": 400,
-    "unauthorized": 401,
-    "forbidden": 403,
-    "not_allowed": 403,
-    "not_found": 404,
-    "method_not_allowed": 405,
-    "conflict": 409,
-    "paused": 409,
-    "too_large": 413,
-    "invalid": 422,
-    "rate_limited": 429,
-    "internal": 500,
-    "model_failed": 502,
-    "storage_failed": 503,
-    "unavailable": 503,
-    "unreachable": 503,
+    ErrorCode.BAD_REQUEST: 400,
+    ErrorCode.UNAUTHORIZED: 401,
+    ErrorCode.FORBIDDEN: 403,
+    ErrorCode.NOT_ALLOWED: 403,
+    ErrorCode.NOT_FOUND: 404,
+    ErrorCode.METHOD_NOT_ALLOWED: 405,
+    ErrorCode.CONFLICT: 409,
+    ErrorCode.PAUSED: 409,
+    ErrorCode.TOO_LARGE: 413,
+    ErrorCode.INVALID: 422,
+    ErrorCode.RATE_LIMITED: 429,
+    ErrorCode.INTERNAL: 500,
+    ErrorCode.MODEL_FAILED: 502,
+    ErrorCode.STORAGE_FAILED: 503,
+    ErrorCode.UNAVAILABLE: 503,
+    ErrorCode.UNREACHABLE: 503,
 }
 
 
@@ -36,16 +36,16 @@ def explain(error: Exception) -> Refused:
     if isinstance(error, RequestDataTooBig):
         return too_large()
     if isinstance(error, BadRequest | SuspiciousOperation):
-        return Refused("bad_request", "That request could not be read.")
+        return Refused(ErrorCode.BAD_REQUEST, "That request could not be read.")
     refusal = errors.explain(error)
-    if refusal.code in {"internal", "storage_failed"}:
+    if refusal.code in {ErrorCode.INTERNAL, ErrorCode.STORAGE_FAILED}:
         log.error("A request failed.", exc_info=error)
     return refusal
 
 
 def too_large() -> Refused:
     megabytes = settings.DATA_UPLOAD_MAX_MEMORY_SIZE // 2**20
-    return Refused("too_large", f"A request can have at most {megabytes} MiB.")
+    return Refused(ErrorCode.TOO_LARGE, f"A request can have at most {megabytes} MiB.")
 
 
 def status(refusal: Refused) -> int:
@@ -53,7 +53,7 @@ def status(refusal: Refused) -> int:
 
 
 def headers(refusal: Refused) -> dict[str, str]:
-    if refusal.code == "unauthorized":
+    if refusal.code == ErrorCode.UNAUTHORIZED:
         return {"WWW-Authenticate": "Bearer"}
     return {"Retry-After": str(refusal.retry_after)} if refusal.retry_after else {}
 
@@ -74,9 +74,11 @@ def respond(request: HttpRequest, refusal: Refused) -> HttpResponse:
 
 
 def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
-    return respond(request, Refused("not_found", "There is nothing at this address."))
+    return respond(request, Refused(ErrorCode.NOT_FOUND, "There is nothing at this address."))
 
 
 def forged(request: HttpRequest, reason: str = "") -> HttpResponse:
     advice = "Reload the page and try again. Behind a proxy, the operator must set ROSEMARY_URL."
-    return respond(request, Refused("forbidden", f"That form could not be trusted. {advice}"))
+    return respond(
+        request, Refused(ErrorCode.FORBIDDEN, f"That form could not be trusted. {advice}")
+    )

@@ -4,7 +4,7 @@ from django.http import HttpRequest, HttpResponse
 from django.views.decorators.http import require_safe
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
 
-from bot.operating import metrics
+from bot.operations import metrics
 from webadmin.api.auth import Bearer
 
 

@@ -3,7 +3,7 @@
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
 from django.utils.deprecation import MiddlewareMixin
 
-from bot.errors import Refused
+from bot.errors import ErrorCode, Refused
 from webadmin import failures
 
 POLICY = (
@@ -23,7 +23,7 @@ class Guard(MiddlewareMixin):
     ) -> HttpResponseBase:
         if response.status_code == 405:
             allowed = response["Allow"]
-            refusal = Refused("method_not_allowed", f"That address takes only {allowed}.")
+            refusal = Refused(ErrorCode.METHOD_NOT_ALLOWED, f"That address takes only {allowed}.")
             response = failures.respond(request, refusal)
             response["Allow"] = allowed
         response["Content-Security-Policy"] = POLICY

@@ -2,7 +2,7 @@
 
 from collections.abc import AsyncIterator
 
-from bot.chat import delivery
+from bot.chat import dispatch
 from bot.events import LOCAL, Incoming, Place, Reply, Update
 from bot.models import Identity
 
@@ -13,7 +13,7 @@ ASK = Place(LOCAL, thread="ask")  # A question on the search page, which is not 
 
 def updates(identity: Identity, place: Place, text: str, session: str) -> AsyncIterator[Update]:
     incoming = Incoming(identity.speaker, place, text, session=session, kept=place != ASK)
-    return delivery.updates(incoming)
+    return dispatch.stream_updates(incoming)
 
 
 async def reply(identity: Identity, place: Place, text: str, session: str) -> Reply:

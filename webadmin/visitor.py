@@ -16,7 +16,7 @@ from django_htmx.http import HttpResponseClientRedirect, HttpResponseClientRefre
 
 from bot.access import audience, limits, people, rights
 from bot.access.audience import Reach
-from bot.errors import Refused
+from bot.errors import ErrorCode, Refused
 from bot.models import Identity, Person
 from memory import Space
 
@@ -29,11 +29,11 @@ class Visitor:
 
     @cached_property
     def reach(self) -> Reach:
-        return audience.private(self.identity)
+        return audience.get_private_reach(self.identity)
 
     @cached_property
-    def manner(self) -> people.Manner:
-        return people.manner(self.identity)
+    def preferences(self) -> people.Preferences:
+        return people.get_preferences(self.identity)
 
     @cached_property
     def channels(self) -> list[tuple[Space, str]]:
@@ -63,7 +63,7 @@ def page(*methods: str, operator: bool = False) -> Callable[[View], View]:
             limits.charge(me.identity, "request")
             if operator:
                 rights.require_operator(me.identity)
-            with timezone.override(me.manner.timezone):
+            with timezone.override(me.preferences.timezone):
                 return view(request, **arguments)
 
         return require_http_methods(list(methods or ["GET", "HEAD"]))(guarded)
@@ -120,5 +120,7 @@ def pager(offset: int, size: int, total: int) -> dict[str, int | None]:
 def _ask_to_sign_in(request: HttpRequest) -> HttpResponse:
     if request.method == "POST" and is_partial(request):
         # Leaving the page would lose what they typed.
-        raise Refused("unauthorized", "You are signed out. Copy your text, then sign in again.")
+        raise Refused(
+            ErrorCode.UNAUTHORIZED, "You are signed out. Copy your text, then sign in again."
+        )
     return go(request, "/sign-in/")

@@ -9,8 +9,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 
-from bot import platforms
-from bot.access import channels, people
+from bot.access import channels, people, platforms
 from bot.access.directory import Directory, Gate, Readers, Unreachable
 from bot.events import LOCAL, Place
 from bot.models import Channel, Conversation, Identity, ImportedChannel
@@ -33,43 +32,45 @@ class Reach:
         return frozenset(self.names)
 
 
-def reach(identity: Identity, place: Place) -> Reach:
-    return private(identity, place.platform) if place.private else _in_channel(place)
+def get_reach(identity: Identity, place: Place) -> Reach:
+    return (
+        get_private_reach(identity, place.platform) if place.private else _get_channel_reach(place)
+    )
 
 
-def private(identity: Identity, platform: str = LOCAL) -> Reach:
+def get_private_reach(identity: Identity, platform: str = LOCAL) -> Reach:
     """For a reply that only this person sees. One platform is never shown another's channels."""
-    identities = people.linked(identity)
+    identities = people.list_linked(identity)
     home = [each.space for each in identities]
     readable = [
         channel
         for each in identities
         if each.platform != LOCAL and platform in {LOCAL, each.platform}
-        for channel in _readable_by(each)
+        for channel in _find_readable_channels(each)
     ]
-    readable += _imported_by(identities, platform)
+    readable += _find_imported_channels(identities, platform)
     reason = "Only you see this, so it draws on your private memory and the channels you can read."
-    return Reach(home, dict.fromkeys(home, PRIVATE) | _named(readable), reason)
+    return Reach(home, dict.fromkeys(home, PRIVATE) | _label_channels(readable), reason)
 
 
-def _readable_by(identity: Identity) -> Iterator[Channel]:
-    directory = platforms.directory(identity.platform)
+def _find_readable_channels(identity: Identity) -> Iterator[Channel]:
+    directory = platforms.get_directory(identity.platform)
     if directory is None:
         return
     by_team = defaultdict(list)
     for channel in Channel.objects.filter(platform=identity.platform):
         by_team[channel.team].append(channel)
     with suppress(Unreachable):
-        for team in by_team.keys() & directory.teams() if by_team else ():
-            yield from _readable_in(directory, team, by_team[team], identity.account)
+        for team in by_team.keys() & directory.list_teams() if by_team else ():
+            yield from _find_readable_in_team(directory, team, by_team[team], identity.account)
 
 
-def _readable_in(
+def _find_readable_in_team(
     directory: Directory, team: str, candidates: Sequence[Channel], user: str
 ) -> list[Channel]:
     with suppress(Unreachable):
-        if member := directory.member(team, user):
-            readers = _readers(directory, team, candidates, about=user)
+        if member := directory.get_member(team, user):
+            readers = _find_readers(directory, team, candidates, about=user)
             return [
                 each
                 for each in candidates
@@ -78,7 +79,7 @@ def _readable_in(
     return []
 
 
-def _imported_by(identities: Sequence[Identity], platform: str) -> Iterator[Channel]:
+def _find_imported_channels(identities: Sequence[Identity], platform: str) -> Iterator[Channel]:
     """Whoever imported a team's history reads its open channels, as any member would."""
     imported = Channel.objects.filter(importedchannel__importer__in=identities)
     by_team = defaultdict(list)
@@ -86,13 +87,13 @@ def _imported_by(identities: Sequence[Identity], platform: str) -> Iterator[Chan
         by_team[channel.platform, channel.team].append(channel)
     for (name, team), candidates in by_team.items():
         with suppress(Unreachable):
-            readers = _readers(platforms.directory(name), team, candidates)
+            readers = _find_readers(platforms.get_directory(name), team, candidates)
             for each in candidates:
                 if (gates := readers.get(each.channel)) and all(g.admits_everyone for g in gates):
                     yield each
 
 
-def _readers(
+def _find_readers(
     directory: Directory | None, team: str, candidates: Sequence[Channel], about: str = ""
 ) -> dict[str, Readers]:
     """What the platform says, or for a channel that it has never described, what an import said.
@@ -100,7 +101,7 @@ def _readers(
     Once it has, its silence means that the channel was deleted or hidden, and so is closed.
     """
     ids = {each.path: each.channel for each in candidates}
-    found = dict(directory.readers(team, list(ids.values()), about)) if directory else {}
+    found = dict(directory.get_readers(team, list(ids.values()), about)) if directory else {}
     standing = ImportedChannel.objects.filter(channel__team=team, superseded=False)
     # Where the bot has itself stored messages, an import's word must not open those.
     standing = standing.exclude(channel__in=Conversation.objects.values("space"))
@@ -115,26 +116,26 @@ def _readers(
     return found
 
 
-def _in_channel(place: Place) -> Reach:
-    here = channels.space_of(place)
+def _get_channel_reach(place: Place) -> Reach:
+    here = channels.get_space(place)
     try:
-        others, reason = _shared_with(place)
+        others, reason = _find_shared_channels(place)
     except Unreachable:
         others, reason = [], UNKNOWN
-    return Reach([here], _named(others) | {here: channels.label(place.name)}, reason)
+    return Reach([here], _label_channels(others) | {here: channels.format_name(place.name)}, reason)
 
 
-def _shared_with(place: Place) -> tuple[list[Channel], str]:
+def _find_shared_channels(place: Place) -> tuple[list[Channel], str]:
     """The other channels that everyone who sees this one can read, and the reason in words."""
-    directory = platforms.directory(place.platform)
-    viewers = directory.viewers(place.team, place.channel) if directory else None
+    directory = platforms.get_directory(place.platform)
+    viewers = directory.get_viewers(place.team, place.channel) if directory else None
     if directory is None or viewers is None:
         return [], UNKNOWN
     if viewers.apart:
         return [], f"This channel draws only on itself, because {viewers.apart}."
     team = Channel.objects.filter(platform=place.platform, team=place.team)
     candidates = list(team.exclude(channel=place.channel))
-    readers = _readers(directory, place.team, candidates)
+    readers = _find_readers(directory, place.team, candidates)
     shared = [
         each
         for each in candidates
@@ -146,5 +147,5 @@ def _shared_with(place: Place) -> tuple[list[Channel], str]:
     return shared, "This channel is closed, so it draws on itself and on what all in it can read."
 
 
-def _named(found: Sequence[Channel]) -> dict[Space, str]:
-    return {channel.space: channels.label(channel.name) for channel in found}
+def _label_channels(found: Sequence[Channel]) -> dict[Space, str]:
+    return {channel.space: channels.format_name(channel.name) for channel in found}

@@ -7,14 +7,13 @@ from datetime import UTC, datetime, time, timedelta
 from django.db.models import F, Q, Sum
 from django.utils import timezone
 
-from bot import options, services
-from bot.access import keys
-from bot.models import Identity, TokenUse
+from bot.access import model_keys
+from bot.core import options, services
+from bot.models import Identity, TokenPurpose, TokenUse
 from memory import Space
 from memory.model import Model, ModelError, ModelSettings, Usage
 from memory.model.metered import Metered
 
-CHAT, UPKEEP = "chat", "upkeep"
 UPKEEP_SHARE = 0.8  # Background work stops here, so that the rest is left for answers.
 SCOPES = {
     "person": "ROSEMARY_DAILY_TOKENS_PER_PERSON",
@@ -23,50 +22,50 @@ SCOPES = {
 }
 
 
-def limits() -> dict[str, int]:
+def get_limits() -> dict[str, int]:
     """0 sets none."""
     return {scope: options.number(name, 0) for scope, name in SCOPES.items()}
 
 
-def for_chat(speakers: Sequence[str], space: Space) -> Model | None:
+def get_chat_model(speakers: Sequence[str], space: Space) -> Model | None:
     """`speakers` are one person's identities, the asker first. Their own key has no budget."""
-    if own := keys.settings_for(speakers):
-        return services.model(own)
-    return _metered(services.model(), CHAT, speakers, space)
+    if own := model_keys.get_settings(speakers):
+        return services.get_model(own)
+    return _meter(services.get_model(), TokenPurpose.CHAT, speakers, space)
 
 
-def for_media(speakers: Sequence[str], space: Space, name: str) -> Model | None:
+def get_media_model(speakers: Sequence[str], space: Space, name: str) -> Model | None:
     """Another model of the same service, paid for as a turn is."""
-    own = keys.settings_for(speakers)
+    own = model_keys.get_settings(speakers)
     # Read afresh, since Azure puts the model's name in the address.
     named = (
         ModelSettings.read(lambda key: name if key == "ROSEMARY_MODEL" else options.text(key))
-        if services.model()
+        if services.get_model()
         else None
     )
     if own:
-        return services.model(replace(named or own, name=name, api_key=own.api_key))
-    return _metered(services.model(named), CHAT, speakers, space)
+        return services.get_model(replace(named or own, name=name, api_key=own.api_key))
+    return _meter(services.get_model(named), TokenPurpose.CHAT, speakers, space)
 
 
-def for_upkeep(space: Space) -> Model | None:
+def get_upkeep_model(space: Space) -> Model | None:
     """Work on a person's space counts against them, and work on a channel against its team."""
     linked = Identity.objects.filter(person__identities=space.owner).exclude(id=space.owner)
     speakers = [space.owner, *linked.values_list("id", flat=True)] if space.personal else []
-    return _metered(services.upkeep_model(), UPKEEP, speakers, space)
+    return _meter(services.get_upkeep_model(), TokenPurpose.UPKEEP, speakers, space)
 
 
-def used_today(among: Q | None = None) -> int:
+def count_used_today(among: Q | None = None) -> int:
     today = TokenUse.objects.filter(among or Q(), day=timezone.now().date())
     return today.aggregate(used=Sum(F("input") + F("output")))["used"] or 0
 
 
-def renewal() -> datetime:
+def get_renewal_time() -> datetime:
     return datetime.combine(timezone.now().date() + timedelta(1), time(), UTC)
 
 
-def _metered(
-    model: Model | None, purpose: str, speakers: Sequence[str], space: Space
+def _meter(
+    model: Model | None, purpose: TokenPurpose, speakers: Sequence[str], space: Space
 ) -> Model | None:
     team = "" if space.personal else space.tenant.removeprefix("teams/")
     payers = {
@@ -76,9 +75,13 @@ def _metered(
     }
 
     def allow() -> None:
-        share = UPKEEP_SHARE if purpose == UPKEEP else 1
-        for scope, limit in limits().items():
-            if limit and payers[scope] is not None and used_today(payers[scope]) >= limit * share:
+        share = UPKEEP_SHARE if purpose == TokenPurpose.UPKEEP else 1
+        for scope, limit in get_limits().items():
+            if (
+                limit
+                and payers[scope] is not None
+                and count_used_today(payers[scope]) >= limit * share
+            ):
                 whose = {"person": "Your", "team": "This team's"}.get(scope, "The")
                 raise ModelError("budget", f"{whose} token budget is used up until 00:00 UTC.")
 

@@ -41,18 +41,18 @@ class Gate:
 
     @property
     def admits_everyone(self) -> bool:
-        return self.default and not self._named(False)
+        return self.default and not self._list_named(False)
 
     def admits_all_of(self, other: "Gate") -> bool:
         """True only when that holds however roles are handed out, since we can't list members."""
         if self.admits_everyone or self == other:
             return True
-        return not other.default and other._named(True) <= self._surely_admitted()
+        return not other.default and other._list_named(True) <= self._list_surely_admitted()
 
-    def _named(self, verdict: bool) -> frozenset[str]:
+    def _list_named(self, verdict: bool) -> frozenset[str]:
         return frozenset().union(*(ids for ids, said in self.rules if said == verdict))
 
-    def _surely_admitted(self) -> frozenset[str]:
+    def _list_surely_admitted(self) -> frozenset[str]:
         admitted: frozenset[str] = frozenset()
         for ids, verdict in self.rules:
             if ids and not verdict:
@@ -76,16 +76,16 @@ Readers = tuple[Gate, ...]
 class Directory(Protocol):
     """Answers are current, may block on the network, and may raise `Unreachable`."""
 
-    def teams(self) -> Sequence[str]:
+    def list_teams(self) -> Sequence[str]:
         """The teams that the bot is in."""
 
-    def member(self, team: str, user: str) -> Member | None:
+    def get_member(self, team: str, user: str) -> Member | None:
         """None for someone who is not in the team."""
 
-    def viewers(self, team: str, channel: str) -> Viewers | None:
+    def get_viewers(self, team: str, channel: str) -> Viewers | None:
         """None for a channel that the platform doesn't show us."""
 
-    def readers(
+    def get_readers(
         self, team: str, channels: Collection[str], about: str = ""
     ) -> Mapping[str, Readers]:
         """Leaves out unknown channels. With `about`, it need only be complete for that user."""

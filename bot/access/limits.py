@@ -6,10 +6,9 @@ import time
 
 from django.db import transaction
 
-from bot import options
-from bot.cluster import hub
-from bot.errors import Refused
-from bot.models import Allowance, Identity
+from bot.core import options, redis
+from bot.errors import ErrorCode, Refused
+from bot.models import Identity, RateLimit
 
 MINUTE = 60
 SIGN_INS = 10
@@ -41,18 +40,18 @@ def spend(key: str, limit: int) -> None:
     """Allow `limit` at once, and then that many a minute. 0 allows any number."""
     if not limit:
         return
-    owed = hub.run(_OWE, f"limit:{key}", MINUTE / limit, MOST_OWED)
+    owed = redis.run_script(_OWE, f"limit:{key}", MINUTE / limit, MOST_OWED)
     if (owed := _owe(key, MINUTE / limit) if owed is None else owed) > MOST_OWED:
         wait = math.ceil(owed - MINUTE)
         message = f"That is too many at once, so it was not saved. Try again in {wait} s."
-        raise Refused("rate_limited", message, wait)
+        raise Refused(ErrorCode.RATE_LIMITED, message, wait)
 
 
 def _owe(key: str, cost: float) -> float:
     """The seconds owed with this request, which counts only if they are not too many."""
     now = time.time()
     with transaction.atomic():
-        allowance, _ = Allowance.objects.select_for_update().get_or_create(key=key)
+        allowance, _ = RateLimit.objects.select_for_update().get_or_create(key=key)
         owed = max(allowance.paid_at - now, 0) + cost
         if owed <= MOST_OWED:
             allowance.paid_at = now + owed

@@ -8,8 +8,8 @@ from datetime import UTC, tzinfo
 
 from django.db import IntegrityError, transaction
 
-from bot import services
-from bot.errors import Refused
+from bot.core import services
+from bot.errors import ErrorCode, Refused
 from bot.events import LOCAL, Speaker
 from bot.models import Identity, ModelKey, Person, Token
 from memory import Space
@@ -23,7 +23,7 @@ WHERE person_id = (SELECT person_id FROM bot_identity WHERE id = %s) ORDER BY cr
 
 
 @dataclass(frozen=True)
-class Manner:
+class Preferences:
     """The only things from a person's own space that apply in channels too."""
 
     name: str
@@ -31,7 +31,7 @@ class Manner:
     timezone: tzinfo
 
 
-def folder_id(platform: str, *ids: str) -> str:
+def make_folder_id(platform: str, *ids: str) -> str:
     """Discord's and Slack's own ids stay readable. Anything else, a name above all, is hashed."""
     if platform != LOCAL and all(re.fullmatch("[0-9A-Z]{1,30}", id) for id in ids):
         return "-".join([platform, *ids]).lower()
@@ -39,17 +39,17 @@ def folder_id(platform: str, *ids: str) -> str:
     return f"{platform}-x_{digest[:24]}" if platform != LOCAL else f"{LOCAL}-{digest[:24]}"
 
 
-def speaker_id(speaker: Speaker) -> str:
-    return folder_id(speaker.platform, *filter(None, [speaker.realm, speaker.id]))
+def make_speaker_id(speaker: Speaker) -> str:
+    return make_folder_id(speaker.platform, *filter(None, [speaker.realm, speaker.id]))
 
 
-def known(speaker: Speaker) -> Identity | None:
-    return Identity.objects.select_related("person").filter(id=speaker_id(speaker)).first()
+def find(speaker: Speaker) -> Identity | None:
+    return Identity.objects.select_related("person").filter(id=make_speaker_id(speaker)).first()
 
 
 def identify(speaker: Speaker) -> Identity:
     """The speaker's identity, made if they are new, with the name that they now go by."""
-    identity = known(speaker) or _create(speaker)
+    identity = find(speaker) or _create(speaker)
     name, zone = speaker.name[:MAX_NAME_CHARS], speaker.timezone or identity.timezone
     if (identity.name, identity.timezone) != (name, zone):
         identity.name, identity.timezone = name, zone
@@ -57,7 +57,7 @@ def identify(speaker: Speaker) -> Identity:
     return identity
 
 
-def local(name: str, operator: bool = False) -> Identity:
+def identify_local(name: str, operator: bool = False) -> Identity:
     """The person of this name on the site, the API and the terminal. Case matters."""
     name = name.strip()
     if not (0 < len(name) <= MAX_NAME_CHARS and name.isprintable()):
@@ -69,33 +69,33 @@ def local(name: str, operator: bool = False) -> Identity:
     return identity
 
 
-def linked(identity: Identity) -> list[Identity]:
+def list_linked(identity: Identity) -> list[Identity]:
     """All of the person's identities as they are now, this one first."""
     found = Identity.objects.raw(_LINKED, [identity.id])
     return sorted(found, key=lambda other: other.id != identity.id) or [identity]
 
 
-def speakers(identity: Identity) -> list[str]:
+def list_speaker_ids(identity: Identity) -> list[str]:
     """The ids under which this person's words are stored."""
-    return [each.id for each in linked(identity)]
+    return [each.id for each in list_linked(identity)]
 
 
-def own_spaces(identity: Identity) -> list[Space]:
-    return [each.space for each in linked(identity)]
+def list_own_spaces(identity: Identity) -> list[Space]:
+    return [each.space for each in list_linked(identity)]
 
 
-def manner(identity: Identity) -> Manner:
+def get_preferences(identity: Identity) -> Preferences:
     chosen = {"name": identity.name, "language": "", "timezone": ""}
-    identities = linked(identity)[::-1]
+    identities = list_linked(identity)[::-1]
     for each in identities:
         chosen["timezone"] = each.timezone or chosen["timezone"]
     for each in identities:
         with suppress(InvalidInput):  # A mangled file must not stop the conversation.
-            for key, value in preferences.read(services.catalog(), each.space).items():
+            for key, value in preferences.read(services.get_catalog(), each.space).items():
                 if key in chosen and value and isinstance(value, str):
                     chosen[key] = value[: preferences.MAX_VALUE_CHARS]
     zone = preferences.zone(chosen["timezone"]) if chosen["timezone"] else None
-    return Manner(chosen["name"], chosen["language"], zone or UTC)
+    return Preferences(chosen["name"], chosen["language"], zone or UTC)
 
 
 def set_paused(identity: Identity, paused: bool) -> None:
@@ -103,10 +103,10 @@ def set_paused(identity: Identity, paused: bool) -> None:
     identity.person.paused = paused
 
 
-def join(one: Person, other: Person) -> None:
+def link(one: Person, other: Person) -> None:
     """Make two people one. No file moves, so it can be undone."""
     if one == other:
-        raise Refused("invalid", "These accounts are already linked.")
+        raise Refused(ErrorCode.INVALID, "These accounts are already linked.")
     kept, dropped = sorted([one, other], key=lambda person: (not person.username, person.pk))
     with transaction.atomic():
         dropped.identities.update(person=kept)
@@ -115,22 +115,22 @@ def join(one: Person, other: Person) -> None:
         dropped.delete()
 
 
-def separate(identity: Identity) -> None:
+def unlink(identity: Identity) -> None:
     """Unlink one identity. Whatever its holder could have set up to reach the others goes."""
     before = identity.person
-    if len(linked(identity)) == 1:
-        raise Refused("invalid", "This account is not linked to any other.")
+    if len(list_linked(identity)) == 1:
+        raise Refused(ErrorCode.INVALID, "This account is not linked to any other.")
     with transaction.atomic():
         Token.objects.filter(identity__person=before, shared=True).delete()
         ModelKey.objects.filter(identity__person=before).delete()
-        identity.person = _new_person(paused=before.paused, noticed=before.noticed)
+        identity.person = _create_person(paused=before.paused, noticed=before.noticed)
         identity.save(update_fields=["person"])
         before.codes.all().delete()
         before.set_unusable_password()
         before.save(update_fields=["password"])
 
 
-def _new_person(**fields: bool) -> Person:
+def _create_person(**fields: bool) -> Person:
     person = Person(**fields)
     person.set_unusable_password()
     person.save()
@@ -138,11 +138,11 @@ def _new_person(**fields: bool) -> Person:
 
 
 def _create(speaker: Speaker) -> Identity:
-    id = speaker_id(speaker)
+    id = make_speaker_id(speaker)
     with suppress(IntegrityError), transaction.atomic():  # Another process may be as quick.
         Identity.objects.create(
             id=id,
-            person=_new_person(),
+            person=_create_person(),
             platform=speaker.platform,
             realm=speaker.realm,
             account=speaker.id,

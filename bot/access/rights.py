@@ -2,21 +2,20 @@
 
 from contextlib import suppress
 
-from bot import platforms
-from bot.access import people
+from bot.access import people, platforms
 from bot.access.directory import Unreachable
-from bot.errors import Refused
+from bot.errors import ErrorCode, Refused
 from bot.models import Channel, Identity
 from memory import Item, Space
 
 
 def manages(identity: Identity, space: Space) -> bool:
     """True of a person's own spaces, and of the channels that they moderate."""
-    identities = people.linked(identity)
+    identities = people.list_linked(identity)
     if space.personal:
         return any(each.space == space for each in identities)
     channel = Channel.objects.filter(path=space.path).first()
-    directory = platforms.directory(channel.platform) if channel else None
+    directory = platforms.get_directory(channel.platform) if channel else None
     if channel and directory:
         with suppress(Unreachable):
             return any(
@@ -29,33 +28,37 @@ def manages(identity: Identity, space: Space) -> bool:
 
 def may_change(identity: Identity, item: Item) -> bool:
     """Whether they may forget or correct it: they said it, or they manage its space."""
-    return (said(identity, item) and not item.space.personal) or manages(identity, item.space)
+    return (is_author(identity, item) and not item.space.personal) or manages(identity, item.space)
 
 
-def said(identity: Identity, item: Item) -> bool:
-    return item.speaker in people.speakers(identity)
+def is_author(identity: Identity, item: Item) -> bool:
+    return item.speaker in people.list_speaker_ids(identity)
 
 
 def require_manager(identity: Identity, space: Space) -> None:
     if not manages(identity, space):
-        raise Refused("forbidden", "Only a moderator of the channel can do that.")
+        raise Refused(ErrorCode.FORBIDDEN, "Only a moderator of the channel can do that.")
 
 
 def require_own(identity: Identity, space: Space) -> None:
-    if space not in people.own_spaces(identity):
-        raise Refused("forbidden", "Only what is said in a channel goes into its sessions.")
+    if space not in people.list_own_spaces(identity):
+        raise Refused(ErrorCode.FORBIDDEN, "Only what is said in a channel goes into its sessions.")
 
 
 def require_change(identity: Identity, item: Item) -> None:
     if not may_change(identity, item):
-        raise Refused("forbidden", "Only the person who said that, or a moderator, can change it.")
+        raise Refused(
+            ErrorCode.FORBIDDEN, "Only the person who said that, or a moderator, can change it."
+        )
 
 
 def require_operator(identity: Identity) -> None:
     if not identity.person.operator:
-        raise Refused("forbidden", "Only an operator can do that.")
+        raise Refused(ErrorCode.FORBIDDEN, "Only an operator can do that.")
 
 
 def require_unpaused(identity: Identity) -> None:
     if identity.person.paused:
-        raise Refused("paused", "You have paused memory, so that was not saved. Resume it first.")
+        raise Refused(
+            ErrorCode.PAUSED, "You have paused memory, so that was not saved. Resume it first."
+        )

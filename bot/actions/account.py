@@ -5,8 +5,8 @@ from django.core.exceptions import ValidationError
 from django.db import IntegrityError, transaction
 from django.db.models import Q, QuerySet
 
-from bot.access import accounts, budgets, people
-from bot.errors import Refused
+from bot.access import budgets, people, tokens
+from bot.errors import ErrorCode, Refused
 from bot.models import Identity, Person, Token
 from memory.errors import NotFound
 
@@ -14,39 +14,41 @@ MAX_LABEL_CHARS = 100
 MAX_TOKENS = 50
 
 
-def tokens(identity: Identity) -> QuerySet[Token]:
+def list_tokens(identity: Identity) -> QuerySet[Token]:
     return Token.objects.filter(identity__person=identity.person_id).order_by("-created")
 
 
 def create_token(identity: Identity, label: str) -> str:
     if not (0 < len(label) <= MAX_LABEL_CHARS and label.isprintable()):
-        raise Refused("invalid", f"Name the token, in up to {MAX_LABEL_CHARS} characters.")
-    if tokens(identity).count() >= MAX_TOKENS:
-        raise Refused("invalid", f"You have {MAX_TOKENS} tokens: revoke one first.")
-    return accounts.issue_token(identity, label, shared=len(people.linked(identity)) > 1)
+        raise Refused(ErrorCode.INVALID, f"Name the token, in up to {MAX_LABEL_CHARS} characters.")
+    if list_tokens(identity).count() >= MAX_TOKENS:
+        raise Refused(ErrorCode.INVALID, f"You have {MAX_TOKENS} tokens: revoke one first.")
+    return tokens.issue_token(identity, label, shared=len(people.list_linked(identity)) > 1)
 
 
 def revoke_token(identity: Identity, id: int) -> None:
-    if not tokens(identity).filter(pk=id).delete()[0]:
+    if not list_tokens(identity).filter(pk=id).delete()[0]:
         raise NotFound("There is no such token.")
 
 
-def tokens_used_today(identity: Identity) -> int:
+def count_tokens_used_today(identity: Identity) -> int:
     """Those of the operator's model. An own key is not metered."""
-    return budgets.used_today(Q(identity__in=people.speakers(identity)))
+    return budgets.count_used_today(Q(identity__in=people.list_speaker_ids(identity)))
 
 
 def unlink(identity: Identity, other: str) -> None:
-    found = [each for each in people.linked(identity) if each.id == other]
+    found = [each for each in people.list_linked(identity) if each.id == other]
     if not found:
         raise NotFound("That account is not linked to yours.")
-    people.separate(found[0])
+    people.unlink(found[0])
 
 
 def set_password(person: Person, username: str, password: str) -> None:
-    username = sign_in_name(username)
+    username = normalise_username(username)
     if not (0 < len(username) <= people.MAX_NAME_CHARS and username.isprintable()):
-        raise Refused("invalid", f"A user name has 1 to {people.MAX_NAME_CHARS} characters.")
+        raise Refused(
+            ErrorCode.INVALID, f"A user name has 1 to {people.MAX_NAME_CHARS} characters."
+        )
     try:
         password_validation.validate_password(password)
         person.username = username
@@ -54,9 +56,9 @@ def set_password(person: Person, username: str, password: str) -> None:
         with transaction.atomic():
             person.save(update_fields=["username", "password"])
     except ValidationError as error:
-        raise Refused("invalid", " ".join(error.messages)) from None
+        raise Refused(ErrorCode.INVALID, " ".join(error.messages)) from None
     except IntegrityError:
-        raise Refused("invalid", "That user name is taken: choose another.") from None
+        raise Refused(ErrorCode.INVALID, "That user name is taken: choose another.") from None
 
 
 def remove_password(person: Person) -> None:
@@ -65,5 +67,5 @@ def remove_password(person: Person) -> None:
     person.save(update_fields=["username", "password"])
 
 
-def sign_in_name(typed: str) -> str:
+def normalise_username(typed: str) -> str:
     return Person.normalize_username(typed).strip().casefold()

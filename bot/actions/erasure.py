@@ -3,25 +3,29 @@
 from collections import Counter
 from dataclasses import replace
 
-from bot import jobs, services
-from bot.access import channels, people
-from bot.chat import threads
-from bot.errors import Refused
+from django.db import connection, transaction
+
+from bot.access import channels, people, platforms
+from bot.access.directory import TokenRefused, Unreachable
+from bot.actions import conversations, documents
+from bot.actions.imports import uploads
+from bot.core import queue, services
+from bot.core.queue import Outcome, Slice
+from bot.errors import ErrorCode, Refused
 from bot.events import Place
-from bot.intake import documents, uploads
-from bot.models import Channel, Identity, Person
+from bot.models import Channel, Conversation, Identity, JobKind, Person, Receipt, TokenUse
 from memory import Space
 from memory.spaces import listings
-from memory.upkeep import forgetting
+from memory.upkeep import erasure, forgetting
 
 
 def erase_person(actor: Identity, person: Person) -> Counter[str]:
     """Their spaces, what they said in channels, and their account. Returns counts by kind."""
     if actor.person_id != person.pk and not actor.person.operator:
-        raise Refused("forbidden", "Only an operator can erase someone else.")
+        raise Refused(ErrorCode.FORBIDDEN, "Only an operator can erase someone else.")
     identities = list(person.identities.all())
     spaces = [identity.space for identity in identities]
-    jobs.request(spaces, ["erase"])
+    queue.request(spaces, [JobKind.ERASE])
     for identity in identities:
         uploads.discard_staged(identity)
     person.delete()
@@ -30,42 +34,82 @@ def erase_person(actor: Identity, person: Person) -> Counter[str]:
             people.set_paused(
                 people.identify(replace(identity.speaker, name="", timezone="")), True
             )
-    return jobs.do_now("erase", spaces)
+    return queue.run_now(JobKind.ERASE, erase_space, spaces)
 
 
-def channel_deleted(place: Place) -> None:
+def erase_channel(place: Place) -> None:
     """For a thread that shares its channel's space, only what was posted in the thread goes."""
-    space = channels.space_of(place)
+    space = channels.get_space(place)
     if place.thread:
         _forget_thread(space, place)
     elif Channel.objects.filter(path=space.path).exists():
-        jobs.do_now("erase", [space])
+        queue.run_now(JobKind.ERASE, erase_space, [space])
 
 
-def channels_in(platform: str, team: str) -> list[str]:
+def list_channels(platform: str, team: str) -> list[str]:
     """Those with a space, less any that only an import knows: it may be the last copy."""
     found = Channel.objects.filter(platform=platform, team=team)
     return [each.channel for each in found.exclude(importedchannel__superseded=False)]
 
 
-def team_left(platform: str, team: str) -> None:
+def schedule_team_erasure(platform: str, team: str) -> None:
     """Its channels are out of reach at once, and are erased unless the bot comes back."""
     left = Channel.objects.filter(platform=platform, team=team)
-    jobs.request([channel.space for channel in left], ["depart"])
+    queue.request([channel.space for channel in left], [JobKind.DEPART])
 
 
 def _forget_thread(space: Space, place: Place) -> None:
     if not Channel.objects.filter(path=space.path).exists():
         return
-    catalog, within = services.catalog(), f"/{place.thread}/"
+    catalog, within = services.get_catalog(), f"/{place.thread}/"
     # Stated facts and attachments have no session: only their links say where they were posted.
     facts = [fact for fact in listings.of_kind(catalog, space, "fact") if within in fact.link]
-    held = threads.held_in(space, place)
+    held = conversations.list_thread_sessions(space, place)
     if held or facts:
-        jobs.after_forgetting([space])
+        queue.request_after_forgetting([space])
     for session in held:
         forgetting.forget_session(catalog, space, session)
     forgetting.forget(catalog, facts, origins=False)
-    for document in documents.listed([space]):
+    for document in documents.list_documents([space]):
         if within in document.link:
             documents.remove(document)
+
+
+def erase_space(work: Slice) -> Outcome:
+    space = work.space
+    gone = erasure.erase(services.get_catalog(), space)
+    drop_rows(space)
+    empty_database_log()
+    # A count of other people's replies would tell of their private conversations.
+    theirs = (i for i in gone if i.space == space or (space.personal and i.speaker == space.owner))
+    return Outcome(done=Counter(item.kind for item in theirs))
+
+
+def drop_rows(space: Space) -> None:
+    with transaction.atomic():
+        Channel.objects.filter(path=space.path).delete()
+        Conversation.objects.filter(space=space.path).delete()
+        Receipt.objects.filter(space=space.path).update(space="", item="", answer="")
+        if space.personal:
+            TokenUse.objects.filter(identity=space.owner).delete()
+
+
+def empty_database_log() -> None:
+    """SQLite's log keeps the earlier states of deleted rows, and so the names in them."""
+    if connection.vendor == "sqlite":
+        with connection.cursor() as cursor:
+            cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+
+
+def erase_if_departed(work: Slice) -> Outcome:
+    """Erase a channel of a team that the bot was removed from, unless it has been let back in."""
+    channel = Channel.objects.filter(path=work.space.path).first()
+    directory = platforms.get_directory(channel.platform) if channel else None
+    try:
+        if channel and directory and channel.team in directory.list_teams():
+            return Outcome()
+    except TokenRefused:
+        pass  # As it is once a Slack app has been uninstalled.
+    except Unreachable:
+        return Outcome(failure="The platform didn't say whether the bot is back in the team.")
+    return erase_space(work)

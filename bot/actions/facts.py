@@ -5,13 +5,13 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import datetime
 
-from bot import jobs, services
 from bot.access import channels, limits, people, rights
 from bot.access.audience import Reach
-from bot.actions import recall
-from bot.errors import Refused
+from bot.actions import learning, recall
+from bot.core import queue, services
+from bot.errors import ErrorCode, Refused
 from bot.events import Place
-from bot.models import Identity
+from bot.models import Identity, JobKind
 from memory import Item, Space
 from memory.errors import NotFound
 from memory.formats.items import Citation
@@ -94,12 +94,12 @@ def remember(
 ) -> Item:
     """Into their own space, unless `space` is the channel where they said it aloud."""
     rights.require_unpaused(identity)
-    catalog = services.catalog()
+    catalog = services.get_catalog()
     fact = facts.stated(
         catalog,
         space or identity.space,
         text,
-        author=people.manner(identity).name,
+        author=people.get_preferences(identity).name,
         speaker=identity.id,
         source_id=source_id,
         link=link,
@@ -109,7 +109,7 @@ def remember(
     theirs = (old for old in known if old.speaker == fact.speaker and not old.until)
     rival = next((old for old in theirs if claims.denies(fact.text, old, fact.author)), None)
     fact = corrections.add_replacing(catalog, fact, facts.STATED, rival)
-    jobs.after_learning(fact.space)
+    queue.request_after_learning(fact.space)
     return fact
 
 
@@ -117,39 +117,43 @@ def share(identity: Identity, reach: Reach, id: str, place: Place) -> Item:
     """Copy one of their own facts into the channel that they are in."""
     fact = get(reach, id)
     if fact.space not in reach.home or place.private:
-        raise Refused("invalid", "You can share one of your private facts, from inside a channel.")
+        raise Refused(
+            ErrorCode.INVALID, "You can share one of your private facts, from inside a channel."
+        )
     if fact.until:  # The channel would take the copy to be current.
-        raise Refused("invalid", "A newer fact has replaced that one, so I didn't share it.")
+        raise Refused(
+            ErrorCode.INVALID, "A newer fact has replaced that one, so I didn't share it."
+        )
     rights.require_unpaused(identity)
-    catalog, space = services.catalog(), channels.register(place).space
+    catalog, space = services.get_catalog(), channels.register(place).space
     copy = facts.share(
-        catalog, fact, space, author=people.manner(identity).name, speaker=identity.id
+        catalog, fact, space, author=people.get_preferences(identity).name, speaker=identity.id
     )
     if lookup.stored(catalog, [fact.citation]) != [fact]:  # Forgotten in this very moment.
         corrections.withdraw(catalog, [copy])
         raise NotFound("That fact has just been changed or forgotten.")
-    jobs.after_learning(space)
+    queue.request_after_learning(space)
     return copy
 
 
 def get(reach: Reach, id: str, kinds: Collection[str] = ("fact",)) -> Item:
-    if (found := recall.item(reach, id)).kind not in kinds:
+    if (found := recall.get_item(reach, id)).kind not in kinds:
         raise NotFound("I have no fact with that id.")
     return found
 
 
-def cards(reach: Reach, wanted: Filter) -> list[Card]:
+def list_cards(reach: Reach, wanted: Filter) -> list[Card]:
     """The latest first."""
-    return [each for each in as_cards(reach, _listed(reach, wanted)) if wanted.admits(each)]
+    return [each for each in make_cards(reach, _list_items(reach, wanted)) if wanted.admits(each)]
 
 
-def current(reach: Reach, spaces: Collection[Space] | None = None) -> list[Item]:
+def list_current(reach: Reach, spaces: Collection[Space] | None = None) -> list[Item]:
     """What the cards would show, the latest first, without the cost of making them."""
-    return [item for item in _listed(reach, Filter(spaces=spaces)) if not item.until]
+    return [item for item in _list_items(reach, Filter(spaces=spaces)) if not item.until]
 
 
-def as_cards(reach: Reach, items: list[Item]) -> list[Card]:
-    catalog = services.catalog()
+def make_cards(reach: Reach, items: list[Item]) -> list[Card]:
+    catalog = services.get_catalog()
     categories = facts.categories(catalog, items)
     return [
         Card(
@@ -167,9 +171,9 @@ def as_cards(reach: Reach, items: list[Item]) -> list[Card]:
     ]
 
 
-def tiers(reach: Reach) -> dict[str, int]:
+def count_tiers(reach: Reach) -> dict[str, int]:
     """Short-term memory is the messages of the sessions that are still open."""
-    catalog = services.catalog()
+    catalog = services.get_catalog()
     known = [fact for space in reach.spaces for fact in listings.of_kind(catalog, space, "fact")]
     counts = Counter(s.tier for s in strength.standings(catalog, [f for f in known if not f.until]))
     short = sum(
@@ -178,8 +182,8 @@ def tiers(reach: Reach) -> dict[str, int]:
     return {"short": short, "medium": counts["medium"], "long": counts["long"]}
 
 
-def receipt(reach: Reach, id: str) -> Receipt:
-    catalog, item = services.catalog(), get(reach, id, CARD_KINDS)
+def get_receipt(reach: Reach, id: str) -> Receipt:
+    catalog, item = services.get_catalog(), get(reach, id, CARD_KINDS)
     known = {fact.id: fact for fact in listings.of_kind(catalog, item.space, "fact")}
     all_insights = listings.of_kind(catalog, item.space, "insight")
     insights = [each for each in all_insights if item.citation in each.sources]
@@ -189,7 +193,7 @@ def receipt(reach: Reach, id: str) -> Receipt:
     ends = (source for each in insights or [item] for source in each.sources if links)
     joined = {each.id: each for each in lookup.cited(catalog, reach.spaces, ends)}
     return Receipt(
-        as_cards(reach, [item])[0],
+        make_cards(reach, [item])[0],
         lookup.cited(catalog, reach.spaces, [*item.sources, *confirming]),
         [known[id] for id in item.listed("replaces") if id in known],
         min(successors, key=lambda fact: len(fact.listed("replaces")), default=None),
@@ -204,48 +208,54 @@ def correct(
     identity: Identity, reach: Reach, id: str, text: str, sources: Collection[Citation] = ()
 ) -> Item:
     """`sources` are where the new words came from."""
-    fact = _changeable(identity, reach, id)
+    fact = _get_changeable(identity, reach, id)
     rights.require_unpaused(identity)
-    jobs.after_forgetting([fact.space])
-    corrections.cite(services.catalog(), fact, sources)
-    corrections.reword(services.catalog(), fact, text)
+    queue.request_after_forgetting([fact.space])
+    corrections.cite(services.get_catalog(), fact, sources)
+    corrections.reword(services.get_catalog(), fact, text)
     return get(reach, id)
 
 
 def pin(identity: Identity, reach: Reach, id: str, pinned: bool) -> Item:
-    corrections.pin(services.catalog(), _changeable(identity, reach, id), pinned)
+    corrections.pin(services.get_catalog(), _get_changeable(identity, reach, id), pinned)
     return get(reach, id)
 
 
 def undo(identity: Identity, reach: Reach, id: str) -> str:
     """Reverse a fact's last change, and return which it was. Undoing "added" removes the fact."""
-    fact = _changeable(identity, reach, id)
-    jobs.after_forgetting([fact.space])
-    return corrections.undo(services.catalog(), fact)
+    fact = _get_changeable(identity, reach, id)
+    queue.request_after_forgetting([fact.space])
+    return corrections.undo(services.get_catalog(), fact)
 
 
 def consolidate(identity: Identity) -> Counter[str]:
     """Learn from their new messages and join up what is known, now. The jobs finish the rest."""
     limits.charge(identity, "chat")
-    spaces = people.own_spaces(identity)
-    chores = ("reflect", "describe", "consolidate")
-    seconds = CONSOLIDATE_SECONDS / len(chores)
-    return sum((jobs.do_now(chore, spaces, seconds) for chore in chores), Counter())
+    spaces = people.list_own_spaces(identity)
+    handlers = {
+        JobKind.REFLECT: learning.reflect,
+        JobKind.DESCRIBE: learning.describe,
+        JobKind.CONSOLIDATE: learning.consolidate,
+    }
+    done = Counter[str]()
+    for kind, handler in handlers.items():
+        done += queue.run_now(kind, handler, spaces, CONSOLIDATE_SECONDS / len(handlers))
+    return done
 
 
-def consolidated(done: Counter[str]) -> str:
+def describe_consolidation(done: Counter[str]) -> str:
     counts = " ".join(f"{what}: {count:,}." for what, count in done.items() if count)
     return counts or "There was nothing new to learn."
 
 
-def _changeable(identity: Identity, reach: Reach, id: str) -> Item:
+def _get_changeable(identity: Identity, reach: Reach, id: str) -> Item:
     fact = get(reach, id)
     rights.require_change(identity, fact)
     return fact
 
 
-def _listed(reach: Reach, wanted: Filter) -> list[Item]:
-    catalog = services.catalog()
+def _list_items(reach: Reach, wanted: Filter) -> list[Item]:
+    catalog = services.get_catalog()
     spaces = reach.spaces if wanted.spaces is None else reach.spaces & set(wanted.spaces)
     items = [
         i for s in sorted(spaces) for k in wanted.kinds for i in listings.of_kind(catalog, s, k)

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from itertools import islice
 
-from bot import jobs, services
 from bot.access import rights
 from bot.access.audience import Reach
 from bot.actions import recall
+from bot.core import queue, services
 from bot.models import Identity
 from memory import Item
 from memory.documents import library
@@ -18,15 +18,15 @@ from memory.upkeep import forgetting
 MORE = "More match than I can take at once. Forget these, and then ask again."
 
 
-def matches(
+def find_matches(
     identity: Identity, reach: Reach, words: str, limit: int, skip: Sequence[str] = ()
 ) -> tuple[list[Item], bool]:
     """What they could forget that fits a description, and whether there is more than the limit."""
     hits = recall.search(identity, words, limit=4 * limit, reach=reach, skip=skip)
     if not (wanted := set(keywords(words))):
         return [], False
-    errands = lookup.of_kind(services.catalog(), reach.home, "errand")  # No search finds these.
-    own = (item for item in errands if rights.said(identity, item))
+    errands = lookup.of_kind(services.get_catalog(), reach.home, "errand")  # No search finds these.
+    own = (item for item in errands if rights.is_author(identity, item))
     exact = [i for i in [*(hit.item for hit in hits), *own] if wanted <= set(terms(i.text))]
     close = exact or [hit.item for hit in hits if hit.relevant]
     theirs = (item for item in close if rights.may_change(identity, item))
@@ -41,7 +41,7 @@ def has_every_word(item: Item, words: str) -> bool:
 
 def forget(identity: Identity, reach: Reach, ids: Sequence[str]) -> list[Item]:
     """Forget all of them or none. Returns what went, less what the person may not know of."""
-    items = [recall.item(reach, id) for id in dict.fromkeys(ids)]
+    items = [recall.get_item(reach, id) for id in dict.fromkeys(ids)]
     for item in items:
         rights.require_change(identity, item)
     return [item for item in remove(items) if item.audience <= reach.spaces]
@@ -49,14 +49,14 @@ def forget(identity: Identity, reach: Reach, ids: Sequence[str]) -> list[Item]:
 
 def remove(items: Sequence[Item]) -> list[Item]:
     """For callers that have already settled the right to."""
-    jobs.after_forgetting({item.space for item in items})  # First, in case of a crash.
-    gone = forgetting.forget(services.catalog(), items)
+    queue.request_after_forgetting({item.space for item in items})  # First, in case of a crash.
+    gone = forgetting.forget(services.get_catalog(), items)
     for space in {item.space for item in gone if item.kind == "document"}:
-        library.tidy(services.catalog(), space)
+        library.tidy(services.get_catalog(), space)
     return gone
 
 
 def rewrite(item: Item, text: str) -> None:
     """For callers that have already settled the right to."""
-    jobs.after_forgetting([item.space])
-    forgetting.correct(services.catalog(), item, text)
+    queue.request_after_forgetting([item.space])
+    forgetting.correct(services.get_catalog(), item, text)

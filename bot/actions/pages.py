@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 from typing import Any
 
-from bot import jobs, services
 from bot.access import rights
 from bot.access.audience import Reach
+from bot.core import queue, services
 from bot.models import Identity
 from memory import Item, Space
 from memory.errors import NotFound
@@ -14,7 +14,7 @@ from memory.spaces.workflows import Workflow
 from memory.storage.files import File
 
 
-def space_in(reach: Reach, path: str) -> Space:
+def get_space(reach: Reach, path: str) -> Space:
     """The space with this path, or their own if none is given."""
     for space in reach.names if path else reach.home:
         if path in {"", space.path}:
@@ -23,22 +23,22 @@ def space_in(reach: Reach, path: str) -> Space:
 
 
 def read(reach: Reach, path: str, page: str) -> File:
-    return pages.read(services.catalog(), space_in(reach, path), page)
+    return pages.read(services.get_catalog(), get_space(reach, path), page)
 
 
 def write(identity: Identity, space: Space, page: str, text: str, version: str | None) -> File:
     """With the `version` that was read, a change since then raises `Conflict`."""
     _require_writer(identity, space)
-    file = pages.write(services.catalog(), space, page, text, version)
-    jobs.after_forgetting([space])  # An edit may have taken words out.
+    file = pages.write(services.get_catalog(), space, page, text, version)
+    queue.request_after_forgetting([space])  # An edit may have taken words out.
     return file
 
 
-def page_of(item: Item) -> str:
+def find_page(item: Item) -> str:
     """The page that a workflow or a part of a profile is written on."""
     if item.kind == "profile":
         return "profile"
-    heading, catalog = f"## {item.text.splitlines()[0]}\n", services.catalog()
+    heading, catalog = f"## {item.text.splitlines()[0]}\n", services.get_catalog()
     others = (
         p for p in ("commands", "snippets") if heading in pages.read(catalog, item.space, p).text
     )
@@ -46,23 +46,25 @@ def page_of(item: Item) -> str:
 
 
 def read_preferences(identity: Identity) -> dict[str, Any]:
-    return preferences.read(services.catalog(), identity.space)
+    return preferences.read(services.get_catalog(), identity.space)
 
 
 def update_preferences(identity: Identity, changes: Mapping[str, Any]) -> dict[str, Any]:
     rights.require_unpaused(identity)
-    return preferences.update(services.catalog(), identity.space, changes)
+    return preferences.update(services.get_catalog(), identity.space, changes)
 
 
 def list_workflows(reach: Reach) -> list[Workflow]:
-    return [each for space in reach.home for each in workflows.listed(services.catalog(), space)]
+    return [
+        each for space in reach.home for each in workflows.listed(services.get_catalog(), space)
+    ]
 
 
 def save_workflow(identity: Identity, name: str, body: str, space: Space | None = None) -> Workflow:
     space = space or identity.space
     _require_writer(identity, space)
-    saved = workflows.save(services.catalog(), space, name, body)
-    jobs.after_forgetting([space])
+    saved = workflows.save(services.get_catalog(), space, name, body)
+    queue.request_after_forgetting([space])
     return saved
 
 

@@ -4,9 +4,9 @@ from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime, tzinfo
 from typing import Any
 
-from bot import services
 from bot.access import audience, people
 from bot.access.audience import Reach
+from bot.core import services
 from bot.events import Source
 from bot.models import Identity
 from memory import Hit, Item, Space
@@ -38,39 +38,41 @@ def search(
         redact(text),  # An embedding service may be sent it.
         limit,
         kinds,
-        asker=people.speakers(identity),
-        timezone=people.manner(identity).timezone,
+        asker=people.list_speaker_ids(identity),
+        timezone=people.get_preferences(identity).timezone,
         **filters,
     )
-    return ranking.search(services.catalog(), (reach or audience.private(identity)).spaces, query)
+    return ranking.search(
+        services.get_catalog(), (reach or audience.get_private_reach(identity)).spaces, query
+    )
 
 
-def item(reach: Reach, id: str) -> Item:
+def get_item(reach: Reach, id: str) -> Item:
     """What is out of reach looks the same as what doesn't exist."""
-    if found := lookup.by_id(services.catalog(), reach.spaces, id):
+    if found := lookup.by_id(services.get_catalog(), reach.spaces, id):
         return found
     raise NotFound("I have no memory with that id.")
 
 
-def stats(reach: Reach, only: Space | None = None) -> lookup.Stats:
-    return lookup.stats(services.catalog(), reach.spaces & {only} if only else reach.spaces)
+def get_stats(reach: Reach, only: Space | None = None) -> lookup.Stats:
+    return lookup.stats(services.get_catalog(), reach.spaces & {only} if only else reach.spaces)
 
 
-def activity(reach: Reach, edges: Sequence[datetime]) -> list[int]:
-    return messages_between(services.catalog(), reach.spaces, edges)
+def count_activity(reach: Reach, edges: Sequence[datetime]) -> list[int]:
+    return messages_between(services.get_catalog(), reach.spaces, edges)
 
 
-def cited(reach: Reach, found: Item) -> list[Item]:
-    return lookup.cited(services.catalog(), reach.spaces, found.sources)
+def list_cited(reach: Reach, found: Item) -> list[Item]:
+    return lookup.cited(services.get_catalog(), reach.spaces, found.sources)
 
 
-def notes() -> list[str]:
+def list_search_notes() -> list[str]:
     """What a person should know about the search that was just made."""
-    embedder = services.catalog().embedder
+    embedder = services.get_catalog().embedder
     return [KEYWORD_ONLY] if embedder and not embedder.ready() else []
 
 
-def sources(items: Iterable[Item], reach: Reach, zone: tzinfo = UTC) -> tuple[Source, ...]:
+def make_sources(items: Iterable[Item], reach: Reach, zone: tzinfo = UTC) -> tuple[Source, ...]:
     return tuple(
         Source(
             found.id,
@@ -87,7 +89,7 @@ def sources(items: Iterable[Item], reach: Reach, zone: tzinfo = UTC) -> tuple[So
     )
 
 
-def as_json(hit: Hit) -> dict[str, Any]:
+def serialise_hit(hit: Hit) -> dict[str, Any]:
     found = hit.item
     return {
         "id": found.id,

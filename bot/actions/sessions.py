@@ -4,11 +4,11 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 
-from bot import jobs, services
 from bot.access import budgets, people, rights
 from bot.access.audience import Reach
-from bot.chat import threads
-from bot.errors import Refused
+from bot.actions import conversations
+from bot.core import queue, services
+from bot.errors import ErrorCode, Refused
 from bot.models import Identity
 from memory import Item, Session, Space
 from memory.spaces import sessions, transcripts
@@ -34,13 +34,15 @@ class Filter:
             self.archived in {None, outline.archived}
             and (not self.since or (last is not None and last >= self.since))
             and (not self.until or (first is not None and first < self.until))
-            and (not self.platform or _platform(outline) == self.platform)
+            and (not self.platform or _get_platform(outline) == self.platform)
         )
 
 
-def listed(reach: Reach, wanted: Filter, offset: int, limit: int) -> tuple[list[Session], int]:
+def list_sessions(
+    reach: Reach, wanted: Filter, offset: int, limit: int
+) -> tuple[list[Session], int]:
     """One page of sessions, the latest first, and how many there are in all."""
-    catalog = services.catalog()
+    catalog = services.get_catalog()
     spaces = reach.spaces if wanted.spaces is None else reach.spaces & set(wanted.spaces)
     found = [outline for outline in sessions.outlines(catalog, spaces) if wanted.admits(outline)]
     return [sessions.describe(catalog, each) for each in found[offset : offset + limit]], len(found)
@@ -49,14 +51,14 @@ def listed(reach: Reach, wanted: Filter, offset: int, limit: int) -> tuple[list[
 def get(reach: Reach, id: str) -> Session:
     """What is out of reach looks the same as what doesn't exist."""
     own_first = dict.fromkeys([*reach.home, *reach.names])
-    return sessions.get(services.catalog(), own_first, id)
+    return sessions.get(services.get_catalog(), own_first, id)
 
 
-def messages(
+def read_messages(
     reach: Reach, session: Session, offset: int | None, limit: int, around: str = ""
 ) -> Page:
     return transcripts.read(
-        services.catalog(),
+        services.get_catalog(),
         session.space,
         session.id,
         reach.spaces,
@@ -66,29 +68,31 @@ def messages(
     )
 
 
-def summary(reach: Reach, session: Session) -> list[Item]:
-    parts = sessions.summaries(services.catalog(), session.space, session.id)
+def get_summary(reach: Reach, session: Session) -> list[Item]:
+    parts = sessions.summaries(services.get_catalog(), session.space, session.id)
     return [part for part in parts if part.audience <= reach.spaces]
 
 
-def summary_beside(reach: Reach, session: Session, shown: Sequence[Item]) -> list[Item]:
+def get_summary_beside(reach: Reach, session: Session, shown: Sequence[Item]) -> list[Item]:
     """A long session's summary has many parts, so this gives only those about these messages."""
     if not (shown and (at := shown[0].at)):
         return []
-    parts = sessions.summaries_from(services.catalog(), session.space, session.id, at, SHOWN_PARTS)
+    parts = sessions.summaries_from(
+        services.get_catalog(), session.space, session.id, at, SHOWN_PARTS
+    )
     return [part for part in parts if part.audience <= reach.spaces]
 
 
 def start(identity: Identity, title: str, platform: str) -> Session:
     rights.require_unpaused(identity)
-    return sessions.start(services.catalog(), identity.space, title, platform)
+    return sessions.start(services.get_catalog(), identity.space, title, platform)
 
 
 def record(identity: Identity, session: Session, said: Sequence[Message]) -> Added:
     """Store messages without answering them."""
     rights.require_own(identity, session.space)
     rights.require_unpaused(identity)
-    name = people.manner(identity).name
+    name = people.get_preferences(identity).name
 
     def credited(message: Message) -> Message:
         if message.role != "user":  # Or the bot's guesses would be recalled as their words.
@@ -96,54 +100,56 @@ def record(identity: Identity, session: Session, said: Sequence[Message]) -> Add
         theirs = message.author in {"", name, identity.name}
         return replace(message, author=message.author or name, speaker=identity.id * theirs)
 
-    added = transcripts.add(services.catalog(), session.space, session.id, [*map(credited, said)])
-    jobs.after_writing(session.space)
+    added = transcripts.add(
+        services.get_catalog(), session.space, session.id, [*map(credited, said)]
+    )
+    queue.request_after_writing(session.space)
     return added
 
 
 def rename(identity: Identity, session: Session, title: str) -> None:
     rights.require_manager(identity, session.space)
     rights.require_unpaused(identity)
-    sessions.rename(services.catalog(), session.space, session.id, title)
+    sessions.rename(services.get_catalog(), session.space, session.id, title)
 
 
 def set_archived(identity: Identity, session: Session, archived: bool) -> None:
     rights.require_manager(identity, session.space)
     change = sessions.archive if archived else sessions.unarchive
-    change(services.catalog(), session.space, session.id)
+    change(services.get_catalog(), session.space, session.id)
     if archived:
-        threads.close(session.space, session.id)
+        conversations.close(session.space, session.id)
 
 
 def delete(identity: Identity, session: Session) -> None:
     rights.require_manager(identity, session.space)
-    gone = forgetting.forget_session(services.catalog(), session.space, session.id)
-    jobs.after_forgetting({session.space, *(item.space for item in gone)})
+    gone = forgetting.forget_session(services.get_catalog(), session.space, session.id)
+    queue.request_after_forgetting({session.space, *(item.space for item in gone)})
 
 
 def compact(identity: Identity, session: Session | None, seconds: float) -> Report:
     """Summarise one session now, or all of their own, and stop when `seconds` have passed."""
-    spaces = [session.space] if session else people.own_spaces(identity)
+    spaces = [session.space] if session else people.list_own_spaces(identity)
     total = Report()
     for space in spaces:
         rights.require_manager(identity, space)
         report = compaction.compact(
-            services.catalog(),
+            services.get_catalog(),
             space,
-            budgets.for_upkeep(space),
-            idle=threads.idle_time(),
+            budgets.get_upkeep_model(space),
+            idle=conversations.idle_time(),
             force=True,
             session=session.id if session else "",
             seconds=seconds / len(spaces),
         )
-        jobs.after_writing(space)
+        queue.request_after_writing(space)
         if report.failures:
-            raise Refused("model_failed", f"{report.failures[0]} No message was lost.")
+            raise Refused(ErrorCode.MODEL_FAILED, f"{report.failures[0]} No message was lost.")
         total.summarised += report.summarised
         total.archived += report.archived
         total.finished &= report.finished
     return total
 
 
-def _platform(outline: Outline) -> str:
-    return sessions.platform(services.catalog(), outline.space, outline.id)
+def _get_platform(outline: Outline) -> str:
+    return sessions.platform(services.get_catalog(), outline.space, outline.id)

@@ -4,11 +4,11 @@ import re
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
-from bot import options, services
-from bot.assistant.scene import Scene, as_data, instructed
-from bot.errands import times
+from bot.assistant.context import AnswerContext, add_instruction, quote_json
+from bot.assistant.scheduled import time_parser
+from bot.assistant.workflows import plans, runs
+from bot.core import options, services
 from bot.errors import Refused
-from bot.workflows import plans, runs
 from memory.context import builder
 from memory.context.builder import Turn
 from memory.errors import NotFound
@@ -72,26 +72,26 @@ def by_model() -> bool:
     return options.choice("ROSEMARY_ROUTER", ("rules", "model")) == "model"
 
 
-def choose(scene: Scene, turn: Turn, may_act: bool) -> Route:
+def choose(context: AnswerContext, turn: Turn, may_act: bool) -> Route:
     text = turn.text
-    if may_act and (route := _deed(scene, text)):
+    if may_act and (route := _match_request(context, text)):
         return route
     if asked := _ASKED_DEEP.fullmatch(text):
         return Route(DEEP, asked[1])
     if _CATCHUP.fullmatch(text):
         return Route(CATCHUP)
-    search = _in_context(turn)
+    search = _expand_follow_up(turn)
     if by_model():
-        return _classified(scene, replace(turn, search=search), may_act) or Route(RECALL, search)
+        return _classify(context, replace(turn, search=search), may_act) or Route(RECALL, search)
     if _SMALL_TALK.fullmatch(text[:200]):
         return Route(NONE)
     return Route(DEEP, text) if _DEEP.search(text[:500]) else Route(RECALL, search)
 
 
-def _deed(scene: Scene, text: str) -> Route | None:
+def _match_request(context: AnswerContext, text: str) -> Route | None:
     if len(text) < 2000 and (match := _RUN.fullmatch(text)):
         try:
-            _, values, when = runs.understand(scene, match[1])
+            _, values, when = runs.parse_call(context, match[1])
         except (Refused, NotFound) as error:
             if isinstance(error, Refused) and "=" in text:  # A call with a mistake in it.
                 return Route(WORKFLOW, match[1])
@@ -100,29 +100,31 @@ def _deed(scene: Scene, text: str) -> Route | None:
             if not ((values or when) and text.rstrip().endswith("?")):
                 return Route(WORKFLOW, match[1])
     match = _REMIND.fullmatch(text)
-    if match and not _RECALLING.match(match[1]) and _is_for_the_rules(scene, match[1]):
+    if match and not _RECALLING.match(match[1]) and _is_for_the_rules(context, match[1]):
         return Route(REMIND, match[1])
     return None
 
 
-def _is_for_the_rules(scene: Scene, reminder: str) -> bool:
+def _is_for_the_rules(context: AnswerContext, reminder: str) -> bool:
     """A model may make sense of what they can't. If there is none, they say what is wrong."""
     try:
-        found = times.split(reminder, scene.now())
+        found = time_parser.split(reminder, context.get_time())
     except Refused:  # A time that is past, or doesn't exist.
         return True
     if found and found[1]:
         return True
     with suppress(ModelError):
-        return bool(found or reminder.lower().startswith("to ")) and scene.model() is None
+        return bool(found or reminder.lower().startswith("to ")) and context.get_model() is None
     return True
 
 
-def _in_context(turn: Turn) -> str:
+def _expand_follow_up(turn: Turn) -> str:
     """A follow-up names little of its subject, so the questions before it are searched too."""
     if not (turn.session and _is_follow_up(turn.text)):
         return turn.text
-    page = transcripts.read(services.catalog(), turn.home[0], turn.session, turn.readable, limit=8)
+    page = transcripts.read(
+        services.get_catalog(), turn.home[0], turn.session, turn.readable, limit=8
+    )
     texts = [turn.text]
     for item in reversed(page.items):
         if item.role == "user" and item.id != turn.id and _is_follow_up(texts[-1]):
@@ -139,12 +141,12 @@ def _is_follow_up(text: str) -> bool:
     )
 
 
-def _classified(scene: Scene, turn: Turn, may_act: bool) -> Route | None:
-    names = [each.name for each in plans.saved(scene.reach.home)][:30] if may_act else []
+def _classify(context: AnswerContext, turn: Turn, may_act: bool) -> Route | None:
+    names = [each.name for each in plans.list_saved(context.reach.home)][:30] if may_act else []
     with suppress(ModelError):
-        if model := scene.model():
-            asking = instructed(turn, CLASSIFIER.format(names=as_data(names)))
-            messages = builder.build(services.catalog(), asking).messages
+        if model := context.get_model():
+            asking = add_instruction(turn, CLASSIFIER.format(names=quote_json(names)))
+            messages = builder.build(services.get_catalog(), asking).messages
             choice = model.complete_json(messages, SCHEMA, max_tokens=60)
             if choice["route"] == WORKFLOW and choice.get("workflow") in names:
                 return Route(SUGGESTED, choice["workflow"])

@@ -10,13 +10,20 @@ from dataclasses import dataclass, replace
 
 from bot.access import audience, rights
 from bot.actions import forgetting, recall
-from bot.assistant import offers
-from bot.assistant.offers import Deed
-from bot.assistant.scene import Answer, Answering, Scene, audience_of, basis, echoed
-from bot.chat import markup
-from bot.errands import reminders
-from bot.errors import Refused
-from bot.workflows import plans, runs
+from bot.assistant import confirmations
+from bot.assistant.confirmations import ProposedAction
+from bot.assistant.context import (
+    Answer,
+    AnswerContext,
+    AnswerStream,
+    find_basis,
+    find_echoed,
+    get_audience,
+)
+from bot.assistant.scheduled import reminders
+from bot.assistant.workflows import plans, runs
+from bot.core import markup
+from bot.errors import ErrorCode, Refused
 from memory import Item
 from memory.errors import NotFound
 from memory.formats.secrets import redact
@@ -60,10 +67,10 @@ _CLAIM = re.compile(
 
 
 @dataclass(frozen=True)
-class Moment:
+class ToolContext:
     """What the model had in front of it when it called."""
 
-    scene: Scene
+    context: AnswerContext
     said: str
     seen: Sequence[Item]
     session: str
@@ -75,110 +82,120 @@ class Moment:
             item.text
             for item in self.seen
             if item.session == self.session and item.kind == "message"
-            if item.speaker in self.scene.speakers
+            if item.speaker in self.context.speakers
         ]
-        return " ".join([self.scene.manner.name, *earlier[-2:], self.said])
+        return " ".join([self.context.preferences.name, *earlier[-2:], self.said])
 
     def is_theirs(self, text: str, besides: str = "") -> bool:
         own = f"{self.own_words} {besides}"
         unfounded = set(keywords(text)) - set(keywords(own))
         return not uncommon(text) & unfounded and 2 * len(unfounded) <= len(keywords(text))
 
-    def deed(self, name: str, text: str, old: Item | None = None) -> Deed:
+    def action(self, name: str, text: str, old: Item | None = None) -> ProposedAction:
         """`old` is the fact that it changes."""
-        known = f"{self.scene.manner.name} {self.said} {old.text if old else ''}"
-        used = [*filter(None, [self.scene.asked, old]), *basis(text, self.seen, known)]
-        return Deed(name, text, [old.id] if old else [], used)
+        known = f"{self.context.preferences.name} {self.said} {old.text if old else ''}"
+        used = [*filter(None, [self.context.asked, old]), *find_basis(text, self.seen, known)]
+        return ProposedAction(name, text, [old.id] if old else [], used)
 
 
-def offered(scene: Scene) -> list[Tool]:
-    return [SEARCH, FORGET, *WRITING, *([] if scene.place.private else [SHARE])]
+def list_offered(context: AnswerContext) -> list[Tool]:
+    return [SEARCH, FORGET, *WRITING, *([] if context.place.private else [SHARE])]
 
 
 def is_valid(call: Call, tools: Sequence[Tool]) -> bool:
     return any(t.name == call.name and all(map(call.arguments.get, t.arguments)) for t in tools)
 
 
-def claims_a_deed(text: str) -> bool:
+def claims_action(text: str) -> bool:
     return bool(_CLAIM.search(text))
 
 
-def use(moment: Moment, call: Call) -> Answering:
-    scene, given = moment.scene, {name: redact(text) for name, text in call.arguments.items()}
+def use(tool_context: ToolContext, call: Call) -> AnswerStream:
+    context, given = (
+        tool_context.context,
+        {name: redact(text) for name, text in call.arguments.items()},
+    )
     if call.name == "forget":
-        return _forget(moment, given["about"])
+        return _forget(tool_context, given["about"])
     if call.name == "share":
-        return _share(scene, given["about"])
-    rights.require_unpaused(scene.identity)
-    deed, trusted, question = _PROPOSALS[call.name](moment, given)
+        return _share(context, given["about"])
+    rights.require_unpaused(context.identity)
+    action, trusted, question = _PROPOSALS[call.name](tool_context, given)
     if trusted:
-        answer = yield from offers.do(scene, deed)
+        answer = yield from confirmations.do(context, action)
     else:
-        answer = offers.make(scene, deed, question)
-    changed = deed.ids if trusted else ()
-    used = (item for item in deed.used if item.id not in changed)
+        answer = confirmations.ask(context, action, question)
+    changed = action.ids if trusted else ()
+    used = (item for item in action.used if item.id not in changed)
     return replace(answer, background=(*answer.background, *used))
 
 
-Proposal = tuple[Deed, bool, str]  # What to do, whether to do it unasked, and else how to ask.
+Proposal = tuple[
+    ProposedAction, bool, str
+]  # What to do, whether to do it unasked, and else how to ask.
 
 
-def _remember(moment: Moment, given: dict[str, str]) -> Proposal:
+def _remember(tool_context: ToolContext, given: dict[str, str]) -> Proposal:
     fact = given["fact"]
-    question = f"Shall I remember this? “{markup.excerpt(fact, 4000)}”"
-    return moment.deed("remember", fact), moment.is_theirs(fact), question
+    question = f"Shall I remember this? “{markup.format_excerpt(fact, 4000)}”"
+    return tool_context.action("remember", fact), tool_context.is_theirs(fact), question
 
 
-def _correct(moment: Moment, given: dict[str, str]) -> Proposal:
-    scene, text = moment.scene, given["fact"]
-    hits = recall.search(scene.identity, given["about"], kinds=["fact"], reach=scene.reach)
+def _correct(tool_context: ToolContext, given: dict[str, str]) -> Proposal:
+    context, text = tool_context.context, given["fact"]
+    hits = recall.search(context.identity, given["about"], kinds=["fact"], reach=context.reach)
     about = set(keywords(given["about"]))
     close = (h.item for h in hits if 2 * len(about & set(keywords(h.item.text))) >= len(about))
     if not (old := next((fact for fact in close if not fact.until), None)):
-        return _remember(moment, given)
-    rights.require_change(scene.identity, old)
+        return _remember(tool_context, given)
+    rights.require_change(context.identity, old)
     before, after = set(keywords(old.text)), set(keywords(text))
     # A fact of another space has other readers, so words go there only when confirmed.
-    trusted = old.space in scene.reach.home and 2 * len(before & after) >= len(before)
-    trusted &= bool(after - before) and after - before <= set(keywords(moment.said))
-    where = markup.escape(scene.reach.names[old.space])
-    question = f"Shall I change “{markup.excerpt(old.text)}” in {where} to this? "
-    deed = moment.deed("correct", text, old)
-    return deed, trusted, f"{question}“{markup.excerpt(text, 4000)}”"
+    trusted = old.space in context.reach.home and 2 * len(before & after) >= len(before)
+    trusted &= bool(after - before) and after - before <= set(keywords(tool_context.said))
+    where = markup.escape(context.reach.names[old.space])
+    question = f"Shall I change “{markup.format_excerpt(old.text)}” in {where} to this? "
+    action = tool_context.action("correct", text, old)
+    return action, trusted, f"{question}“{markup.format_excerpt(text, 4000)}”"
 
 
-def _remind(moment: Moment, given: dict[str, str]) -> Proposal:
-    scene, text, time = moment.scene, given["text"], " ".join(given["when"].split())
-    when, rest = reminders.understand(scene, time)
+def _remind(tool_context: ToolContext, given: dict[str, str]) -> Proposal:
+    context, text, time = tool_context.context, given["text"], " ".join(given["when"].split())
+    when, rest = reminders.parse(context, time)
     if rest:  # Half of a time is a wrong time.
-        raise Refused("invalid", reminders.UNREADABLE)
-    question = f"Shall I remind you {when.worded(scene.manner.timezone)}? “{markup.excerpt(text)}”"
-    return moment.deed("remind", f"{time}\n{text}"), moment.is_theirs(text), question
+        raise Refused(ErrorCode.INVALID, reminders.UNREADABLE)
+    due = when.describe(context.preferences.timezone)
+    question = f"Shall I remind you {due}? “{markup.format_excerpt(text)}”"
+    return tool_context.action("remind", f"{time}\n{text}"), tool_context.is_theirs(text), question
 
 
-def _save(moment: Moment, given: dict[str, str]) -> Proposal:
-    scene, name, body = moment.scene, " ".join(given["name"].split()), given["steps"]
-    rights.require_manager(scene.identity, scene.home)
-    deed = moment.deed("save", f"{name}\n{body}")
-    taken = any(w.name.casefold() == name.casefold() for w in plans.saved([scene.home]))
-    talk = [item for item in moment.seen if item.session == moment.session]
-    talked = " ".join([moment.said, *(item.text for item in talk)])
-    trusted = not taken and set(keywords(name)) <= set(keywords(moment.said))
+def _save(tool_context: ToolContext, given: dict[str, str]) -> Proposal:
+    context, name, body = tool_context.context, " ".join(given["name"].split()), given["steps"]
+    rights.require_manager(context.identity, context.home)
+    action = tool_context.action("save", f"{name}\n{body}")
+    taken = any(w.name.casefold() == name.casefold() for w in plans.list_saved([context.home]))
+    talk = [item for item in tool_context.seen if item.session == tool_context.session]
+    talked = " ".join([tool_context.said, *(item.text for item in talk)])
+    trusted = not taken and set(keywords(name)) <= set(keywords(tool_context.said))
     # A workflow keeps no record of its sources, so all of it must come from this conversation.
-    trusted &= not echoed(body, moment.seen, besides=talked)
-    trusted &= scene.place.private or audience_of(deed.used) <= {scene.home}
+    trusted &= not find_echoed(body, tool_context.seen, besides=talked)
+    trusted &= context.place.private or get_audience(action.used) <= {context.home}
     verb = "replace the workflow" if taken else "save the workflow"
-    return deed, trusted, f"Shall I {verb} “{markup.excerpt(name)}”?\n\n{markup.escape(body)}"
+    return (
+        action,
+        trusted,
+        f"Shall I {verb} “{markup.format_excerpt(name)}”?\n\n{markup.escape(body)}",
+    )
 
 
-def _run(moment: Moment, given: dict[str, str]) -> Proposal:
+def _run(tool_context: ToolContext, given: dict[str, str]) -> Proposal:
     words = given["name"]
-    if not (found := plans.named(moment.scene.reach.home, words)):
+    if not (found := plans.find_named(tool_context.context.reach.home, words)):
         raise NotFound(runs.UNKNOWN)
-    values = " ".join(plans.arguments(*found)[0].values())
-    wanted = set(keywords(f"{found[0].name} {values} {plans.arguments(*found)[1]}"))
-    question = f"Shall I run “{markup.excerpt(words)}”?"
-    return moment.deed("run", words), wanted <= set(keywords(moment.said)), question
+    values = " ".join(plans.parse_arguments(*found)[0].values())
+    wanted = set(keywords(f"{found[0].name} {values} {plans.parse_arguments(*found)[1]}"))
+    question = f"Shall I run “{markup.format_excerpt(words)}”?"
+    return tool_context.action("run", words), wanted <= set(keywords(tool_context.said)), question
 
 
 _PROPOSALS = {
@@ -190,36 +207,43 @@ _PROPOSALS = {
 }
 
 
-def _forget(moment: Moment, about: str) -> Answer:
-    scene = moment.scene
-    asked = [scene.asked.id] if scene.asked else []
-    found, _ = forgetting.matches(scene.identity, scene.reach, about, 3 * MATCHES, skip=asked)
+def _forget(tool_context: ToolContext, about: str) -> Answer:
+    context = tool_context.context
+    asked = [context.asked.id] if context.asked else []
+    found, _ = forgetting.find_matches(
+        context.identity, context.reach, about, 3 * MATCHES, skip=asked
+    )
     # The bot's replies to these go with them, and would only crowd the list.
     going = {item.citation for item in found}
     found = [i for i in found if i.role == "user" or going.isdisjoint(i.made_from)] or found
     if not (found := found[:MATCHES]):
         return Answer("I found nothing like that which you can remove.")
     # The request names the thing too, so it goes with the rest.
-    deed = Deed("forget", ids=[*(item.id for item in found), *asked])
-    question = "\n".join(["Shall I forget this for good?", *_listed(scene, found)])
-    answer = offers.make(scene, deed, question)
+    action = ProposedAction("forget", ids=[*(item.id for item in found), *asked])
+    question = "\n".join(["Shall I forget this for good?", *_format_items(context, found)])
+    answer = confirmations.ask(context, action, question)
     return replace(
-        answer, drew_on=audience_of(found), background=tuple(found), repeats=tuple(found)
+        answer, drew_on=get_audience(found), background=tuple(found), repeats=tuple(found)
     )
 
 
-def _share(scene: Scene, about: str) -> Answer:
+def _share(context: AnswerContext, about: str) -> Answer:
     """Private whether or not anything matches, and never shown to the model."""
-    own = replace(scene, reach=audience.private(scene.identity, scene.place.platform))
+    own = replace(
+        context, reach=audience.get_private_reach(context.identity, context.place.platform)
+    )
     hits = recall.search(
         own.identity, about, kinds=["fact"], reach=own.reach, spaces=own.reach.home
     )
     if not (found := [hit.item for hit in hits if hit.relevant and not hit.item.until][:1]):
         return Answer("No private fact of yours matches that.", private=True)
-    question = "\n".join(["Shall I share this with the channel?", *_listed(own, found)])
-    return replace(offers.make(scene, Deed("share", ids=[found[0].id]), question), private=True)
+    question = "\n".join(["Shall I share this with the channel?", *_format_items(own, found)])
+    return replace(
+        confirmations.ask(context, ProposedAction("share", ids=[found[0].id]), question),
+        private=True,
+    )
 
 
-def _listed(scene: Scene, items: Sequence[Item]) -> list[str]:
-    sources = recall.sources(items, scene.reach, scene.manner.timezone)
-    return [f"- {markup.quotation(source)}" for source in sources]
+def _format_items(context: AnswerContext, items: Sequence[Item]) -> list[str]:
+    sources = recall.make_sources(items, context.reach, context.preferences.timezone)
+    return [f"- {markup.format_quotation(source)}" for source in sources]

@@ -3,31 +3,31 @@
 A receipt that is `due` belongs to an unfinished message. Its holder keeps putting that time off.
 """
 
-import threading
-import time
 from contextlib import suppress
 from datetime import timedelta
 from functools import cache
 
-from django.db import DatabaseError, connection
-from django.db.models import F, Q
+from django.db import DatabaseError
+from django.db.models import Q
 from django.utils import timezone
 
+from bot.core import polling
+from bot.core.leases import Lease
 from bot.events import Incoming
 from bot.models import Receipt
 
-LEASE = timedelta(seconds=15)
+LEASE = Lease(timedelta(seconds=15), "due")
 RENEW_SECONDS = 3
 MAX_ATTEMPTS = 4  # The message itself may be what kills the process.
 TOO_LATE = timedelta(days=1)
 
-_held: dict[tuple[str, str], Receipt] = {}
+_claimed: dict[tuple[str, str], Receipt] = {}
 _finished: set[int] = set()  # Until the database has been told.
 
 
 def expect(platform: str, message: str, link: str = "") -> None:
     """From now on the message is handled even if this process dies. Without SQL, `claim` fails."""
-    receipt = Receipt(platform=platform, message=message, link=link, due=timezone.now() + LEASE)
+    receipt = Receipt(platform=platform, message=message, link=link, due=LEASE.get_expiry())
     with suppress(DatabaseError):
         Receipt.objects.bulk_create([receipt], ignore_conflicts=True)
 
@@ -38,20 +38,19 @@ def claim(incoming: Incoming) -> bool:
         return True
     platform, now = incoming.place.platform, timezone.now()
     receipt, new = Receipt.objects.get_or_create(platform=platform, message=incoming.id)
-    if new or receipt.due is None or (platform, incoming.id) in _held or receipt.pk in _finished:
+    if new or receipt.due is None or (platform, incoming.id) in _claimed or receipt.pk in _finished:
         return new
     free = Q(due__isnull=False, attempts=0) | Q(due__lt=now, attempts__lt=MAX_ATTEMPTS)
-    taken = {"due": now + LEASE, "attempts": F("attempts") + 1}
-    if not Receipt.objects.filter(free, pk=receipt.pk).update(**taken):
+    if not LEASE.claim(Receipt.objects.filter(free, pk=receipt.pk)):
         return False
-    _held[platform, incoming.id] = receipt
+    _claimed[platform, incoming.id] = receipt
     _start_renewing()
     return True
 
 
-def interrupted(platform: str, message: str) -> Receipt | None:
+def get_interrupted(platform: str, message: str) -> Receipt | None:
     """What an earlier attempt left, if this process has taken the message over."""
-    receipt = _held.get((platform, message))
+    receipt = _claimed.get((platform, message))
     return receipt if receipt and receipt.attempts else None
 
 
@@ -60,13 +59,13 @@ def note_draft(platform: str, message: str, draft: str) -> None:
 
 
 def release(incoming: Incoming, *, finished: bool = True) -> None:
-    if (receipt := _held.pop((incoming.place.platform, incoming.id), None)) and finished:
+    if (receipt := _claimed.pop((incoming.place.platform, incoming.id), None)) and finished:
         _finished.add(receipt.pk)
         with suppress(DatabaseError):
             _close_finished()
 
 
-def abandoned(platform: str) -> list[Receipt]:
+def list_abandoned(platform: str) -> list[Receipt]:
     now = timezone.now()
     overdue = Receipt.objects.filter(platform=platform, due__lt=now, at__gt=now - TOO_LATE)
     return list(overdue.order_by("at")[:20])
@@ -87,15 +86,10 @@ def _close_finished() -> None:
 
 @cache
 def _start_renewing() -> None:
-    threading.Thread(target=_renew, name="leases", daemon=True).start()
+    polling.call_every(RENEW_SECONDS, _renew, "leases")
 
 
 def _renew() -> None:
-    while True:
-        time.sleep(RENEW_SECONDS)
-        with suppress(DatabaseError):
-            _close_finished()
-            if ids := [receipt.pk for receipt in list(_held.values())]:
-                unfinished = Receipt.objects.filter(pk__in=ids, due__isnull=False)
-                unfinished.update(due=timezone.now() + LEASE)
-        connection.close()
+    _close_finished()
+    if ids := [receipt.pk for receipt in list(_claimed.values())]:
+        LEASE.renew(Receipt.objects.filter(pk__in=ids, due__isnull=False))

@@ -4,8 +4,10 @@ import logging
 from collections.abc import Sequence
 from dataclasses import replace
 
-from bot import errors, platforms
-from bot.chat import markup
+from bot import errors
+from bot.access import platforms
+from bot.core import markup
+from bot.errors import ErrorCode
 from bot.events import Place, Reply
 from bot.models import Identity, Person
 from memory.formats.secrets import redact
@@ -23,31 +25,31 @@ REDACTED = (
 )
 
 
-def introduced(reply: Reply, identity: Identity, place: Place) -> Reply:
+def add_first_contact(reply: Reply, identity: Identity, place: Place) -> Reply:
     """The reply, with the notice if the person has never had it."""
     person = identity.person
     if person.noticed or not Person.objects.filter(pk=person.pk, noticed=False).update(
         noticed=True
     ):
         return reply
-    notice = FIRST_CONTACT.format(command=platforms.command(place.platform))
+    notice = FIRST_CONTACT.format(command=platforms.get_command_name(place.platform))
     return replace(reply, notes=(*reply.notes, notice))
 
 
-def redactions(reply: Reply, said: str) -> Reply:
+def add_redaction_note(reply: Reply, said: str) -> Reply:
     return replace(reply, notes=(*reply.notes, REDACTED)) if redact(said) != said else reply
 
 
-def redacted_among(said: Sequence[str]) -> list[str]:
+def describe_redactions(said: Sequence[str]) -> list[str]:
     """A note that names, by position from 1, the texts that were not stored as given."""
     places = ", ".join(str(n) for n, text in enumerate(said, 1) if redact(text) != text)
     note = f"What looked like a password, key or token was redacted in these messages: {places}."
     return [note] if places else []
 
 
-def failure(error: Exception) -> Reply:
+def make_failure_reply(error: Exception) -> Reply:
     refusal = errors.explain(error)
-    if refusal.code in {"internal", "storage_failed"}:
+    if refusal.code in {ErrorCode.INTERNAL, ErrorCode.STORAGE_FAILED}:
         log.error("A request failed.", exc_info=error)
     text = markup.escape(str(refusal))
     return Reply(text, private=True, problem=refusal.code, retry_after=refusal.retry_after)

@@ -10,7 +10,7 @@ from contextlib import asynccontextmanager, suppress
 
 from django.db import DatabaseError
 
-from bot.chat import delivery, leases
+from bot.chat import dispatch, leases
 from bot.models import Receipt
 
 log = logging.getLogger(__name__)
@@ -22,7 +22,7 @@ Replay = Callable[[str, str], Awaitable[bool]]
 
 
 @asynccontextmanager
-async def running(platform: str, replay: Replay) -> AsyncIterator[None]:
+async def run_in_background(platform: str, replay: Replay) -> AsyncIterator[None]:
     task = asyncio.create_task(_watch(platform, replay))
     try:
         yield
@@ -34,10 +34,10 @@ async def _watch(platform: str, replay: Replay) -> None:
     while True:
         await asyncio.sleep(LOOK_SECONDS)
         with suppress(DatabaseError):
-            found = await delivery.call(leases.abandoned, platform)
+            found = await dispatch.call(leases.list_abandoned, platform)
             # One that is locked only waits for its turn in this process.
             idle = [
-                r for r in found if not delivery.in_order("message", platform, r.message).locked()
+                r for r in found if not dispatch.get_lock("message", platform, r.message).locked()
             ]
             await asyncio.gather(*(_take_over(receipt, replay) for receipt in idle))
 
@@ -45,9 +45,9 @@ async def _watch(platform: str, replay: Replay) -> None:
 async def _take_over(receipt: Receipt, replay: Replay) -> None:
     try:
         if not await replay(receipt.message, receipt.link):
-            await delivery.deleted(receipt.platform, receipt.message)
+            await dispatch.handle_deletion(receipt.platform, receipt.message)
     except Exception as error:  # Whatever the platform's SDK raises.
         log.warning("An interrupted message will be tried again (%s).", type(error).__name__)
-        await delivery.call(leases.settle, receipt, seen=False)
+        await dispatch.call(leases.settle, receipt, seen=False)
     else:
-        await delivery.call(leases.settle, receipt, seen=True)
+        await dispatch.call(leases.settle, receipt, seen=True)

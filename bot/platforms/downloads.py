@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 import httpx2
 
-from bot.errors import Refused
+from bot.errors import ErrorCode, Refused
 from memory.documents import extraction
 
 PATIENCE_SECONDS = 120
@@ -19,12 +19,14 @@ def fetch(url: str, headers: Mapping[str, str] | None = None, page: bool = True)
         with httpx2.stream("GET", url, headers=headers, timeout=30) as response:
             sign_in = not page and "text/html" in response.headers.get("content-type", "")
             if response.status_code != 200 or sign_in:
-                raise Refused("unreachable", f"{FAILED}: I may lack the permission to read files.")
+                raise Refused(
+                    ErrorCode.UNREACHABLE, f"{FAILED}: I may lack the permission to read files."
+                )
             for chunk in response.iter_bytes():
                 data += chunk
                 extraction.check_size(len(data))
                 if time.monotonic() > deadline:
-                    raise Refused("unreachable", f"{FAILED} in time. Please try again.")
+                    raise Refused(ErrorCode.UNREACHABLE, f"{FAILED} in time. Please try again.")
     except (httpx2.HTTPError, httpx2.InvalidURL):
-        raise Refused("unreachable", f"{FAILED}. Please try again.") from None
+        raise Refused(ErrorCode.UNREACHABLE, f"{FAILED}. Please try again.") from None
     return bytes(data)

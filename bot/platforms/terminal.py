@@ -8,8 +8,9 @@ from contextlib import suppress
 from typing import Any
 
 from bot.access import people
-from bot.chat import conversation, markup
-from bot.errands import clock, posts
+from bot.assistant.scheduled import outbox
+from bot.chat import pipeline, scheduler
+from bot.core import markup
 from bot.events import LOCAL, Draft, Incoming, Place, Reply, Source, Speaker, Update
 
 PLACE = Place(LOCAL, thread="terminal")
@@ -48,15 +49,15 @@ def _typed() -> Iterator[str]:
 
 def _answer(speaker: Speaker, text: str) -> None:
     _show_arrivals(speaker)
-    _show(conversation.respond(Incoming(speaker, PLACE, text)))
+    _show(pipeline.respond(Incoming(speaker, PLACE, text)))
 
 
 def _show_arrivals(speaker: Speaker) -> None:
-    if identity := people.known(speaker):
-        clock.ring_for(identity)
-        for arrival in posts.waiting(identity):
+    if identity := people.find(speaker):
+        scheduler.run_due_for(identity)
+        for arrival in outbox.list_waiting(identity):
             _show([arrival.reply])
-            posts.dismiss(identity, arrival.id)
+            outbox.dismiss(identity, arrival.id)
 
 
 def _show(updates: Iterable[Update]) -> None:
@@ -75,7 +76,7 @@ def _show(updates: Iterable[Update]) -> None:
         if shown and text.startswith(shown):
             print(text.removeprefix(shown))
         else:
-            print(("\n" if shown else "") + harmless(markup.plain(update.text)))
+            print(("\n" if shown else "") + harmless(markup.strip_markup(update.text)))
         shown = ""
         for line in _small_print(update):
             print(f"  {harmless(line)}")

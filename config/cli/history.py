@@ -58,17 +58,17 @@ def import_(
     if undo and dry_run:
         raise click.UsageError("--undo has no dry run: --list shows what each import added.")
     identity = local(user)
-    from bot.intake import imports
-    from bot.intake.teams import Team
+    from bot.actions.imports import run
+    from bot.actions.imports.teams import Team
 
     with _refusals():
         if path:
             into = None if team is None else Team(team, opened, closed)
             with _progress() as show:
-                result = imports.start(identity, path, into, dry_run, show)
+                result = run.start(identity, path, into, dry_run, show)
             lines = _report(result, user, dry_run)
         elif undo:
-            result = {"removed": imports.take_back(imports.get(identity, undo))}
+            result = {"removed": run.take_back(run.get(identity, undo))}
             lines = [f"Items removed: {result['removed']:,}"]
         elif learn:
             result, lines = _learn(identity, learn, yes, dry_run)
@@ -83,10 +83,10 @@ def import_(
 def export(path: Path | None, user: str) -> None:
     """Write a person's Markdown to a ZIP, and print its path. A PATH of - is standard output."""
     identity = local(user)
-    from bot.intake import exports
+    from bot.actions import exports
 
     if path is None or path.is_dir():
-        path = (path or Path()) / exports.file_name()
+        path = (path or Path()) / exports.make_file_name()
     if path.exists() and path.stat().st_size:
         raise click.ClickException(f"{path} exists already: give another PATH.")
     if str(path) == "-":
@@ -164,10 +164,10 @@ def _report(result: dict[str, Any], user: str, dry: bool) -> list[str]:
 
 
 def _learn(identity: "Identity", id: str, yes: bool, dry: bool) -> tuple[dict[str, Any], list[str]]:
-    from bot.intake import imports, study
+    from bot.actions.imports import learn, run
 
-    record = imports.get(identity, id)
-    cost = study.estimate(record)
+    record = run.get(identity, id)
+    cost = learn.estimate(record)
     estimate = (
         f"About {cost.tokens:,} tokens, for {cost.messages:,} messages and {cost.documents:,} "
         f"documents. Model calls: {cost.calls:,}."
@@ -177,16 +177,16 @@ def _learn(identity: "Identity", id: str, yes: bool, dry: bool) -> tuple[dict[st
     click.echo(estimate, err=True)
     if not yes:
         click.confirm("Go ahead?", abort=True, err=True)
-    study.begin(record)
+    learn.begin(record)
     return vars(cost), ["It goes on while `rosemary serve` runs. `rosemary upkeep` does it now."]
 
 
 def _listing(identity: "Identity") -> tuple[dict[str, Any], list[str]]:
-    from bot.intake import imports
+    from bot.actions.imports import run
 
     found = [
         {"id": each.id, "state": each.state, "started": each.started.isoformat(), **each.report}
-        for each in imports.listed(identity)
+        for each in run.list_imports(identity)
     ]
     lines = [
         f"{each['id']}  {each['started'][:10]}  {each['state']:8}"

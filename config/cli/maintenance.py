@@ -10,20 +10,20 @@ from config import startup
 def upkeep(retry: bool) -> None:
     """Run all pending background work, and wait for it."""
     startup.start()
-    from bot import jobs
+    from bot.jobs import runner
 
     if retry:
-        jobs.retry()
-    click.echo("\n".join(jobs.run_all()))
+        runner.retry()
+    click.echo("\n".join(runner.run_all()))
 
 
 @click.command()
 def reindex() -> None:
     """Rebuild the search index from the files."""
     startup.start()
-    from bot import jobs
+    from bot.jobs import runner
 
-    count = jobs.reindex()
+    count = runner.reindex()
     click.echo(f"Indexed {count:,} item{'' if count == 1 else 's'}.")
 
 

@@ -6,18 +6,17 @@ from typing import TYPE_CHECKING
 import click
 
 from config import startup
+from config.startup import OPERATOR
 
 if TYPE_CHECKING:
     from bot.models import Identity
-
-OPERATOR = "operator"
 
 
 def local(name: str, operator: bool = False) -> "Identity":
     startup.start()
     from bot.access import people
 
-    return people.local(name, operator=operator or name == OPERATOR)
+    return people.identify_local(name, operator=operator or name == OPERATOR)
 
 
 @click.command()
@@ -36,9 +35,9 @@ def chat(user: str) -> None:
 def token(name: str, admin: bool) -> None:
     """Print a new API token, and create the person if new."""
     identity = local(name, operator=admin)
-    from bot.access import accounts
+    from bot.access import tokens
 
-    click.echo(accounts.issue_token(identity, "command line"))
+    click.echo(tokens.issue_token(identity, "command line"))
 
 
 @click.command()
@@ -54,12 +53,12 @@ def search(query: str, user: str, limit: int, as_json: bool) -> None:
     from bot.actions import recall
     from bot.platforms import terminal
 
-    results = [recall.as_json(hit) for hit in recall.search(identity, query, limit=limit)]
+    results = [recall.serialise_hit(hit) for hit in recall.search(identity, query, limit=limit)]
     if as_json:
         click.echo(json.dumps({"results": results}, indent=2, default=str))
     else:
         click.echo("\n\n".join(map(terminal.result, results)) or "Nothing found.")
-    for note in recall.notes():
+    for note in recall.list_search_notes():
         click.echo(note, err=True)
 
 

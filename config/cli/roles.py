@@ -5,8 +5,10 @@ from contextlib import suppress
 
 import click
 
-from bot import options, platforms
-from bot.options import SetupError
+from bot.access import platforms
+from bot.core import options
+from bot.core.options import SetupError
+from bot.core.states import ProcessState
 from config import startup
 from config.serving import listener
 from config.serving.supervisor import Changes, Part, supervise
@@ -25,14 +27,16 @@ port_option = click.option(
 def serve(host: str, port: int) -> None:
     """Run the site, the jobs and each bot that has tokens."""
     _join()
-    from bot import status
+    from bot.core import status
 
     changes = _bot_changes()
     with listener.listen(host, port) as socket:
         for name, tokens in platforms.TOKENS.items():
-            if name not in platforms.configured():
-                status.report(name, "off", f"set {' and '.join(tokens)} to connect")
-        supervise([Part("site", socket), Part("jobs"), *map(Part, platforms.configured())], changes)
+            if name not in platforms.list_configured():
+                status.report(name, ProcessState.OFF, f"set {' and '.join(tokens)} to connect")
+        supervise(
+            [Part("site", socket), Part("jobs"), *map(Part, platforms.list_configured())], changes
+        )
 
 
 @click.command()
@@ -50,10 +54,10 @@ def bots() -> None:
     """Run only the bots that have tokens."""
     _join()
     changes = _bot_changes()
-    if not platforms.configured():
+    if not platforms.list_configured():
         choices = ", or ".join(" and ".join(tokens) for tokens in platforms.TOKENS.values())
         raise SetupError(f"No bot has a token: set {choices}.")
-    supervise([Part(name) for name in platforms.configured()], changes)
+    supervise([Part(name) for name in platforms.list_configured()], changes)
 
 
 @click.command()
@@ -69,20 +73,19 @@ def _join() -> None:
     with suppress(ValueError, OSError):
         resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, min(hard, 65536)), hard))
     startup.start()
-    from bot import services
-    from bot.cluster import members
+    from bot.core import cluster, services
     from memory.storage.files import check_conditions
 
-    if not members.key_agrees():
-        raise SetupError(f"{members.OTHER_KEY} `rosemary doctor --repair` changes it to this one.")
-    check_conditions(services.storage(options.text("ROSEMARY_STORAGE")))
+    if not cluster.has_same_key():
+        raise SetupError(f"{cluster.OTHER_KEY} `rosemary doctor --repair` changes it to this one.")
+    check_conditions(services.open_storage(options.text("ROSEMARY_STORAGE")))
 
 
 def _bot_changes() -> Changes:
     """Follows the tokens saved on the site, so that a bot starts or restarts by itself."""
     from django.db import DatabaseError, connection
 
-    from bot.operating import saved
+    from bot.operations import saved
 
     seen = saved.load()
 
@@ -94,7 +97,7 @@ def _bot_changes() -> Changes:
             connection.close()
             return {}
         changed = [name for name in platforms.TOKENS if seen.get(name) != before.get(name)]
-        return {name: name in platforms.configured() for name in changed}
+        return {name: name in platforms.list_configured() for name in changed}
 
     return changes
 

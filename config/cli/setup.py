@@ -8,9 +8,10 @@ from functools import partial
 
 import click
 
-from bot import platforms
-from bot.options import SetupError
-from bot.platforms import Finding
+from bot.access import platforms
+from bot.core.options import SetupError
+from bot.platforms import adapters
+from bot.platforms.findings import Finding
 from config import home, startup
 
 
@@ -30,8 +31,7 @@ def doctor(repair: bool) -> None:
 
 
 def _findings(repair: bool) -> Iterator[Finding]:
-    from bot import readiness
-    from bot.operating import checkup
+    from bot.operations import checkup, readiness
 
     folder = home.location()
     if stat.S_IMODE(folder.stat().st_mode) & 0o077:
@@ -41,8 +41,8 @@ def _findings(repair: bool) -> Iterator[Finding]:
     yield from _checked(lambda: list(checkup.findings(repair)))
     yield from _checked(readiness.check)
     for name, tokens in platforms.TOKENS.items():
-        if name in platforms.configured():
-            yield from _checked(partial(platforms.check, name))
+        if name in platforms.list_configured():
+            yield from _checked(partial(adapters.check, name))
         else:
             yield Finding(True, f"{name.title()} is off: set {' and '.join(tokens)} to connect.")
 

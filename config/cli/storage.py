@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from bot import options
+from bot.core import options
 from config import home, startup
 
 
@@ -14,7 +14,7 @@ from config import home, startup
 def backup(path: Path) -> None:
     """Write everything to a new ZIP. PATH is its name or its folder. Rosemary may be running."""
     startup.start()
-    from bot.operating import backups
+    from bot.operations import backups
 
     if path.is_dir():
         path /= f"rosemary-{datetime.now(UTC):%Y%m%d-%H%M%S}.zip"
@@ -36,7 +36,7 @@ def backup(path: Path) -> None:
 def restore(path: Path, database: bool) -> None:
     """Put back what a backup has and this home lacks. What was forgotten stays forgotten."""
     startup.start()
-    from bot.operating import backups
+    from bot.operations import backups
 
     click.echo("\n".join(backups.restore(path, database)))
 
@@ -50,10 +50,13 @@ def move_storage(destination: str, overwrite: bool) -> None:
     DESTINATION is s3://bucket/prefix, or local.
     """
     startup.start()
-    from bot import services
+    from bot.core import services
     from memory.storage import files, mirror
 
-    source, target = services.catalog().files.backend, services.storage(destination, "DESTINATION")
+    source, target = (
+        services.get_catalog().files.backend,
+        services.open_storage(destination, "DESTINATION"),
+    )
     if f"{source}/".startswith(f"{target}/") or f"{target}/".startswith(f"{source}/"):
         raise options.SetupError(f"Memory is in {source} now: choose a destination outside that.")
     files.check_conditions(target)

@@ -7,36 +7,37 @@ from django.db import connection, connections
 from django_q.cluster import Cluster
 from django_q.signals import post_execute_in_worker, pre_execute
 
-from bot import jobs, status
-from bot.cluster import caches, members
-from bot.intake import inbox
-from bot.operating import metrics, saved
-from config.serving import lifeline
+from bot.actions import inbox
+from bot.core import cluster, status
+from bot.core.states import ProcessState
+from bot.jobs import cache_purge, runner
+from bot.operations import metrics, saved
+from config.serving import parent_watch
 
 
 def run() -> None:
-    with members.alone():
-        jobs.schedule()
+    with cluster.lock_setup():
+        runner.schedule()
     connection.settings_dict["CONN_MAX_AGE"] = 60  # The queue is polled five times a second.
     pre_execute.connect(lambda **_: saved.load(), weak=False)
     post_execute_in_worker.connect(lambda **_: metrics.save(), weak=False)
     connections.close_all()  # SQLite's locks go wrong when a connection crosses a fork.
-    cluster = Cluster()
+    workers = Cluster()
     # The cluster's own handler fails if it is called during start(), and it waits for the
     # sentinel inside the handler.
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
-    cluster.start()
-    signal.signal(signal.SIGTERM, lambda *_: _stop(cluster))
-    lifeline.hold()
+    workers.start()
+    signal.signal(signal.SIGTERM, lambda *_: _stop(workers))
+    parent_watch.hold()
     inbox.watch()
-    caches.watch()
-    status.report("jobs", "ready")
-    cluster.sentinel.join()
-    if cluster.sentinel.exitcode:
+    cache_purge.watch()
+    status.report("jobs", ProcessState.READY)
+    workers.sentinel.join()
+    if workers.sentinel.exitcode:
         # Its workers hold open what a normal exit would wait for. The supervisor kills them.
         sys.exit(1)
 
 
-def _stop(cluster: Cluster) -> None:
+def _stop(workers: Cluster) -> None:
     signal.signal(signal.SIGTERM, signal.SIG_IGN)  # Setting the event twice at once deadlocks.
-    cluster.stop_event.set()
+    workers.stop_event.set()

@@ -3,7 +3,7 @@
 import errno
 import socket
 
-from bot.options import SetupError
+from bot.core.options import SetupError
 
 
 def listen(host: str, port: int) -> socket.socket:

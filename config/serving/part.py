@@ -7,6 +7,7 @@ import sys
 import click
 import django
 
+from bot.core.states import ProcessState
 from config import startup
 
 
@@ -14,13 +15,13 @@ def main(name: str, descriptor: str = "") -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace", line_buffering=True)
     django.setup()
-    from bot import status
+    from bot.core import status
 
     try:
         with startup.plain_failures():
             _run(name, descriptor)
     except click.ClickException as error:
-        status.report(name, "failed", error.message)
+        status.report(name, ProcessState.FAILED, error.message)
         return error.exit_code
     except Exception:
         logging.getLogger("config.serving").exception("The part %r crashed.", name)
@@ -29,7 +30,7 @@ def main(name: str, descriptor: str = "") -> int:
 
 
 def _run(name: str, descriptor: str) -> None:
-    from bot.operating import metrics, saved
+    from bot.operations import metrics, saved
 
     metrics.time_queries()
     saved.load()

@@ -10,20 +10,22 @@ from django.core.signals import request_finished
 from django.db import connection
 from django.urls import get_resolver
 
-from bot import readiness, status
-from bot.access import accounts, people
-from bot.errands import clock
+from bot.access import people, tokens
+from bot.chat import scheduler
+from bot.core import status
+from bot.core.states import ProcessState
 from bot.events import LOCAL
+from bot.operations import readiness
 from config import address
 from config.asgi import application
-from config.cli.people import OPERATOR
-from config.serving import following, lifeline
+from config.serving import parent_watch, refresh
 from config.serving.supervisor import GRACE
+from config.startup import OPERATOR
 
 
 def run(descriptor: int) -> None:
-    lifeline.hold()
-    following.start()
+    parent_watch.hold()
+    refresh.start()
     # A request's thread ends with it, and its connection would stay open until garbage collection.
     request_finished.connect(lambda **_: connection.close(), weak=False)
     listener = socket.socket(fileno=descriptor)
@@ -40,7 +42,7 @@ def run(descriptor: int) -> None:
         ws_max_size=settings.DATA_UPLOAD_MAX_MEMORY_SIZE,
         timeout_graceful_shutdown=GRACE - 2,
     )
-    with clock.running(LOCAL):
+    with scheduler.run_in_background(LOCAL):
         uvicorn.Server(config).run([listener])
 
 
@@ -53,11 +55,11 @@ def _announce(host: str, port: int) -> None:
         *settings.ALLOWED_HOSTS,
         nearby if public or bound.is_loopback else "*",
     ]
-    status.report("site", "ready", public[1] if public else f"http://{nearby}:{port}")
+    status.report("site", ProcessState.READY, public[1] if public else f"http://{nearby}:{port}")
     if bound.is_unspecified and not public:
         print("Links work only on this machine until ROSEMARY_URL gives the site's address.")
-    operator = people.local(OPERATOR, operator=True).person
-    print(f"Sign in (works once): {accounts.sign_in_link(operator)}")
+    operator = people.identify_local(OPERATOR, operator=True).person
+    print(f"Sign in (works once): {tokens.issue_sign_in_link(operator)}")
     connection.close()
 
 

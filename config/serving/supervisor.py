@@ -11,6 +11,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 from socket import socket
 
+from bot.core.states import ProcessState
+
 GRACE = 8  # Seconds to finish in. Docker kills a container after 10.
 FIRST_DELAY = 1
 # Discord resets a token after 1,000 logins in a day. This delay allows 288.
@@ -117,7 +119,9 @@ def _tend(part: Part) -> bool:
         if code == os.EX_CONFIG:
             return False
         cause = f"signal {-code}" if code < 0 else f"exit status {code}"
-        _report(part, "failed", f"it ended with {cause}, and restarts in {part.back_off()} s")
+        _report(
+            part, ProcessState.FAILED, f"it ended with {cause}, and restarts in {part.back_off()} s"
+        )
     if not part.process and part.due <= time.monotonic():
         part.start()
     return True
@@ -135,13 +139,13 @@ def _stop(parts: list[Part], signals: Signals) -> None:
     for part in parts:
         part.clear()
     for part in parts:
-        _report(part, "off", "stopped")
+        _report(part, ProcessState.OFF, "stopped")
 
 
-def _report(part: Part, state: str, detail: str) -> None:
+def _report(part: Part, state: ProcessState, detail: str) -> None:
     from django.db import DatabaseError
 
-    from bot import status
+    from bot.core import status
 
     # A full disk or a closed terminal is no reason to stop supervising.
     with suppress(DatabaseError, OSError):

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, tzinfo
 
-from memory.context import carried, neighbours
+from memory.context import neighbours, pinned
 from memory.formats.items import Item
 from memory.formats.layout import Space
 from memory.index.catalog import Catalog
@@ -87,7 +87,7 @@ def build(catalog: Catalog, turn: Turn) -> Context:
     profiles = (pages.read(catalog, space, "profile").text.strip() for space in turn.home)
     profile = clip("\n\n".join(filter(None, profiles)), room.left // 5)
     profile_lines = room.take([_guarded(profile)] if profile else [], 1)
-    strongest = carried.strongest_facts(catalog, turn.home)
+    strongest = pinned.strongest_facts(catalog, turn.home)
     fact_lines = room.take((_record(turn, item) for item in strongest), 0.2)
     known = strongest[: len(fact_lines)]
 
@@ -102,10 +102,10 @@ def build(catalog: Catalog, turn: Turn) -> Context:
     recalled = list(dict.fromkeys([*turn.attached[:1], *recalled[:2], *turn.attached, *recalled]))
     workflow_lines = room.take((_guarded(clip(w.text, room.left // 4)) for w in workflows), 0.35)
     cut = len(recent) < len(latest) or _is_full(latest)
-    earlier = carried.story_so_far(catalog, turn.home[0], turn.session) if cut else []
+    earlier = pinned.story_so_far(catalog, turn.home[0], turn.session) if cut else []
     earlier_lines = room.take((_quoted(clip(item.text, ITEM_TOKENS)) for item in earlier), 0.25)
     earlier = earlier[: len(earlier_lines)]
-    working = carried.working_set(catalog, latest, turn.readable)
+    working = pinned.working_set(catalog, latest, turn.readable)
     wanted = [i for i in dict.fromkeys([*recalled, *working]) if i not in [*known, *recent]]
     records = {item: _record(turn, item) for item in wanted}
     found = wanted[: len(room.take(records.values(), 1))]

@@ -20,7 +20,7 @@ from memory.learning import annotations, batches, claims
 from memory.learning.batches import Progress
 from memory.model import Model
 from memory.spaces import facts, lookup, revisions
-from memory.spaces.bookkeeping.ledgers import Ledger
+from memory.spaces.bookkeeping.progress import Ledger
 
 SHOWN_PARTS = 10
 INSTRUCTIONS = (

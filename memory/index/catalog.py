@@ -11,7 +11,7 @@ from pathlib import Path
 from memory.errors import StoreError
 from memory.formats.layout import Space, is_id
 from memory.index import sharing
-from memory.index.meaning.embedder import Embedder
+from memory.index.embeddings.embedder import Embedder
 from memory.index.sharing import Shared
 from memory.index.tenant import Index
 from memory.storage.backend import Backend

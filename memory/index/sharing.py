@@ -11,7 +11,7 @@ from typing import Protocol
 import numpy as np
 
 from memory.errors import StoreError
-from memory.index.meaning.vectors import Embedding
+from memory.index.embeddings.vectors import Embedding
 from memory.index.tenant import Index
 
 log = logging.getLogger(__name__)

@@ -12,7 +12,7 @@ from filelock import FileLock
 from memory.formats import contents, layout
 from memory.formats.items import Item
 from memory.index import snapshot
-from memory.index.meaning.vectors import Vectors
+from memory.index.embeddings.vectors import Vectors
 from memory.index.rows import hashed
 from memory.index.table import Table
 from memory.storage import journal

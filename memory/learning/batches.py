@@ -10,7 +10,7 @@ from typing import Any
 
 from memory.formats.items import Item
 from memory.model import ChatMessage, Model, ModelError
-from memory.spaces.bookkeeping.ledgers import Ledger
+from memory.spaces.bookkeeping.progress import Ledger
 
 MAX_ANSWER_TOKENS = 1500
 MAX_PROPOSALS = 20  # A model that loops proposes without end.

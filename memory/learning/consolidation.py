@@ -18,7 +18,7 @@ from memory.search import ranking
 from memory.search.everyday import uncommon
 from memory.search.query import Query
 from memory.spaces import facts, listings, lookup
-from memory.spaces.bookkeeping.ledgers import Ledger
+from memory.spaces.bookkeeping.progress import Ledger
 from memory.upkeep import corrections
 
 CONSOLIDATED = ("fact", "document")

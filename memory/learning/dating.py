@@ -4,7 +4,7 @@ import re
 from datetime import datetime, timedelta
 
 from memory.index.traits import WEEKDAYS
-from memory.search.asked import dates
+from memory.search.parsing import dates
 
 _RELATIVE = re.compile(
     rf"""\b(?:yesterday|today|tonight|tomorrow

@@ -18,7 +18,7 @@ from memory.model.tokens import clip
 from memory.search import ranking
 from memory.search.query import Hit, Query, keywords
 from memory.spaces import facts, listings, lookup, revisions, tasks
-from memory.spaces.bookkeeping.ledgers import Ledger
+from memory.spaces.bookkeeping.progress import Ledger
 from memory.spaces.tasks import Task
 from memory.upkeep import corrections, forgetting
 

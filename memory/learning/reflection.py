@@ -22,7 +22,7 @@ from memory.model.tokens import clip
 from memory.search.query import keywords
 from memory.spaces import facts, listings, lookup
 from memory.spaces.bookkeeping import fact_log
-from memory.spaces.bookkeeping.ledgers import Ledger
+from memory.spaces.bookkeeping.progress import Ledger
 from memory.upkeep import corrections
 
 ENOUGH = 8  # New messages that are worth a model call without waiting for a lull.

@@ -15,11 +15,11 @@ from memory.index import traits
 from memory.index.catalog import Catalog
 from memory.index.tenant import Index
 from memory.search import strength
-from memory.search.asked import question as questions
-from memory.search.asked.question import Question
+from memory.search.parsing import question as questions
+from memory.search.parsing.question import Question
 from memory.search.query import Hit, Query
 from memory.search.scope import Floats, Scope
-from memory.search.scoring import candidates, network, signals, verdicts
+from memory.search.scoring import candidates, network, relevance, signals
 from memory.search.scoring.candidates import Candidates
 from memory.search.scoring.measures import Keywords, Meaning
 
@@ -113,8 +113,8 @@ def _hits(weighed: Weighed, networks: network.Networks, query: Query) -> list[Hi
     described = zip(
         items,
         (1 / (1 + np.exp(-scores[best] / 4))).tolist(),
-        verdicts.relevant(question, found, weighed.keywords, best).tolist(),
-        verdicts.reasons(question, found, best),
+        relevance.relevant(question, found, weighed.keywords, best).tolist(),
+        relevance.reasons(question, found, best),
         strict=True,
     )
     return [item and Hit(item, score, relevant, why) for item, score, relevant, why in described]

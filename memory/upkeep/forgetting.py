@@ -16,7 +16,7 @@ from memory.index import sharing
 from memory.index.catalog import Catalog
 from memory.search.everyday import uncommon
 from memory.spaces import facts, lookup, revisions, sessions, transcripts
-from memory.spaces.bookkeeping import citations, ledgers, tombstones
+from memory.spaces.bookkeeping import citations, progress, tombstones
 from memory.upkeep import derivation
 
 
@@ -47,7 +47,7 @@ def correct(
         revisions.revise(catalog, [item.citation], lambda old: _reworded(old, text, details))
         _remove_citing(catalog, stale)
         facts.revive(catalog, item.space)
-    for ledger in ledgers.of(catalog, item.space):
+    for ledger in progress.of(catalog, item.space):
         ledger.reopen(stale)
 
 
@@ -63,7 +63,7 @@ def withdrawing(catalog: Catalog, space: Space, items: Sequence[Item]) -> Iterat
             revisions.remove(catalog, (item.citation for item in generation))
         yield
         facts.revive(catalog, space)
-    for ledger in ledgers.of(catalog, space):
+    for ledger in progress.of(catalog, space):
         ledger.reopen(items)
 
 
@@ -179,7 +179,7 @@ def _learn_again(catalog: Catalog, going: Sequence[Item]) -> None:
     for item in going:
         if item.confirmed_by and not item.until:
             later = lookup.stored(catalog, (Citation(item.space, id) for id in item.confirmed_by))
-            for ledger in ledgers.of(catalog, item.space):
+            for ledger in progress.of(catalog, item.space):
                 ledger.reopen(later)
 
 

@@ -3,7 +3,7 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
-from bot.errands import clock
+from bot.chat import scheduler
 from tests.chat.conftest import ada, bo, general  # noqa: F401
 
 
@@ -16,7 +16,7 @@ def later(monkeypatch):
     def later(send=None, **span):
         ahead[0] += timedelta(**span)
         sent = []
-        clock.tick("slack", send or (lambda place, _, reply, __: sent.append((place, reply))))
+        scheduler.tick("slack", send or (lambda place, _, reply, __: sent.append((place, reply))))
         return sent
 
     return later

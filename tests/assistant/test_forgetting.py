@@ -5,11 +5,11 @@ from unittest.mock import Mock
 
 import pytest
 
-from bot import jobs
 from bot.access import channels
 from bot.actions import erasure
-from bot.chat import revisions
-from bot.models import Errand
+from bot.chat import edits
+from bot.jobs import runner
+from bot.models import ScheduledItem
 from tests.assistant.scripts import press, run_id, save
 from tests.standins.model import Use
 from tests.talking import deliver, on_disk
@@ -37,20 +37,20 @@ def test_no_byte_is_left_of_what_errands_drew_on(home, ada, bo, general, model_s
     assert folders(home) >= {"checkpoints", "offers", "reminders", "posts"}
 
     if way == "deleting":
-        revisions.deleted("slack", said.id)
+        edits.apply_deletion("slack", said.id)
     elif way == "editing":
-        revisions.edited("slack", said.id, "The surprise is off")
+        edits.apply_edit("slack", said.id, "The surprise is off")
     elif way == "its channel":
-        erasure.channel_deleted(general)
+        erasure.erase_channel(general)
     else:
         (bo if way == "its author" else ada).command("erase everything")
     model_server.reply = "OK."
-    jobs.run_all()
+    runner.run_all()
     left = on_disk(home, WORD)
     assert [p for p in left if way != "the asker" or "users" in p.parts or "db." in p.name] == []
     assert press(ada, waiting, "Approve").problem == press(ada, offer, "Yes").problem == "not_found"
     assert later(days=10) == []
-    assert not Errand.objects.exists()
+    assert not ScheduledItem.objects.exists()
 
 
 def test_words_that_only_errands_hold_are_forgotten_by_those_words(home, ada, later):
@@ -62,7 +62,7 @@ def test_words_that_only_errands_hold_are_forgotten_by_those_words(home, ada, la
     assert "found nothing" in ada.command(f"search {WORD}").text
 
     press(ada, ada.command(f"forget {WORD}"), "Forget these")
-    jobs.run_all()
+    runner.run_all()
     # A run with a result missing would take its steps out of turn, so all of it goes.
     assert on_disk(home, WORD) == on_disk(home, "Wilhelmina") == []
     assert later(days=2) == []
@@ -74,7 +74,7 @@ def test_a_fact_that_a_run_made_takes_the_run_with_it(home, ada, model_server):
     ada.command(f"run approve {run_id(ada.command('run name'))}")
     ada.command(f"forget {re.findall('[0-9a-f]{16}', ada.command('show').text)[0]}")
     model_server.reply = "OK."
-    jobs.run_all()
+    runner.run_all()
     assert on_disk(home, WORD) == []
 
 
@@ -85,7 +85,7 @@ def test_a_step_that_ends_after_its_source_was_forgotten_is_dropped(home, ada, m
     model_server.reply = lambda _: ada.command(f"forget {id}") and f"A {WORD}!"
     assert "has just been forgotten" in ada.command("run look").text
     model_server.reply = "OK."
-    jobs.run_all()
+    runner.run_all()
     assert on_disk(home, WORD) == []
 
 
@@ -95,5 +95,5 @@ def test_an_erased_persons_errands_leave_their_channels_too(home, ada, general):
     ada.command(f"run answer {id} By {WORD}", general)
     assert folders(home) == {"checkpoints"}
     ada.command("erase everything")
-    jobs.run_all()
+    runner.run_all()
     assert on_disk(home, WORD) == []

@@ -8,11 +8,11 @@ from unittest.mock import Mock
 
 import pytest
 
-from bot import jobs
 from bot.actions import pages
-from bot.chat import delivery
-from bot.errands import clock, posts, reminders
-from bot.models import Errand
+from bot.assistant.scheduled import outbox, reminders
+from bot.chat import dispatch, scheduler
+from bot.jobs import runner
+from bot.models import ScheduledItem, ScheduledKind
 from bot.platforms import terminal
 from tests.assistant.scripts import press, save
 from tests.harness import wait_until
@@ -50,9 +50,9 @@ def test_delivery_outlasts_an_outage_and_a_closed_dm_leaves_it_on_the_site(ada, 
     assert len(later(minutes=20)) == 1
 
     ada.command("remind in 1 minute to rest")
-    later(Mock(side_effect=posts.Undeliverable), minutes=2)
+    later(Mock(side_effect=outbox.Undeliverable), minutes=2)
     assert later(days=1) == []
-    assert [each.reply.text for each in posts.waiting(ada.identity)] == ["**Reminder:** rest"]
+    assert [each.reply.text for each in outbox.list_waiting(ada.identity)] == ["**Reminder:** rest"]
 
 
 def test_a_failure_between_ringing_and_moving_on_brings_no_second_message(ada, later, monkeypatch):
@@ -64,7 +64,7 @@ def test_a_failure_between_ringing_and_moving_on_brings_no_second_message(ada, l
 
 
 def test_a_send_that_is_given_up_does_not_arrive_beside_its_retry(ada, later, monkeypatch):
-    monkeypatch.setattr(clock, "SEND_SECONDS", 0.01)
+    monkeypatch.setattr(scheduler, "SEND_SECONDS", 0.01)
     ada.command("remind in 1 minute to stretch")
 
     async def deliver():
@@ -74,33 +74,33 @@ def test_a_send_that_is_given_up_does_not_arrive_beside_its_retry(ada, later, mo
             await allowed.wait()
             sent.append(post)
 
-        await delivery.call(later, clock.from_thread(send), minutes=2)
+        await dispatch.call(later, scheduler.make_blocking(send), minutes=2)
         allowed.set()
-        return sent + await delivery.call(later, minutes=1)
+        return sent + await dispatch.call(later, minutes=1)
 
     assert len(asyncio.run(deliver())) == 1
 
 
 def test_runs_that_are_due_together_wait_without_a_thread_each(ada, model_server, monkeypatch):
     save(ada, "poem", "Write a line")
-    for _ in range(3 * clock.RUNNERS):
+    for _ in range(3 * scheduler.RUNNERS):
         ada.command("run poem in 1 hour")
-    Errand.objects.update(due=datetime.now(UTC))
+    ScheduledItem.objects.update(due=datetime.now(UTC))
     released, sent, before = threading.Event(), [], set(threading.enumerate())
     model_server.reply = lambda _: released.wait(60) and "Roses are red."
-    monkeypatch.setattr(clock, "TICK_SECONDS", 0.05)
+    monkeypatch.setattr(scheduler, "TICK_SECONDS", 0.05)
 
     def started(*names):
         return [each for each in set(threading.enumerate()) - before if each.name in names]
 
-    with clock.running("slack", lambda *post: sent.append(post)):
-        wait_until(lambda: len(model_server.requests) == clock.RUNNERS)
+    with scheduler.run_in_background("slack", lambda *post: sent.append(post)):
+        wait_until(lambda: len(model_server.requests) == scheduler.RUNNERS)
         runners = len(started("run"))
         released.set()
-        wait_until(lambda: len(sent) == 3 * clock.RUNNERS)
-        wait_until(lambda: not Errand.objects.filter(kind=Errand.POST).exists())
-    wait_until(lambda: not started("run", "clock", "errand"))
-    assert runners == clock.RUNNERS
+        wait_until(lambda: len(sent) == 3 * scheduler.RUNNERS)
+        wait_until(lambda: not ScheduledItem.objects.filter(kind=ScheduledKind.POST).exists())
+    wait_until(lambda: not started("run", "clock", "errand", "lease"))
+    assert runners == scheduler.RUNNERS
 
 
 @pytest.mark.parametrize(
@@ -184,6 +184,6 @@ def test_a_reminder_outlives_the_retention_of_the_session_that_set_it(
     ada.command("new")
     ada.say("A later session", at=datetime.now(UTC) + timedelta(minutes=1))
     monkeypatch.setenv("ROSEMARY_MAX_SESSIONS", "1")
-    jobs.run_all()
+    runner.run_all()
     assert on_disk(home, "in 90 days") == []
     assert "renew the lease" in later(days=91)[0][1].text

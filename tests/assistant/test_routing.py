@@ -2,8 +2,9 @@
 
 import pytest
 
-from bot.assistant import deep
-from bot.chat import answers, conversation
+from bot.assistant import answering
+from bot.assistant.deep_recall import loop
+from bot.chat import pipeline
 from bot.events import Draft
 from tests.assistant.scripts import in_turn, last_message, program, save
 
@@ -58,7 +59,7 @@ def test_deep_recall_counts_cites_and_shows_progress(told, ada, model_server):
         ),
         lambda body: f"{last_message(body).split()[-1]} times, last in [14], first in [1] [99].",
     )
-    *drafts, reply = conversation.respond(ada.message(QUESTION))
+    *drafts, reply = pipeline.respond(ada.message(QUESTION))
     assert "NameError" in model_server.prompts()[1]
     assert Draft("Going through memory: step 3, 14 records read…") in drafts
     last, first = reply.sources
@@ -91,8 +92,8 @@ def test_ordinary_recall_answers_when_deep_recall_does_not(
     monkeypatch.setenv("ROSEMARY_DEEP_TOKENS", "100" if way == "tokens" else "")
     monkeypatch.setenv("ROSEMARY_DEEP_RECALL", "off" if way == "off" else "")
     reply = ada.say(QUESTION)
-    assert (reply.text, reply.notes) == ("Often.", (answers.NOT_DEEP,))
+    assert (reply.text, reply.notes) == ("Often.", (answering.NOT_DEEP,))
     assert "postponed" in reply.sources[0].text
-    steps = deep.PROGRAMS + 1
-    spent = {"steps": steps, "tokens": 2, "slices": steps + deep.SLICES, "outage": 1, "off": 0}
+    steps = loop.PROGRAMS + 1
+    spent = {"steps": steps, "tokens": 2, "slices": steps + loop.SLICES, "outage": 1, "off": 0}
     assert len(model_server.requests) == spent[way] + 1

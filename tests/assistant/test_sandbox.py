@@ -5,13 +5,13 @@ import socket
 
 import pytest
 
-from bot.assistant import sandbox
+from bot.assistant.deep_recall import sandbox
 
 
 @pytest.fixture
 def run(monkeypatch):
     monkeypatch.setenv("PLANTED", "zanzibar")
-    with sandbox.opened({"double": lambda number: 2 * number}) as run:
+    with sandbox.start({"double": lambda number: 2 * number}) as run:
         yield run
         assert run("print('still', 'here')") == "still here"
 
@@ -61,7 +61,7 @@ def test_it_reaches_no_file_variable_or_socket(run, tmp_path):
 def test_it_is_stopped_at_each_limit(monkeypatch, program, complaint):
     if complaint in {"TimeoutError", "Too much was printed"}:
         monkeypatch.setattr(sandbox, "SECONDS", 0.5)
-    with sandbox.opened({"double": lambda number: 2 * number}) as run:
+    with sandbox.start({"double": lambda number: 2 * number}) as run:
         printed = run(program)
         assert complaint in printed
         assert len(printed) < sandbox.OUTPUT_CHARS + 400

@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from bot.errands import times
+from bot.assistant.scheduled import time_parser
 from bot.errors import Refused
 
 BERLIN = ZoneInfo("Europe/Berlin")
@@ -51,7 +51,7 @@ def shown(at):
     ],
 )
 def test_a_time_is_read_from_either_end(text, at, rest):
-    when, words = times.split(text, WEDNESDAY)
+    when, words = time_parser.split(text, WEDNESDAY)
     assert (shown(when.at), words, when.repeat) == (at, rest, None)
 
 
@@ -79,10 +79,10 @@ def test_a_time_is_read_from_either_end(text, at, rest):
     ],
 )
 def test_a_repeat_keeps_to_the_wall_clock_unless_it_counts_hours(text, worded, occurrences):
-    when, _ = times.split(text, WEDNESDAY)
+    when, _ = time_parser.split(text, WEDNESDAY)
     found = [when.at]
     while len(found) < len(occurrences):
-        found.append(when.repeat.after(found[-1], BERLIN))
+        found.append(when.repeat.find_next(found[-1], BERLIN))
     assert (str(when.repeat), [*map(shown, found)]) == (worded, occurrences)
 
 
@@ -90,9 +90,11 @@ def test_a_repeat_keeps_to_the_wall_clock_unless_it_counts_hours(text, worded, o
 def test_the_hour_that_comes_twice_is_told_apart_and_rings_once(fold):
     now = datetime(2026, 10, 25, 2, 15, tzinfo=BERLIN, fold=fold)
     for text, minutes in (("in 10 minutes", 10), ("every 2 hours", 120)):
-        assert times.split(text, now)[0].at - now.astimezone(UTC) == timedelta(minutes=minutes)
-    daily = times.split("every day at 2:30am", now - timedelta(hours=6))[0]
-    assert shown(daily.repeat.after(daily.at, BERLIN)) == "10-26 02:30 CET"
+        assert time_parser.split(text, now)[0].at - now.astimezone(UTC) == timedelta(
+            minutes=minutes
+        )
+    daily = time_parser.split("every day at 2:30am", now - timedelta(hours=6))[0]
+    assert shown(daily.repeat.find_next(daily.at, BERLIN)) == "10-26 02:30 CET"
 
 
 @pytest.mark.parametrize(
@@ -101,12 +103,12 @@ def test_the_hour_that_comes_twice_is_told_apart_and_rings_once(fold):
 )
 def test_an_impossible_time_is_refused(text):
     with pytest.raises(Refused):
-        times.split(f"{text} to rest", WEDNESDAY)
+        time_parser.split(f"{text} to rest", WEDNESDAY)
 
 
 @pytest.mark.parametrize("text", ["to buy 2 mangoes", "to say good morning", "on 3/4 rent", ""])
 def test_other_words_are_no_time(text):
-    assert times.split(text, WEDNESDAY) is None
+    assert time_parser.split(text, WEDNESDAY) is None
 
 
 PIECES = "in|every|other|at|on the|0|0.5|9|31st|999999|half an|hours|days|months|years|Monday|Feb"
@@ -117,8 +119,8 @@ PIECES += "|tomorrow|night|midnight|pm|24:00|and a half|2026-03-29|9999-12-31|we
 @given(st.lists(st.sampled_from(PIECES.split("|")), min_size=1, max_size=6))
 def test_whatever_is_understood_is_still_to_come(words):
     with suppress(Refused):
-        if found := times.split(" ".join(words), WEDNESDAY):
+        if found := time_parser.split(" ".join(words), WEDNESDAY):
             when = found[0]
             assert when.at > WEDNESDAY
-            assert when.worded(BERLIN)
-            assert not when.repeat or when.repeat.after(when.at, BERLIN) > when.at
+            assert when.describe(BERLIN)
+            assert not when.repeat or when.repeat.find_next(when.at, BERLIN) > when.at

@@ -3,7 +3,7 @@
 import pytest
 
 from bot.actions import pages
-from bot.assistant import offers
+from bot.assistant import confirmations
 from tests.assistant.scripts import in_turn, press
 from tests.standins.model import Use, error_body, event
 
@@ -56,13 +56,13 @@ def test_forgetting_waits_for_the_askers_own_yes(ada, bo, general, model_server)
     offer = ada.say("Forget the vault code", general)
     assert offer.text.startswith("Shall I forget this for good?")
     model_server.reply = "OK."
-    assert press(bo, offer, "Forget", general).text == offers.EXPIRED
+    assert press(bo, offer, "Forget", general).text == confirmations.EXPIRED
     assert bo.say("yes", general).text == "OK."
     assert "marmalade" in bo.command("search vault").text
 
     assert ada.say("Yes please", general).text.startswith("Forgotten: ")
     assert "marmalade" not in bo.command("search vault").text
-    assert press(ada, offer, "Forget", general).text == offers.EXPIRED
+    assert press(ada, offer, "Forget", general).text == confirmations.EXPIRED
 
 
 @pytest.mark.parametrize("answer", ["no", "something else first", "a day"])

@@ -6,8 +6,8 @@ import pytest
 
 from bot.access import channels, people
 from bot.actions import pages
+from bot.assistant.workflows import runs
 from bot.events import Resumed
-from bot.workflows import runs
 from tests.assistant.scripts import in_turn, last_message, press, run_id, save
 from tests.talking import Talker
 
@@ -51,7 +51,7 @@ def test_prose_is_planned_with_memory_and_a_plan_can_only_read(ada, model_server
 
 def test_a_failed_run_goes_on_from_another_surface_without_repeating(ada, model_server):
     site = Talker.local("Ada")
-    people.join(ada.identity.person, site.identity.person)
+    people.link(ada.identity.person, site.identity.person)
     save(ada, "poem", "Write a line", "Write another")
     model_server.reply = lambda _: model_server.fail() or "Roses are red."
     stopped = ada.command("run poem")

@@ -41,13 +41,13 @@ def s3_network(s3):
 @pytest.fixture
 def bucket(s3, s3_network, monkeypatch):
     """An empty store on S3, which this process reaches through `s3_network`."""
-    from bot import services
+    from bot.core import services
 
     env = s3.env() | {"AWS_ENDPOINT_URL": s3_network.url}
     location = env.pop("ROSEMARY_STORAGE")
     for name, value in env.items():
         monkeypatch.setenv(name, value)
-    return services.storage(location)
+    return services.open_storage(location)
 
 
 @pytest.fixture

@@ -9,9 +9,9 @@ from contextlib import ExitStack
 import pytest
 
 from bot.access import limits
-from bot.cluster import hub
+from bot.core import redis as shared_redis
 from bot.errors import Refused
-from bot.models import Allowance
+from bot.models import RateLimit
 from bot.platforms.slack import workspace
 from bot.platforms.slack.directory import SlackDirectory
 from tests.backends.machines import Api
@@ -99,13 +99,13 @@ def test_a_backup_carries_an_installation_to_the_servers_and_back(cluster, tmp_p
 
 def test_redis_keeps_the_rate_limits(redis, home, monkeypatch):
     monkeypatch.setenv("REDIS_URL", redis.env()["REDIS_URL"])
-    wait_until(hub.answers)
+    wait_until(shared_redis.ping)
     for _ in range(3):
         limits.spend("ada", 3)
     with pytest.raises(Refused) as refusal:
         limits.spend("ada", 3)
     assert 15 < refusal.value.retry_after <= 20
-    assert not Allowance.objects.exists()
+    assert not RateLimit.objects.exists()
 
 
 def test_what_one_process_hears_from_slack_clears_the_caches_of_the_others(
@@ -113,12 +113,12 @@ def test_what_one_process_hears_from_slack_clears_the_caches_of_the_others(
 ):
     monkeypatch.setenv("REDIS_URL", redis.env()["REDIS_URL"])
     ada, directory = team.person("Ada").speaker.id, SlackDirectory()
-    assert not directory.member(TEAM, ada).guest
+    assert not directory.get_member(TEAM, ada).guest
     team.slack.users[ada]["is_restricted"] = True
-    assert not directory.member(TEAM, ada).guest
-    wait_until(lambda: hub.answers() and redis.client().pubsub_numpat())
-    hub.publish(workspace.CHANGES, ada)
-    wait_until(lambda: directory.member(TEAM, ada).guest, workspace.FRESH_SECONDS / 2)
+    assert not directory.get_member(TEAM, ada).guest
+    wait_until(lambda: shared_redis.ping() and redis.client().pubsub_numpat())
+    shared_redis.publish(workspace.CHANGES, ada)
+    wait_until(lambda: directory.get_member(TEAM, ada).guest, workspace.FRESH_SECONDS / 2)
 
 
 def test_a_new_machine_embeds_nothing_and_forgetting_reaches_its_disk(

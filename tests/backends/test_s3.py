@@ -2,7 +2,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from bot import services
+from bot.core import services
 from memory import Space, StoreError
 from memory.index.catalog import Catalog
 from memory.spaces import transcripts
@@ -49,7 +49,7 @@ def test_a_listing_goes_past_one_page(bucket):
 
 def test_encryption_is_asked_for(bucket, s3, monkeypatch):
     monkeypatch.setenv("ROSEMARY_S3_ENCRYPTION", "AES256")
-    services.storage(str(bucket)).write("a", b"tea", None)
+    services.open_storage(str(bucket)).write("a", b"tea", None)
     found = s3.client().get_object(Bucket="memory", Key=f"{str(bucket).split('/')[-1]}/a")
     assert (found["ServerSideEncryption"], found["Body"].read()) == ("AES256", b"tea")
 
@@ -58,16 +58,16 @@ def test_a_bucket_with_versioning_is_noticed(bucket, s3):
     s3.client().create_bucket(Bucket="versioned")
     enabled = {"Status": "Enabled"}
     s3.client().put_bucket_versioning(Bucket="versioned", VersioningConfiguration=enabled)
-    assert services.storage("s3://versioned").keeps_history()
+    assert services.open_storage("s3://versioned").keeps_history()
     assert not bucket.keeps_history()
 
 
 def test_wrong_keys_and_a_missing_bucket_are_named(bucket, monkeypatch):
     with pytest.raises(StoreError, match="bucket does not exist"):
-        services.storage("s3://absent").read("FORMAT")
+        services.open_storage("s3://absent").read("FORMAT")
     monkeypatch.setenv("AWS_SECRET_ACCESS_KEY", "wrong")
     with pytest.raises(StoreError, match="AWS_ACCESS_KEY_ID"):
-        services.storage(str(bucket)).read("FORMAT")
+        services.open_storage(str(bucket)).read("FORMAT")
 
 
 def test_memory_moves_to_s3_and_back(s3, tmp_path):

@@ -7,10 +7,10 @@ from datetime import UTC, datetime
 
 import pytest
 
-from bot import services
 from bot.access import channels
-from bot.errands import clock
-from bot.models import Channel, Errand
+from bot.chat import scheduler
+from bot.core import services
+from bot.models import Channel, ScheduledItem, ScheduledKind
 from memory.spaces import workflows
 from tests.assistant.scripts import in_turn, program
 from tests.chat.worlds import DiscordWorld, SlackWorld
@@ -132,21 +132,21 @@ def test_tools_deep_recall_workflows_and_catchup_keep_to_the_audience(world, mod
         say("catchup", person, place, "What did I miss?")
         check("catchup", person, person.dm, lambda p=person, at=place: p.command("catchup 1d", at))
 
-        home = person.identity.space if place.private else channels.space_of(place)
-        workflows.save(services.catalog(), home, "report", steps)
+        home = person.identity.space if place.private else channels.get_space(place)
+        workflows.save(services.get_catalog(), home, "report", steps)
         say("workflows", person, place, "run report")
         say("workflows", person, place, "run report tomorrow")
         world.change()
         world.change()
         say("workflows", person, place, "Thanks")
-        for run in Errand.objects.filter(state="waiting", identity=person.identity):
+        for run in ScheduledItem.objects.filter(state="waiting", identity=person.identity):
             for verb in ("show", "approve"):
                 line = f"run {verb} {run.id}"
                 began = person.dm if verb == "show" or not run.channel else None
                 began = began or next(p for p in world.channels if p.channel == run.channel)
                 check("resumed", person, began, lambda p=person, line=line: p.command(line))
-        Errand.objects.filter(kind=Errand.REMINDER).update(due=datetime.now(UTC))
-        clock.tick(place.platform, lambda *post: sent.append(post))
+        ScheduledItem.objects.filter(kind=ScheduledKind.REMINDER).update(due=datetime.now(UTC))
+        scheduler.tick(place.platform, lambda *post: sent.append(post))
         while sent:
             deliver(*sent.pop())
     assert all(fruitful[path] for path in ("tools", "deep", "catchup", "workflows", "resumed"))

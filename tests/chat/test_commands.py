@@ -4,9 +4,10 @@ import re
 
 import pytest
 
-from bot.access import accounts
-from bot.chat import revisions
-from bot.commands import COMMANDS
+from bot.access import tokens
+from bot.chat import edits
+from bot.chat.commands import COMMANDS
+from bot.models import CodePurpose
 from tests.talking import Talker, deliver, on_disk
 
 
@@ -52,9 +53,9 @@ def test_remember_is_private_unless_said_aloud(ada, bo, general):
 
 def test_a_remembered_fact_follows_its_message(ada, general, home):
     deliver(message := ada.message("memory remember Our tea is rooibos", general))
-    revisions.edited("slack", message.id, "memory remember Our tea is oolong")
+    edits.apply_edit("slack", message.id, "memory remember Our tea is oolong")
     assert "“Our tea is oolong”" in ada.command("search tea").text
-    revisions.edited("slack", message.id, "never mind")
+    edits.apply_edit("slack", message.id, "never mind")
     assert on_disk(home, "our tea") == []
 
 
@@ -101,7 +102,7 @@ def test_nothing_is_stored_while_paused(ada, general, home, model_server):
     assert "not saved" in " ".join(ada.say("I have a wombat").notes)
     ada.say("I have a wombat", general, addressed=False)
     assert ada.command("remember I have a wombat").problem == "paused"
-    revisions.edited("slack", earlier.id, "I have a wombat")
+    edits.apply_edit("slack", earlier.id, "I have a wombat")
     assert on_disk(home, "wombat") == on_disk(home, "gerbil") == []
     ada.command("resume")
     ada.say("I have a wombat")
@@ -142,9 +143,9 @@ def test_web_sends_a_link_that_works_once_and_explains_loopback(ada, monkeypatch
     reply = ada.command("web")
     code = reply.text.rpartition("/")[2]
     assert "ROSEMARY_URL" in reply.notes[0]
-    assert accounts.redeem(accounts.LINK, code) is None
-    assert accounts.redeem(accounts.SIGN_IN, code) == ada.identity.person
-    assert accounts.redeem(accounts.SIGN_IN, code) is None
+    assert tokens.redeem(CodePurpose.LINK, code) is None
+    assert tokens.redeem(CodePurpose.SIGN_IN, code) == ada.identity.person
+    assert tokens.redeem(CodePurpose.SIGN_IN, code) is None
     monkeypatch.setenv("ROSEMARY_URL", "https://memory.example.com/")
     reply = ada.command("web")
     assert ("https://memory.example.com/sign-in/" in reply.text, reply.notes) == (True, ())

@@ -8,8 +8,8 @@ from datetime import timedelta
 
 from django.utils import timezone
 
-from bot import services
-from bot.chat import markup, revisions
+from bot.chat import edits
+from bot.core import markup, services
 from bot.models import Conversation
 from memory.spaces import pages, preferences, workflows
 from tests.talking import deliver, in_database, on_disk
@@ -21,7 +21,7 @@ def test_with_no_model_it_quotes_what_it_found_with_a_link(ada):
     reply = ada.say("Where is the boat?")
     assert r"moored at \*pier\* 9" in reply.text
     assert [source.link for source in reply.sources] == [told.link]
-    assert "No model is set" in markup.footer(reply)
+    assert "No model is set" in markup.format_footer(reply)
     assert "nothing" in ada.say("Who won the raffle?").text
 
 
@@ -31,7 +31,7 @@ def test_the_notice_of_what_is_stored_comes_once(ada):
 
 
 def test_the_model_gets_the_profile_workflow_turns_and_recalled_items(ada, prompt_for):
-    catalog, space = services.catalog(), ada.identity.space
+    catalog, space = services.get_catalog(), ada.identity.space
     pages.write(catalog, space, "profile", "Keeps bees.")
     workflows.save(catalog, space, "Release checklist", "Tag the build, then tell Bo.")
     ada.say("The release is on Thursday")
@@ -43,7 +43,7 @@ def test_the_model_gets_the_profile_workflow_turns_and_recalled_items(ada, promp
 
 
 def test_only_name_language_and_zone_follow_a_person_into_a_channel(ada, general, prompt_for):
-    catalog, space = services.catalog(), ada.identity.space
+    catalog, space = services.get_catalog(), ada.identity.space
     chosen = {"name": "Countess", "language": "Welsh", "timezone": "Asia/Tokyo", "pet": "newt"}
     preferences.update(catalog, space, chosen)
     pages.write(catalog, space, "profile", "Keeps bees.")
@@ -112,7 +112,7 @@ def test_a_message_deleted_while_the_model_writes_leaves_no_answer(ada, home, mo
     with ThreadPoolExecutor() as pool:
         answering = pool.submit(deliver, message)
         assert stall.reached.wait(30)
-        revisions.deleted("slack", message.id)
+        edits.apply_deletion("slack", message.id)
         stall.release()
         answering.result()
     assert on_disk(home / "memory", "wombat") == []
@@ -120,7 +120,7 @@ def test_a_message_deleted_while_the_model_writes_leaves_no_answer(ada, home, mo
 
 def test_a_deleted_message_is_not_restored_by_redelivery(ada, home):
     deliver(message := ada.message("I have a wombat"))
-    revisions.deleted("slack", message.id)
+    edits.apply_deletion("slack", message.id)
     assert deliver(message) is None
     assert on_disk(home, "wombat") == []
 
@@ -134,7 +134,7 @@ def test_sql_holds_no_message_text(ada, general, model_server):
 
 def test_rate_limits_are_per_person(ada, bo, home, monkeypatch):
     monkeypatch.setenv("ROSEMARY_RATE_LIMIT", "2")
-    assert [ada.say("Hello").problem for _ in range(2)] == ["", ""]
+    assert [ada.say("Hello").problem for _ in range(2)] == [None, None]
     refused = ada.say("I have a wombat")
     assert (refused.problem, 0 < refused.retry_after <= 30) == ("rate_limited", True)
     assert on_disk(home, "wombat") == []

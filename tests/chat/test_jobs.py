@@ -6,9 +6,9 @@ from datetime import timedelta
 from django.utils import timezone
 from django_q.models import OrmQ
 
-from bot import jobs
-from bot.jobs import backlog, runner
-from bot.models import Work
+from bot.core import queue
+from bot.jobs import runner
+from bot.models import Job
 from tests.standins.model import NOTHING_LEARNED
 from tests.talking import on_disk
 
@@ -19,13 +19,13 @@ def talk(talker, hours_ago=0):
 
 
 def run_when_due():
-    Work.objects.exclude(due=None).update(due=timezone.now())
+    Job.objects.exclude(due=None).update(due=timezone.now())
     runner.run_due()
 
 
 def test_a_burst_of_messages_queues_each_chore_once(ada):
     talk(ada)
-    assert Work.objects.count() == len(set(Work.objects.values_list("chore")))
+    assert Job.objects.count() == len(set(Job.objects.values_list("kind")))
     assert OrmQ.objects.count() == 1
 
 
@@ -42,24 +42,24 @@ def test_an_idle_session_is_summarised_archived_and_still_searchable(ada, home, 
 def test_the_model_is_left_alone_when_nothing_is_new(ada, model_server):
     talk(ada)
     model_server.reply = NOTHING_LEARNED
-    assert "up to date" in jobs.run_all()[-1]
+    assert "up to date" in runner.run_all()[-1]
     asked = len(model_server.requests)
     runner.daily_round()
     run_when_due()
-    jobs.run_all()
+    runner.run_all()
     assert len(model_server.requests) == asked
 
 
 def test_the_daily_round_reaches_every_space_within_a_day(home, monkeypatch):
     for number in range(3):
         (home / f"memory/users/u{number}").mkdir(parents=True)
-    monkeypatch.setattr(backlog, "PAUSE", timedelta(days=1))
+    monkeypatch.setattr(queue, "PAUSE", timedelta(days=1))
     runner.daily_round()
-    times = list(Work.objects.values_list("due", flat=True))
+    times = list(Job.objects.values_list("due", flat=True))
     assert len(set(times)) == 3
     assert max(times) < timezone.now() + timedelta(days=1)
     run_when_due()
-    assert Work.objects.filter(chore="compact").count() == 3
+    assert Job.objects.filter(kind="compact").count() == 3
 
 
 def test_a_failing_model_is_reported_and_asked_a_bounded_number_of_times(
@@ -68,9 +68,9 @@ def test_a_failing_model_is_reported_and_asked_a_bounded_number_of_times(
     talk(ada)
     monkeypatch.setenv("ROSEMARY_IDLE_MINUTES", "0")
     model_server.fail(500, times=100)
-    assert "Could not compact" in "".join(jobs.run_all())
-    assert "had an error" in Work.objects.get(chore="compact").error
-    for _ in range(backlog.MAX_ATTEMPTS):
+    assert "Could not compact" in "".join(runner.run_all())
+    assert "had an error" in Job.objects.get(kind="compact").error
+    for _ in range(queue.MAX_ATTEMPTS):
         run_when_due()
     asked = len(model_server.requests)
     runner.daily_round()
@@ -82,7 +82,7 @@ def test_a_reply_does_not_wait_for_compaction(ada, model_server):
     talk(ada)
     stall = model_server.stall()
     with ThreadPoolExecutor() as pool:
-        upkeep = pool.submit(jobs.run_all)
+        upkeep = pool.submit(runner.run_all)
         assert stall.reached.wait(30)
         assert ada.say("Are you there?").text == "OK."
         stall.release()

@@ -1,6 +1,6 @@
 """Random teams on each platform, which know for themselves who can see what."""
 
-from bot import platforms
+from bot.access import platforms
 from bot.events import Place, Speaker
 from bot.platforms.discord import directory as discord_directory
 from tests.standins.discord.servers import HISTORY, TALK, VIEW
@@ -41,12 +41,12 @@ class DiscordWorld:
     def refresh(self):
         self.close()
         self.directory = discord_directory.connect()
-        platforms.use_directory("discord", self.directory)
+        platforms.set_directory("discord", self.directory)
 
     def close(self):
         if self.directory:
             self.directory.close()
-        platforms.use_directory("discord", None)
+        platforms.set_directory("discord", None)
 
     def sees(self, person, place):
         return self.channels[place].allows(self.users[person], VIEW)

@@ -1,4 +1,4 @@
-from bot.commands import COMMANDS
+from bot.chat.commands import COMMANDS
 from tests.harness import wait_until
 from tests.standins.discord.servers import MANAGE_MESSAGES
 

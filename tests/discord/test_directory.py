@@ -25,8 +25,8 @@ def directory(own_discord):
 
 
 def reads(directory, channel, user):
-    member = directory.member(channel.guild.id, user.id)
-    gates = directory.readers(channel.guild.id, [channel.id], about=user.id).get(channel.id)
+    member = directory.get_member(channel.guild.id, user.id)
+    gates = directory.get_readers(channel.guild.id, [channel.id], about=user.id).get(channel.id)
     return bool(member and gates) and all(gate.admits(member) for gate in gates)
 
 
@@ -60,9 +60,9 @@ def test_gates_admit_exactly_whom_discord_admits(own_discord, directory):
             for user, roles in guild.members.items()
             if not user.bot
         }
-        readers = directory.readers(guild.id, list(guild.channels))
+        readers = directory.get_readers(guild.id, list(guild.channels))
         for channel in guild.channels.values():
-            viewers = directory.viewers(guild.id, channel.id).gate
+            viewers = directory.get_viewers(guild.id, channel.id).gate
             for user, member in people.items():
                 assert viewers.admits(member) == channel.allows(user, VIEW)
                 admitted = all(gate.admits(member) for gate in readers[channel.id])
@@ -83,8 +83,10 @@ def test_channels_behind_one_role_are_one_audience_however_the_bot_was_let_in(
     by_role = guild.channel("a").make_private(staff)
     by_name = guild.channel("b").overwrite(own_discord.bot, allow=VIEW)
     by_name.overwrite(guild.everyone, deny=VIEW).overwrite(staff, allow=VIEW)
-    assert directory.viewers(guild.id, by_role.id) == directory.viewers(guild.id, by_name.id)
-    assert not directory.viewers(guild.id, by_role.id).gate.admits_everyone
+    assert directory.get_viewers(guild.id, by_role.id) == directory.get_viewers(
+        guild.id, by_name.id
+    )
+    assert not directory.get_viewers(guild.id, by_role.id).gate.admits_everyone
 
 
 def test_a_private_thread_is_read_by_its_members_and_moderators(own_discord, directory):
@@ -94,8 +96,8 @@ def test_a_private_thread_is_read_by_its_members_and_moderators(own_discord, dir
     parent = guild.channel("general").overwrite(cy, deny=VIEW)
     thread = parent.thread("plans", private_to=[ada, cy])
     assert [reads(directory, thread, user) for user in (ada, bob, cy, mod)] == [1, 0, 0, 1]
-    assert directory.viewers(guild.id, thread.id) == directory.viewers(guild.id, parent.id)
-    assert directory.readers(guild.id, [thread.id]) == {}
+    assert directory.get_viewers(guild.id, thread.id) == directory.get_viewers(guild.id, parent.id)
+    assert directory.get_readers(guild.id, [thread.id]) == {}
 
     thread.delete()
     assert not reads(directory, thread, guild.owner)
@@ -113,26 +115,26 @@ def test_moderating_takes_manage_messages_in_that_channel(own_discord, directory
 def test_what_discord_does_not_know_is_unknown(own_discord, directory):
     guild, elsewhere = own_discord.guild(), own_discord.guild().channel("a").thread("b")
     for channel in ("404", "../users/@me", elsewhere.id):
-        assert directory.viewers(guild.id, channel) is None
-        assert directory.readers(guild.id, [channel], about=guild.owner.id) == {}
-    assert directory.viewers("404", "404") is None
-    assert directory.member("imported", guild.owner.id) is None
+        assert directory.get_viewers(guild.id, channel) is None
+        assert directory.get_readers(guild.id, [channel], about=guild.owner.id) == {}
+    assert directory.get_viewers("404", "404") is None
+    assert directory.get_member("imported", guild.owner.id) is None
 
 
 def test_answers_are_shared_for_a_moment_and_then_follow_discord(own_discord, directory):
     guild = own_discord.guild()
     ada = guild.join("Ada")
-    assert all(directory.member(guild.id, ada.id) for _ in range(20))
+    assert all(directory.get_member(guild.id, ada.id) for _ in range(20))
     assert len(own_discord.requests(f"GET /guilds/{guild.id}/members")) < 5
     guild.remove(ada)
-    wait_until(lambda: directory.member(guild.id, ada.id) is None)
+    wait_until(lambda: directory.get_member(guild.id, ada.id) is None)
 
 
 def test_a_person_is_not_sought_in_hundreds_of_servers_at_once(own_discord, directory):
     guilds, stranger = [own_discord.guild() for _ in range(230)], own_discord.user("Stranger")
-    assert sorted(directory.teams()) == sorted(guild.id for guild in guilds)
+    assert sorted(directory.list_teams()) == sorted(guild.id for guild in guilds)
     with pytest.raises(Unreachable):
-        [directory.member(guild.id, stranger.id) for guild in guilds]
+        [directory.get_member(guild.id, stranger.id) for guild in guilds]
     assert len(own_discord.requests("GET /guilds")) == 25
 
 
@@ -140,7 +142,7 @@ def test_an_outage_or_a_bad_token_is_unreachable(own_discord, directory, monkeyp
     guild = own_discord.guild()
     own_discord.fail(f"GET /guilds/{guild.id}/members", 503)
     with pytest.raises(Unreachable):
-        directory.member(guild.id, guild.owner.id)
+        directory.get_member(guild.id, guild.owner.id)
     monkeypatch.setenv("DISCORD_BOT_TOKEN", "revoked")
     with pytest.raises(Unreachable):
         connect().teams()

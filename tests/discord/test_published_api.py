@@ -55,8 +55,8 @@ def test_every_route_is_used_and_answered_as_described(
     for name, value in discord.env.items():
         monkeypatch.setenv(name, value)
     directory, thread = connect(), general.thread("plans", private_to=[ada])
-    assert general.guild.id in directory.teams()
-    assert directory.readers(general.guild.id, [thread.id], about=ada.id)
+    assert general.guild.id in directory.list_teams()
+    assert directory.get_readers(general.guild.id, [thread.id], about=ada.id)
     directory.close()
 
     answered = [exchange for exchange in discord.requests() if exchange.status < 300]

@@ -1,6 +1,6 @@
 import pytest
 
-from bot import platforms
+from bot.platforms import adapters
 from bot.platforms.discord import setup
 from tests.harness import Rosemary, free_port
 from tests.standins.discord.servers import HISTORY, SEND, VIEW
@@ -9,7 +9,7 @@ pytestmark = pytest.mark.slow
 
 
 def problems():
-    return " ".join(finding.text for finding in platforms.check("discord") if not finding.ok)
+    return " ".join(finding.text for finding in adapters.check("discord") if not finding.ok)
 
 
 def test_a_bot_in_no_server_is_given_its_invite_link(own_discord):

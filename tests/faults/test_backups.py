@@ -5,13 +5,14 @@ import zipfile
 import pytest
 from django.core.management import call_command
 
-from bot import jobs, services
-from bot.access import accounts, people
-from bot.actions import erasure, forgetting, recall
+from bot.access import people, tokens
+from bot.actions import erasure, exports, forgetting, recall
+from bot.actions.imports import run
+from bot.core import services
 from bot.errors import Refused
-from bot.intake import exports, imports
-from bot.models import Conversation, Errand, Identity
-from bot.operating import backups
+from bot.jobs import runner
+from bot.models import Conversation, Identity, ScheduledItem
+from bot.operations import backups
 from memory import Space
 from memory.index.catalog import Catalog
 from memory.spaces import preferences, transcripts
@@ -39,14 +40,14 @@ def test_an_empty_home_gives_the_same_answers_and_takes_the_same_token(
 ):
     ada.say("My wombat is Gus")
     ada.command("remember The wombat eats at six")
-    token, before = accounts.issue_token(ada.identity), found(ada, "wombat")
+    token, before = tokens.issue_token(ada.identity), found(ada, "wombat")
     backups.make(archive)
 
     call_command("flush", interactive=False)
     settings.HOME = tmp_path / "new"
-    people.local("operator", operator=True)  # The site has been started once.
+    people.identify_local("operator", operator=True)  # The site has been started once.
     assert "The database is restored." in backups.restore(archive)
-    assert accounts.token_holder(token) == ada.identity
+    assert tokens.find_token_holder(token) == ada.identity
     assert found(ada, "wombat") == before
     assert Talker.local("Bo").say("Hello").problem == ""
 
@@ -65,7 +66,7 @@ def test_a_used_home_gets_back_what_it_lost_and_not_what_it_forgot(ada, archive,
     assert backups.KEPT in backups.restore(archive)
     said = [line for line in segment.read_text().splitlines() if line.startswith("> My")]
     assert [line.split()[-1] for line in said] == ["Flo", "Sid", "Ted", "Kay"]
-    jobs.run_all()
+    runner.run_all()
     assert on_disk(home, "wombat") == on_disk(home, "is Ned") == []
     assert backups.restore(archive)[-1] == backups.KEPT
     assert texts(ada, "gerbil")[0] == "My gerbil is Flo"
@@ -75,7 +76,7 @@ def test_a_reminder_that_was_cancelled_since_does_not_come_back(ada, archive, ho
     ada.command("remind in 1 hour to feed the wombat")
     ada.command("remind in 2 hours to feed the gerbil")
     backups.make(archive)
-    ada.command(f"remind cancel {Errand.objects.order_by('due')[0].id}")
+    ada.command(f"remind cancel {ScheduledItem.objects.order_by('due')[0].id}")
     on_disk(home / "memory", "gerbil")[0].unlink()
 
     backups.restore(archive)
@@ -86,7 +87,7 @@ def test_a_reminder_that_was_cancelled_since_does_not_come_back(ada, archive, ho
 def test_an_erased_person_stays_erased_even_with_the_old_database(ada, archive, home):
     bo = Talker.local("Bo")
     ada.say("My wombat is Gus")
-    preferences.update(services.catalog(), ada.identity.space, {"name": "Wombat Fan"})
+    preferences.update(services.get_catalog(), ada.identity.space, {"name": "Wombat Fan"})
     bo.say("My gerbil is Flo")
     backups.make(archive)
     id = ada.identity.id
@@ -106,7 +107,7 @@ def test_erasing_holds_for_what_has_no_tombstone(ada, archive, home, database):
     bo = Talker.local("Bo")
     ada.say("My gerbil is Flo")
     ada.command("remember The wombat eats at six")
-    preferences.update(services.catalog(), bo.identity.space, {"name": "Wombat Fan"})
+    preferences.update(services.get_catalog(), bo.identity.space, {"name": "Wombat Fan"})
     backups.make(archive)
     on_disk(home / "memory" / ada.identity.space.path, "wombat")[0].unlink()
     for person in (ada, bo):
@@ -136,44 +137,49 @@ def test_what_an_erased_person_said_in_a_lost_channel_stays_out(team, archive, h
 
 def test_importing_the_export_of_someone_once_erased_erases_nobody(ada, archive, tmp_path):
     bo = Talker.local("Bo")
-    token = accounts.issue_token(bo.identity)
+    token = tokens.issue_token(bo.identity)
     backups.make(archive)
     erasure.erase_person(ada.identity, ada.identity.person)
     ada.say("My wombat is Gus")
     with (tmp_path / "out.zip").open("wb") as output:
         exports.write(ada.identity, output)
-    imports.start(bo.identity, tmp_path / "out.zip")
+    run.start(bo.identity, tmp_path / "out.zip")
 
     backups.restore(archive, database=True)
     assert texts(bo, "wombat") == ["My wombat is Gus"]
-    assert accounts.token_holder(token) == bo.identity
+    assert tokens.find_token_holder(token) == bo.identity
 
 
 def test_a_paused_person_who_is_erased_gets_no_account_back(ada, archive):
     ada.say("My wombat is Gus")
     ada.command("pause")
-    token = accounts.issue_token(ada.identity)
+    token = tokens.issue_token(ada.identity)
     backups.make(archive)
     erasure.erase_person(ada.identity, ada.identity.person)
 
     backups.restore(archive, database=True)
-    assert accounts.token_holder(token) is None
+    assert tokens.find_token_holder(token) is None
     assert list(Identity.objects.values_list("name", "person__paused")) == [("", True)]
 
 
 def test_an_account_made_again_after_erasing_survives_a_move_to_a_new_database(ada, archive):
     ada.say("My wombat is Gus")
     erasure.erase_person(ada.identity, ada.identity.person)
-    token = accounts.issue_token(ada.identity)
+    token = tokens.issue_token(ada.identity)
     backups.make(archive)
 
     call_command("flush", interactive=False)
     backups.restore(archive)
-    assert accounts.token_holder(token) == ada.identity
+    assert tokens.find_token_holder(token) == ada.identity
 
 
 def test_a_backup_made_during_writing_holds_an_unbroken_history(home, archive, tmp_path):
-    space, catalog, stop, written = Space.person("ada"), services.catalog(), threading.Event(), []
+    space, catalog, stop, written = (
+        Space.person("ada"),
+        services.get_catalog(),
+        threading.Event(),
+        [],
+    )
 
     def write():
         while not stop.is_set() or len(written) < 20:

@@ -22,11 +22,11 @@ def test_a_lease_keeps_others_out_until_it_lapses_and_then_nothing_is_doubled(ad
     assert deliver(message).text == "Noted."
     leases.release(message, finished=False)  # As if it died before posting that.
     assert deliver(message) is None
-    assert leases.abandoned("local") == []
+    assert leases.list_abandoned("local") == []
 
     lapse()
     ada.command("new")
-    assert [receipt.message for receipt in leases.abandoned("local")] == [message.id]
+    assert [receipt.message for receipt in leases.list_abandoned("local")] == [message.id]
     assert deliver(message).text == "Noted."
     leases.release(message)
     (segment,) = on_disk(home / "memory", "wombat")

@@ -6,9 +6,10 @@ import shutil
 
 import pytest
 
-from bot import jobs, services
 from bot.actions import recall
-from bot.operating import checkup
+from bot.core import services
+from bot.jobs import runner
+from bot.operations import checkup
 from memory.formats import layout
 from memory.index.catalog import Catalog
 from memory.search import ranking
@@ -28,14 +29,14 @@ def after_restart(home, talker, query):
 def test_a_store_in_ordinary_use_is_sound(ada):
     ada.say("# A heading\n\n### And one that looks like a record")
     ada.command("remember Tea at six")
-    jobs.run_all()
+    runner.run_all()
     assert problems() == []
 
 
 @pytest.mark.parametrize("damage", [b"", os.urandom(500), None], ids=["empty", "noise", "deleted"])
 def test_an_index_is_rebuilt_from_the_files(ada, home, damage):
     ada.say("My wombat is Gus")
-    jobs.reindex()
+    runner.reindex()
     for path in [*home.glob("cache/*/*/index"), *home.glob("memory/users/*/changes.log")]:
         path.unlink()
         if damage is not None:
@@ -47,10 +48,10 @@ def test_an_index_is_rebuilt_from_the_files(ada, home, damage):
 
 def test_the_cache_can_be_deleted_under_a_running_process(ada, home):
     ada.say("My wombat is Gus")
-    jobs.reindex()
+    runner.reindex()
     shutil.rmtree(home / "cache")
     assert "Gus" in ada.say("Who is my wombat?").text
-    assert jobs.run_all()[-1] == "Upkeep is up to date."
+    assert runner.run_all()[-1] == "Upkeep is up to date."
 
 
 def test_mangled_files_are_named_without_their_words_and_the_rest_still_works(ada, home):
@@ -75,7 +76,7 @@ def test_mangled_files_are_named_without_their_words_and_the_rest_still_works(ad
 def test_doctor_completes_what_a_crash_left(ada, home):
     ada.say("My wombat is Gus")
     item = recall.search(ada.identity, "wombat")[0].item
-    services.catalog().files.write(item.space / layout.FORGETTING, f"mark {item.id}\n", None)
+    services.get_catalog().files.write(item.space / layout.FORGETTING, f"mark {item.id}\n", None)
     shutil.copytree(home / "memory", home / "unpacked/memory")
     assert len(problems()) == 2
     assert problems(repair=True) == []

@@ -6,14 +6,14 @@ import logging
 from django.test import Client
 from prometheus_client.parser import text_string_to_metric_families
 
-from bot import jobs
-from bot.access import accounts, people
+from bot.access import people, tokens
+from bot.jobs import runner
 from config.logs import Discreet
 from memory import meter
 
 
 def scrape(identity):
-    headers = {"Authorization": f"Bearer {accounts.issue_token(identity)}"}
+    headers = {"Authorization": f"Bearer {tokens.issue_token(identity)}"}
     return Client(headers=headers).get("/metrics")
 
 
@@ -23,7 +23,7 @@ def test_only_an_operator_gets_the_metrics(ada):
 
 
 def test_the_metrics_count_what_happened_and_name_nobody(ada, model_server):
-    operator = people.local("Olga", operator=True)
+    operator = people.identify_local("Olga", operator=True)
     meter.collect()
     ada.say("My wombat is Gus")
     scrape(operator)
@@ -47,7 +47,7 @@ def test_the_metrics_count_what_happened_and_name_nobody(ada, model_server):
         assert samples[series] > 0
     assert "wombat" not in text
     assert ada.identity.id not in text
-    jobs.run_all()
+    runner.run_all()
     assert 'rosemary_queue_depth{chore="embed"} 0' in scrape(operator).text
 
 

@@ -2,17 +2,17 @@ import itertools
 
 import pytest
 
-from bot import services
 from bot.access import people
 from bot.actions import recall
-from bot.intake import imports
+from bot.actions.imports import run
+from bot.core import services
 from memory.spaces import lookup
 from tests.imports.exports import encoded, zipped
 
 
 @pytest.fixture
 def me(home):
-    return people.local("me", operator=True)
+    return people.identify_local("me", operator=True)
 
 
 @pytest.fixture
@@ -34,7 +34,7 @@ def saved(tmp_path):
 
 @pytest.fixture
 def bring(me, saved):
-    return lambda files, **options: imports.start(me, saved(files), **options)
+    return lambda files, **options: run.start(me, saved(files), **options)
 
 
 @pytest.fixture
@@ -44,4 +44,4 @@ def found(me):
 
 @pytest.fixture
 def stored(me):
-    return lambda kind="message", who=me: lookup.of_kind(services.catalog(), [who.space], kind)
+    return lambda kind="message", who=me: lookup.of_kind(services.get_catalog(), [who.space], kind)

@@ -6,7 +6,7 @@ from contextlib import closing
 import pytest
 
 from bot.actions import forgetting
-from bot.intake import imports
+from bot.actions.imports import run
 from memory.errors import InvalidInput
 from tests.talking import on_disk
 
@@ -36,29 +36,29 @@ def glaze(stored):
 
 def test_forgetting_a_passage_takes_the_summary_and_the_insight(home, me, database, found, stored):
     path = database([KILN, BEES], [BOTH])
-    assert [imports.start(me, path, dry=dry)["new"] for dry in (True, False, False)] == [3, 3, 0]
+    assert [run.start(me, path, dry=dry)["new"] for dry in (True, False, False)] == [3, 3, 0]
     assert found("hectic")[0].kind == "insight"
 
     forgetting.remove(glaze(stored))
-    assert imports.start(me, path)["new"] == 0
+    assert run.start(me, path)["new"] == 0
     assert not on_disk(home / "memory", "celadon") + on_disk(home / "memory", "hectic")
     assert found("Fridays")
     assert found("bees")
 
 
 def test_a_later_copy_brings_no_insight_on_what_was_forgotten(me, database, found, stored):
-    imports.start(me, database([KILN]))
+    run.start(me, database([KILN]))
     forgetting.remove(glaze(stored))
-    report = imports.start(me, database([KILN, BEES], [BOTH, ("[9]", "", "An orphan")]))
+    report = run.start(me, database([KILN, BEES], [BOTH, ("[9]", "", "An orphan")]))
     assert (report["new"], report["skipped"]) == (1, 2)
     assert not found("hectic orphan")
 
 
 def test_an_undo_takes_the_insights_and_summaries_too(home, me, database):
     path = database([KILN, BEES], [BOTH])
-    imports.take_back(imports.get(me, imports.start(me, path)["id"]))
+    run.take_back(run.get(me, run.start(me, path)["id"]))
     assert not on_disk(home / "memory", "celadon") + on_disk(home / "memory", "hectic")
-    assert imports.start(me, path)["new"] == 3
+    assert run.start(me, path)["new"] == 3
 
 
 def test_a_damaged_database_is_named_and_text_in_a_blob_is_kept(me, database, found):
@@ -67,7 +67,7 @@ def test_a_damaged_database_is_named_and_text_in_a_blob_is_kept(me, database, fo
     for damaged in (whole[:5000], whole.replace(b"raw_text", b"raw\xfftext")):
         path.write_bytes(damaged)
         with pytest.raises(InvalidInput, match=r"memory\.db can't be read"):
-            imports.start(me, path)
+            run.start(me, path)
     path.write_bytes(whole)
-    imports.start(me, path)
+    run.start(me, path)
     assert found("swarm")

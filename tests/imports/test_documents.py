@@ -2,9 +2,8 @@
 
 import pytest
 
-from bot import jobs
-from bot.actions import forgetting
-from bot.intake import documents
+from bot.actions import documents, forgetting
+from bot.jobs import runner
 from memory.documents import extraction
 from tests.imports import papers
 from tests.imports.exports import encoded
@@ -50,7 +49,7 @@ def test_text_is_split_at_its_structure_however_it_was_saved(name, me, parts):
 def test_a_pdf_is_cited_by_page_and_says_which_pages_had_no_text(me, parts):
     result = documents.add_file(me, "lease.pdf", papers.pdf("Rent is due", "", "No ferrets"))
     assert parts() == [("lease.pdf, page 1", "Rent is due"), ("lease.pdf, page 3", "No ferrets")]
-    assert documents.status(result) == "lease.pdf is saved. Pages with no text: 2."
+    assert documents.describe_result(result) == "lease.pdf is saved. Pages with no text: 2."
     assert Talker.local("me").say("Are ferrets allowed?").sources[0].author == "lease.pdf, page 3"
 
 
@@ -80,7 +79,7 @@ def test_a_pdf_that_is_damaged_inside_says_so_and_keeps_the_rest(old, new, note,
 def test_text_in_an_older_encoding_is_read_and_the_guess_is_named(text, encoding, guess, me, parts):
     result = documents.add_file(me, "a.txt", text.encode(encoding))
     assert parts() == [("a.txt", text)]
-    assert f"read as {guess}:" in documents.status(result)
+    assert f"read as {guess}:" in documents.describe_result(result)
 
 
 def test_a_stray_byte_does_not_make_utf8_another_encoding(me, parts):
@@ -119,7 +118,7 @@ UNREADABLE = {
 def test_a_file_that_cannot_be_read_is_listed_with_the_cause(cause, me, parts, monkeypatch):
     monkeypatch.setattr(extraction, "MAX_CHARS", 100)
     documents.add_file(me, *UNREADABLE[cause])
-    (document,) = documents.listed([me.space])
+    (document,) = documents.list_documents([me.space])
     assert (document.state, parts()) == ("failed", [])
     assert cause in document.note
 
@@ -141,7 +140,7 @@ def test_pictures_and_recordings_go_through_the_model(me, model_server, parts, m
 def test_a_forgotten_document_leaves_no_name_but_can_be_given_again(home, me, found):
     documents.add_text(me, "The kiln is blue", "pottery")
     forgetting.remove(found("kiln"))
-    jobs.run_all()
+    runner.run_all()
     assert not on_disk(home, "kiln") + on_disk(home, "pottery")
     assert documents.add_text(me, "The kiln is blue").new
     assert found("kiln")
@@ -150,7 +149,7 @@ def test_a_forgotten_document_leaves_no_name_but_can_be_given_again(home, me, fo
 def test_a_document_is_described_by_extraction_and_then_by_the_model(home, me, found, request):
     text = "# Kiln\nThe kiln is fired by Ottilie Bramblewood.\n# Glaze\nThe glaze is celadon."
     document = documents.add_text(me, text, "pottery").document
-    assert documents.contents(document)[1].entities == ["Ottilie Bramblewood"]
+    assert documents.read_contents(document)[1].entities == ["Ottilie Bramblewood"]
 
     summary = "Ottilie fires the kiln, with celadon glaze."
     answer = {
@@ -161,14 +160,14 @@ def test_a_document_is_described_by_extraction_and_then_by_the_model(home, me, f
     }
     model = request.getfixturevalue("model_server")
     model.reply = answer
-    jobs.run_all()
-    jobs.run_all()
-    assert vars(documents.contents(document)[1]) == answer | {
+    runner.run_all()
+    runner.run_all()
+    assert vars(documents.read_contents(document)[1]) == answer | {
         "entities": ["Ottilie"],
         "topics": ["pots"],
     }
     assert len(model.requests) == 1
 
-    forgetting.remove([documents.contents(document)[0][1]])
+    forgetting.remove([documents.read_contents(document)[0][1]])
     assert not on_disk(home / "memory", "celadon")
     assert [item.author for item in found("kiln")] == ["pottery, Kiln"]

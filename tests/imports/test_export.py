@@ -5,10 +5,11 @@ import zipfile
 
 import pytest
 
-from bot import jobs, services
 from bot.access import people
-from bot.actions import forgetting, pages, recall
-from bot.intake import documents, exports, imports
+from bot.actions import documents, exports, forgetting, pages, recall
+from bot.actions.imports import run
+from bot.core import services
+from bot.jobs import runner
 from memory.errors import InvalidInput
 from memory.spaces import facts, revisions
 from tests.imports.exports import SAMPLES
@@ -23,7 +24,7 @@ def exported(me, bring, tmp_path):
     talker.say("My bicycle is green")
     talker.command("remember I keep bees")
     Talker.local("neighbour").say("My locker code is quokka77")
-    jobs.run_all()
+    runner.run_all()
     with (tmp_path / "out.zip").open("wb") as output:
         exports.write(me, output)
     return tmp_path / "out.zip"
@@ -35,7 +36,7 @@ def snapshot(home, who):
         str(p.relative_to(folder)): p.read_bytes() for p in folder.glob("*/**/*") if p.is_file()
     }
     queries = ("Wombatville", "bees", "bicycle", "Helix")
-    return files, [[recall.as_json(hit) for hit in recall.search(who, q)] for q in queries]
+    return files, [[recall.serialise_hit(hit) for hit in recall.search(who, q)] for q in queries]
 
 
 def test_an_export_gives_an_empty_installation_the_same_files_and_results(
@@ -43,22 +44,22 @@ def test_an_export_gives_an_empty_installation_the_same_files_and_results(
 ):
     before = snapshot(home, me)
     settings.HOME = home.with_name("empty")
-    report = imports.start(me, exported)
+    report = run.start(me, exported)
 
     assert report["format"] == "rosemary"
     assert snapshot(settings.HOME, me) == before
     assert all(before[1])
     assert not on_disk(settings.HOME, "quokka77")
-    assert imports.start(me, exported)["new"] == 0
-    imports.take_back(imports.get(me, report["id"]))
+    assert run.start(me, exported)["new"] == 0
+    run.take_back(run.get(me, report["id"]))
     assert not on_disk(settings.HOME, "Wombatville")
     assert not list(settings.HOME.rglob("session.md"))
 
 
 def test_an_export_merges_into_another_persons_memory_as_theirs(exported, stored):
     Talker.local("new name").command("remember I play the oboe")
-    who = people.local("new name")
-    imports.start(who, exported)
+    who = people.identify_local("new name")
+    run.start(who, exported)
     facts = {(item.text, item.speaker) for item in stored("fact", who)}
     assert facts == {("I keep bees", who.id), ("I play the oboe", who.id)}
 
@@ -89,11 +90,15 @@ def export_to(path, who):
 def test_an_old_export_brings_back_nothing_made_from_what_was_forgotten(home, me, stored, tmp_path):
     Talker.local("me").say("I keep a quokka")
     said = next(item for item in stored() if item.role == "user")
-    fact = facts.remember(services.catalog(), me.space, "Keeps a quokka", sources=[said.citation])
+    fact = facts.remember(
+        services.get_catalog(), me.space, "Keeps a quokka", sources=[said.citation]
+    )
     old = export_to(tmp_path / "old.zip", me)
-    revisions.remove(services.catalog(), [fact.citation])  # As a newer rollup replaces an older.
+    revisions.remove(
+        services.get_catalog(), [fact.citation]
+    )  # As a newer rollup replaces an older.
     forgetting.remove([said])
-    imports.start(me, old)
+    run.start(me, old)
     assert not on_disk(home / "memory", "quokka")
 
 
@@ -105,9 +110,9 @@ def test_a_resumed_import_keeps_what_was_forgotten_and_written_again(
     pages.save_workflow(me, "Release", "Tag the quokka")
     path = export_to(tmp_path / "out.zip", me)
     settings.HOME = home.with_name("empty")
-    monkeypatch.setattr(imports, "PULSE_SECONDS", 0)
-    imports.start(me, path, watcher=lambda _: any(settings.HOME.rglob("tombstones.txt")))
-    imports.start(me, path)
+    monkeypatch.setattr(run, "PULSE_SECONDS", 0)
+    run.start(me, path, watcher=lambda _: any(settings.HOME.rglob("tombstones.txt")))
+    run.start(me, path)
     assert found("quokka")
 
 
@@ -145,6 +150,9 @@ def test_a_whole_export_mends_what_a_damaged_one_left_out(home, settings, me, br
     assert bring(files | {name: bytes(50)})["skipped"] == 1
     misnamed = {key.removesuffix("000001.md") if key == name else key: files[key] for key in files}
     assert bring(misnamed, dry=True)["skipped"] == 1
-    jobs.run_all()
+    runner.run_all()
     bring(files)
-    assert {document.name for document in documents.listed([me.space])} == {"pottery", "hives"}
+    assert {document.name for document in documents.list_documents([me.space])} == {
+        "pottery",
+        "hives",
+    }

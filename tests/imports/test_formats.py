@@ -9,7 +9,7 @@ from datetime import UTC, datetime
 import pytest
 
 from bot.access import people
-from bot.intake import imports
+from bot.actions.imports import run
 from memory.errors import InvalidInput
 from tests.imports import exports
 from tests.imports.exports import SAMPLES, claude_turn, encoded, zipped
@@ -19,8 +19,8 @@ from tests.talking import on_disk
 def test_every_public_sample_gives_its_expected_answers(shared_data, home, found, stored):
     samples = json.loads((shared_data / "exports/expected.json").read_text())["samples"]
     for name, expected in samples.items():
-        who, path = people.local(name), shared_data / "exports" / name
-        report = imports.start(who, path)
+        who, path = people.identify_local(name), shared_data / "exports" / name
+        report = run.start(who, path)
         for figure in ("format", "conversations", "human_messages"):
             assert report[figure] == expected[figure], name
         spoken = [item for item in stored(who=who) if item.role == "user"]
@@ -34,7 +34,7 @@ def test_every_public_sample_gives_its_expected_answers(shared_data, home, found
             assert not any(
                 on_disk(home / "memory" / who.space.path, w) for w in expected.get(key, ())
             )
-        assert imports.start(who, path)["new"] == 0, name
+        assert run.start(who, path)["new"] == 0, name
     assert not on_disk(home, "xoxe-")
 
 
@@ -62,8 +62,8 @@ def test_however_an_export_was_saved_it_gives_the_same_memory(format, home, save
     ]
     results = []
     for number, path in enumerate(ways):
-        who = people.local(f"person {number}")
-        report = imports.start(who, path) | {"id": ""}
+        who = people.identify_local(f"person {number}")
+        report = run.start(who, path) | {"id": ""}
         kinds = ("message", "document", "profile", "workflow")
         results.append((report, sorted(item.text for k in kinds for item in stored(k, who))))
     assert results[0][0]["format"] == format
@@ -144,7 +144,7 @@ def test_the_always_on_agents_memories_keep_their_annotations(me, tmp_path, foun
         )
         database.execute("INSERT INTO memories VALUES (?, ?, ?, ?, ?, ?, ?, ?)", row)
 
-    assert imports.start(me, path)["format"] == "always-on-memory"
+    assert run.start(me, path)["format"] == "always-on-memory"
     (item,) = found("fires")
     assert (item.author, item.at.year) == ("notes.txt", 2025)
     assert (item.details["entities"], item.details["importance"]) == (["Kiln"], 4)

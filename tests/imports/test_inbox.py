@@ -2,8 +2,10 @@
 
 import pytest
 
-from bot import jobs, services
-from bot.intake import imports, inbox, uploads
+from bot.actions import inbox
+from bot.actions.imports import run, uploads
+from bot.core import services
+from bot.jobs import runner
 from memory.documents import inbox as folders
 from memory.upkeep import erasure
 from tests.imports import exports, papers
@@ -21,14 +23,14 @@ def folder(me, tmp_path, monkeypatch):
 @pytest.fixture
 def texts(stored):
     def after_upkeep():
-        jobs.run_all()
+        runner.run_all()
         return sorted(item.text for item in stored("document"))
 
     return after_upkeep
 
 
 def states(me):
-    return {document.name: document.state for document in inbox.statuses(me)}
+    return {document.name: document.state for document in inbox.list_statuses(me)}
 
 
 def test_only_finished_regular_files_are_read_and_each_has_a_status(
@@ -82,7 +84,7 @@ def test_forgetting_leaves_the_original_names_it_and_never_reads_it_again(
 def test_erasing_a_space_is_not_undone_by_its_inbox(me, folder, texts):
     (folder / "a.txt").write_text("The kiln is blue")
     assert texts()
-    erasure.erase_space(services.catalog(), me.space)
+    erasure.erase_space(services.get_catalog(), me.space)
     assert texts() == []
 
 
@@ -93,7 +95,7 @@ def test_a_model_that_cannot_see_is_asked_once_and_one_that_is_down_again(
     model_server.fail(400)
     assert texts() == texts() == []
     assert len(model_server.requests) == 1
-    assert "would not read the image" in inbox.statuses(me)[0].note
+    assert "would not read the image" in inbox.list_statuses(me)[0].note
 
     monkeypatch.setenv("ROSEMARY_VISION_MODEL", "eyes")
     model_server.fail(503)
@@ -101,7 +103,7 @@ def test_a_model_that_cannot_see_is_asked_once_and_one_that_is_down_again(
 
 
 def test_an_upload_is_imported_in_slices_and_our_copy_is_removed(home, me, stored, monkeypatch):
-    monkeypatch.setattr(imports, "PULSE_SECONDS", 0)
+    monkeypatch.setattr(run, "PULSE_SECONDS", 0)
     monkeypatch.setattr(uploads, "LONGEST_SLICE_SECONDS", 0)  # Or a slow start earns a long slice.
     chats = [exports.chatgpt(f"c{n}", f"question {n}") for n in range(30)]
     good, bad = (
@@ -109,12 +111,12 @@ def test_an_upload_is_imported_in_slices_and_our_copy_is_removed(home, me, store
         for content in (exports.zipped({"conversations.json": chats}), papers.PNG)
     )
     slices = 1
-    while not uploads.work(me.space, 0):
+    while not uploads.import_waiting(me.space, 0):
         slices += 1
 
     assert slices > 1
-    assert len(stored()) == imports.get(me, good.id).report["new"] == 30
-    assert "not an export" in imports.get(me, bad.id).error
+    assert len(stored()) == run.get(me, good.id).report["new"] == 30
+    assert "not an export" in run.get(me, bad.id).error
     assert not list((home / "uploads").iterdir())
 
 

@@ -5,11 +5,11 @@ import zipfile
 
 import pytest
 
-from bot import jobs
 from bot.access import people
 from bot.actions import forgetting
+from bot.actions.imports import learn, run
 from bot.errors import Refused
-from bot.intake import imports, study
+from bot.jobs import runner
 from memory.errors import InvalidInput, NotFound
 from memory.importers import bundle
 from memory.index import postings, snapshot
@@ -35,8 +35,8 @@ def test_a_dry_run_foretells_an_import_and_an_undo_leaves_nothing(format, home, 
     assert found("Wombatville")
     assert bring(SAMPLES[format])["new"] == 0
 
-    assert imports.take_back(imports.get(me, real["id"])) >= real["new"]
-    jobs.run_all()
+    assert run.take_back(run.get(me, real["id"])) >= real["new"]
+    runner.run_all()
     assert not found("Wombatville")
     assert not on_disk(home, "wombatvil")
     assert not on_disk(home, "Helix")
@@ -45,14 +45,14 @@ def test_a_dry_run_foretells_an_import_and_an_undo_leaves_nothing(format, home, 
 
 def test_an_import_that_was_stopped_goes_on_and_is_undone_as_one(me, saved, stored):
     path = saved({"conversations.json": CHATS})
-    first = imports.start(me, path, watcher=lambda tally: True)
-    second = imports.start(me, path)
+    first = run.start(me, path, watcher=lambda tally: True)
+    second = run.start(me, path)
 
     assert (first["new"], second["new"], second["id"]) == (4, 16, first["id"])
     assert len(stored()) == 20
     with pytest.raises(NotFound):
-        imports.get(people.local("someone else"), first["id"])
-    imports.take_back(imports.get(me, first["id"]))
+        run.get(people.identify_local("someone else"), first["id"])
+    run.take_back(run.get(me, first["id"]))
     assert stored() == []
 
 
@@ -61,7 +61,7 @@ def test_undoing_a_later_export_keeps_the_earlier_one_and_what_was_said_since(me
     later = bring({"conversations.json": [exports.chatgpt("c1", "older", "The kiln is blue")]})
     assert "kiln is blue" in Talker.local("me").say("Which kiln is blue?").text
 
-    imports.take_back(imports.get(me, later["id"]))
+    run.take_back(run.get(me, later["id"]))
     assert sorted(item.text for item in stored()) == ["Which kiln is blue?", "older"]
 
 
@@ -70,7 +70,7 @@ def test_what_was_forgotten_stays_gone_when_it_is_imported_again(format, home, b
     bring(SAMPLES[format])
     forgetting.remove(found("Wombatville")[:1])
     again = bring(SAMPLES[format])
-    jobs.run_all()
+    runner.run_all()
     assert (again["new"], again["reasons"]["things that were forgotten"]) == (0, 1)
     assert not on_disk(home, "wombatvil")
 
@@ -86,7 +86,7 @@ def test_secrets_are_not_stored(home, bring):
 def test_neither_an_import_nor_the_upkeep_after_it_calls_the_model(bring, model_server):
     for sample in [{"conversations.json": CHATS}, *SAMPLES.values()]:
         bring(sample)
-    jobs.run_all()
+    runner.run_all()
     assert model_server.requests == []
 
 
@@ -95,21 +95,19 @@ def test_learning_is_estimated_then_done_once_and_undone_with_the_import(
 ):
     said = "I work at Globex as a welder"
     bring({"conversations.json": [exports.chatgpt("c0", "I live in Wombatville these days")]})
-    record = imports.get(
-        me, bring({"conversations.json": [exports.chatgpt("c1", said, "Good")]})["id"]
-    )
+    record = run.get(me, bring({"conversations.json": [exports.chatgpt("c1", said, "Good")]})["id"])
     fact = {"message": 1, "quote": said, "fact": "me works at Globex as a welder", "action": "add"}
     model_server.reply = {"facts": [fact], "items": [], "insights": []}
-    cost = study.estimate(record)
+    cost = learn.estimate(record)
     assert (cost.messages, cost.calls, model_server.requests) == (1, 1, [])
 
-    study.begin(record)
-    jobs.run_all()
+    learn.begin(record)
+    runner.run_all()
     assert estimate_tokens(model_server.prompts()[0]) < cost.tokens
     assert "Wombatville" not in model_server.prompts()[0]
     assert [item.at.year for item in stored("fact")] == [2023]
-    assert study.estimate(record).calls == 0
-    imports.take_back(record)
+    assert learn.estimate(record).calls == 0
+    run.take_back(record)
     assert stored("fact") == []
 
 
@@ -145,7 +143,7 @@ def test_bad_input_is_refused_with_its_cause_and_changes_nothing(cause, home, me
     with pytest.raises(InvalidInput, match=cause):
         bring(REFUSED[cause])
     assert not files(home)
-    assert not imports.listed(me)
+    assert not run.list_imports(me)
 
 
 @pytest.mark.parametrize(
@@ -185,13 +183,13 @@ def test_an_index_built_in_pieces_on_disk_finds_the_same(home, me, bring, found,
     monkeypatch.setattr(snapshot, "SLICE_BYTES", 100)
     bring({"conversations.json": chats})
     forgetting.remove(found("glaze5")[:1])
-    jobs.run_all()
+    runner.run_all()
     in_pieces = (home / "cache" / me.space.path / "index").read_bytes()
     results = [found(words) for words in ("kiln1", "clay3", "wheel glaze39")]
 
     monkeypatch.setattr(postings, "IN_MEMORY", 10**6)
     monkeypatch.setattr(postings, "MERGED_AT_ONCE", 10**6)
-    jobs.reindex()
+    runner.reindex()
     assert b"glaze5\0" not in in_pieces
     assert all(results)
     assert [found(words) for words in ("kiln1", "clay3", "wheel glaze39")] == results

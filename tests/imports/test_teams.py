@@ -4,10 +4,10 @@ import pytest
 
 from bot.access import audience, people
 from bot.actions import sessions
-from bot.chat import revisions
+from bot.actions.imports import run
+from bot.actions.imports.teams import Team
+from bot.chat import edits
 from bot.errors import Refused
-from bot.intake import imports
-from bot.intake.teams import Team
 from tests.imports import exports
 from tests.standins.slack import TEAM
 from tests.talking import on_disk
@@ -44,7 +44,7 @@ def test_channels_that_slack_does_not_know_keep_the_exports_privacy(
     assert not found("Globex", bo.identity)
     assert found("Wombatville")
     assert not found("Globex")
-    assert not found("Wombatville", people.local("stranger"))
+    assert not found("Wombatville", people.identify_local("stranger"))
     assert not found("Wombatville", team.person("Gil", guest=True).identity)
 
 
@@ -77,7 +77,7 @@ def test_what_the_bot_has_heard_and_what_paused_people_said_is_left_out(
 
 def test_deleting_an_imported_message_on_slack_forgets_it(ada, bring_slack, found):
     bring_slack(general="COLD1")
-    revisions.deleted("slack", "COLD1:1709280000.000100")
+    edits.apply_deletion("slack", "COLD1:1709280000.000100")
     assert not found("Wombatville", ada.identity)
     assert found("Globex", ada.identity)
 
@@ -103,7 +103,7 @@ def test_a_discord_channel_is_closed_until_the_operator_opens_it(bring, found):
 
 def test_only_an_operator_imports_into_a_team_and_only_channels(home, saved, bring):
     with pytest.raises(Refused, match="operator"):
-        imports.start(people.local("bo"), saved(exports.slack()), Team("T1"))
+        run.start(people.identify_local("bo"), saved(exports.slack()), Team("T1"))
     with pytest.raises(Refused, match="no channels"):
         bring(exports.SAMPLES["chatgpt"], team=Team("T1"))
 
@@ -119,7 +119,7 @@ def test_a_threads_title_keeps_no_words_of_its_first_message(into, home, ada, bo
 def test_an_undo_closes_a_channel_that_the_import_opened(me, bring, found):
     files = exports.SAMPLES["discord-chat-exporter"]
     report = bring(files, team=Team(exports.GUILD, opened=["*"]))
-    imports.take_back(imports.get(me, report["id"]))
+    run.take_back(run.get(me, report["id"]))
     assert bring(files, team=Team(exports.GUILD))["new"] == 1
     assert not found("Wombatville")
 
@@ -128,10 +128,10 @@ def test_a_channels_session_is_not_taken_for_the_private_copy_of_it(me, bring, f
     files = exports.SAMPLES["discord-chat-exporter"]
     private = bring(files)
     bring(files, team=Team(exports.GUILD, opened=["*"]))
-    reach = audience.private(me)
-    listed, _ = sessions.listed(reach, sessions.Filter(), 0, 10)
+    reach = audience.get_private_reach(me)
+    listed, _ = sessions.list_sessions(reach, sessions.Filter(), 0, 10)
     assert len(listed) == 2
     assert [sessions.get(reach, session.id) for session in listed] == listed
 
-    imports.take_back(imports.get(me, private["id"]))
+    run.take_back(run.get(me, private["id"]))
     assert [item.space.personal for item in found("Wombatville")] == [False]

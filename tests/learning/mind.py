@@ -2,9 +2,9 @@
 
 import json
 
-from bot import jobs
 from bot.access import audience
 from bot.actions import facts
+from bot.jobs import runner
 from tests.talking import deliver
 
 
@@ -38,7 +38,7 @@ class Mind:
         self.reflect = reflect
         message = talker.message(text, place, **({"at": at} if at else {}))
         deliver(message)
-        self.report = jobs.run_all()
+        self.report = runner.run_all()
         self.reflect = lambda data: []
         return message
 
@@ -49,8 +49,8 @@ def proposed(said, fact, **changes):
 
 
 def cards(talker, **wanted):
-    reach = audience.private(talker.identity)
-    return facts.cards(reach, facts.Filter(**{"kinds": ["fact"], **wanted}))
+    reach = audience.get_private_reach(talker.identity)
+    return facts.list_cards(reach, facts.Filter(**{"kinds": ["fact"], **wanted}))
 
 
 def known(talker, **wanted):

@@ -1,6 +1,6 @@
-from bot import jobs
 from bot.access import audience
 from bot.actions import facts
+from bot.jobs import runner
 from tests.learning.mind import cards, known
 from tests.talking import on_disk
 
@@ -23,13 +23,13 @@ def insight(text=INSIGHT, sources=(1, 2)):
 def test_related_facts_become_one_insight_with_sources_and_typed_connections(ada, mind):
     assert consolidated(ada, mind, insight(sources=(1, 2, 3)), insight())["Insights"] == 1
     (card,) = cards(ada, kinds=["insight"])
-    receipt = facts.receipt(audience.private(ada.identity), card.item.id)
+    receipt = facts.get_receipt(audience.get_private_reach(ada.identity), card.item.id)
     assert (card.item.text, len(receipt.sources)) == (INSIGHT, 2)
     assert [(a.text[:7], kind, b.text[:7]) for a, kind, b in receipt.connections] == [
         ("I train", "causes", "My knee")
     ]
     asked = len(mind.server.requests)
-    jobs.run_all()
+    runner.run_all()
     assert len(mind.server.requests) == asked
 
 

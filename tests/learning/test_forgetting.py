@@ -7,12 +7,13 @@ from pathlib import Path
 import pytest
 from django.db import connection
 
-from bot import jobs, services
 from bot.access import audience
 from bot.actions import erasure, facts, sessions
-from bot.chat import revisions
+from bot.actions.imports import uploads
+from bot.chat import edits
+from bot.core import services
 from bot.events import Attachment
-from bot.intake import uploads
+from bot.jobs import runner
 from bot.models import Channel, Identity
 from memory.spaces import lookup
 from memory.spaces.transcripts import Message
@@ -21,13 +22,13 @@ from tests.talking import Talker, deliver, on_disk
 
 
 def gone(home, *words):
-    jobs.run_all()
+    runner.run_all()
     return not any(on_disk(home, word) for word in words)
 
 
 def replies(talker):
-    spaces = audience.private(talker.identity).spaces
-    messages = lookup.of_kind(services.catalog(), spaces, "message")
+    spaces = audience.get_private_reach(talker.identity).spaces
+    messages = lookup.of_kind(services.get_catalog(), spaces, "message")
     return [item.text for item in messages if item.role == "assistant"]
 
 
@@ -40,7 +41,7 @@ def test_a_deleted_message_takes_its_facts_and_echoes_and_no_other_reply(ada, mi
     ada.say("Hi")
     mind.chat = lambda body: "It is noon."
     ada.say("Clock please")
-    revisions.deleted("slack", told.id)
+    edits.apply_deletion("slack", told.id)
     assert "nothing" in ada.command("search axolotl").text
     assert gone(home, "axolotl")
     assert sorted(replies(ada)) == ["Good to know.", "It is noon."]
@@ -50,7 +51,7 @@ def test_a_mended_typo_keeps_the_conversation_and_is_learned_again(ada, mind, ho
     told = mind.hears(ada, "I keep axolotsl")
     for text in ("Lunch soon", "Rain later", "Bus late"):
         ada.say(text)
-    revisions.edited("slack", told.id, "I keep axolotls")
+    edits.apply_edit("slack", told.id, "I keep axolotls")
     mind.reflect = lambda data: [proposed("I keep axolotls", "Ada keeps axolotls")]
     assert gone(home, "axolotsl")
     assert (known(ada), len(replies(ada))) == (["Ada keeps axolotls"], 3)
@@ -69,9 +70,9 @@ def test_forgetting_the_middle_of_a_history_revives_nothing(ada, mind, home):
         mind.hears(ada, f"I work at {firm}", action="supersede")
         for firm in ("Acme", "Globex", "Initech")
     ]
-    revisions.deleted("slack", said[1].id)
+    edits.apply_deletion("slack", said[1].id)
     assert (known(ada), gone(home, "globex")) == (["I work at Initech"], True)
-    revisions.deleted("slack", said[2].id)
+    edits.apply_deletion("slack", said[2].id)
     assert known(ada) == ["I work at Acme"]
 
 
@@ -98,7 +99,7 @@ def test_a_shared_fact_is_the_channels_until_the_original_goes(ada, bo, general,
     assert not ada.command(f"share {id}", general).private
     (copy,) = cards(bo)
     assert (copy.item.text, copy.quote, copy.item.link) == ("Ada is vegan", "", "")
-    assert facts.receipt(audience.private(bo.identity), copy.item.id).sources == []
+    assert facts.get_receipt(audience.get_private_reach(bo.identity), copy.item.id).sources == []
     ada.command(f"forget {id}")
     assert gone(home, "vegan")
 
@@ -145,18 +146,18 @@ def test_a_deleted_channel_or_thread_goes_with_the_replies_that_drew_on_it(
     mind.hears(ada, "Our offsite is in Tromso", place=general)
     deliver(ada.message("Our office is in Utrecht", thread))
     assert "Tromso" in ada.say("Where is the offsite?").text
-    erasure.channel_deleted(thread)
+    erasure.erase_channel(thread)
     assert (gone(home, "Utrecht"), gone(home, "Tromso")) == (True, False)
-    erasure.channel_deleted(general)
+    erasure.erase_channel(general)
     assert gone(home, "Tromso")
     assert not Channel.objects.exists()
 
 
 def test_a_team_is_erased_only_if_the_bot_is_still_out_of_it(team, ada, general, home):
     ada.say("Our offsite is in Tromso", general)
-    erasure.team_left("slack", general.team)
+    erasure.schedule_team_erasure("slack", general.team)
     assert not gone(home, "Tromso")
-    erasure.team_left("slack", general.team)
+    erasure.schedule_team_erasure("slack", general.team)
     team.refresh()
     team.slack.fail("auth.test", "account_inactive")
     assert gone(home, "Tromso")
@@ -170,7 +171,7 @@ def test_a_deleted_thread_takes_all_that_was_posted_in_it(ada, general, home):
     ada.say("memory remember The wombat is ill", thread, link=f"{link}2")
     ada.command("new", thread)
     ada.say("And an axolotl too", thread, link=f"{link}3")
-    erasure.channel_deleted(thread)
+    erasure.erase_channel(thread)
     assert gone(home, "quokka", "numbat", "pets.txt", "wombat", "axolotl")
     assert on_disk(home, "Tromso")
 
@@ -196,9 +197,9 @@ def test_erase_takes_their_attachments_and_unfinished_uploads(ada, general, home
 def test_a_fact_that_was_said_twice_outlives_its_first_message(ada, mind):
     first = mind.hears(ada, "I work at Globex", "Ada works at Globex")
     second = mind.hears(ada, "Yes, I work at Globex", "Ada works at Globex")
-    revisions.deleted("slack", first.id)
+    edits.apply_deletion("slack", first.id)
     mind.reflect = lambda data: [proposed("I work at Globex", "Ada works at Globex")]
-    jobs.run_all()
+    runner.run_all()
     assert [card.item.link for card in cards(ada)] == [second.link]
 
 

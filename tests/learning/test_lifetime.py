@@ -6,9 +6,10 @@ import shutil
 
 import pytest
 
-from bot import jobs, services
 from bot.access import audience
-from bot.chat import revisions
+from bot.chat import edits
+from bot.core import services
+from bot.jobs import runner
 from memory.spaces import lookup
 from tests.learning.mind import proposed
 from tests.talking import deliver, on_disk
@@ -45,11 +46,11 @@ class Life:
 
     def edit(self):
         (_, talker, id), (word, text) = self.withdraw(), self.sentence()
-        revisions.edited("slack", id, text)
+        edits.apply_edit("slack", id, text)
         self.kept[word] = (talker, id)
 
     def delete(self):
-        revisions.deleted("slack", self.withdraw()[2])
+        edits.apply_deletion("slack", self.withdraw()[2])
 
     def forget(self):
         word, talker, _ = self.withdraw()
@@ -57,7 +58,7 @@ class Life:
         assert not talker.command(f"forget {self.rng.choice(stated).id}").problem
 
     def upkeep(self):
-        assert "up to date" in jobs.run_all()[-1]
+        assert "up to date" in runner.run_all()[-1]
         assert [word for word in self.forgotten if on_disk(self.home, word)] == []
 
     def restart(self):
@@ -67,8 +68,11 @@ class Life:
             shutil.rmtree(self.home / "cache", ignore_errors=True)
 
     def items(self, talker):
-        spaces, kinds = audience.private(talker.identity).spaces, "message fact summary insight"
-        return [i for k in kinds.split() for i in lookup.of_kind(services.catalog(), spaces, k)]
+        spaces, kinds = (
+            audience.get_private_reach(talker.identity).spaces,
+            "message fact summary insight",
+        )
+        return [i for k in kinds.split() for i in lookup.of_kind(services.get_catalog(), spaces, k)]
 
     def check(self):
         for talker in self.talkers:

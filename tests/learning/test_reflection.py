@@ -6,12 +6,11 @@ from datetime import UTC, datetime, timedelta
 import pytest
 from django.utils import timezone
 
-from bot import jobs
 from bot.access import audience
 from bot.actions import facts
-from bot.chat import revisions
+from bot.chat import edits
 from bot.jobs import runner
-from bot.models import Work
+from bot.models import Job
 from memory.errors import Conflict
 from tests.learning.mind import cards, known, proposed
 from tests.talking import deliver, on_disk
@@ -77,7 +76,7 @@ def test_the_bots_words_and_recalled_text_teach_nothing(ada, mind):
     ]
     for number in range(50):
         ada.say(f"Tell me about my work, take {number}")
-    jobs.run_all()
+    runner.run_all()
     assert known(ada) == ["Ada works at Acme"]
     assert "jazz" not in "".join(mind.asked)
 
@@ -160,7 +159,7 @@ def test_wrapped_answers_are_read(ada, mind, form):
     answer = {"facts": [7, {"quote": None}, proposed("I keep bees", "Ada keeps bees", message="9")]}
     mind.reflect = lambda data: form.format(json.dumps(answer))
     ada.say("I keep bees")
-    jobs.run_all()
+    runner.run_all()
     assert known(ada) == ["Ada keeps bees"]
 
 
@@ -168,25 +167,25 @@ def test_wrapped_answers_are_read(ada, mind, form):
 def test_a_bad_answer_changes_nothing_and_is_tried_again(ada, mind, bad):
     mind.reflect = lambda data: bad
     ada.say("I keep bees")
-    assert "Could not reflect" in "".join(jobs.run_all())
+    assert "Could not reflect" in "".join(runner.run_all())
     assert known(ada) == []
     mind.reflect = lambda data: [proposed("I keep bees", "Ada keeps bees")]
-    jobs.run_all()
+    runner.run_all()
     assert known(ada) == ["Ada keeps bees"]
 
 
 def test_a_batch_that_keeps_failing_is_set_aside_and_blocks_no_other(ada, mind):
     mind.reflect = lambda data: "No."
     ada.say("I keep bees")
-    reports = [jobs.run_all() for _ in range(6)]
+    reports = [runner.run_all() for _ in range(6)]
     assert len(mind.asked) == 3
     assert "set aside" in "".join(reports[-1])
-    assert "set aside" in Work.objects.get(chore="reflect").error
+    assert "set aside" in Job.objects.get(kind="reflect").error
     mind.hears(ada, "I keep goats")
     assert known(ada) == ["I keep goats"]
     mind.reflect = lambda data: [proposed("I keep bees", "Ada keeps bees")]
-    jobs.retry()
-    jobs.run_all()
+    runner.retry()
+    runner.run_all()
     assert "Ada keeps bees" in known(ada)
 
 
@@ -194,15 +193,15 @@ def test_rate_limits_use_up_no_attempts(ada, mind, model_server):
     ada.say("I keep bees")
     for _ in range(5):
         model_server.fail(429)
-        assert "too many requests" in "".join(jobs.run_all())
+        assert "too many requests" in "".join(runner.run_all())
     mind.reflect = lambda data: [proposed("I keep bees", "Ada keeps bees")]
-    jobs.run_all()
+    runner.run_all()
     assert known(ada) == ["Ada keeps bees"]
 
 
 def test_a_few_messages_wait_for_a_lull_and_many_do_not(ada, bo, mind, team):
     def run_workers():
-        Work.objects.filter(chore="reflect").update(due=timezone.now())
+        Job.objects.filter(kind="reflect").update(due=timezone.now())
         runner.run_due()
         return len(mind.asked)
 
@@ -225,42 +224,42 @@ def test_hand_edits_made_while_the_model_works_win(ada, mind, home):
 
     mind.reflect = reflect
     ada.say("I work at Globex")
-    jobs.run_all()
+    runner.run_all()
     assert known(ada) == ["Ada owns Acme", "Ada works at Globex", "Mine"]
     edited = next(card.item for card in cards(ada) if "owns" in card.item.text)
     with pytest.raises(Conflict):
-        facts.undo(ada.identity, audience.private(ada.identity), edited.id)
+        facts.undo(ada.identity, audience.get_private_reach(ada.identity), edited.id)
 
 
 def test_a_message_deleted_while_the_model_works_leaves_no_fact(ada, mind, home):
     message = ada.message("I keep axolotls")
 
     def reflect(data):
-        revisions.deleted("slack", message.id)
+        edits.apply_deletion("slack", message.id)
         return [proposed("I keep axolotls", "Ada keeps axolotls")]
 
     mind.reflect = reflect
     deliver(message)
-    jobs.run_all()
+    runner.run_all()
     assert mind.asked
     assert on_disk(home, "axolotl") == []
 
 
 def test_every_change_can_be_undone_in_turn(ada, mind):
-    who, reach = ada.identity, audience.private(ada.identity)
+    who, reach = ada.identity, audience.get_private_reach(ada.identity)
     mind.hears(ada, "I work at Acme", "Ada works at Acme")
     mind.hears(ada, "I work at Globex", "Ada works at Globex", action="supersede")
     mind.hears(ada, "Yes, I work at Globex", "Ada works at Globex")
     id = cards(ada)[0].item.id
     facts.correct(who, reach, id, "Ada works at Initech")
     facts.pin(who, reach, id, True)
-    receipt = facts.receipt(reach, id)
+    receipt = facts.get_receipt(reach, id)
     assert [old.text for old in receipt.replaced] == ["Ada works at Acme"]
     assert [message.text for message in receipt.sources][1] == "Yes, I work at Globex"
 
     assert [facts.undo(who, reach, id) for _ in range(3)] == ["pinned", "corrected", "confirmed"]
     assert known(ada) == ["Ada works at Globex"]
     assert facts.undo(who, reach, id) == "superseded"
-    jobs.run_all()
+    runner.run_all()
     assert known(ada, history=True) == known(ada) == ["Ada works at Acme"]
     assert "I work at Globex" in ada.command("search Globex").text

@@ -4,9 +4,10 @@ from datetime import timedelta
 
 from django.utils import timezone
 
-from bot import jobs, services
 from bot.access import audience, budgets
 from bot.actions import facts, recall, tasks
+from bot.core import services
+from bot.jobs import runner
 from bot.models import TokenUse
 from memory.spaces import sessions
 from tests.learning.mind import cards, known
@@ -38,13 +39,15 @@ def test_facts_fade_with_time_alone_unless_they_are_long_term(ada, mind):
     def by_word():
         return {card.item.text.split()[-1]: card for card in cards(ada)}
 
-    facts.pin(ada.identity, audience.private(ada.identity), by_word()["oboe"].item.id, True)
+    facts.pin(
+        ada.identity, audience.get_private_reach(ada.identity), by_word()["oboe"].item.id, True
+    )
     before = by_word()
     assert before["banjo"].strength < before["cello"].strength / 10
     assert {word for word in before if before[word].tier == "long"} == {"oboe", "epilepsy"}
     assert before["epilepsy"].strength > before["cello"].strength
     for _ in range(3):
-        jobs.run_all()
+        runner.run_all()
     assert abs(by_word()["banjo"].strength - before["banjo"].strength) < 1e-6
     assert "banjo" in ada.command("search banjo").text
 
@@ -80,10 +83,10 @@ def test_a_secret_reaches_neither_the_disk_nor_the_model(ada, home, model_server
 
 def test_upkeep_gives_way_to_chat_and_chat_falls_back_on_quoting(ada, bo, mind, monkeypatch):
     ada.say("I keep bees")
-    used = budgets.used_today()
+    used = budgets.count_used_today()
     assert TokenUse.objects.get(identity=ada.identity.id, purpose="chat").input > 50
     monkeypatch.setenv("ROSEMARY_DAILY_TOKENS_PER_PERSON", str(used + 1))
-    assert "budget" in "".join(jobs.run_all())
+    assert "budget" in "".join(runner.run_all())
     assert mind.asked == []
     assert ada.say("Hello").text == "OK."
     over = ada.say("Do I keep bees?")
@@ -115,12 +118,12 @@ def test_only_retention_settings_delete(ada, mind, home, monkeypatch):
         ada.say(f"I saw the {word}", at=ago(days))
         tasks.record(ada.identity, f"Mend the {word[::-1]}", f"Use glue number {days}")
     mind.hears(ada, "I keep bees")
-    catalog, space = services.catalog(), ada.identity.space
+    catalog, space = services.get_catalog(), ada.identity.space
     assert len(sessions.outlines(catalog, [space])) == 4
     monkeypatch.setenv("ROSEMARY_MAX_SESSIONS", "1")
     monkeypatch.setenv("ROSEMARY_MAX_TASKS", "1")
     monkeypatch.setenv("ROSEMARY_MAX_LESSONS", "2")
-    jobs.run_all()
+    runner.run_all()
     words = ("anvil", "banjo", "cactus", "dynamo")
     assert sum(bool(on_disk(home, word)) for word in words) == 1
     assert [bool(on_disk(home, word[::-1])) for word in words] == [False, False, True, True]
@@ -130,6 +133,6 @@ def test_only_retention_settings_delete(ada, mind, home, monkeypatch):
 def test_a_faded_fact_scores_less_until_it_is_pinned(ada, mind):
     mind.hears(ada, "I play the banjo", at=ago(400))
     (faded,) = recall.search(ada.identity, "banjo", kinds=["fact"])
-    facts.pin(ada.identity, audience.private(ada.identity), faded.item.id, True)
+    facts.pin(ada.identity, audience.get_private_reach(ada.identity), faded.item.id, True)
     (pinned,) = recall.search(ada.identity, "banjo", kinds=["fact"])
     assert pinned.score > faded.score + 0.01

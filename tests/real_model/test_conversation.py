@@ -2,9 +2,9 @@
 
 import pytest
 
-from bot import jobs
-from bot.chat import conversation
+from bot.chat import pipeline
 from bot.events import Draft
+from bot.jobs import runner
 from tests.talking import Talker
 
 
@@ -18,11 +18,11 @@ def ada(home, llama_server, monkeypatch):
 
 def test_a_conversation_is_streamed_stored_and_recalled_after_upkeep(ada):
     told = "My boat is called Halcyon."
-    *drafts, reply = conversation.respond(ada.message(told))
+    *drafts, reply = pipeline.respond(ada.message(told))
     assert len([draft for draft in drafts if isinstance(draft, Draft) and draft.text]) > 1
     assert (reply.problem, bool(reply.text.strip())) == ("", True)
 
-    jobs.run_all()
+    runner.run_all()
     ada.command("new")
     reply = ada.say("What is my boat called?")
     assert any("Halcyon" in source.text for source in reply.sources)

@@ -1,7 +1,8 @@
 """All of upkeep against a model too small to do it well. Its nonsense must do no harm."""
 
-from bot import jobs, services
 from bot.actions import tasks
+from bot.core import services
+from bot.jobs import runner
 from bot.models import TokenUse
 from memory.spaces import lookup
 from tests.learning.mind import cards
@@ -27,12 +28,12 @@ def test_upkeep_loses_nothing_invents_nothing_and_comes_to_rest(home, llama_serv
     monkeypatch.setenv("ROSEMARY_MODEL_MAX_TOKENS", "100")
 
     for _ in range(4):
-        jobs.run_all()
+        runner.run_all()
     calls = list(TokenUse.objects.values_list("calls", flat=True))
-    jobs.run_all()
+    runner.run_all()
     assert list(TokenUse.objects.values_list("calls", flat=True)) == calls != []
 
-    stored = lookup.of_kind(services.catalog(), [ada.identity.space], "message")
+    stored = lookup.of_kind(services.get_catalog(), [ada.identity.space], "message")
     assert [item.text for item in stored if item.role == "user"] == SAID
     stated = {card.item.text for card in cards(ada) if not card.quote}
     assert stated <= {"My boat is called Halcyon", "My boat leaks"}
@@ -41,5 +42,5 @@ def test_upkeep_loses_nothing_invents_nothing_and_comes_to_rest(home, llama_serv
     assert tasks.distil(ada.identity, task.id).sources == (task.item.citation,)
 
     ada.command(f"forget {next(item.id for item in stored if item.text == SAID[3])}")
-    jobs.run_all()
+    runner.run_all()
     assert on_disk(home, "axolotl") == []

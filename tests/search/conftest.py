@@ -4,7 +4,7 @@ import pytest
 
 from memory.formats.layout import Space
 from memory.index.catalog import Catalog
-from memory.index.meaning.embedder import Embedder, EmbeddingsUnavailable
+from memory.index.embeddings.embedder import Embedder, EmbeddingsUnavailable
 from memory.search import ranking
 from memory.search.query import Query
 from memory.spaces import transcripts

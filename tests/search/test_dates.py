@@ -3,7 +3,7 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from memory.search.asked import dates
+from memory.search.parsing import dates
 
 AUCKLAND = ZoneInfo("Pacific/Auckland")
 NOW = datetime(2025, 3, 13, 9, tzinfo=AUCKLAND)  # A Thursday

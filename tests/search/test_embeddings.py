@@ -6,7 +6,7 @@ from huggingface_hub import hf_hub_download
 
 from memory.errors import InvalidInput
 from memory.formats.layout import Space
-from memory.index.meaning.embedder import DEFAULT_MODEL, EmbeddingsUnavailable, from_setting
+from memory.index.embeddings.embedder import DEFAULT_MODEL, EmbeddingsUnavailable, from_setting
 from memory.index.rows import hashed
 from memory.spaces import lookup
 from memory.upkeep import forgetting

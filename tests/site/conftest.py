@@ -7,8 +7,8 @@ import pytest
 import uvicorn
 from django.test import Client
 
-from bot import options
-from bot.access import accounts, people
+from bot.access import people, tokens
+from bot.core import options
 
 
 class Caller:
@@ -16,7 +16,7 @@ class Caller:
 
     def __init__(self, identity):
         self.identity = identity
-        self.token = accounts.issue_token(self.identity)
+        self.token = tokens.issue_token(self.identity)
         self.client = Client(headers={"Authorization": f"Bearer {self.token}"})
 
     @cached_property
@@ -26,7 +26,7 @@ class Caller:
         return browser
 
     def sign_in_path(self):
-        return urlsplit(accounts.sign_in_link(self.identity.person)).path
+        return urlsplit(tokens.issue_sign_in_link(self.identity.person)).path
 
     def sees(self, path, **query):
         response = self.browser.get(path, query or None, follow=True)
@@ -59,18 +59,18 @@ class Caller:
 
 @pytest.fixture
 def ada(home):
-    return Caller(people.local("Ada"))
+    return Caller(people.identify_local("Ada"))
 
 
 @pytest.fixture
 def bob(home):
-    return Caller(people.local("Bob"))
+    return Caller(people.identify_local("Bob"))
 
 
 @pytest.fixture
 def operator(home, monkeypatch):
     monkeypatch.setattr(options, "saved", {})  # What they save must not outlast the test.
-    return Caller(people.local("Olga", operator=True))
+    return Caller(people.identify_local("Olga", operator=True))
 
 
 @pytest.fixture

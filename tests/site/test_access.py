@@ -8,7 +8,7 @@ from django.test import Client
 from django.urls import get_resolver
 
 from bot.actions import facts
-from bot.models import Errand, Token
+from bot.models import ScheduledItem, ScheduledKind, Token
 from tests.site.replies import body_of
 from webadmin.views.agenda import STOP_POLLING
 
@@ -35,7 +35,7 @@ def walk(ada, home):
     ada("POST", "/memory/workflows", {"name": "trip", "content": f"1. Ask: Back to {SECRET}?"})
     run = ada.submit("/agenda/runs/", name="trip")["HX-Redirect"].split("/")[-2]
     ada.submit("/agenda/remind/", words=f"in 1 day to write to {SECRET}")
-    reminder = Errand.objects.get(kind=Errand.REMINDER).id
+    reminder = ScheduledItem.objects.get(kind=ScheduledKind.REMINDER).id
     space, token = ada.identity.space.path, Token.objects.get(identity=ada.identity).pk
     fields = {"id": fact.id, "session": session, "space": space, "where": space, "text": "x"}
     fields |= {"q": "born", "query": "born", "identity": ada.identity.id, "title": "x"}

@@ -4,7 +4,7 @@ from django.test import Client
 from django.utils import timezone
 
 from bot.access import people
-from bot.models import Code, Work
+from bot.models import Code, Job
 from tests.standins.model import ModelStandIn
 from tests.talking import in_database
 
@@ -72,7 +72,7 @@ def test_unlinking_ends_all_that_was_set_up_while_linked(ada, bob, model_server)
     ada.submit("/account/key/", key=model_server.key)
     assert "Your key is in use" in ada.sees("/account/")
     ada.submit("/account/unlink/", identity=bob.identity.id)
-    assert len(people.linked(ada.identity)) == 1
+    assert len(people.list_linked(ada.identity)) == 1
     assert (signed_in(ada.browser), works(token), works(ada.token)) == (False, False, True)
     del ada.browser
     assert "Remove the key" not in ada.sees("/account/")
@@ -123,7 +123,7 @@ def test_a_model_is_saved_encrypted_once_it_answers(operator, monkeypatch):
 
 
 def test_a_failed_job_is_shown_and_retried(operator):
-    Work.objects.create(chore="compact", space="users/x", attempts=5, error="It timed out.")
+    Job.objects.create(kind="compact", space="users/x", attempts=5, error="It timed out.")
     assert "It timed out." in operator.sees("/operator/status/")
     operator.submit("/operator/retry/")
-    assert Work.objects.get().due <= timezone.now()
+    assert Job.objects.get().due <= timezone.now()

@@ -7,9 +7,9 @@ from datetime import timedelta
 from django.utils import timezone
 from websockets.sync.client import connect
 
-from bot.errands import clock
+from bot.chat import scheduler
 from bot.events import LOCAL
-from bot.models import Errand
+from bot.models import ScheduledItem
 from tests.assistant.scripts import in_turn, program
 from tests.site.replies import body_of
 
@@ -23,8 +23,8 @@ def test_a_reminder_waits_on_every_page_until_it_is_dismissed(ada, bob):
     assert ada.submit("/agenda/remind/", words="sometime").json()["code"] == "invalid"
     ada.submit("/agenda/remind/", words="in 1 hour to feed <b>Gus</b>")
     assert "feed &lt;b&gt;Gus" in ada.sees("/agenda/")
-    Errand.objects.update(due=timezone.now() - timedelta(seconds=1))
-    clock.tick(LOCAL)
+    ScheduledItem.objects.update(due=timezone.now() - timedelta(seconds=1))
+    scheduler.tick(LOCAL)
     assert "feed &lt;b&gt;Gus" in ada.sees("/sessions/")
     (id,) = re.findall('name="id" value="(.+?)"', ada.sees("/agenda/arrivals/"))
     assert "Gus" not in bob.submit("/agenda/dismiss/", id=id).text

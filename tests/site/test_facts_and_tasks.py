@@ -1,6 +1,6 @@
 import json
 
-from bot import jobs
+from bot.jobs import runner
 from tests.talking import on_disk
 
 PROBLEM = "The Docker build fails with ERR-4471 on the runner"
@@ -18,7 +18,7 @@ def test_a_fact_is_stated_corrected_pinned_and_deleted(ada, bob, home):
     assert bob("GET", "/memory/facts")["facts"] == []
     assert ada("POST", f"{path}/undo") == {"undone": "pinned"}
     assert ada("DELETE", path)["counts"] == {"fact": 1}
-    jobs.run_all()
+    runner.run_all()
     assert on_disk(home, "Halcyon") == on_disk(home, "Zephyr") == []
 
 
@@ -55,7 +55,7 @@ def test_a_solved_task_teaches_a_lesson_that_is_recalled_for_a_similar_problem(a
 def test_upkeep_distils_tasks_and_merges_near_duplicates(ada):
     for problem, fix in ((PROBLEM, FIX), (f"{PROBLEM} again", FIX), (PROBLEM, "Reboot the host")):
         ada("POST", "/tasks", {"input": problem, "output": fix})
-    jobs.run_all()
+    runner.run_all()
     lessons = ada("GET", "/tasks/similar?q=ERR-4471")["results"]
     assert sorted(len(lesson["tasks"]) for lesson in lessons) == [1, 2]
 
@@ -90,9 +90,9 @@ def test_confirming_spares_what_lacks_a_small_word_and_says_if_more_is_left(ada)
 
 def test_a_lesson_that_another_task_taught_too_is_drawn_again(ada):
     first, second = (ada("POST", "/tasks", {"input": PROBLEM, "output": FIX})["id"] for _ in "12")
-    jobs.run_all()
+    runner.run_all()
     ada("POST", "/memory/forget", {"id": first})
-    jobs.run_all()
+    runner.run_all()
     assert [each["tasks"] for each in ada("GET", "/tasks/similar?q=docker")["results"]] == [
         [second]
     ]

@@ -4,8 +4,9 @@ import tempfile
 
 from django.core.files.uploadedfile import SimpleUploadedFile
 
-from bot import jobs
-from bot.intake import documents, imports
+from bot.actions import documents
+from bot.actions.imports import run
+from bot.jobs import runner
 from tests.imports import exports
 
 
@@ -21,7 +22,7 @@ def test_a_document_sent_in_pieces_is_read_shown_and_forgotten_for_its_owner_alo
     assert ada.found("kiln") == ["The kiln is <i>blue"]
     assert not list((home / "uploads").iterdir())
 
-    path = f"/files/documents/{documents.listed([ada.identity.space])[0].id}/"
+    path = f"/files/documents/{documents.list_documents([ada.identity.space])[0].id}/"
     assert "&lt;b&gt;kiln.md" in ada.sees("/files/")
     assert "is &lt;i&gt;blue" in ada.sees(path)
     assert "kiln" not in bob.sees("/files/")
@@ -47,11 +48,11 @@ def test_an_export_is_counted_imported_and_undone(ada, bob):
     assert "Messages: 4." in upload(ada, "a.zip", packed, dry="on").json()["message"]
     upload(ada, "a.zip", packed)
     assert "Importing" in ada.sees("/files/history/")
-    jobs.run_all()
+    runner.run_all()
     assert "4 new" in ada.sees("/files/history/")
     assert ada.found("Globex")
 
-    path = f"/files/history/{imports.listed(ada.identity).get().id}"
+    path = f"/files/history/{run.list_imports(ada.identity).get().id}"
     assert "tokens" in ada.sees(f"{path}/learn/")
     assert bob.submit(f"{path}/undo/").status_code == 404
     ada.submit(f"{path}/undo/")

@@ -5,8 +5,8 @@ from datetime import UTC, datetime
 import pytest
 
 from bot.actions import facts
-from bot.intake import imports
-from bot.operating import health
+from bot.actions.imports import run
+from bot.operations import health
 from tests.imports.exports import SAMPLES, zipped
 from webadmin import markdown
 
@@ -157,7 +157,7 @@ def test_the_operator_sees_the_compaction_log_but_no_words_from_it(ada, operator
 def test_every_platform_in_the_filter_of_sessions_finds_those_imported_from_it(ada, tmp_path):
     for name in ("chatgpt", "claude", "orbit", "slack", "discord-package"):
         (tmp_path / name).write_bytes(zipped(SAMPLES[name]))
-        imports.start(ada.identity, tmp_path / name)
+        run.start(ada.identity, tmp_path / name)
     ada.session("Hello")
     ada("POST", "/chat", {"message": "Hello"})
     choices = re.search(r'name="platform">(.*?)</select>', ada.sees("/sessions/"))[1]

@@ -5,8 +5,8 @@ import re
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
-from bot import jobs
 from bot.access import people
+from bot.jobs import runner
 from tests.learning.mind import Mind
 from tests.talking import on_disk
 
@@ -52,7 +52,7 @@ def test_text_is_ingested_listed_cited_and_deleted_with_no_model(ada, bob, home,
 
     assert post(ada, f"{prefix}/delete", memory_id=id)["status"] == "deleted"
     assert post(ada, f"{prefix}/delete", memory_id=id)["status"] == "not_found"
-    jobs.run_all()
+    runner.run_all()
     assert on_disk(home, "Halcyon") == []
 
 
@@ -74,7 +74,7 @@ def test_documents_are_joined_into_an_insight_that_goes_with_them(ada, mind, hom
     assert (memory["id"], memory["topics"], memory["importance"]) == (budget, ["plans"], 1)
     assert memory["connections"] == [{"linked_to": launch, "relationship": "causes"}]
     post(ada, "/delete", memory_id=budget)
-    jobs.run_all()
+    runner.run_all()
     assert (get(ada, "/status")["consolidations"], on_disk(home, "Finance")) == (0, [])
 
 
@@ -110,7 +110,7 @@ def test_no_platform_is_asked_about_a_persons_own_memories(ada, team):
     on_slack = team.person("Ada")
     on_slack.say("Hello all", team.channel("general", on_slack))
     on_slack.command(f"remember {LAUNCH}")
-    people.join(ada.identity.person, on_slack.identity.person)
+    people.link(ada.identity.person, on_slack.identity.person)
     team.refresh()
     team.slack.calls.clear()
     assert get(ada, "/memories")["count"] == 1

@@ -29,21 +29,21 @@ def directory(workspace):
 
 
 def readable(directory, user, channels):
-    member = directory.member(TEAM, user)
-    readers = directory.readers(TEAM, channels, about=user)
+    member = directory.get_member(TEAM, user)
+    readers = directory.get_readers(TEAM, channels, about=user)
     return {id for id, gates in readers.items() if all(gate.admits(member) for gate in gates)}
 
 
 def test_only_active_people_of_the_workspace_are_members(standin, directory):
     ada, guest = standin.user("ada"), standin.user("gil", guest=True)
     grid = standin.user("gia", outsider=True, enterprise_user={"teams": [TEAM]})
-    assert directory.teams() == [TEAM]
-    assert directory.member(TEAM, ada) == Member(ada)
-    assert directory.member(TEAM, grid) == Member(grid)
-    assert directory.member(TEAM, guest) == Member(guest, guest=True)
-    assert directory.member("T0OTHER", ada) is None
+    assert directory.list_teams() == [TEAM]
+    assert directory.get_member(TEAM, ada) == Member(ada)
+    assert directory.get_member(TEAM, grid) == Member(grid)
+    assert directory.get_member(TEAM, guest) == Member(guest, guest=True)
+    assert directory.get_member("T0OTHER", ada) is None
     for user in (standin.user("oz", outsider=True), standin.user("del", deleted=True), "U0NOBODY"):
-        assert directory.member(TEAM, user) is None
+        assert directory.get_member(TEAM, user) is None
 
 
 @pytest.mark.parametrize("others", [0, 20])
@@ -64,10 +64,10 @@ def test_the_bot_does_not_count_when_channels_are_compared(standin, directory):
     ada, bo = standin.user("ada"), standin.user("bo")
     small = standin.channel("small", [ada], private=True)
     large = standin.channel("large", [ada, bo], private=True)
-    readers = directory.readers(TEAM, [small, large])
-    assert readers[large][0].admits_all_of(directory.viewers(TEAM, small).gate)
-    assert not readers[small][0].admits_all_of(directory.viewers(TEAM, large).gate)
-    assert not directory.viewers(TEAM, small).gate.admits(Member(BOT))
+    readers = directory.get_readers(TEAM, [small, large])
+    assert readers[large][0].admits_all_of(directory.get_viewers(TEAM, small).gate)
+    assert not readers[small][0].admits_all_of(directory.get_viewers(TEAM, large).gate)
+    assert not directory.get_viewers(TEAM, small).gate.admits(Member(BOT))
 
 
 @pytest.mark.parametrize("size", [1, 30])
@@ -84,7 +84,7 @@ def test_a_channel_stands_apart_for_a_reason(standin, directory, size):
         ): "it is shared outside this workspace",
         standin.group_dm(staff): "it is a group DM",
     }
-    assert {id: directory.viewers(TEAM, id).apart for id in reasons} == reasons
+    assert {id: directory.get_viewers(TEAM, id).apart for id in reasons} == reasons
 
 
 def test_admins_and_the_creator_moderate_channels_that_they_can_see(standin, directory):
@@ -126,7 +126,7 @@ def test_an_answer_that_was_overtaken_by_a_change_is_not_kept(standin, workspace
         standin.make_private(channel)
         workspace.changed(channel)
         released.set()
-    assert not directory.viewers(TEAM, channel).gate.admits_everyone
+    assert not directory.get_viewers(TEAM, channel).gate.admits_everyone
 
 
 def test_an_answer_that_took_too_long_is_not_given(standin, directory, clock):
@@ -144,15 +144,15 @@ def test_failures_close_channels(standin, directory):
     ada = standin.user("ada")
     public, private = standin.channel("a", [ada]), standin.channel("b", [ada], private=True)
     standin.fail("conversations.info")
-    assert directory.readers(TEAM, [public]) == {}
+    assert directory.get_readers(TEAM, [public]) == {}
     standin.fail("conversations.members", times=2)
-    assert directory.readers(TEAM, [public, private]).keys() == {public}
+    assert directory.get_readers(TEAM, [public, private]).keys() == {public}
     with pytest.raises(Unreachable):
-        directory.viewers(TEAM, private)
+        directory.get_viewers(TEAM, private)
     standin.fail("users.info")
-    assert directory.viewers(TEAM, public).apart == "not all of its members could be checked"
-    assert directory.viewers(TEAM, public).apart == ""
-    assert directory.viewers(TEAM, "C0NOWHERE") is None
+    assert directory.get_viewers(TEAM, public).apart == "not all of its members could be checked"
+    assert directory.get_viewers(TEAM, public).apart == ""
+    assert directory.get_viewers(TEAM, "C0NOWHERE") is None
 
 
 def test_a_long_rate_limit_is_obeyed_without_waiting(standin, directory, clock):
@@ -160,10 +160,10 @@ def test_a_long_rate_limit_is_obeyed_without_waiting(standin, directory, clock):
     standin.fail("users.info", "ratelimited", retry_after=20)
     for _ in range(3):
         with pytest.raises(Unreachable):
-            directory.member(TEAM, ada)
+            directory.get_member(TEAM, ada)
     assert len(standin.called("users.info")) == 1
     clock.now += 20
-    assert directory.member(TEAM, ada) == Member(ada)
+    assert directory.get_member(TEAM, ada) == Member(ada)
 
 
 def test_single_lookups_stand_in_for_a_listing_that_fails(standin, directory):
@@ -180,12 +180,14 @@ def test_a_large_workspace_takes_few_calls(standin, directory):
     channels = [standin.channel(f"c{n}", staff[: n % 3 + 1], private=n > 99) for n in range(200)]
 
     def ask(_):
-        return directory.viewers(TEAM, everyone).apart, len(readable(directory, staff[2], channels))
+        return directory.get_viewers(TEAM, everyone).apart, len(
+            readable(directory, staff[2], channels)
+        )
 
     with ThreadPoolExecutor(4) as pool:
         assert set(pool.map(ask, range(4))) == {("it has a guest", 100 + 33)}
     assert len(standin.calls) <= 13
-    directory.readers(TEAM, channels)
+    directory.get_readers(TEAM, channels)
     assert len(standin.calls) <= 13 + 40
 
 
@@ -194,4 +196,4 @@ def test_without_a_good_token_slack_is_unreachable(standin, monkeypatch, token):
     monkeypatch.setenv("SLACK_BOT_TOKEN", token)
     directory = connect()
     with pytest.raises(Unreachable, match="SLACK_BOT_TOKEN"):
-        directory.teams()
+        directory.list_teams()

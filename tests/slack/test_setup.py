@@ -6,7 +6,7 @@ from urllib.parse import parse_qs, urlsplit
 import jsonschema
 import pytest
 
-from bot.options import SetupError
+from bot.core.options import SetupError
 from bot.platforms.slack import setup
 from tests.harness import free_port
 

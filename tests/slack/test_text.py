@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from bot.platforms.slack import mrkdwn
-from memory.importers.readers import slack_text
+from memory.formats import slack_text
 
 
 @pytest.mark.parametrize(

@@ -7,9 +7,9 @@ from django.http import Http404, HttpRequest, HttpResponse
 from ninja import NinjaAPI, Swagger
 from ninja.errors import HttpError, ValidationError
 
-from bot.errors import Refused
+from bot.errors import ErrorCode, Refused
 from webadmin import failures
-from webadmin.api import chat, facts, pages, search, sessions, short, tasks
+from webadmin.api import always_on, chat, facts, pages, search, sessions, tasks
 from webadmin.api.auth import Bearer
 
 SHOWN_MISTAKES = 5
@@ -24,8 +24,8 @@ api = NinjaAPI(
 )
 for module in (chat, sessions, search, pages, facts, tasks):
     api.add_router("/api/v1", module.router)
-api.add_router("", short.router("short"))
-api.add_router("/api", short.router("short_api"))
+api.add_router("", always_on.router("short"))
+api.add_router("/api", always_on.router("short_api"))
 
 
 def _refuse(request: HttpRequest, error: Any) -> HttpResponse:
@@ -34,9 +34,9 @@ def _refuse(request: HttpRequest, error: Any) -> HttpResponse:
 
 def _refusal(error: Exception) -> Refused:
     if isinstance(error, ValidationError):
-        return Refused("invalid", " ".join(map(_mistake, error.errors[:SHOWN_MISTAKES])))
+        return Refused(ErrorCode.INVALID, " ".join(map(_mistake, error.errors[:SHOWN_MISTAKES])))
     if isinstance(error, HttpError):
-        return Refused("bad_request", "The body must be JSON, in UTF-8.")
+        return Refused(ErrorCode.BAD_REQUEST, "The body must be JSON, in UTF-8.")
     return failures.explain(error)
 
 

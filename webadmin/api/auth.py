@@ -3,8 +3,8 @@
 from django.http import HttpRequest
 from ninja.security import HttpBearer
 
-from bot.access import accounts, limits
-from bot.errors import Refused
+from bot.access import limits, tokens
+from bot.errors import ErrorCode, Refused
 from bot.models import Identity
 
 
@@ -29,7 +29,9 @@ def token_in(authorization: str) -> str:
 
 def admit(token: str) -> Identity:
     """The token's holder, who is charged for one request."""
-    if (identity := accounts.token_holder(token)) is None:
-        raise Refused("unauthorized", "Send a valid API token, as Authorization: Bearer TOKEN.")
+    if (identity := tokens.find_token_holder(token)) is None:
+        raise Refused(
+            ErrorCode.UNAUTHORIZED, "Send a valid API token, as Authorization: Bearer TOKEN."
+        )
     limits.charge(identity, "request")
     return identity

@@ -7,8 +7,8 @@ from django.http import JsonResponse
 from ninja import Field, Router
 from pydantic import BaseModel
 
-from bot.chat import markup
-from bot.errors import Refused
+from bot.core import markup
+from bot.errors import ErrorCode, Refused
 from bot.events import Reply
 from webadmin import failures, turns
 from webadmin.api.auth import Call
@@ -52,7 +52,9 @@ class Answer(BaseModel):
 
 
 def refusal(reply: Reply) -> Refused:
-    return Refused(reply.problem, markup.plain(reply.text), reply.retry_after)
+    return Refused(
+        reply.problem or ErrorCode.INTERNAL, markup.strip_markup(reply.text), reply.retry_after
+    )
 
 
 @router.post("/chat", response=replies(Answer))

@@ -8,10 +8,9 @@ from ninja import Field, Query, Router
 from pydantic import BaseModel
 
 from bot.access import audience
-from bot.actions import facts, forgetting
+from bot.actions import facts, forgetting, inbox
 from bot.actions.facts import Card
-from bot.errors import Refused
-from bot.intake import inbox
+from bot.errors import ErrorCode, Refused
 from memory import Item
 from webadmin.api.auth import Call
 from webadmin.api.shapes import Paging, replies
@@ -95,7 +94,7 @@ def listed(request: Call, wanted: Query[Wanted]) -> Facts:
     chosen = facts.Filter(
         ["fact"], category=wanted.category, tier=wanted.tier, history=wanted.history
     )
-    cards = facts.cards(audience.private(request.auth), chosen)
+    cards = facts.list_cards(audience.get_private_reach(request.auth), chosen)
     page = cards[wanted.offset : wanted.offset + wanted.limit]
     return Facts(facts=[_fact(card) for card in page], total=len(cards))
 
@@ -103,43 +102,43 @@ def listed(request: Call, wanted: Query[Wanted]) -> Facts:
 @router.post("/memory/facts", response=replies(Fact))
 def remember(request: Call, body: Statement) -> Fact:
     fact = facts.remember(request.auth, body.text)
-    return _fact(facts.as_cards(audience.private(request.auth), [fact])[0])
+    return _fact(facts.make_cards(audience.get_private_reach(request.auth), [fact])[0])
 
 
 @router.patch("/memory/facts/{id}", response=replies(Fact))
 def correct(request: Call, id: str, body: Correction) -> Fact:
-    reach = audience.private(request.auth)
+    reach = audience.get_private_reach(request.auth)
     fact = facts.get(reach, id)
     if body.text is not None:
         fact = facts.correct(request.auth, reach, id, body.text)
     if body.pinned is not None:
         fact = facts.pin(request.auth, reach, id, body.pinned)
-    return _fact(facts.as_cards(reach, [fact])[0])
+    return _fact(facts.make_cards(reach, [fact])[0])
 
 
 @router.delete("/memory/facts/{id}", response=replies(Forgotten))
 def delete(request: Call, id: str) -> Forgotten:
     """Forget a fact, and the messages that it was learned from."""
-    reach = audience.private(request.auth)
+    reach = audience.get_private_reach(request.auth)
     return _receipt(forgetting.forget(request.auth, reach, [facts.get(reach, id).id]), [])
 
 
 @router.post("/memory/facts/{id}/undo", response=replies(Undone))
 def undo(request: Call, id: str) -> Undone:
     """Reverse the fact's last change. For a new fact, that removes it and keeps its message."""
-    return Undone(undone=facts.undo(request.auth, audience.private(request.auth), id))
+    return Undone(undone=facts.undo(request.auth, audience.get_private_reach(request.auth), id))
 
 
 @router.post("/memory/forget", response=replies(Forgotten))
 def forget(request: Call, body: Forgetting) -> Forgotten:
     """Forget items of any kind by id, or find them by a description."""
-    reach = audience.private(request.auth)
+    reach = audience.get_private_reach(request.auth)
     ids = [*filter(None, [body.id]), *(body.ids or ())]
     if bool(ids) == bool(body.query):
-        raise Refused("invalid", "Give either id, ids or query.")
+        raise Refused(ErrorCode.INVALID, "Give either id, ids or query.")
     if not body.query:
         return _receipt(forgetting.forget(request.auth, reach, ids), [])
-    found, more = forgetting.matches(request.auth, reach, body.query, MATCHES)
+    found, more = forgetting.find_matches(request.auth, reach, body.query, MATCHES)
     ids = [i.id for i in found if body.confirm and forgetting.has_every_word(i, body.query)]
     gone = forgetting.forget(request.auth, reach, ids) if ids else []
     went = {item.citation for item in gone}
@@ -150,7 +149,7 @@ def _receipt(gone: list[Item], matches: list[Item], more: bool = False) -> Forgo
     return Forgotten(
         forgotten=[Entry(id=item.id, kind=item.kind) for item in gone],
         counts=Counter(item.kind for item in gone),
-        notes=[*inbox.originals(gone), *[forgetting.MORE] * more],
+        notes=[*inbox.describe_originals(gone), *[forgetting.MORE] * more],
         matches=[Match(id=item.id, kind=item.kind, text=item.text) for item in matches],
     )
 

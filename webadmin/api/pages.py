@@ -35,7 +35,7 @@ class Workflows(BaseModel):
 
 @router.get("/memory/profile", response=replies(Profile))
 def get_profile(request: Call) -> Profile:
-    file = pages.read(audience.private(request.auth), "", "profile")
+    file = pages.read(audience.get_private_reach(request.auth), "", "profile")
     return Profile(content=file.text, version=file.version or "")
 
 
@@ -58,7 +58,7 @@ def put_preferences(request: Call, body: Preferences) -> dict[str, Any]:
 
 @router.get("/memory/workflows", response=replies(Workflows))
 def list_workflows(request: Call) -> Workflows:
-    found = pages.list_workflows(audience.private(request.auth))
+    found = pages.list_workflows(audience.get_private_reach(request.auth))
     return Workflows(workflows=[Workflow(name=each.name, content=each.body) for each in found])
 
 

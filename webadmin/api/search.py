@@ -41,7 +41,10 @@ class Results(BaseModel):
 
     @classmethod
     def of(cls, hits: list[Hit]) -> "Results":
-        return cls(results=[Result(**recall.as_json(hit)) for hit in hits], notes=recall.notes())
+        return cls(
+            results=[Result(**recall.serialise_hit(hit)) for hit in hits],
+            notes=recall.list_search_notes(),
+        )
 
 
 class Stats(BaseModel):
@@ -73,7 +76,7 @@ def search(request: Call, body: Search) -> Results:
 
 @router.get("/memory/stats", response=replies(Stats))
 def stats(request: Call) -> Stats:
-    counted = recall.stats(audience.private(request.auth))
+    counted = recall.get_stats(audience.get_private_reach(request.auth))
     return Stats(**vars(counted), messages=counted.kinds["message"])
 
 
@@ -81,5 +84,9 @@ def stats(request: Call) -> Stats:
 def compact(request: Call, body: Compaction = EVERYTHING) -> Compacted:
     """Summarise now, without waiting for sessions to fall idle. Originals are kept."""
     limits.charge(request.auth, "chat")
-    session = sessions.get(audience.private(request.auth), body.session) if body.session else None
+    session = (
+        sessions.get(audience.get_private_reach(request.auth), body.session)
+        if body.session
+        else None
+    )
     return Compacted(**vars(sessions.compact(request.auth, session, COMPACT_SECONDS)))

@@ -123,29 +123,29 @@ class Recorded(BaseModel):
 @router.post("/sessions", response=replies(Session))
 def start_session(request: Call, body: NewSession = UNTITLED) -> Session:
     session = sessions.start(request.auth, body.title or "", "api")
-    return Session.of(session, audience.private(request.auth))
+    return Session.of(session, audience.get_private_reach(request.auth))
 
 
 @router.get("/sessions", response=replies(Sessions))
 def list_sessions(request: Call, query: Query[SessionQuery]) -> Sessions:
     """The caller's own sessions and those of the channels that they can read, the latest first."""
-    reach = audience.private(request.auth)
+    reach = audience.get_private_reach(request.auth)
     wanted = sessions.Filter(platform=query.platform, archived=query.archived)
-    found, total = sessions.listed(reach, wanted, query.offset, query.limit)
+    found, total = sessions.list_sessions(reach, wanted, query.offset, query.limit)
     return Sessions(sessions=[Session.of(each, reach) for each in found], total=total)
 
 
 @router.get("/sessions/{id}", response=replies(SummarisedSession))
 def get_session(request: Call, id: str) -> SummarisedSession:
-    reach = audience.private(request.auth)
+    reach = audience.get_private_reach(request.auth)
     session = sessions.get(reach, id)
-    summary = "\n\n".join(part.text for part in sessions.summary(reach, session))
+    summary = "\n\n".join(part.text for part in sessions.get_summary(reach, session))
     return SummarisedSession(**dict(Session.of(session, reach)), summary=summary)
 
 
 @router.patch("/sessions/{id}", response=replies(Session))
 def change_session(request: Call, id: str, body: SessionChange) -> Session:
-    reach = audience.private(request.auth)
+    reach = audience.get_private_reach(request.auth)
     session = sessions.get(reach, id)
     if body.title is not None:
         sessions.rename(request.auth, session, body.title)
@@ -157,7 +157,7 @@ def change_session(request: Call, id: str, body: SessionChange) -> Session:
 @router.delete("/sessions/{id}", response=replies(Deleted))
 def delete_session(request: Call, id: str) -> Deleted:
     """Forget the session, and all that was made from it."""
-    sessions.delete(request.auth, sessions.get(audience.private(request.auth), id))
+    sessions.delete(request.auth, sessions.get(audience.get_private_reach(request.auth), id))
     return Deleted(id=id)
 
 
@@ -170,8 +170,8 @@ def archive_session(request: Call, id: str) -> Session:
 @router.get("/sessions/{id}/messages", response=replies(Messages))
 def list_messages(request: Call, id: str, query: Query[Paging]) -> Messages:
     """In the order in which they were stored."""
-    reach = audience.private(request.auth)
-    page = sessions.messages(reach, sessions.get(reach, id), query.offset, query.limit)
+    reach = audience.get_private_reach(request.auth)
+    page = sessions.read_messages(reach, sessions.get(reach, id), query.offset, query.limit)
     return Messages(messages=[*map(Message.of, page.items)], total=page.total)
 
 
@@ -179,8 +179,8 @@ def list_messages(request: Call, id: str, query: Query[Paging]) -> Messages:
 def record_messages(request: Call, id: str, body: NewMessages) -> Recorded:
     """Store one message, or a list of them, without answering."""
     given = body.root if isinstance(body.root, list) else [body.root]
-    session = sessions.get(audience.private(request.auth), id)
+    session = sessions.get(audience.get_private_reach(request.auth), id)
     added = sessions.record(request.auth, session, [message.stored() for message in given])
     ids = [item.id for item in added.items]
-    notes = notices.redacted_among([message.content for message in given])
+    notes = notices.describe_redactions([message.content for message in given])
     return Recorded(ids=ids, new=added.new, skipped=len(ids) - added.new, notes=notes)

@@ -62,7 +62,7 @@ def record(request: Call, body: NewTask) -> Task:
 @router.get("/tasks/similar", response=replies(Similar))
 def similar(request: Call, problem: Query[Problem]) -> Similar:
     """The lessons from problems like this one, best first."""
-    hits = tasks.similar(request.auth, problem.q, problem.limit)
+    hits = tasks.find_similar(request.auth, problem.q, problem.limit)
     return Similar(results=[_lesson(hit.item) for hit in hits])
 
 

@@ -11,14 +11,14 @@ from django.utils import dateformat, timezone
 from django.utils.html import format_html
 from django.utils.safestring import SafeString
 
-from bot.chat import markup
-from bot.errands import posts
+from bot.assistant.scheduled import outbox
+from bot.core import markup
 from bot.models import Person
 from webadmin import markdown
 
 register = template.Library()
 register.filter("markdown", markdown.render)
-register.filter("safe_link", markup.safe_link)
+register.filter("safe_link", markup.check_link)
 
 PLATFORMS = {"discord": "Discord", "slack": "Slack", "local": "Web", "api": "API"}
 PLATFORMS |= {"chatgpt": "ChatGPT", "claude": "Claude", "orbit": "Orbit"}
@@ -91,5 +91,5 @@ def spaced(name: str) -> str:
 
 
 @register.filter
-def arrivals(person: object) -> Sequence[posts.Arrival]:
-    return posts.waiting(person.main) if isinstance(person, Person) else []
+def arrivals(person: object) -> Sequence[outbox.Arrival]:
+    return outbox.list_waiting(person.main) if isinstance(person, Person) else []

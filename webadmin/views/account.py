@@ -14,10 +14,10 @@ from django.http import HttpResponse, StreamingHttpResponse
 from django.shortcuts import render
 from django.urls import reverse
 
-from bot.access import accounts, budgets, keys, limits, people
-from bot.actions import account, erasure
-from bot.errors import Refused
-from bot.intake import exports
+from bot.access import budgets, limits, model_keys, people, tokens
+from bot.actions import account, erasure, exports
+from bot.errors import ErrorCode, Refused
+from bot.models import CodePurpose
 from memory.model import ModelError
 from webadmin.visitor import Visit, go, page, typed
 
@@ -25,27 +25,27 @@ from webadmin.visitor import Visit, go, page, typed
 @page()
 def show(request: Visit) -> HttpResponse:
     identity = request.me.identity
-    linked = people.linked(identity)
+    linked = people.list_linked(identity)
     context = {
         "identities": linked,
-        "tokens": account.tokens(identity),
-        "key": keys.given(identity),
-        "used": account.tokens_used_today(identity),
-        "budget": budgets.limits()["person"],
+        "tokens": account.list_tokens(identity),
+        "key": model_keys.has_key(identity),
+        "used": account.count_tokens_used_today(identity),
+        "budget": budgets.get_limits()["person"],
     }
     with suppress(ModelError):
-        service = keys.service()
+        service = model_keys.get_service()
         context["service"] = urlsplit(service.base_url).hostname
         context["model"] = service.name
-        own = keys.settings_for([each.id for each in linked])
+        own = model_keys.get_settings([each.id for each in linked])
         context["own_model"] = own.name if own else ""
     return render(request, "account/page.html", context)
 
 
 @page("POST")
 def link_code(request: Visit) -> HttpResponse:
-    code = accounts.link_code(request.me.identity.person)
-    minutes = accounts.LIFETIMES[accounts.LINK].seconds // 60
+    code = tokens.issue_link_code(request.me.identity.person)
+    minutes = tokens.LIFETIMES[CodePurpose.LINK].seconds // 60
     return render(request, "account/code.html", {"code": code, "minutes": minutes})
 
 
@@ -61,7 +61,7 @@ def create_token(request: Visit) -> HttpResponse:
     identity = request.me.identity
     token = account.create_token(identity, typed(request, "label"))
     return render(
-        request, "account/tokens.html", {"new": token, "tokens": account.tokens(identity)}
+        request, "account/tokens.html", {"new": token, "tokens": account.list_tokens(identity)}
     )
 
 
@@ -89,10 +89,10 @@ def password(request: Visit) -> HttpResponse:
 def model_key(request: Visit) -> HttpResponse:
     identity = request.me.identity
     if typed(request, "remove"):
-        keys.withdraw(identity)
+        model_keys.delete(identity)
         return _back(request, "Your key is removed.")
     limits.charge(identity, "chat")
-    keys.give(identity, typed(request, "key"), typed(request, "model"))
+    model_keys.save(identity, typed(request, "key"), typed(request, "model"))
     return _back(request, "The key works, and is saved.")
 
 
@@ -112,7 +112,7 @@ def export(request: Visit) -> StreamingHttpResponse:
         exports.write(request.me.identity, archive)
         on_failure.pop_all()
     headers = {
-        "Content-Disposition": f'attachment; filename="{exports.file_name()}"',
+        "Content-Disposition": f'attachment; filename="{exports.make_file_name()}"',
         "Content-Length": str(archive.seek(0, os.SEEK_END)),
     }
     return StreamingHttpResponse(_chunks(archive), content_type="application/zip", headers=headers)
@@ -128,7 +128,7 @@ def erase(request: Visit) -> HttpResponse:
 
 def require_typed_erase(request: Visit) -> None:
     if typed(request, "confirm").lower() != "erase":
-        raise Refused("invalid", "Type “erase” to confirm. Nothing was erased.")
+        raise Refused(ErrorCode.INVALID, "Type “erase” to confirm. Nothing was erased.")
 
 
 async def _chunks(file: IO[bytes]) -> AsyncIterator[bytes]:

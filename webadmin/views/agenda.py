@@ -5,12 +5,12 @@ from django.shortcuts import render
 from django.urls import reverse
 from django.views.decorators.http import require_GET
 
-from bot import commands
-from bot.chat import markup
-from bot.errands import posts, reminders
-from bot.errors import Refused
+from bot.assistant.scheduled import outbox, reminders
+from bot.assistant.workflows import plans, runs, steps
+from bot.chat import commands
+from bot.core import markup
+from bot.errors import ErrorCode, Refused
 from bot.models import Person
-from bot.workflows import plans, runs, steps
 from webadmin import turns
 from webadmin.visitor import Visit, go, page, stay, typed
 
@@ -23,9 +23,9 @@ VERBS = ("resume", "pause", "cancel", "approve", "answer")
 def agenda(request: Visit) -> HttpResponse:
     me = request.me
     context = {
-        "reminders": reminders.listed(me.identity, me.reach),
-        "workflows": plans.saved(me.reach.home),
-        "runs": runs.listed(me.identity, me.reach, RUNS),
+        "reminders": reminders.list_reminders(me.identity, me.reach),
+        "workflows": plans.list_saved(me.reach.home),
+        "runs": runs.list_runs(me.identity, me.reach, RUNS),
     }
     return render(request, "agenda/page.html", context)
 
@@ -38,9 +38,9 @@ def remind(request: Visit) -> HttpResponse:
 @page("POST")
 def start(request: Visit) -> HttpResponse:
     me = request.me
-    before = runs.listed(me.identity, me.reach, 1)
+    before = runs.list_runs(me.identity, me.reach, 1)
     said = _command(request, f"run {typed(request, 'name')} {typed(request, 'words')}")
-    after = runs.listed(me.identity, me.reach, 1)
+    after = runs.list_runs(me.identity, me.reach, 1)
     if [run.id for run in after] == [run.id for run in before]:  # It was scheduled.
         return stay(request, said)
     return go(request, reverse("run", args=[after[0].id]))
@@ -51,10 +51,10 @@ def run(request: Visit, id: str) -> HttpResponse:
     found = runs.get(request.me.identity, id, request.me.reach)
     if request.method == "POST":
         if (verb := typed(request, "do")) not in VERBS:
-            raise Refused("invalid", f"A run can be told to: {', '.join(VERBS)}.")
+            raise Refused(ErrorCode.INVALID, f"A run can be told to: {', '.join(VERBS)}.")
         _command(request, f"run {verb} {found.id} {typed(request, 'answer')}")
         return go(request, request.path)
-    context: dict[str, object] = {"run": found, "steps": steps.outline(found)}
+    context: dict[str, object] = {"run": found, "steps": steps.list_steps(found)}
     context["where"] = request.me.reach.names[found.head.space]
     return render(request, "agenda/run.html", context)
 
@@ -69,12 +69,12 @@ def arrivals(request: HttpRequest) -> HttpResponse:
 
 @page("POST")
 def dismiss(request: Visit) -> HttpResponse:
-    posts.dismiss(request.me.identity, typed(request, "id"))
+    outbox.dismiss(request.me.identity, typed(request, "id"))
     return render(request, "agenda/arrivals.html")
 
 
 def _command(request: Visit, line: str) -> str:
     reply = commands.run(request.me.identity.speaker, turns.AGENDA, line)
     if reply.problem:
-        raise Refused(reply.problem, markup.plain(reply.text), reply.retry_after)
-    return markup.plain(reply.text)
+        raise Refused(reply.problem, markup.strip_markup(reply.text), reply.retry_after)
+    return markup.strip_markup(reply.text)

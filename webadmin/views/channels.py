@@ -17,7 +17,11 @@ FACTS = 8
 def listing(request: Visit) -> HttpResponse:
     known = Channel.objects.in_bulk([space.path for space, _ in request.me.channels])
     channels = [
-        {"channel": known[space.path], "name": name, "stats": recall.stats(request.me.reach, space)}
+        {
+            "channel": known[space.path],
+            "name": name,
+            "stats": recall.get_stats(request.me.reach, space),
+        }
         for space, name in request.me.channels
     ]
     return render(request, "channels/list.html", {"channels": channels})
@@ -26,17 +30,17 @@ def listing(request: Visit) -> HttpResponse:
 @page()
 def channel(request: Visit, path: str) -> HttpResponse:
     me = request.me
-    space = pages.space_in(me.reach, path)
+    space = pages.get_space(me.reach, path)
     if space.personal:
         raise Http404
-    recent, _ = sessions.listed(me.reach, sessions.Filter([space]), 0, RECENT)
+    recent, _ = sessions.list_sessions(me.reach, sessions.Filter([space]), 0, RECENT)
     manages = rights.manages(me.identity, space)
     context = {
         "channel": Channel.objects.get(path=space.path),
         "name": me.reach.names[space],
         "manages": manages,
         "pages": {name: pages.read(me.reach, path, name).text for name in ("profile", "workflows")},
-        "facts": facts.current(me.reach, [space])[:FACTS],
+        "facts": facts.list_current(me.reach, [space])[:FACTS],
         "sessions": rows(me.reach, recent),
     }
     return render(request, "channels/channel.html", context)

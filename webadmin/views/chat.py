@@ -10,8 +10,7 @@ from django.template.loader import render_to_string
 from django.urls import reverse
 from django.utils import timezone
 
-from bot.actions import sessions
-from bot.chat import threads
+from bot.actions import conversations, sessions
 from bot.events import Draft, Place, Reply, Update
 from webadmin import markdown, turns
 from webadmin.views.sessions import MESSAGES, with_sources
@@ -23,13 +22,13 @@ RECENT = 12
 @page()
 def chat(request: Visit, id: str = "") -> HttpResponse:
     reach = request.me.reach
-    recent, _ = sessions.listed(reach, sessions.Filter(reach.home), 0, RECENT)
+    recent, _ = sessions.list_sessions(reach, sessions.Filter(reach.home), 0, RECENT)
     context: dict[str, object] = {"recent": recent}
     if id:
         session = sessions.get(reach, id)
         if session.space not in reach.home:
             return redirect("session", id)
-        shown = sessions.messages(reach, session, None, MESSAGES)
+        shown = sessions.read_messages(reach, session, None, MESSAGES)
         context |= {"session": session, "said": with_sources(reach, shown.items)}
         context["earlier"] = shown.offset
     return render(request, "chat/page.html", context)
@@ -38,7 +37,7 @@ def chat(request: Visit, id: str = "") -> HttpResponse:
 @page("POST")
 def say(request: Visit) -> StreamingHttpResponse:
     if not typed(request, "session"):
-        threads.leave(request.me.identity.space, turns.WEB)
+        conversations.leave(request.me.identity.space, turns.WEB)
     return _answer(request, turns.WEB, typed(request, "message"), typed(request, "session"))
 
 
@@ -52,7 +51,7 @@ def ask(request: Visit) -> StreamingHttpResponse:
 def _answer(request: Visit, place: Place, text: str, session: str) -> StreamingHttpResponse:
     updates = turns.updates(request.me.identity, place, text.replace("\r\n", "\n"), session)
     return StreamingHttpResponse(
-        _lines(updates, request.me.manner.timezone),
+        _lines(updates, request.me.preferences.timezone),
         content_type="application/x-ndjson",
         headers={"X-Accel-Buffering": "no"},  # Or nginx holds the answer back until it ends.
     )

@@ -50,7 +50,7 @@ def editor(request: Visit, name: str) -> HttpResponse:
     if name not in PAGES:
         raise Http404
     me = request.me
-    space = pages.space_in(me.reach, typed(request, "space"))
+    space = pages.get_space(me.reach, typed(request, "space"))
     text = request.POST.get("text", "").replace("\r\n", "\n")
     if request.method == "POST":
         try:
@@ -108,7 +108,7 @@ def _frame(request: Visit, name: str, space: Space) -> dict[str, Any]:
         "names": list(PAGES),
         "space": space,
         "where": request.me.reach.names[space],
-        "identities": people.linked(request.me.identity),
+        "identities": people.list_linked(request.me.identity),
     }
 
 

@@ -8,11 +8,10 @@ from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
 
-from bot import services
 from bot.access import rights
-from bot.actions import facts, forgetting, pages, recall
-from bot.errors import Refused
-from bot.intake import inbox
+from bot.actions import facts, forgetting, inbox, pages, recall
+from bot.core import services
+from bot.errors import ErrorCode, Refused
 from webadmin.templatetags.site import link
 from webadmin.visitor import Visit, days, go, is_partial, number, page, pager, stay, typed
 
@@ -34,7 +33,7 @@ def listing(request: Visit) -> HttpResponse:
         history=bool(typed(request, "history")),
         **days(request),
     )
-    every = facts.cards(me.reach, facts.Filter(history=True))
+    every = facts.list_cards(me.reach, facts.Filter(history=True))
     words = typed(request, "q").casefold()
     found = [
         card
@@ -60,7 +59,7 @@ def listing(request: Visit) -> HttpResponse:
 def open_item(request: Visit) -> HttpResponse:
     """Where a card, a source or a search result leads."""
     me = request.me
-    item = recall.item(me.reach, typed(request, "id"))
+    item = recall.get_item(me.reach, typed(request, "id"))
     if item.session:
         start = item.sources[0] if item.kind == "summary" and item.sources else item
         return redirect(link("session", item.session, around=start.id))
@@ -69,15 +68,15 @@ def open_item(request: Visit) -> HttpResponse:
     ):
         return redirect(link("document", document, space=item.space, around=item.id))
     if item.kind in {"profile", "workflow"}:
-        return redirect(link("editor", pages.page_of(item), space=item.space))
+        return redirect(link("editor", pages.find_page(item), space=item.space))
     context = {
         "item": item,
         "where": me.reach.names[item.space],
         "changeable": rights.may_change(me.identity, item),
     }
     if item.kind in facts.CARD_KINDS:
-        receipt = facts.receipt(me.reach, item.id)
-        context |= {"receipt": receipt, "sources": recall.sources(receipt.sources, me.reach)}
+        receipt = facts.get_receipt(me.reach, item.id)
+        context |= {"receipt": receipt, "sources": recall.make_sources(receipt.sources, me.reach)}
     return render(request, "memories/item.html", context)
 
 
@@ -111,7 +110,9 @@ def undo(request: Visit) -> HttpResponse:
 @page("POST")
 def forget(request: Visit) -> HttpResponse:
     gone = forgetting.forget(request.me.identity, request.me.reach, [typed(request, "id")])
-    toast = " ".join(["Forgotten, with all that was made from it.", *inbox.originals(gone)])
+    toast = " ".join(
+        ["Forgotten, with all that was made from it.", *inbox.describe_originals(gone)]
+    )
     return (
         go(request, reverse("memories"), toast) if "leave" in request.POST else stay(request, toast)
     )
@@ -119,9 +120,9 @@ def forget(request: Visit) -> HttpResponse:
 
 @page("POST")
 def consolidate(request: Visit) -> HttpResponse:
-    if services.upkeep_model() is None:
-        raise Refused("conflict", facts.NO_MODEL)
-    return stay(request, facts.consolidated(facts.consolidate(request.me.identity)))
+    if services.get_upkeep_model() is None:
+        raise Refused(ErrorCode.CONFLICT, facts.NO_MODEL)
+    return stay(request, facts.describe_consolidation(facts.consolidate(request.me.identity)))
 
 
 def _text(request: Visit) -> str:

@@ -6,10 +6,12 @@ from django.http import Http404, HttpResponse
 from django.shortcuts import render
 from django.urls import reverse
 
-from bot import options, platforms
+from bot.access import platforms
 from bot.actions import erasure
-from bot.models import Part
-from bot.operating import health, setup, spending
+from bot.core import options
+from bot.models import ProcessStatus
+from bot.operations import health, setup, spending
+from bot.platforms import adapters
 from webadmin import charts
 from webadmin.views.account import require_typed_erase
 from webadmin.visitor import Visit, go, is_partial, number, page, pager, typed
@@ -73,9 +75,9 @@ def first_run(request: Visit) -> HttpResponse:
         "has_key": bool(options.text(key)),
         "given": {name: bool(options.text(name)) for name in names},
         "fixed": [name for name in names if options.is_fixed(name)],
-        "configured": platforms.configured(),
+        "configured": platforms.list_configured(),
         "intent": options.text(INTENT).lower() in options.YES,
-        "slack_app": platforms.slack_app_link(),
+        "slack_app": adapters.build_slack_app_link(),
     }
     return render(request, "operator/setup.html", context)
 
@@ -100,7 +102,7 @@ def bot(request: Visit, platform: str) -> HttpResponse:
         if typed(request, "check"):
             findings = setup.check(identity, platform)
             return render(request, "operator/findings.html", {"findings": findings})
-        part = Part.objects.filter(name=platform).first()
+        part = ProcessStatus.objects.filter(name=platform).first()
         return render(request, "operator/state.html", {"part": part})
     if typed(request, "remove"):
         setup.disconnect(identity, platform)

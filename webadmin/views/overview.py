@@ -7,7 +7,7 @@ from django.shortcuts import render
 from django.utils import timezone
 
 from bot.actions import facts, recall, sessions
-from bot.operating import setup
+from bot.operations import setup
 from webadmin import charts
 from webadmin.views.sessions import rows
 from webadmin.visitor import Visit, is_partial, page
@@ -24,13 +24,13 @@ TIERS = {
 @page()
 def overview(request: Visit) -> HttpResponse:
     reach = request.me.reach
-    stats = recall.stats(reach)
+    stats = recall.get_stats(reach)
     today = datetime.combine(timezone.localdate(), time(), timezone.get_current_timezone())
     edges = [today + timedelta(days=step) for step in range(1 - DAYS, 2)]
-    daily = recall.activity(reach, edges)
-    recent, total = sessions.listed(reach, sessions.Filter(), 0, RECENT)
-    known = facts.current(reach)
-    tiers = facts.tiers(reach)
+    daily = recall.count_activity(reach, edges)
+    recent, total = sessions.list_sessions(reach, sessions.Filter(), 0, RECENT)
+    known = facts.list_current(reach)
+    tiers = facts.count_tiers(reach)
     context = {
         "stats": stats,
         "empty": not any(stats.kinds.values()),
@@ -40,7 +40,7 @@ def overview(request: Visit) -> HttpResponse:
         "tiers": charts.bars({name: tiers[tier] for tier, name in TIERS.items()}),
         "sessions": rows(reach, recent),
         "total": total,
-        "cards": facts.as_cards(reach, known[:RECENT]),
+        "cards": facts.make_cards(reach, known[:RECENT]),
         "memories": len(known),
     }
     return render(request, f"overview/{'live' if is_partial(request) else 'page'}.html", context)

@@ -36,9 +36,9 @@ def _found(request: Visit, query: str) -> dict[str, Any]:
         **days(request),
     )
     took = (time.perf_counter() - started) * 1000
-    sources = recall.sources([hit.item for hit in hits], me.reach)
+    sources = recall.make_sources([hit.item for hit in hits], me.reach)
     results = [
         {"hit": hit, "source": source, "pieces": snippet(hit.item.text, query)}
         for hit, source in zip(hits, sources, strict=True)
     ]
-    return {"results": results, "took": took, "notes": recall.notes()}
+    return {"results": results, "took": took, "notes": recall.list_search_notes()}

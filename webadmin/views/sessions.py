@@ -26,7 +26,7 @@ def rows(reach: Reach, found: Iterable[Session]) -> list[dict[str, Any]]:
 
 def with_sources(reach: Reach, items: Iterable[Item]) -> list[dict[str, Any]]:
     return [
-        {"item": item, "sources": recall.sources(recall.cited(reach, item), reach)}
+        {"item": item, "sources": recall.make_sources(recall.list_cited(reach, item), reach)}
         for item in items
     ]
 
@@ -40,7 +40,7 @@ def listing(request: Visit) -> HttpResponse:
         archived=STATES.get(typed(request, "state")),
         **days(request),
     )
-    found, total = sessions.listed(me.reach, wanted, offset, SESSIONS)
+    found, total = sessions.list_sessions(me.reach, wanted, offset, SESSIONS)
     context = {
         "sessions": rows(me.reach, found),
         "pager": pager(offset, SESSIONS, total),
@@ -54,15 +54,15 @@ def listing(request: Visit) -> HttpResponse:
 def transcript(request: Visit, id: str) -> HttpResponse:
     me, around = request.me, typed(request, "around")
     session = sessions.get(me.reach, id)
-    shown = sessions.messages(me.reach, session, number(request, "offset"), MESSAGES, around)
+    shown = sessions.read_messages(me.reach, session, number(request, "offset"), MESSAGES, around)
     manages = rights.manages(me.identity, session.space)
     said = with_sources(me.reach, shown.items)
     for each in said:
-        each["removable"] = manages or rights.said(me.identity, each["item"])
+        each["removable"] = manages or rights.is_author(me.identity, each["item"])
     context = {
         "session": rows(me.reach, [session])[0],
         "said": said,
-        "summary": sessions.summary_beside(me.reach, session, shown.items),
+        "summary": sessions.get_summary_beside(me.reach, session, shown.items),
         "pager": pager(shown.offset, MESSAGES, shown.total),
         "around": around,
         "manages": manages,

@@ -8,8 +8,8 @@ from discord.gateway import DiscordWebSocket
 from discord.http import HTTPClient, Route
 from yarl import URL
 
-from bot import options
-from bot.options import SetupError
+from bot.core import options
+from bot.core.options import SetupError
 
 PORTAL = "https://discord.com/developers/applications"
 BAD_TOKEN = (

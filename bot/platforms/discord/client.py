@@ -7,12 +7,13 @@ from typing import Any
 
 import discord
 
-from bot import platforms, status
+from bot.access import platforms
 from bot.actions import erasure
-from bot.chat import delivery, downtime, recovery
-from bot.errands import clock
+from bot.chat import dispatch, recovery, resync, scheduler
+from bot.core import status
+from bot.core.options import SetupError
+from bot.core.states import ProcessState
 from bot.events import Place
-from bot.options import SetupError
 from bot.platforms.discord import api, controls, messages, setup, slash
 from bot.platforms.discord.directory import DiscordDirectory
 from bot.platforms.discord.lookups import UNKNOWN_CHANNEL, LiveLookups
@@ -35,10 +36,12 @@ async def run() -> None:
         async with ShardedClient(shard_count=shards) if shards > 1 else Client() as client:
             await client.login(token)
             async with (
-                recovery.running(PLATFORM, client.replay),
-                downtime.catching_up(PLATFORM, client.recheck, RECHECK_SECONDS, client.missed),
+                recovery.run_in_background(PLATFORM, client.replay),
+                resync.run_in_background(PLATFORM, client.recheck, RECHECK_SECONDS, client.missed),
             ):
-                with clock.running(PLATFORM, clock.from_thread(partial(controls.post, client))):
+                with scheduler.run_in_background(
+                    PLATFORM, scheduler.make_blocking(partial(controls.post, client))
+                ):
                     await client.connect()
     except discord.LoginFailure:
         raise SetupError(api.BAD_TOKEN) from None
@@ -49,7 +52,7 @@ async def run() -> None:
             raise SetupError(api.BAD_TOKEN) from None
         raise  # If it has outgrown its shards, the restart asks for their number again.
     finally:
-        platforms.use_directory(PLATFORM, None)
+        platforms.set_directory(PLATFORM, None)
 
 
 async def _recommended_shards() -> int:
@@ -80,7 +83,7 @@ class Client(discord.Client):
         self._tree.add_command(controls.message_action(self._lookups))
 
     async def setup_hook(self) -> None:
-        platforms.use_directory(PLATFORM, DiscordDirectory(self._lookups, self.loop))
+        platforms.set_directory(PLATFORM, DiscordDirectory(self._lookups, self.loop))
         try:
             await self._tree.sync()
         except discord.HTTPException as error:
@@ -93,7 +96,7 @@ class Client(discord.Client):
     async def on_disconnect(self) -> None:
         was_connected, self._lookups.connected = self._lookups.connected, False
         if was_connected and not self.is_closed():
-            await self._report("connecting", "the connection dropped")
+            await self._report(ProcessState.CONNECTING, "the connection dropped")
 
     async def on_resumed(self) -> None:
         self._lookups.connected = True
@@ -103,21 +106,21 @@ class Client(discord.Client):
         assert self.user
         assert self.application_id
         standing = setup.standing(self.user.name, len(self.guilds), str(self.application_id))
-        await self._report("ready", standing)
+        await self._report(ProcessState.READY, standing)
 
     async def on_guild_join(self, _: discord.Guild) -> None:
         if self.is_ready():
             await self.on_ready()
 
     async def on_guild_remove(self, guild: discord.Guild) -> None:
-        await delivery.call(erasure.team_left, PLATFORM, str(guild.id))
+        await dispatch.call(erasure.schedule_team_erasure, PLATFORM, str(guild.id))
         await self.on_guild_join(guild)
 
     async def on_guild_channel_delete(self, channel: discord.abc.GuildChannel) -> None:
         team = channel.guild
         await _erase(team.id, channel.id)
         # No event tells of its archived private threads, and each has a space of its own.
-        for id in await delivery.call(erasure.channels_in, PLATFORM, str(team.id)):
+        for id in await dispatch.call(erasure.list_channels, PLATFORM, str(team.id)):
             uncached = id.isdecimal() and not team.get_channel_or_thread(int(id))
             if uncached and await self._went_with(int(id), channel.id):
                 await _erase(team.id, int(id))
@@ -152,10 +155,10 @@ class Client(discord.Client):
             self._lookups.seen(incoming.place.team, incoming.speaker.id)
         outlet = MessageOutlet(self, message, in_dm=incoming.place.private)
         try:
-            await delivery.converse(incoming, outlet)
+            await dispatch.handle_message(incoming, outlet)
         finally:
             outlet.stop_typing()
-        await delivery.call(status.touch, PLATFORM)
+        await dispatch.call(status.touch, PLATFORM)
 
     async def replay(self, id: str, link: str) -> bool:
         if message := await self._fetch(id, link):
@@ -164,7 +167,7 @@ class Client(discord.Client):
 
     async def recheck(self, id: str, link: str) -> None:
         if (message := await self._fetch(id, link)) is None:
-            await delivery.deleted(PLATFORM, id)
+            await dispatch.handle_deletion(PLATFORM, id)
         elif message.edited_at:
             await self._edited(message)
 
@@ -189,10 +192,10 @@ class Client(discord.Client):
         async with _arrival(message.channel.id):
             text = messages.text(self, message)
         if text:
-            await delivery.edited(PLATFORM, str(message.id), text)
+            await dispatch.handle_edit(PLATFORM, str(message.id), text)
         elif message.edited_at:
             # With the mention edited out, Discord hides the new words. The old ones are withdrawn.
-            await delivery.deleted(PLATFORM, str(message.id))
+            await dispatch.handle_deletion(PLATFORM, str(message.id))
 
     async def on_raw_message_delete(self, event: discord.RawMessageDeleteEvent) -> None:
         await _delete(event.channel_id, {event.message_id})
@@ -200,9 +203,9 @@ class Client(discord.Client):
     async def on_raw_bulk_message_delete(self, event: discord.RawBulkMessageDeleteEvent) -> None:
         await _delete(event.channel_id, event.message_ids)
 
-    async def _report(self, state: str, detail: str) -> None:
-        async with delivery.in_order("status", PLATFORM):
-            await delivery.call(status.report, PLATFORM, state, detail)
+    async def _report(self, state: ProcessState, detail: str) -> None:
+        async with dispatch.get_lock("status", PLATFORM):
+            await dispatch.call(status.report, PLATFORM, state, detail)
 
 
 class ShardedClient(Client, discord.AutoShardedClient):
@@ -231,15 +234,15 @@ class ShardedClient(Client, discord.AutoShardedClient):
 
 def _arrival(channel: int) -> asyncio.Lock:
     """Keeps a channel's events in order while one of them waits for Discord to describe it."""
-    return delivery.in_order("arrival", PLATFORM, str(channel))
+    return dispatch.get_lock("arrival", PLATFORM, str(channel))
 
 
 async def _delete(channel: int, ids: set[int]) -> None:
     async with _arrival(channel):
         ordered = sorted(ids)
     for id in ordered:
-        await delivery.deleted(PLATFORM, str(id))
+        await dispatch.handle_deletion(PLATFORM, str(id))
 
 
 async def _erase(team: int, channel: int, thread: str = "") -> None:
-    await delivery.call(erasure.channel_deleted, Place(PLATFORM, str(team), str(channel), thread))
+    await dispatch.call(erasure.erase_channel, Place(PLATFORM, str(team), str(channel), thread))

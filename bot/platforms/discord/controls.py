@@ -6,9 +6,9 @@ from functools import partial
 import discord
 from discord import app_commands
 
-from bot import commands
-from bot.commands import controls
-from bot.errands.posts import Undeliverable
+from bot.assistant.scheduled.outbox import Undeliverable
+from bot.chat import commands
+from bot.chat.commands import controls
 from bot.events import Incoming, Place, Reply, Speaker
 from bot.platforms.discord import api, buttons, messages, pages, slash
 from bot.platforms.discord.lookups import LiveLookups

@@ -8,7 +8,7 @@ from threading import Thread
 from typing import Any, TypeVar
 
 from bot.access.directory import Directory, Gate, Member, Readers, Unreachable, Viewers
-from bot.options import SetupError
+from bot.core.options import SetupError
 from bot.platforms.discord import api
 from bot.platforms.discord.lookups import Lookups
 from bot.platforms.discord.permissions import (
@@ -44,18 +44,18 @@ class DiscordDirectory:
         with suppress(Unreachable):
             self._wait(self._lookups.close())
 
-    def teams(self) -> Sequence[str]:
+    def list_teams(self) -> Sequence[str]:
         return self._wait(self._lookups.teams())
 
-    def member(self, team: str, user: str) -> Member | None:
+    def get_member(self, team: str, user: str) -> Member | None:
         return self._wait(self._lookups.member(team, user)) if _are_ids(team, user) else None
 
-    def viewers(self, team: str, channel: str) -> Viewers | None:
+    def get_viewers(self, team: str, channel: str) -> Viewers | None:
         # Anyone who can see a private thread's parent may be added to it, and then sees it all.
         gates = self._gates(team, channel, VIEW)
         return Viewers(gates[0]) if gates else None
 
-    def readers(
+    def get_readers(
         self, team: str, channels: Collection[str], about: str = ""
     ) -> Mapping[str, Readers]:
         server = self._server(team)
@@ -70,7 +70,7 @@ class DiscordDirectory:
 
     def moderates(self, team: str, channel: str, user: str) -> bool:
         gates = self._gates(team, channel, VIEW, MANAGE_MESSAGES)
-        member = self.member(team, user) if gates else None
+        member = self.get_member(team, user) if gates else None
         return member is not None and all(gate.admits(member) for gate in gates)
 
     def _server(self, team: str) -> Server | None:

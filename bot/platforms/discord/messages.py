@@ -9,7 +9,7 @@ import discord
 from bot.events import Attachment, Incoming, Place, Speaker
 from bot.platforms import downloads
 from bot.platforms.discord import api
-from memory.importers.readers import discord_text
+from memory.formats import discord_text
 
 PLATFORM = "discord"
 PRIVATE = Place(PLATFORM)

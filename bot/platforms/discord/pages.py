@@ -1,6 +1,6 @@
 """A reply as the texts of one or more Discord messages."""
 
-from bot.chat import markup
+from bot.core import markup
 from bot.events import Reply
 from bot.platforms.splitting import split
 
@@ -14,7 +14,7 @@ def of_text(markdown: str) -> list[str]:
 
 def of_reply(reply: Reply) -> list[str]:
     pages = of_text(reply.text)
-    for line in markup.footer(reply).splitlines():
+    for line in markup.format_footer(reply).splitlines():
         for piece in split(line, LIMIT - len(SMALL), _size):
             if pages and _size(joined := f"{pages[-1]}\n{SMALL}{piece}") <= LIMIT:
                 pages[-1] = joined

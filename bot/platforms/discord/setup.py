@@ -6,11 +6,11 @@ from typing import Any
 
 import discord
 
-from bot import options
-from bot.options import SetupError
-from bot.platforms import Finding
+from bot.core import options
+from bot.core.options import SetupError
 from bot.platforms.discord import api
 from bot.platforms.discord.lookups import list_guilds
+from bot.platforms.findings import Finding
 
 TIMEOUT_SECONDS = 15
 NEEDED = {
@@ -28,16 +28,6 @@ INTENT_REFUSED = (
 
 def wants_message_content() -> bool:
     return options.flag("DISCORD_MESSAGE_CONTENT")
-
-
-def listen_problem() -> str:
-    """Why the bot can't overhear a channel. Empty when it can."""
-    if wants_message_content():
-        return ""
-    return (
-        "Discord shows me only the messages that mention me. To let me listen, the operator must"
-        " switch on the Message Content intent and set `DISCORD_MESSAGE_CONTENT=on`."
-    )
 
 
 def invite_link(application: str) -> str:

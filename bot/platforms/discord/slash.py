@@ -11,8 +11,9 @@ import discord
 from discord import app_commands
 from discord.webhook.async_ import async_context
 
-from bot import commands, errors, status
-from bot.chat import delivery
+from bot import errors
+from bot.chat import commands, dispatch
+from bot.core import status
 from bot.events import Button, Place, Reply, Speaker
 from bot.platforms.discord import buttons, messages, pages
 from bot.platforms.discord.lookups import LiveLookups
@@ -60,7 +61,7 @@ def _callback(command: commands.Command, lookups: LiveLookups) -> Callable[..., 
 
     async def complete(interaction: Interaction, typed: str) -> list[app_commands.Choice[str]]:
         speaker, place = await _origin(interaction, lookups)
-        found = await delivery.call(commands.suggest, speaker, place, command.name, typed)
+        found = await dispatch.call(commands.suggest, speaker, place, command.name, typed)
         fitting = [(label[:100], words) for label, words in found.items() if len(words) <= 100]
         return [app_commands.Choice(name=label, value=words) for label, words in fitting[:25]]
 
@@ -87,8 +88,8 @@ async def answer(
     speaker, place = await _origin(interaction, lookups)
     lookups.refresh(speaker.id)
     try:
-        await delivery.call(status.touch, messages.PLATFORM)
-        reply = await delivery.call_slowly(act, speaker, place)
+        await dispatch.call(status.touch, messages.PLATFORM)
+        reply = await dispatch.call_slowly(act, speaker, place)
     except Exception:
         log.exception("A Discord command failed")
         reply = Reply(errors.INTERNAL, private=True)

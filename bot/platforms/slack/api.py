@@ -10,9 +10,9 @@ from slack_sdk import WebClient
 from slack_sdk.errors import SlackApiError, SlackClientError
 from slack_sdk.web import SlackResponse
 
-from bot import options
 from bot.access.directory import Unreachable
-from bot.options import SetupError
+from bot.core import options
+from bot.core.options import SetupError
 
 Json = dict[str, Any]
 

@@ -16,10 +16,11 @@ from slack_bolt.authorization import AuthorizeResult
 from slack_bolt.error import BoltUnhandledRequestError
 from slack_sdk.socket_mode.request import SocketModeRequest
 
-from bot import platforms, status
+from bot.access import platforms
 from bot.access.directory import Unreachable
-from bot.chat import delivery, downtime, recovery
-from bot.errands import clock
+from bot.chat import dispatch, recovery, resync, scheduler
+from bot.core import status
+from bot.core.states import ProcessState
 from bot.platforms.slack import api, setup
 from bot.platforms.slack.api import PLATFORM, Json
 from bot.platforms.slack.controls import Controls
@@ -48,7 +49,9 @@ async def run() -> None:
             await _serve()
             pause = 1
         except Unreachable as error:
-            await delivery.call(status.report, PLATFORM, "connecting", f"{error}; trying again.")
+            await dispatch.call(
+                status.report, PLATFORM, ProcessState.CONNECTING, f"{error}; trying again."
+            )
             pause = min(pause * 2, LONGEST_PAUSE)
         await asyncio.sleep(pause)
 
@@ -69,7 +72,7 @@ async def _serve() -> None:
     controls.listen(app)
     handler = _Handler(app, inbound)
     handler.client.wss_uri = url  # Slack issues about one a minute.
-    platforms.use_directory(PLATFORM, SlackDirectory(workspace))
+    platforms.set_directory(PLATFORM, SlackDirectory(workspace))
     try:
         try:
             opening = handler.client.connect()  # type: ignore[no-untyped-call]
@@ -77,13 +80,13 @@ async def _serve() -> None:
         except TimeoutError:
             raise Unreachable("Slack's socket did not open") from None
         async with (
-            recovery.running(PLATFORM, inbound.replay),
-            downtime.catching_up(PLATFORM, inbound.recheck, RECHECK_SECONDS),
+            recovery.run_in_background(PLATFORM, inbound.replay),
+            resync.run_in_background(PLATFORM, inbound.recheck, RECHECK_SECONDS),
         ):
-            with clock.running(PLATFORM, clock.from_thread(controls.post)):
+            with scheduler.run_in_background(PLATFORM, scheduler.make_blocking(controls.post)):
                 await _watch(handler, installation, revoked)
     finally:
-        platforms.use_directory(PLATFORM, None)
+        platforms.set_directory(PLATFORM, None)
         await handler.client.close()  # type: ignore[no-untyped-call]
 
 
@@ -113,9 +116,13 @@ async def _watch(
     while not revoked.is_set() and offline < PATIENCE_SECONDS:
         connected = await handler.client.is_connected()
         offline = 0 if connected else offline + WATCH_SECONDS
-        state = ("ready", ready) if connected else ("connecting", "The connection dropped.")
+        state = (
+            (ProcessState.READY, ready)
+            if connected
+            else (ProcessState.CONNECTING, "The connection dropped.")
+        )
         if state != reported:
-            await delivery.call(status.report, PLATFORM, *state)
+            await dispatch.call(status.report, PLATFORM, *state)
             reported = state
         with suppress(TimeoutError):
             await asyncio.wait_for(revoked.wait(), WATCH_SECONDS)
@@ -144,7 +151,7 @@ def _app(
 
     async def on_message(event: Json) -> None:
         await inbound.message(event)
-        await delivery.call(status.touch, PLATFORM)
+        await dispatch.call(status.touch, PLATFORM)
 
     async def on_change(event: Json) -> None:
         inbound.changed(event)
@@ -157,7 +164,7 @@ def _app(
     async def on_command(ack: AsyncAck, command: Json) -> None:
         await ack()
         await inbound.command(command)
-        await delivery.call(status.touch, PLATFORM)
+        await dispatch.call(status.touch, PLATFORM)
 
     app.event("message")(on_message)
     app.event("app_mention")(on_message)

@@ -5,10 +5,9 @@ from dataclasses import replace
 
 from slack_bolt.async_app import AsyncAck, AsyncApp
 
-from bot import commands
-from bot.chat import delivery
-from bot.commands import controls
-from bot.errands.posts import Undeliverable
+from bot.assistant.scheduled.outbox import Undeliverable
+from bot.chat import commands, dispatch
+from bot.chat.commands import controls
 from bot.events import Place, Reply, Speaker
 from bot.platforms.slack import api, blocks, setup
 from bot.platforms.slack.api import PLATFORM, Json
@@ -61,21 +60,21 @@ class Controls:
 
     async def _pressed_at_home(self, body: Json) -> None:
         speaker, place = await self._inbound.speaker(body["user"]["id"]), Place(PLATFORM)
-        reply = await delivery.call(commands.run, speaker, place, body["actions"][0]["value"])
+        reply = await dispatch.call(commands.run, speaker, place, body["actions"][0]["value"])
         await self._show_home(speaker, reply)
 
     async def _remember(self, body: Json) -> None:
         command = _as_command(body)
         speaker = await self._inbound.speaker(command["user_id"])
         message = await self._inbound.chosen(command["channel_id"], body["message"])
-        reply = await delivery.call(controls.remember_message, speaker, message)
+        reply = await dispatch.call(controls.remember_message, speaker, message)
         await answer_command(self._chat, command, replace(reply, private=True))
 
     async def _show_home(self, speaker: Speaker, outcome: Reply | None = None) -> None:
         shown = [
             block for text in await render(outcome or Reply("")) for block in blocks.sections(text)
         ]
-        for title, reply in (await delivery.call(controls.home, speaker)).items():
+        for title, reply in (await dispatch.call(controls.build_home, speaker)).items():
             shown.append(blocks.header(title))
             shown += (block for text in await render(reply) for block in blocks.sections(text))
             shown += [blocks.actions(reply.buttons)] if reply.buttons else []

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
 from bot.access.directory import Gate, Member, Readers, Unreachable, Viewers
-from bot.options import SetupError
+from bot.core.options import SetupError
 from bot.platforms.slack import api
 from bot.platforms.slack.workspace import FRESH_SECONDS, Channel, User, Workspace
 
@@ -28,14 +28,14 @@ class SlackDirectory:
             raise Unreachable(str(error)) from None
         return self._opened
 
-    def teams(self) -> Sequence[str]:
+    def list_teams(self) -> Sequence[str]:
         return [self._workspace.installation.team]
 
-    def member(self, team: str, user: str) -> Member | None:
+    def get_member(self, team: str, user: str) -> Member | None:
         found = self._colleague(team, user)
         return Member(user, guest=found.guest) if found else None
 
-    def viewers(self, team: str, channel: str) -> Viewers | None:
+    def get_viewers(self, team: str, channel: str) -> Viewers | None:
         with self._in_time():
             found = self._channel(team, channel)
             if found is None:
@@ -43,10 +43,10 @@ class SlackDirectory:
             members = self._workspace.members(channel)
             return Viewers(_gate(found, members), self._why_apart(found, members))
 
-    def readers(
+    def get_readers(
         self, team: str, channels: Collection[str], about: str = ""
     ) -> Mapping[str, Readers]:
-        if not channels or team not in self.teams():
+        if not channels or team not in self.list_teams():
             return {}
         with self._in_time():
             found = [c for c in self._workspace.channels(channels).values() if not c.direct]
@@ -68,11 +68,11 @@ class SlackDirectory:
             return (found.public and not person.guest) or user in self._workspace.members(channel)
 
     def _colleague(self, team: str, user: str) -> User | None:
-        found = self._workspace.user(user) if team in self.teams() else None
+        found = self._workspace.user(user) if team in self.list_teams() else None
         return None if found is None or found.outsider or found.deactivated else found
 
     def _channel(self, team: str, channel: str) -> Channel | None:
-        found = self._workspace.channel(channel) if team in self.teams() else None
+        found = self._workspace.channel(channel) if team in self.list_teams() else None
         return None if found is None or found.direct else found
 
     def _why_apart(self, channel: Channel, members: frozenset[str]) -> str:

@@ -3,7 +3,7 @@
 from functools import partial
 from urllib.parse import urlsplit
 
-from bot.errors import Refused
+from bot.errors import ErrorCode, Refused
 from bot.events import Attachment
 from bot.platforms import downloads
 from bot.platforms.slack import api
@@ -24,11 +24,13 @@ def _fetch(file: api.Json) -> bytes:
         try:
             file = api.web_client().files_info(file=file["id"])["file"]
         except api.FAILURES as error:
-            raise Refused("unreachable", f"Slack withheld it ({api.reason(error)}).") from None
+            raise Refused(
+                ErrorCode.UNREACHABLE, f"Slack withheld it ({api.reason(error)})."
+            ) from None
     url = file.get("url_private_download") or file.get("url_private") or ""
     # A file in Drive or Dropbox has that service's address, which must never see our token.
     if file.get("is_external") or not _is_slacks(url):
-        raise Refused("invalid", "It is kept outside Slack: upload the file itself.")
+        raise Refused(ErrorCode.INVALID, "It is kept outside Slack: upload the file itself.")
     headers = {"Authorization": f"Bearer {api.token('SLACK_BOT_TOKEN')}"}
     return downloads.fetch(
         url, headers, page="html" in f"{file.get('mimetype')} {file.get('name')}".lower()

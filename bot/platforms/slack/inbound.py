@@ -12,17 +12,17 @@ from typing import TypeVar
 
 from cachetools import TTLCache
 
-from bot import commands, errors
+from bot import errors
 from bot.access.directory import Unreachable
-from bot.actions import erasure
-from bot.chat import delivery, leases, threads
-from bot.cluster import hub
+from bot.actions import conversations, erasure
+from bot.chat import commands, dispatch, leases
+from bot.core import redis
 from bot.events import Incoming, Place, Reply, Speaker
 from bot.platforms.slack import api, files
 from bot.platforms.slack.api import PLATFORM, Json
 from bot.platforms.slack.outlet import Chat, MessageOutlet, answer_command, message_id
 from bot.platforms.slack.workspace import CHANGES, Channel, User, Workspace
-from memory.importers.readers import slack_text
+from memory.formats import slack_text
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")
@@ -48,7 +48,7 @@ class Inbound:
         for subject in (event.get("user"), event.get("channel")):
             if id := subject.get("id") if isinstance(subject, dict) else subject:
                 self._workspace.changed(id)
-                hub.publish(CHANGES, id)
+                redis.publish(CHANGES, id)
                 self._users.pop(id, None)
                 self._channels.pop(id, None)
 
@@ -73,7 +73,7 @@ class Inbound:
         channel = event["channel"]
         mentioned = self._app.user in slack_text.people(event.get("text") or "")
         if mentioned or _is_direct(channel, event.get("channel_type")):
-            await delivery.call(leases.expect, PLATFORM, message_id(channel, event["ts"]))
+            await dispatch.call(leases.expect, PLATFORM, message_id(channel, event["ts"]))
 
     async def replay(self, id: str, link: str) -> bool:
         if message := await self._fetch(id):
@@ -82,17 +82,17 @@ class Inbound:
 
     async def recheck(self, id: str, link: str) -> None:
         if (message := await self._fetch(id)) is None:
-            await delivery.deleted(PLATFORM, id)
+            await dispatch.handle_deletion(PLATFORM, id)
         elif "edited" in message:
             await self._revised(message["channel"], message["ts"], message.get("text") or "")
 
     async def removed(self, event: Json) -> None:
         """Follow the deletion of a channel, or the app's removal from the workspace."""
         if event["type"] == "app_uninstalled":
-            await delivery.call(erasure.team_left, PLATFORM, self._app.team)
+            await dispatch.call(erasure.schedule_team_erasure, PLATFORM, self._app.team)
         elif event["type"] in {"channel_deleted", "group_deleted"}:
             place = Place(PLATFORM, self._app.team, event["channel"])
-            await delivery.call(erasure.channel_deleted, place)
+            await dispatch.call(erasure.erase_channel, place)
 
     async def _fetch(self, id: str) -> Json | None:
         channel, _, ts = id.partition(":")
@@ -116,7 +116,7 @@ class Inbound:
         place = await self._place(channel, command.get("thread_ts", ""), direct)
         text = await self._plain(command.get("text") or "", channel)
         try:
-            reply = await delivery.call_slowly(commands.run, speaker, place, text)
+            reply = await dispatch.call_slowly(commands.run, speaker, place, text)
         except Exception:
             await answer_command(self._chat, command, FAILED)
             raise
@@ -138,7 +138,7 @@ class Inbound:
 
     async def _spoken(self, event: Json) -> None:
         channel, thread = event["channel"], event.get("thread_ts") or ""
-        async with delivery.in_order(PLATFORM, channel):
+        async with dispatch.get_lock(PLATFORM, channel):
             incoming = await self._incoming(event)
         if incoming is None:
             return
@@ -149,7 +149,7 @@ class Inbound:
         turn = Counter({(channel, incoming.place.thread): int(incoming.addressed)})
         self._answering += turn
         try:
-            await delivery.converse(incoming, outlet)
+            await dispatch.handle_message(incoming, outlet)
         except Exception:
             if incoming.addressed:
                 with suppress(*api.FAILURES):
@@ -185,7 +185,7 @@ class Inbound:
             return False
         if self._answering[place.channel, place.thread]:
             return True
-        return await delivery.call(threads.takes_part, place)
+        return await dispatch.call(conversations.has_answered_in, place)
 
     async def _message_changed(self, event: Json) -> None:
         message, before = event["message"], event.get("previous_message") or {}
@@ -196,12 +196,12 @@ class Inbound:
 
     async def _revised(self, channel: str, ts: str, text: str | None) -> None:
         """Queues behind the message itself, which may still be waiting for its lookups."""
-        async with delivery.in_order(PLATFORM, channel):
+        async with dispatch.get_lock(PLATFORM, channel):
             text = text and await self._plain(text, channel)
         if text is None:
-            await delivery.deleted(PLATFORM, message_id(channel, ts))
+            await dispatch.handle_deletion(PLATFORM, message_id(channel, ts))
         else:
-            await delivery.edited(PLATFORM, message_id(channel, ts), text)
+            await dispatch.handle_edit(PLATFORM, message_id(channel, ts), text)
 
     def _is_human(self, message: Json) -> bool:
         nobody = {None, self._app.user, SLACKBOT}

@@ -11,7 +11,8 @@ from slack_sdk.http_retry.builtin_async_handlers import AsyncRateLimitErrorRetry
 from slack_sdk.web.async_client import AsyncWebClient
 from slack_sdk.webhook.async_client import AsyncWebhookClient
 
-from bot.chat import delivery, leases, markup
+from bot.chat import dispatch, leases
+from bot.core import markup
 from bot.events import Button, Reply
 from bot.platforms.slack import api, blocks, mrkdwn
 
@@ -31,7 +32,7 @@ def message_id(channel: str, ts: str) -> str:
 async def render(reply: Reply) -> list[str]:
     """The footer is converted apart from the text, which may end inside a code fence."""
     texts = await asyncio.to_thread(mrkdwn.messages, reply.text)
-    footer = mrkdwn.messages(markup.footer(reply))
+    footer = mrkdwn.messages(markup.format_footer(reply))
     if texts and footer and len((texts[-1] + footer[0]).encode()) <= mrkdwn.LIMIT:
         texts[-1] += "\n\n" + footer.pop(0)
     return texts + footer
@@ -161,12 +162,12 @@ class MessageOutlet:
     async def draft(self, text: str) -> None:
         start = await asyncio.to_thread(mrkdwn.messages, text[: mrkdwn.LIMIT])
         shown = start[0] + UNFINISHED if start else WORKING
-        if not self._draft and (earlier := leases.interrupted(api.PLATFORM, self._asked)):
+        if not self._draft and (earlier := leases.get_interrupted(api.PLATFORM, self._asked)):
             self._draft = earlier.draft
         if not self._draft:
             (self._draft,) = await self._chat.post(self._channel, self._answer_in, [shown])
             self._shown = shown
-            await delivery.call(leases.note_draft, api.PLATFORM, self._asked, self._draft)
+            await dispatch.call(leases.note_draft, api.PLATFORM, self._asked, self._draft)
         elif shown != self._shown and self._chat.may_draft():
             await self._chat.edit(self._channel, self._draft, shown)
             self._shown = shown

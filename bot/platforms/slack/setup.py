@@ -5,10 +5,10 @@ import re
 from collections.abc import Callable
 from urllib.parse import quote
 
-from bot import platforms
+from bot.access import platforms
 from bot.access.directory import Unreachable
-from bot.options import SetupError
-from bot.platforms import Finding
+from bot.core.options import SetupError
+from bot.platforms.findings import Finding
 from bot.platforms.slack import api
 
 SCOPES = (
@@ -53,7 +53,7 @@ _BUILT_IN = re.compile(
 
 
 def command() -> str:
-    name = platforms.command("slack")
+    name = platforms.get_command_name("slack")
     if not re.fullmatch(r"/[a-z0-9_-]{1,31}", name) or _BUILT_IN.fullmatch(name):
         raise SetupError(
             f"SLACK_COMMAND is {name!r}: set it to a short lower-case name that Slack doesn't "

@@ -14,8 +14,8 @@ from slack_sdk import WebClient
 from slack_sdk.errors import SlackApiError
 
 from bot.access.directory import TokenRefused, Unreachable
-from bot.cluster import hub
-from bot.options import SetupError
+from bot.core import redis
+from bot.core.options import SetupError
 from bot.platforms.slack import api
 from bot.platforms.slack.api import Json
 
@@ -69,7 +69,7 @@ class Workspace:
         # Bounded only by age: to drop a change early would be to trust a stale listing.
         self._changed_at = TTLCache[str, float](math.inf, CHANGED_SECONDS, clock)
         self._limited_until: dict[str, float] = {}
-        hub.subscribe(CHANGES, self.changed)
+        redis.subscribe(CHANGES, self.changed)
 
     @cached_property
     def installation(self) -> api.Installation:

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import Any
 
+from memory.formats import discord_text
 from memory.importers import history, json_stream
 from memory.importers.bundle import Bundle, Entry
 from memory.importers.history import (
@@ -18,7 +19,7 @@ from memory.importers.history import (
     sequence,
     string,
 )
-from memory.importers.readers import assistants, discord_text
+from memory.importers.readers import assistants
 
 NAME = "discord-chat-exporter"
 SPOKEN = {"", "default", "reply", "threadstartermessage", "0", "19", "21"}

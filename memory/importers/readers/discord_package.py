@@ -6,10 +6,11 @@ from collections.abc import Iterator
 from itertools import chain
 from typing import Any
 
+from memory.formats import discord_text
 from memory.importers import history, json_stream
 from memory.importers.bundle import MAX_WHOLE_CHARS, Bundle, Damaged, Entry
 from memory.importers.history import Channel, Record, Said, Skipped, mapping, moment, string
-from memory.importers.readers import assistants, discord_text
+from memory.importers.readers import assistants
 
 NAME = "discord-package"
 

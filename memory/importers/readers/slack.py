@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
+from memory.formats import slack_text
 from memory.importers import history, json_stream
 from memory.importers.bundle import Bundle, Entry
 from memory.importers.history import (
@@ -20,7 +21,6 @@ from memory.importers.history import (
     sequence,
     string,
 )
-from memory.importers.readers import slack_text
 
 NAME = "slack"
 DAY = r"\d{4}-\d\d-\d\d.*\.json"

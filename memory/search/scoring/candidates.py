@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from memory.index.rows import hashed
 from memory.search import filters
-from memory.search.asked.question import Question
+from memory.search.parsing.question import Question
 from memory.search.query import Query
 from memory.search.scope import ASSISTANT, Flags, Floats, Rows, Scope
 from memory.search.scoring.measures import Keywords, Meaning

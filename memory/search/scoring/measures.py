@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from memory.index.meaning import wording
+from memory.index.embeddings import wording
 from memory.index.terms import fold, stems
-from memory.search.asked.question import Question
+from memory.search.parsing.question import Question
 from memory.search.scope import SAMPLE, Floats, Rows, Scope
 
 SATURATION, LENGTH_MATTERS = 0.9, 0.4  # BM25's k1 and b.

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from memory.formats.contents import KINDS
 from memory.index import traits
-from memory.search.asked.question import Question
+from memory.search.parsing.question import Question
 from memory.search.scope import Flags, Floats, Rows
 from memory.search.scoring.candidates import DAY, REACH, Candidates, distance_from
 from memory.search.scoring.measures import Keywords, Meaning

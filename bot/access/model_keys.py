@@ -1,0 +1,51 @@
+"""A person's own key for the model, which pays for their turns in place of the operator's."""
+
+from collections.abc import Collection
+from dataclasses import replace
+
+from bot.access import encryption, people
+from bot.core import options
+from bot.errors import ErrorCode, Refused
+from bot.models import Identity, ModelKey
+from memory.model import Model, ModelError, ModelSettings
+
+MAX_CHARS = 500
+
+
+def get_service() -> ModelSettings:
+    """Where keys are sent. People can't give an address, as the server would then call it."""
+    return ModelSettings.read(options.text) or ModelSettings("")
+
+
+def get_settings(speakers: Collection[str]) -> ModelSettings | None:
+    """None if they have no key, or gave it for a service that is no longer the one in use."""
+    found = ModelKey.objects.filter(identity__in=speakers).order_by("identity__created").first()
+    own = encryption.decrypt(found.sealed) if found else {}
+    if not own or own["address"] != (shared := get_service()).base_url:
+        return None
+    name = own["model"] or shared.name
+    return replace(shared, name=name, api_key=own["key"]) if name else None
+
+
+def save(identity: Identity, key: str, model: str) -> None:
+    """Keep the key only if the model answers with it."""
+    if not all(len(v) <= MAX_CHARS and v.isascii() and v.isprintable() for v in (key, model)):
+        raise Refused(ErrorCode.INVALID, "That holds a character that no key or model's name has.")
+    try:
+        shared = get_service()
+        if not (key and (model or shared.name)):
+            raise Refused(ErrorCode.INVALID, "Give your key, and the model's name.")
+        Model(replace(shared, name=model or shared.name, api_key=key, retries=0)).check()
+    except ModelError as error:
+        raise Refused(ErrorCode.INVALID, f"The key was not saved. {error}") from None
+    delete(identity)
+    sealed = encryption.encrypt({"key": key, "model": model, "address": shared.base_url})
+    ModelKey.objects.update_or_create({"sealed": sealed}, identity=identity)
+
+
+def has_key(identity: Identity) -> bool:
+    return ModelKey.objects.filter(identity__in=people.list_linked(identity)).exists()
+
+
+def delete(identity: Identity) -> None:
+    ModelKey.objects.filter(identity__in=people.list_linked(identity)).delete()

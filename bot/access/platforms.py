@@ -1,0 +1,49 @@
+"""What the core knows of each platform: whether it is set up, its directory and its command."""
+
+from django.conf import settings
+from django.utils.module_loading import import_string
+
+from bot.access.directory import Directory
+from bot.core import options
+
+TOKENS = {"discord": ("DISCORD_BOT_TOKEN",), "slack": ("SLACK_BOT_TOKEN", "SLACK_APP_TOKEN")}
+_directories: dict[str, Directory] = {}
+
+
+def list_configured() -> list[str]:
+    """Platforms with any token set. One that lacks its other token says so when it starts."""
+    return [name for name, tokens in TOKENS.items() if any(map(options.text, tokens))]
+
+
+def get_directory(platform: str) -> Directory | None:
+    if platform not in _directories and platform in list_configured():
+        _directories[platform] = import_string(settings.PLATFORM_DIRECTORIES[platform])()
+    return _directories.get(platform)
+
+
+def set_directory(platform: str, live: Directory | None) -> None:
+    """Let a connected client answer from what its socket has told it. None undoes that."""
+    if live is None:
+        _directories.pop(platform, None)
+    else:
+        _directories[platform] = live
+
+
+def get_command_name(platform: str) -> str:
+    """What people type. Slack's commands share one namespace, so ours can be renamed there."""
+    name = options.text("SLACK_COMMAND", "memory") if platform == "slack" else "memory"
+    return "/" + name.removeprefix("/")
+
+
+def format_command(platform: str, line: str) -> str:
+    """How to give a command there, as Markdown."""
+    return f"`{get_command_name(platform)} {line}`"
+
+
+def find_listen_problem(platform: str) -> str:
+    if platform != "discord" or options.flag("DISCORD_MESSAGE_CONTENT"):
+        return ""
+    return (
+        "Discord shows me only the messages that mention me. To let me listen, the operator must"
+        " switch on the Message Content intent and set `DISCORD_MESSAGE_CONTENT=on`."
+    )

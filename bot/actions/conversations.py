@@ -1,0 +1,84 @@
+"""Which session each DM, channel and thread is in."""
+
+from datetime import timedelta
+
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from bot.access import channels
+from bot.core import options, services
+from bot.events import LOCAL, Place
+from bot.models import Conversation
+from memory import Space
+from memory.spaces import sessions
+
+
+def idle_time() -> timedelta:
+    return options.minutes("ROSEMARY_IDLE_MINUTES", 30)
+
+
+def get_ongoing(space: Space, place: Place) -> str:
+    """The session that a message here would continue, or "" if it would begin one."""
+    found = _query(space, place).first()
+    if found is None or not sessions.exists(services.get_catalog(), space, found.session):
+        return ""
+    # However long a thread on a platform rests, it stays one conversation.
+    lasting = place.thread and place.platform != LOCAL
+    return found.session if lasting or timezone.now() - found.updated < idle_time() else ""
+
+
+def enter(space: Space, place: Place, session: str = "") -> str:
+    """The session for a message here, which is started if need be."""
+    session = session or get_ongoing(space, place)
+    if not session:
+        session = sessions.start(services.get_catalog(), space, platform=place.platform).id
+        if place.thread and not place.private:  # For `held_in`, since `new` moves the thread on.
+            Conversation.objects.create(space=space.path, thread=f"{_make_key(place)} {session}")
+    Conversation.objects.bulk_create(
+        [Conversation(space=space.path, thread=_make_key(place), session=session)],
+        update_conflicts=True,
+        unique_fields=["space", "thread"],
+        update_fields=["session", "updated"],
+    )
+    return session
+
+
+def list_thread_sessions(space: Space, place: Place) -> set[str]:
+    """Every session that a channel's thread has had."""
+    begun = Conversation.objects.filter(space=space.path, thread__startswith=f"{_make_key(place)} ")
+    return {get_ongoing(space, place), *(each.thread.rpartition(" ")[2] for each in begun)} - {""}
+
+
+def leave(space: Space, place: Place) -> None:
+    """Let the next message here begin a session."""
+    _query(space, place).update(session="")
+
+
+def close(space: Space, session: str) -> None:
+    """Let no further message continue the session by itself."""
+    Conversation.objects.filter(space=space.path, session=session).update(session="")
+
+
+def note_answer(space: Space, place: Place, id: str) -> None:
+    _query(space, place).update(answer=id)
+
+
+def get_last_answer(space: Space, place: Place) -> str:
+    """Slack's commands don't say which thread they come from, so any in the space will do."""
+    answered = Conversation.objects.filter(space=space.path).exclude(answer="")
+    here = answered.filter(thread=_make_key(place)).first() if place.thread else None
+    found = here or answered.order_by("-updated").first()
+    return found.answer if found else ""
+
+
+def has_answered_in(place: Place) -> bool:
+    """Whether the bot has answered in this thread of a channel."""
+    return _query(channels.get_space(place), place).exclude(answer="").exists()
+
+
+def _query(space: Space, place: Place) -> QuerySet[Conversation]:
+    return Conversation.objects.filter(space=space.path, thread=_make_key(place))
+
+
+def _make_key(place: Place) -> str:
+    return f"{place.platform}:{place.thread}"

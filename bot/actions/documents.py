@@ -1,0 +1,118 @@
+"""A person's documents: adding, listing and forgetting them."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+from bot.access import budgets, people, rights
+from bot.access.audience import Reach
+from bot.core import options, queue, services
+from bot.errors import ErrorCode, Refused
+from bot.models import Identity, JobKind
+from memory import Item, Space
+from memory.documents import describing, extraction, library, reading
+from memory.documents.describing import Description
+from memory.documents.extraction import Senses
+from memory.documents.library import Document
+from memory.documents.reading import Read
+from memory.errors import NotFound
+
+MAX_BYTES = extraction.MAX_BYTES
+PASTED = "Pasted text"
+
+
+def add_file(identity: Identity, name: str, data: bytes) -> Read:
+    """Into their own space. A file that can't be read is listed with the reason."""
+    result = add(identity, Document(identity.space, "", name, "upload"), data)
+    if result.document.state == library.FAILED:
+        return result._replace(document=library.save(services.get_catalog(), result.document))
+    return result
+
+
+def add_text(identity: Identity, text: str, name: str = "") -> Read:
+    if not text.strip():
+        raise Refused(ErrorCode.INVALID, "Give some text to remember.")
+    document = Document(identity.space, "", name.strip() or PASTED, "text")
+    result = add(identity, document, text.encode(errors="replace"))
+    if result.document.state == library.FAILED:
+        raise Refused(ErrorCode.INVALID, result.document.note)
+    return result
+
+
+def add(identity: Identity, document: Document, data: bytes, models: bool = True) -> Read:
+    """For callers that have already settled the right to write in the document's space."""
+    rights.require_unpaused(identity)
+    document = replace(document, speaker=identity.id)
+    with_senses = (lambda: get_media_models(identity, document.space)) if models else Senses
+    result = reading.read(services.get_catalog(), document, data, with_senses)
+    if result.new:
+        queue.request([document.space], [JobKind.DESCRIBE, JobKind.EMBED])
+    return result
+
+
+def get_media_models(identity: Identity, space: Space) -> Senses:
+    speakers = people.list_speaker_ids(identity)
+    if not (usual := budgets.get_chat_model(speakers, space)):
+        return Senses()
+    names = (
+        options.text("ROSEMARY_VISION_MODEL", usual.name),
+        options.text("ROSEMARY_TRANSCRIPTION_MODEL", "whisper-1"),
+    )
+    return Senses(
+        *(
+            None if n.lower() == "off" else budgets.get_media_model(speakers, space, n)
+            for n in names
+        )
+    )
+
+
+def list_documents(spaces: Iterable[Space]) -> list[Document]:
+    """The latest first, less those that were forgotten."""
+    found = [each for space in spaces for each in library.listed(services.get_catalog(), space)]
+    kept = [each for each in found if each.state != library.FORGOTTEN]
+    return sorted(kept, key=lambda each: (each.at, each.name), reverse=True)
+
+
+def get(reach: Reach, id: str, where: str = "") -> Document:
+    """The same content has the same id in every space, so `where` may name one by its path."""
+    for space in sorted(reach.spaces, key=lambda space: not space.personal):
+        found = (
+            library.get(services.get_catalog(), space, id) if where in {"", space.path} else None
+        )
+        if found and found.state != library.FORGOTTEN:
+            return found
+    raise NotFound("There is no such document.")
+
+
+def read_contents(document: Document) -> tuple[list[Item], Description | None]:
+    where = (services.get_catalog(), document.space, document.id)
+    return library.parts(*where), describing.of(*where)
+
+
+def may_forget(identity: Identity, document: Document) -> bool:
+    theirs = document.speaker in people.list_speaker_ids(identity)
+    return theirs or rights.manages(identity, document.space)
+
+
+def forget(identity: Identity, document: Document) -> list[Item]:
+    if not may_forget(identity, document):
+        raise Refused(
+            ErrorCode.FORBIDDEN, "Only the person who added that, or a moderator, can forget it."
+        )
+    return remove(document)
+
+
+def remove(document: Document) -> list[Item]:
+    """For callers that have already settled the right to."""
+    queue.request_after_forgetting([document.space])
+    if document.state == library.FAILED:
+        return library.withdraw(services.get_catalog(), document)
+    return library.forget(services.get_catalog(), document)
+
+
+def describe_result(result: Read) -> str:
+    """One plain sentence on what became of a file."""
+    document = result.document
+    if document.state == library.FAILED:
+        return f"{library.printable(document.name)} was not read. {document.note}"
+    done = "is saved" if result.new else "was saved already"
+    return f"{document.name} {done}. {document.note}".strip()

@@ -1,0 +1,117 @@
+"""Where an export's channels go, and who its authors are to the live bot."""
+
+import re
+from collections.abc import Collection
+from dataclasses import dataclass
+
+from bot.access import channels, people
+from bot.core import services
+from bot.errors import ErrorCode, Refused
+from bot.events import Place, Speaker
+from bot.models import Identity, ImportedChannel
+from memory import Space
+from memory.importers.history import Channel, Conversation
+from memory.spaces import lookup
+
+EVERY = "*"
+
+
+@dataclass(frozen=True)
+class Team:
+    """The operator's instructions for an import into a team."""
+
+    id: str
+    opened: Collection[str] = ()  # Channels by name or id. Never those that the file calls private.
+    closed: Collection[str] = ()
+
+
+class Placement:
+    def __init__(self, identity: Identity, team: Team | None, dry: bool) -> None:
+        self._identity, self._team, self._dry = identity, team, dry
+        self._spaces: dict[str, Space] = {}
+        self._speakers: dict[tuple[str, str], str] = {}
+        self._paused = set(
+            Identity.objects.filter(person__paused=True).values_list("id", flat=True)
+        )
+        self.channels: dict[str, dict[str, str]] = {}  # What became of each, for the report.
+
+    def place(self, conversation: Conversation) -> Space:
+        channel = conversation.channel
+        if self._team is None:
+            return self._identity.space
+        if channel is None:
+            raise Refused(
+                ErrorCode.INVALID, "This export has no channels, so it can't go to a team."
+            )
+        team = self._resolve_team(channel)
+        # A Discord DM belongs to no server, and a data package covers all of its owner's.
+        elsewhere = channel.team != team if conversation.personal else not channel.team
+        if (
+            channel.platform == "discord"
+            and elsewhere
+            and (conversation.personal or channel.private)
+        ):
+            return self._identity.space
+        if channel.id not in self._spaces:
+            place = Place(channel.platform, team, channel.id[:100], name=channel.name)
+            self._spaces[channel.id] = channels.get_space(place)
+            self._register(place, channel, self._team)
+        return self._spaces[channel.id]
+
+    def resolve_author(self, channel: Channel, account: str) -> str | None:
+        realm = channel.realm or self._resolve_team(channel) if channel.platform == "slack" else ""
+        if (realm, account) not in self._speakers:
+            speaker = Speaker(channel.platform, account, "", realm)
+            self._speakers[realm, account] = people.make_speaker_id(speaker)
+        id = self._speakers[realm, account]
+        return None if id in self._paused else id
+
+    def _resolve_team(self, channel: Channel) -> str:
+        """A Discord server may be given by name, and an id in either case."""
+        if self._team is None:
+            return channel.team
+        given = self._team.id.strip()
+        if channel.team and given.casefold() in {
+            channel.team.casefold(),
+            channel.team_name.casefold(),
+        }:
+            return channel.team
+        return given
+
+    def _register(self, place: Place, channel: Channel, team: Team) -> None:
+        before = ImportedChannel.objects.filter(pk=channels.get_space(place).path).first()
+        if channel.private or _is_named(channel, team.closed):
+            is_open = False
+        elif _is_named(channel, team.opened):
+            is_open = True
+        else:
+            is_open = before.open if before else channel.private is False
+        unknown = "closed" if channel.private is not None else "unknown"
+        state = "open" if is_open else "private" if channel.private else unknown
+        self.channels[channel.id] = {"id": channel.id, "name": channel.name, "visibility": state}
+        if not self._dry:
+            fields = {"importer": self._identity, "open": is_open, "members": channel.members}
+            ImportedChannel.objects.update_or_create(fields, channel=channels.register(place))
+
+
+def check(identity: Identity, team: Team) -> None:
+    if not identity.person.operator:
+        raise Refused(
+            ErrorCode.FORBIDDEN,
+            "Only an operator can import into a team: use --user operator, "
+            "or make this person one with `rosemary token NAME --admin`.",
+        )
+    if not re.fullmatch(r"\S.{0,99}", team.id.strip()):
+        raise Refused(ErrorCode.INVALID, "Give the team's id, in up to 100 characters.")
+
+
+def withdraw(spaces: Collection[Space]) -> None:
+    """An undo takes back what was said of a channel too, or the next import would find it open."""
+    catalog, shared = services.get_catalog(), (space for space in spaces if not space.personal)
+    emptied = [s.path for s in shared if not any(lookup.stats(catalog, [s]).kinds.values())]
+    ImportedChannel.objects.filter(pk__in=emptied, superseded=False).delete()
+
+
+def _is_named(channel: Channel, names: Collection[str]) -> bool:
+    wanted = {name.removeprefix("#").casefold() for name in names}
+    return not wanted.isdisjoint({EVERY, channel.id.casefold(), channel.name.casefold()})

@@ -1,0 +1,83 @@
+"""The chores that ask the model to learn."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from datetime import UTC, datetime
+
+from django.utils import timezone
+
+from bot.access import budgets, people, rights
+from bot.core import services
+from bot.core.queue import Outcome, Slice
+from bot.models import Identity
+from memory import Space
+from memory.documents import describing
+from memory.learning import consolidation, lessons, reflection
+from memory.learning.batches import Progress
+from memory.model import ModelError
+from memory.spaces.bookkeeping.progress import Ledger
+
+
+def reflect(work: Slice) -> Outcome:
+    if (model := budgets.get_upkeep_model(work.space)) is None:
+        return Outcome()
+    progress = reflection.reflect(
+        services.get_catalog(),
+        work.space,
+        model,
+        describe_speakers(work.space),
+        early=work.early,
+        seconds=work.seconds,
+    )
+    return summarise_progress(progress, work.space, "reflected")
+
+
+def consolidate(work: Slice) -> Outcome:
+    if (model := budgets.get_upkeep_model(work.space)) is None:
+        return Outcome()
+    progress = consolidation.consolidate(services.get_catalog(), work.space, model, work.seconds)
+    return summarise_progress(progress, work.space, "consolidated")
+
+
+def distil(work: Slice) -> Outcome:
+    model = budgets.get_upkeep_model(work.space)
+    progress = lessons.distil_solved(services.get_catalog(), work.space, model, work.seconds)
+    return summarise_progress(progress, work.space, "distilled")
+
+
+def describe_speakers(space: Space) -> reflection.Speakers:
+    def identity(id: str) -> Identity | None:
+        return Identity.objects.filter(id=id).first()
+
+    return reflection.Speakers(
+        moderates=lambda id: bool((found := identity(id)) and rights.manages(found, space)),
+        timezone=lambda id: (
+            people.get_preferences(found).timezone if (found := identity(id)) else UTC
+        ),
+    )
+
+
+def summarise_progress(progress: Progress, space: Space, ledger: str) -> Outcome:
+    found = build_outcome(progress.done, progress.failures, progress.finished, progress.next_due)
+    if count := len(Ledger(services.get_catalog(), space, ledger).set_aside()):
+        notice = f"The model kept failing on {count:,} items, so they were set aside."
+        return replace(found, notice=f"{notice} `rosemary upkeep --retry` tries them again.")
+    return found
+
+
+def build_outcome(
+    done: Mapping[str, int], errors: Sequence[ModelError], finished: bool, due: datetime | None
+) -> Outcome:
+    if any(error.kind == "budget" for error in errors):
+        return Outcome(
+            budgets.get_renewal_time(), done, notice="Waiting for tomorrow's token budget."
+        )
+    failure = " ".join(dict.fromkeys(map(str, errors)))
+    return Outcome(due if finished else timezone.now(), done, failure)
+
+
+def describe(work: Slice) -> Outcome:
+    if (model := budgets.get_upkeep_model(work.space)) is None:
+        return Outcome()
+    progress = describing.describe(services.get_catalog(), work.space, model, work.seconds)
+    return summarise_progress(progress, work.space, "described")

@@ -1,0 +1,54 @@
+"""What became of each platform message, so that its edits are followed."""
+
+from collections.abc import Sequence
+
+from django.db.models import QuerySet
+
+from bot.core import services
+from bot.events import Incoming
+from bot.models import ImportedChannel, Receipt
+from memory import Item, Space
+from memory.formats.items import Citation
+from memory.index.rows import hashed
+from memory.spaces import lookup
+
+
+def note_stored(incoming: Incoming, item: Item) -> None:
+    _query(incoming).update(space=item.space.path, item=item.id)
+
+
+def note_answer(incoming: Incoming, answer: Item) -> None:
+    _query(incoming).update(answer=answer.id)
+
+
+def note_posted(incoming: Incoming, posted: Sequence[str]) -> None:
+    """Tie the messages that show an answer to it, so that deleting one forgets the answer."""
+    if asked := _query(incoming).exclude(answer="").first():
+        fields = {"platform": asked.platform, "space": asked.space, "item": asked.answer}
+        receipts = [Receipt(message=id, **fields) for id in posted]
+        Receipt.objects.bulk_create(receipts, ignore_conflicts=True)
+
+
+def find_item(platform: str, message: str) -> Item | None:
+    """The item, whatever it drew on: it is for changing, and must not be shown."""
+    found = Receipt.objects.filter(platform=platform, message=message).exclude(item="").first()
+    wanted = [Citation(Space(found.space), found.item)] if found else []
+    if not wanted:
+        return _find_imported(platform, message)
+    return next(iter(lookup.stored(services.get_catalog(), wanted)), None)
+
+
+def _find_imported(platform: str, message: str) -> Item | None:
+    """A team's imported messages have no receipts, and are found by their source id."""
+    paths = ImportedChannel.objects.filter(channel__platform=platform).values_list("pk", flat=True)
+    for space in {space.tenant: space for space in map(Space, paths)}.values():
+        with services.get_catalog().index(space) as index:
+            for item in index.items(index.table.rows.where("origin", hashed(message))):
+                return item
+    return None
+
+
+def _query(incoming: Incoming) -> QuerySet[Receipt]:
+    if not incoming.id:
+        return Receipt.objects.none()
+    return Receipt.objects.filter(platform=incoming.place.platform, message=incoming.id)

@@ -1,0 +1,48 @@
+"""Numbers in a model's text, such as [3], that stand for the records it was shown."""
+
+import re
+from collections.abc import Callable, Sequence
+
+from bot.core import markup
+from memory import Item
+
+_CITATION = re.compile(r"( ?)\[(\d{1,6}(?:, ?\d{1,6})*)\](?!\()")
+
+
+def renumber(text: str, records: Sequence[Item]) -> tuple[str, tuple[Item, ...]]:
+    """The text citing from 1 up, and what it cites. A number that stands for nothing is dropped."""
+    cited: dict[Item, int] = {}
+
+    def citation(match: re.Match[str]) -> str:
+        found = (records[n - 1] for n in _read_numbers(match, records))
+        numbers = [str(cited.setdefault(item, len(cited) + 1)) for item in found]
+        return f"{match[1]}[{', '.join(numbers)}]" if numbers else ""
+
+    return _CITATION.sub(citation, text), tuple(cited)
+
+
+def add_links(text: str, cited: Sequence[Item]) -> str:
+    """Renumbered text, with each number as a link to its original where there is one."""
+
+    def links(match: re.Match[str]) -> str:
+        found = ((n, markup.check_link(cited[n - 1].link)) for n in _read_numbers(match, cited))
+        return match[1] + " ".join(f"[({n})]({link})" if link else f"[{n}]" for n, link in found)
+
+    return _CITATION.sub(links, text)
+
+
+def relabel(
+    text: str, records: Sequence[Item], label: Callable[[Item], str]
+) -> tuple[str, tuple[Item, ...]]:
+    """As `renumbered`, with a label in place of each number."""
+    text, cited = renumber(text, records)
+
+    def labels(match: re.Match[str]) -> str:
+        found = (label(cited[n - 1]) for n in _read_numbers(match, cited))
+        return match[1] + " ".join(dict.fromkeys(found))
+
+    return _CITATION.sub(labels, text), cited
+
+
+def _read_numbers(citation: re.Match[str], records: Sequence[Item]) -> list[int]:
+    return [n for n in map(int, citation[2].split(",")) if 1 <= n <= len(records)]

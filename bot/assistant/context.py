@@ -1,0 +1,168 @@
+"""Who is being answered and where, and what an answer is made of."""
+
+import json
+from collections.abc import Generator, Iterable, Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
+from functools import cached_property
+from typing import Any
+
+from bot.access import audience, budgets, channels, people, platforms
+from bot.access.audience import Reach
+from bot.access.people import Preferences
+from bot.actions import recall
+from bot.core import options, services
+from bot.events import Button, Draft, Place, Reply, Resumed
+from bot.models import Channel, Identity
+from memory import Item, Space
+from memory.context import builder
+from memory.context.builder import Context, Turn
+from memory.model import Model, ModelError
+from memory.search.everyday import uncommon
+from memory.spaces import listings
+
+IN_CHANNEL = (
+    "You are in a channel, where several people speak and all can read your reply. Nobody's "
+    "private memory is available here: if someone asks for something that they told you in "
+    "private, suggest that they ask you in a direct message."
+)
+
+
+@dataclass(frozen=True)
+class Answer:
+    text: str = ""
+    sources: tuple[Item, ...] = ()
+    drew_on: frozenset[Space] = frozenset()
+    quoted: bool = False  # It only repeats memory, so it is not recalled in its turn.
+    failure: ModelError | None = None  # It may have come after some of the text.
+    background: tuple[Item, ...] = ()  # In the prompt, and not cited.
+    repeats: tuple[Item, ...] = ()  # Forgetting one takes the answer too. They aren't listed.
+    notes: tuple[str, ...] = ()
+    buttons: tuple[Button, ...] = ()
+    private: bool = False  # For the asker alone, even in a channel. It is not stored.
+    resumed: Resumed | None = None
+
+
+AnswerStream = Generator[Draft, None, Answer]
+
+
+@dataclass(frozen=True)
+class AnswerContext:
+    identity: Identity
+    place: Place
+    reach: Reach
+    asked: Item | None = None  # The message being answered, if there is one and it was stored.
+
+    @classmethod
+    def build(cls, identity: Identity, place: Place) -> "AnswerContext":
+        if not (place.private or place.name):
+            known = Channel.objects.filter(path=channels.get_space(place).path).first()
+            place = replace(place, name=known.name if known else "")
+        return cls(identity, place, audience.get_reach(identity, place))
+
+    @property
+    def home(self) -> Space:
+        return self.reach.home[0]
+
+    @cached_property
+    def preferences(self) -> Preferences:
+        return people.get_preferences(self.identity)
+
+    @cached_property
+    def speakers(self) -> list[str]:
+        return people.list_speaker_ids(self.identity)
+
+    def get_time(self) -> datetime:
+        return datetime.now(self.preferences.timezone)
+
+    def get_model(self) -> Model | None:
+        return budgets.get_chat_model(self.speakers, self.home)
+
+    def make_turn(self, text: str, **fields: Any) -> Turn:
+        turn = Turn(
+            text,
+            self.reach.home,
+            self.reach.spaces,
+            author=self.preferences.name,
+            asker=self.speakers,
+            instructions=self._write_instructions(),
+            places=self.reach.names,
+            timezone=self.preferences.timezone,
+            budget=get_budget(),
+        )
+        return replace(turn, **fields)
+
+    def format_command(self, line: str) -> str:
+        return platforms.format_command(self.place.platform, line)
+
+    def make_reply(self, answer: Answer) -> Reply:
+        return Reply(
+            answer.text,
+            recall.make_sources(answer.sources, self.reach, self.preferences.timezone),
+            (*([str(answer.failure)] if answer.failure else []), *answer.notes),
+            private=answer.private,
+            buttons=answer.buttons,
+            resumed=answer.resumed,
+        )
+
+    def list_shown(self, prompt: Context) -> list[Item]:
+        """Every item that a prompt showed, or may have."""
+        catalog = services.get_catalog()
+        profile = [
+            i for space in self.reach.home for i in listings.of_kind(catalog, space, "profile")
+        ]
+        return [*prompt.sources, *prompt.background, *profile]
+
+    def _write_instructions(self) -> str:
+        name, language = self.preferences.name, self.preferences.language
+        lines = [builder.INSTRUCTIONS, "Be concise.", f"You are answering {quote_json(name)}."]
+        if language:
+            lines.append(f"Their preferred language is {quote_json(language)}.")
+        return " ".join(lines if self.place.private else [*lines, IN_CHANNEL])
+
+
+def get_budget() -> int:
+    return max(options.number("ROSEMARY_CONTEXT_TOKENS", builder.DEFAULT_BUDGET), 500)
+
+
+def quote_json(value: object) -> str:
+    """For a prompt: quoted and on one line, so that it can't pass for an instruction."""
+    return json.dumps(value, ensure_ascii=False).encode(errors="replace").decode()
+
+
+def add_instruction(turn: Turn, instruction: str) -> Turn:
+    return replace(turn, instructions=f"{turn.instructions}\n{instruction}")
+
+
+def find_echoed(text: str, items: Iterable[Item], besides: str = "") -> list[Item]:
+    """The items that the text may have taken words from, leaving aside those in `besides`."""
+    words = uncommon(text) - uncommon(besides)
+    return [item for item in dict.fromkeys(items) if words and words & uncommon(item.text)]
+
+
+def find_basis(text: str, items: Iterable[Item], besides: str = "") -> list[Item]:
+    """Just enough of the echoed items to account for the text's words, the fullest first.
+
+    A fact is forgotten together with the messages that it cites, so it must cite no bystander.
+    """
+    words, chosen = uncommon(text) - uncommon(besides), []
+    echoes = find_echoed(text, items, besides)
+    for item in sorted(echoes, key=lambda i: (i.role != "user", -len(words & uncommon(i.text)))):
+        if words & uncommon(item.text):
+            words -= uncommon(item.text)
+            chosen.append(item)
+    return chosen
+
+
+def get_audience(items: Sequence[Item]) -> frozenset[Space]:
+    return frozenset[Space]().union(*(item.audience for item in items))
+
+
+def drain(answering: AnswerStream) -> Answer:
+    """For a caller that can show no drafts."""
+    try:
+        while True:
+            next(answering)
+    except StopIteration as end:
+        answer: Answer = end.value
+        return answer

@@ -1,0 +1,1 @@
+"""Deep recall: the model writes programs over memory until it can answer."""

@@ -1,0 +1,1 @@
+"""Reminders, confirmations, runs and posts that wait for their time."""

@@ -1,0 +1,104 @@
+"""Messages that nobody is waiting for, kept until they have been delivered."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from datetime import datetime, timedelta
+
+from django.utils import timezone
+
+from bot.assistant.context import Answer, AnswerContext
+from bot.assistant.scheduled import store
+from bot.assistant.scheduled.time_parser import When
+from bot.core import services
+from bot.events import LOCAL, Button, Place, Reply
+from bot.models import Identity, ScheduledItem, ScheduledKind
+from memory import Item, Space
+from memory.spaces import lookup
+
+LATE = timedelta(minutes=2)
+OUT_OF_REACH = "Something is due for you, but it drew on memory that is now out of reach here."
+
+
+class Undeliverable(Exception):
+    """The platform won't take the post, however often it is asked."""
+
+
+@dataclass(frozen=True)
+class Arrival:
+    id: str
+    reply: Reply
+
+
+def enqueue(
+    identity: Identity,
+    space: Space,
+    place: Place,
+    answer: Answer,
+    once: str = "",
+    due: datetime | None = None,
+) -> None:
+    """It takes the place of an undelivered one with the same `once`.
+
+    A reminder gives its id as `once`, and when it was `due`.
+    """
+    data = {"buttons": [*map(asdict, answer.buttons)], "meant": due and due.isoformat(), "of": once}
+    sending = None if place.platform == LOCAL else timezone.now()  # The others are fetched.
+    post = store.build(ScheduledKind.POST, identity, space, place, once, due=sending, data=data)
+    used = [*answer.sources, *answer.background, *answer.repeats]
+    details = {"shown": len(answer.sources)}
+    item = store.make_content(post, answer.text, used, drew_on=answer.drew_on, details=details)
+    store.save(post, [item], used)
+
+
+def is_early(post: ScheduledItem) -> bool:
+    """Until its reminder has moved on, a crash would have that queue the post again."""
+    meant = post.data["meant"]
+    return bool(meant) and ScheduledItem.objects.filter(id=post.data["of"], due=meant).exists()
+
+
+def leave_on_site(post: ScheduledItem) -> None:
+    store.query_row(post).update(platform=LOCAL, team="", channel="", thread="", due=None)
+
+
+def make_reply(post: ScheduledItem, item: Item, context: AnswerContext) -> Reply:
+    """The audience is checked now, as it may have changed since the post was written."""
+    if not item.audience <= context.reach.spaces:
+        return Reply(OUT_OF_REACH)
+    shown = item.details.get("shown")
+    cited = item.sources[: shown if isinstance(shown, int) else 0]
+    answer = Answer(
+        item.text,
+        tuple(lookup.cited(services.get_catalog(), context.reach.spaces, cited)),
+        notes=tuple(_describe_lateness(post, context)),
+        buttons=tuple(Button(**button) for button in post.data["buttons"]),
+    )
+    return context.make_reply(answer)
+
+
+def list_waiting(identity: Identity) -> Sequence[Arrival]:
+    """What the site and the terminal have to show, oldest first."""
+    posts = list(
+        store.query_owned(identity, ScheduledKind.POST).filter(platform=LOCAL).order_by("created")
+    )
+    if not posts:
+        return []
+    context = AnswerContext.build(identity, Place(LOCAL))
+    read = ((post, store.read(post)) for post in posts)
+    return [Arrival(post.id, make_reply(post, items[0], context)) for post, items in read if items]
+
+
+def dismiss(identity: Identity, id: str) -> bool:
+    return any(
+        map(
+            store.remove,
+            store.query_owned(identity, ScheduledKind.POST).filter(id=id, platform=LOCAL),
+        )
+    )
+
+
+def _describe_lateness(post: ScheduledItem, context: AnswerContext) -> list[str]:
+    meant = post.data["meant"] and datetime.fromisoformat(post.data["meant"])
+    if not meant or timezone.now() - meant < LATE:
+        return []
+    was = f"It was due {When(meant).describe(context.preferences.timezone)}."
+    return [was if post.platform == LOCAL else f"This is late, as I couldn't reach you. {was}"]

@@ -1,0 +1,156 @@
+"""Reminders, and workflows that are to run at set times."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from datetime import UTC
+
+from django.utils import timezone
+
+from bot.access import people, platforms, rights
+from bot.access.audience import Reach
+from bot.assistant.context import Answer, AnswerContext
+from bot.assistant.scheduled import outbox, store, time_parser
+from bot.assistant.scheduled.time_parser import Repeat, When
+from bot.core import markup
+from bot.errors import ErrorCode, Refused
+from bot.events import LOCAL, Button, Place
+from bot.models import Identity, ScheduledItem, ScheduledKind
+from memory import Item, Space
+from memory.formats.secrets import redact
+from memory.spaces import preferences
+
+MAX_CHARS = 1500
+MAX_REMINDERS = 100
+UNREADABLE = f"I couldn't tell when. Begin or end with a time such as {time_parser.EXAMPLES}."
+NO_ZONE = "I don't know your time zone, so that is UTC. Set it on the site, under Notebook."
+ON_THE_SITE = "It will wait for you on the site and in the terminal chat."
+_OPENING = re.compile(r"^(?:me\b[, ]*)?(?:(?:to|that|about|of) )?", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Reminder:
+    id: str
+    text: str
+    when: When
+    runs: bool  # The text names a workflow.
+    where: str  # The channel that it posts in, if it does.
+
+
+def parse(context: AnswerContext, words: str) -> tuple[When, str]:
+    """The time, and what to be reminded of."""
+    if not (found := time_parser.split(re.sub(r"(?i)^\s*me\b,?", "", words), context.get_time())):
+        raise Refused(ErrorCode.INVALID, UNREADABLE)
+    return found[0], _OPENING.sub("", found[1])
+
+
+def remind(
+    context: AnswerContext, when: When, text: str, used: Sequence[Item] = (), once: str = ""
+) -> Answer:
+    if not 0 < len(text) <= MAX_CHARS:
+        raise Refused(
+            ErrorCode.INVALID, f"Say what to remind you of, in up to {MAX_CHARS:,} characters."
+        )
+    scheduled = _add(context, when, text, used, once, runs=False)
+    said = f"I'll remind you {when.describe(context.preferences.timezone)}: “{_format_text(text)}”"
+    return _confirm(context, scheduled, said)
+
+
+def schedule(context: AnswerContext, when: When, call: str, used: Sequence[Item] = ()) -> Answer:
+    """`call` is a workflow's name and parameters. In a channel, its results are posted there."""
+    if not context.place.private:
+        rights.require_manager(context.identity, context.home)
+    scheduled = _add(context, when, call, used, "", runs=True)
+    where = "send you the result" if context.place.private else "post the result here"
+    time = when.describe(context.preferences.timezone)
+    said = f"I'll run “{_format_text(call)}” {time}, and {where}."
+    return _confirm(context, scheduled, said)
+
+
+def list_reminders(identity: Identity, reach: Reach) -> list[Reminder]:
+    """The soonest first."""
+    found = store.query_owned(identity, ScheduledKind.REMINDER).order_by("due")
+    return [
+        Reminder(
+            scheduled.id,
+            items[0].text,
+            When(scheduled.due or scheduled.created, _repeat(scheduled)),
+            scheduled.data["runs"],
+            reach.names[items[0].space] if scheduled.channel else "",
+        )
+        for scheduled, items in store.filter_visible(found, reach)
+    ]
+
+
+def cancel(identity: Identity, id: str) -> None:
+    store.remove(
+        store.get(identity, ScheduledKind.REMINDER, id, "You have no reminder with that id.")
+    )
+
+
+def fire(scheduled: ScheduledItem, item: Item) -> None:
+    answer = Answer(
+        f"**Reminder:** {markup.escape(item.text)}",
+        drew_on=item.drew_on,
+        background=tuple(store.list_origins(item)),
+    )
+    outbox.enqueue(
+        scheduled.identity, item.space, scheduled.place, answer, scheduled.id, scheduled.due
+    )
+
+
+def advance(scheduled: ScheduledItem) -> None:
+    """Occurrences that were missed are not made up for."""
+    if repeat := _repeat(scheduled):
+        due = repeat.find_next(timezone.now(), preferences.zone(scheduled.data["zone"]) or UTC)
+        store.query_row(scheduled).update(due=due, attempts=0)
+    else:
+        store.remove(scheduled)
+
+
+def _add(
+    context: AnswerContext, when: When, text: str, used: Sequence[Item], once: str, runs: bool
+) -> ScheduledItem:
+    rights.require_unpaused(context.identity)
+    if store.query_owned(context.identity, ScheduledKind.REMINDER).count() >= MAX_REMINDERS:
+        raise Refused(ErrorCode.INVALID, f"You have {MAX_REMINDERS} reminders: cancel one first.")
+    repeat = when.repeat and asdict(when.repeat)
+    data = {"runs": runs, "zone": str(context.preferences.timezone), "repeat": repeat}
+    identity, space, place = _choose_destination(context, used, runs)
+    scheduled = store.build(
+        ScheduledKind.REMINDER, identity, space, place, once, due=when.at, data=data
+    )
+    return store.save(scheduled, [store.make_content(scheduled, text, used)], used)
+
+
+def _choose_destination(
+    context: AnswerContext, used: Sequence[Item], runs: bool
+) -> tuple[Identity, Space, Place]:
+    identity, place = context.identity, context.place
+    if runs and not place.private:
+        return identity, context.home, Place(place.platform, place.team, place.channel)
+    if place.platform != LOCAL:
+        return identity, identity.space, Place(place.platform)
+    # One platform is never shown another's channels, so those stay on the site.
+    if all(space.personal for item in used for space in item.audience):
+        for each in people.list_linked(identity):
+            if each.platform in platforms.list_configured():
+                return each, each.space, Place(each.platform)
+    return identity, identity.space, Place(LOCAL)
+
+
+def _confirm(context: AnswerContext, scheduled: ScheduledItem, said: str) -> Answer:
+    notes = [NO_ZONE] * (context.preferences.timezone is UTC) + [ON_THE_SITE] * (
+        scheduled.platform == LOCAL
+    )
+    return Answer(
+        said, notes=tuple(notes), buttons=(Button("Cancel", f"remind cancel {scheduled.id}"),)
+    )
+
+
+def _format_text(text: str) -> str:
+    return markup.format_excerpt(redact(text))
+
+
+def _repeat(scheduled: ScheduledItem) -> Repeat | None:
+    return Repeat(**scheduled.data["repeat"]) if scheduled.data["repeat"] else None

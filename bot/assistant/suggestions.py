@@ -1,0 +1,56 @@
+"""Offering to save a request that a person keeps making."""
+
+import re
+from dataclasses import replace
+
+from bot.actions import recall
+from bot.assistant import confirmations
+from bot.assistant.confirmations import ProposedAction
+from bot.assistant.context import Answer, AnswerContext
+from bot.assistant.workflows import plans
+from bot.core import markup
+from memory.index.terms import terms
+from memory.search.query import STOP_WORDS, keywords
+
+TIMES = 3
+ALIKE = 0.7
+_REQUEST = re.compile(
+    r"\s*(?:(?:please|(?:can|could) you),? )*((?:write|draft|summari[sz]e|list|give|make|prepare"
+    r"|create|generate|translate|review|plan|compile|suggest|check|put together)\b.{10,500})",
+    re.IGNORECASE | re.DOTALL,
+)
+
+
+def suggest_workflow(context: AnswerContext, answer: Answer) -> Answer:
+    """Only in private, and only on the third time, so that a no is not asked again."""
+    asked = context.asked
+    if not (asked and context.place.private and (request := _REQUEST.fullmatch(asked.text))):
+        return answer
+    hits = recall.search(
+        context.identity,
+        request[1],
+        limit=30,
+        kinds=["message"],
+        reach=context.reach,
+        spaces=context.reach.home,
+    )
+    theirs = (h.item for h in hits if h.item.speaker in context.speakers and h.item.id != asked.id)
+    earlier = [item for item in theirs if _is_alike(item.text, request[1])]
+    words = (w for w in re.findall(r"\w+", request[1].lower()) if not set(terms(w)) <= STOP_WORDS)
+    name, saved = " ".join(list(words)[:4]), plans.list_saved(context.reach.home)
+    if len(earlier) + 1 != TIMES or any(
+        w.name == name or _is_alike(w.body, request[1]) for w in saved
+    ):
+        return answer
+    action = ProposedAction("save", f"{name}\n1. {' '.join(request[1].split())}", used=[asked])
+    question = (
+        f"You often ask for this. Shall I save it as the workflow “{markup.format_excerpt(name)}”?"
+    )
+    # A yes might be meant for the answer itself.
+    offer = confirmations.ask(context, action, question, by_reply=False)
+    return replace(answer, text=f"{answer.text}\n\n{offer.text}", buttons=offer.buttons)
+
+
+def _is_alike(one: str, other: str) -> bool:
+    ours, theirs = (set(keywords(text)) - set(terms("please 1")) for text in (one, other))
+    return len(ours & theirs) >= ALIKE * len(ours | theirs)

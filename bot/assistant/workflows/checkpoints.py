@@ -1,0 +1,97 @@
+"""A run's file: what was called, the plan, and then a result for each finished step.
+
+Its first item cites the others and all that the run has read, and the others cite it. Forgetting
+any of these therefore removes the whole run.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from bot.assistant.context import Answer
+from bot.assistant.scheduled import store
+from bot.assistant.workflows.plans import Step
+from bot.core import markup, services
+from bot.models import ScheduledItem
+from memory import Item
+from memory.errors import Conflict, NotFound
+from memory.formats.items import new_id
+from memory.spaces import scheduled_files
+
+
+@dataclass(frozen=True)
+class Run:
+    scheduled: ScheduledItem
+    head: Item
+    steps: list[Step]
+    results: list[str]
+
+    @property
+    def id(self) -> str:
+        return self.scheduled.id
+
+    @property
+    def title(self) -> str:
+        return self.head.text
+
+    @property
+    def trouble(self) -> str:
+        """Why it stopped, if it failed."""
+        return str(self.scheduled.data.get("trouble", ""))
+
+    @property
+    def next(self) -> Step | None:
+        return self.steps[len(self.results)] if len(self.results) < len(self.steps) else None
+
+    @property
+    def answers(self) -> dict[str, str]:
+        pairs = zip(self.steps, self.results, strict=False)
+        return {step.fills: markup.strip_markup(result) for step, result in pairs if step.fills}
+
+
+def begin(scheduled: ScheduledItem, call: str, steps: Sequence[Step], used: Sequence[Item]) -> Run:
+    head = store.make_content(scheduled, call, used)
+    parts = [_make_part(head, step.text, step=step.kind, fills=step.fills) for step in steps]
+    head = replace(head, sources=(*head.sources, *(part.citation for part in parts)))
+    return load(store.save(scheduled, [head, *parts], used))
+
+
+def load(scheduled: ScheduledItem) -> Run:
+    if not (items := store.read(scheduled)):
+        raise NotFound("That run is gone, as something that it drew on was forgotten.")
+    return parse(scheduled, items)
+
+
+def parse(scheduled: ScheduledItem, items: Sequence[Item]) -> Run:
+    steps = [
+        Step(str(item.details["step"]), item.text, str(item.details.get("fills", "")))
+        for item in items
+        if "step" in item.details
+    ]
+    return Run(scheduled, items[0], steps, [i.text for i in items if "result" in i.details])
+
+
+def record(run: Run, result: Answer) -> Run:
+    """Add the next step's result, unless another process has."""
+    used = [*result.sources, *result.background, *result.repeats]
+    more = store.make_content(run.scheduled, "", used, drew_on=result.drew_on)
+
+    def extended(items: list[Item]) -> list[Item]:
+        if not items or len(parse(run.scheduled, items).results) != len(run.results):
+            return items
+        head = replace(items[0], drew_on=items[0].drew_on | more.drew_on)
+        part = _make_part(head, result.text, result=len(run.results) + 1)
+        sources = tuple(dict.fromkeys([*head.sources, *more.sources, part.citation]))
+        return [replace(head, sources=sources), *items[1:], part]
+
+    if not scheduled_files.write(
+        services.get_catalog(), store.get_key(run.scheduled), extended, used
+    ):
+        store.remove(run.scheduled)
+        raise Conflict(store.GONE)
+    store.query_row(run.scheduled).update(attempts=1)
+    return load(run.scheduled)
+
+
+def _make_part(head: Item, text: str, **details: object) -> Item:
+    kept = {name: value for name, value in details.items() if value}
+    return replace(head, id=new_id(), text=text, sources=(head.citation,), details=kept)

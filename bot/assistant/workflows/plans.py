@@ -1,0 +1,187 @@
+"""From a workflow's Markdown to the steps of a run."""
+
+import re
+import shlex
+import textwrap
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+from bot.assistant.context import AnswerContext, add_instruction, quote_json
+from bot.core import services
+from bot.errors import ErrorCode, Refused
+from memory import Item, Space
+from memory.context import builder
+from memory.model import ModelError
+from memory.spaces import listings
+
+MAX_STEPS = 20
+PREVIOUS = "{previous}"
+KINDS = ("prompt", "search", "catchup", "ask", "approve", "remember", "remind")
+PLANNED = ("prompt", "search", "ask")  # The planner sees recalled text, so its steps only read.
+PLANNER = (
+    "Plan the workflow in the message as one to six steps, and carry none of them out. A step's "
+    "kind is search, with the words to look for in memory; ask, with a question for the person; "
+    "or prompt, with something for you to write from the results so far. End with a prompt."
+)
+_STEP = {
+    "type": "object",
+    "properties": {"kind": {"type": "string", "enum": PLANNED}, "text": {"type": "string"}},
+    "required": ["kind", "text"],
+}
+SCHEMA = {
+    "type": "object",
+    "properties": {"steps": {"type": "array", "items": _STEP}},
+    "required": ["steps"],
+}
+
+_ITEM = re.compile(r"^(?:\d{1,3}[.)]|[-*+]) +(?:\[[ xX]\] +)?", re.MULTILINE)
+_KIND = re.compile(rf"\**({'|'.join(KINDS)})\**(?::\**\s*|$)", re.IGNORECASE)
+# Code keeps its braces.
+_PARAMETER = re.compile(
+    r"```.*?```|(?<![$\\{])\{(?P<name>[^\W\d][\w-]{0,30})(?:=(?P<default>[^{}\n]*))?\}", re.DOTALL
+)
+
+
+@dataclass(frozen=True)
+class Step:
+    kind: str
+    text: str
+    fills: str = ""  # The parameter that its answer becomes.
+
+
+@dataclass(frozen=True)
+class Workflow:
+    item: Item
+
+    @property
+    def name(self) -> str:
+        return self.item.text.partition("\n")[0]
+
+    @property
+    def body(self) -> str:
+        return self.item.text.partition("\n")[2]
+
+    @property
+    def parameters(self) -> dict[str, str | None]:
+        """Each with its default, if it has one."""
+        found: dict[str, str | None] = {}
+        for match in _PARAMETER.finditer(self.body):
+            if (name := match["name"]) and f"{{{name}}}" != PREVIOUS and found.get(name) is None:
+                found[name] = match["default"]
+        return found
+
+
+def list_saved(spaces: Sequence[Space]) -> list[Workflow]:
+    """Commands and snippets too."""
+    catalog = services.get_catalog()
+    return [Workflow(i) for space in spaces for i in listings.of_kind(catalog, space, "workflow")]
+
+
+def find_named(spaces: Sequence[Space], call: str) -> tuple[Workflow, str] | None:
+    """The workflow whose name the words begin with, and the words that follow."""
+    call = call.strip()
+    for workflow in sorted(list_saved(spaces), key=lambda each: -len(each.name)):
+        name = r"\s+".join(map(re.escape, workflow.name.split()))
+        pattern = rf"(?:(?:my|our|the) )?[\"“]?{name}[\"”]?(?: workflow)?[.!,:]?(?:\s+|$)"
+        if match := re.match(pattern, call, re.IGNORECASE):
+            return workflow, call[match.end() :]
+    return None
+
+
+def parse_arguments(workflow: Workflow, words: str) -> tuple[dict[str, str], str]:
+    """Those given as name=value, and the other words."""
+    lexer = shlex.shlex(words.translate({0x201C: '"', 0x201D: '"'}), posix=True)
+    lexer.whitespace_split, lexer.quotes, lexer.commenters, lexer.escape = True, '"', "", ""
+    try:
+        pieces = list(lexer)
+    except ValueError:
+        raise Refused(ErrorCode.INVALID, "A quotation mark is not closed.") from None
+    pairs = [piece.split("=", 1) for piece in pieces if re.match(r"[\w-]+=", piece)]
+    if any(name not in workflow.parameters for name, _ in pairs):
+        raise Refused(ErrorCode.INVALID, _describe_parameters(workflow))
+    others = (piece for piece in pieces if not re.match(r"[\w-]+=", piece))
+    return dict(pairs), " ".join(others)
+
+
+def complete_arguments(workflow: Workflow, given: Mapping[str, str], others: str) -> dict[str, str]:
+    """Words with no name go to the first parameter that lacks a value."""
+    unset = [name for name in workflow.parameters if name not in given]
+    unset.sort(key=lambda name: workflow.parameters[name] is not None)
+    if others and not unset:
+        raise Refused(ErrorCode.INVALID, _describe_parameters(workflow))
+    return {**given, **({unset[0]: others} if others else {})}
+
+
+def format_call(workflow: Workflow, values: Mapping[str, str]) -> str:
+    """The call, as `named` and `arguments` read it."""
+    quoted = {name: f'"{v}"' if " " in v else v for name, v in values.items()}
+    return " ".join([workflow.name, *(f"{name}={value}" for name, value in quoted.items())])
+
+
+def plan(
+    context: AnswerContext, workflow: Workflow, given: Mapping[str, str]
+) -> tuple[list[Step], list[Item]]:
+    """The steps, and the memory that went into them."""
+    defaults = {name: value for name, value in workflow.parameters.items() if value is not None}
+    values = defaults | dict(given)
+    steps, seen = _parse_steps(workflow.body), list[Item]()
+    if not steps:
+        steps, seen = _plan_with_model(context, fill_in(workflow.body, values))
+    if len(steps) > MAX_STEPS:
+        raise Refused(ErrorCode.INVALID, f"A workflow can run at most {MAX_STEPS} steps.")
+    missing = [name for name in workflow.parameters if name not in values]
+    planned = [Step("ask", f"What should I use for “{name}”?", name) for name in missing]
+    for step in steps:
+        # What a model wrote becomes a fact only once a person has read it.
+        unread = PREVIOUS in step.text and not (planned and planned[-1].kind in {"approve", "ask"})
+        if step.kind == "remember" and unread:
+            planned.append(Step("approve", "Shall I remember that?"))
+        planned.append(replace(step, text=fill_in(step.text, values)))
+    return planned, seen
+
+
+def fill_in(text: str, values: Mapping[str, str]) -> str:
+    return _PARAMETER.sub(lambda match: values.get(match["name"], match[0]), text)
+
+
+def _parse_steps(body: str) -> list[Step]:
+    """A step for each item of the list. Prose before it is said to the model with each prompt."""
+    fenced = [match.span() for match in re.finditer("```.*?```", body, re.DOTALL)]
+    marks = [m for m in _ITEM.finditer(body) if not any(a < m.start() < b for a, b in fenced)]
+    preface = body[: marks[0].start()].strip() if marks else ""
+    steps = []
+    for mark, end in zip(marks, [*(m.start() for m in marks[1:]), len(body)], strict=False):
+        first, _, more = body[mark.end() : end].partition("\n")
+        text = f"{first}\n{textwrap.dedent(more)}".strip()
+        kind = _KIND.match(text)
+        step = Step(kind[1].lower(), text[kind.end() :]) if kind else Step("prompt", text)
+        if step.kind == "prompt" and preface:
+            step = replace(step, text=f"{step.text}\n\n(About this workflow: {preface})")
+        steps.append(step)
+    return steps
+
+
+def _plan_with_model(context: AnswerContext, body: str) -> tuple[list[Step], list[Item]]:
+    """If the model can't make a plan, the whole text is one prompt."""
+    with suppress(ModelError):
+        if model := context.get_model():
+            turn = add_instruction(
+                context.make_turn(f"Workflow: {quote_json(body)}", search=body), PLANNER
+            )
+            prompt = builder.build(services.get_catalog(), turn)
+            proposed = model.complete_json(prompt.messages, SCHEMA)["steps"]
+            steps = [
+                Step(each["kind"], each["text"].strip())
+                for each in proposed
+                if isinstance(each, dict) and each.get("kind") in PLANNED
+                if isinstance(each.get("text"), str) and each["text"].strip()
+            ]
+            if 0 < len(steps) == len(proposed) <= MAX_STEPS and steps[-1].kind == "prompt":
+                return steps, context.list_shown(prompt)
+    return [Step("prompt", body)], []
+
+
+def _describe_parameters(workflow: Workflow) -> str:
+    names = ", ".join(f"{name}=…" for name in workflow.parameters)
+    return f"That workflow takes {names}" if names else "That workflow takes no parameters."

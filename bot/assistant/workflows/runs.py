@@ -1,0 +1,323 @@
+"""Starting, stopping and resuming runs. A run stays with the audience that it began in."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import timedelta
+
+from django.utils import timezone
+
+from bot import errors
+from bot.access import admission, audience, channels, rights
+from bot.access.audience import Reach
+from bot.assistant.context import Answer, AnswerContext, AnswerStream, drain, find_echoed
+from bot.assistant.scheduled import outbox, reminders, store, time_parser
+from bot.assistant.workflows import checkpoints, plans, steps
+from bot.assistant.workflows.checkpoints import Run
+from bot.assistant.workflows.plans import Workflow
+from bot.core import markup
+from bot.errors import ErrorCode, Refused
+from bot.events import Button, Draft, Place, Resumed
+from bot.models import Identity, RunState, ScheduledItem, ScheduledKind
+from memory import Item, Space
+from memory.errors import Conflict, InvalidInput, NotFound
+from memory.formats.secrets import redact
+from memory.model import ModelError
+
+APPROVED = "Approved."
+KEPT = timedelta(days=30)  # After it last moved.
+CRASHES = 3  # The step itself may be what kills the process.
+UNKNOWN = "There is no workflow of that name here."
+MISSING = "You have no run with that id."
+OUT_OF_REACH = "That run drew on memory that is out of reach here."
+
+
+def parse_call(
+    context: AnswerContext, words: str, spaces: Sequence[Space] = ()
+) -> tuple[Workflow, dict[str, str], time_parser.When | None]:
+    if not (found := plans.find_named([*context.reach.home, *spaces], redact(words))):
+        raise NotFound(UNKNOWN)
+    given, others = plans.parse_arguments(*found)
+    when, others = time_parser.split(others, context.get_time()) or (None, others)
+    return (
+        found[0],
+        plans.complete_arguments(found[0], given, re.sub("^(?:for|with|on) ", "", others)),
+        when,
+    )
+
+
+def call(context: AnswerContext, words: str, spaces: Sequence[Space] = ()) -> AnswerStream:
+    """Run the workflow that the words name, or schedule it if they end with a time."""
+    rights.require_unpaused(context.identity)
+    workflow, values, when = parse_call(context, words, spaces)
+    used = [workflow.item, *filter(None, [context.asked])]
+    if when:
+        return reminders.schedule(context, when, plans.format_call(workflow, values), used)
+    scheduled = _build(context, once=context.asked.id if context.asked else "")
+    if store.query_row(scheduled).exists():  # The turn that began it was cut short.
+        return (yield from resume(context.identity, scheduled.id, context.place))
+    run = _begin(context, scheduled, workflow, values, used, lease=store.LEASE.length)
+    with store.hold(scheduled):
+        return (yield from _proceed(context, run))
+
+
+def resume(
+    identity: Identity, id: str, place: Place, answer: str | None = None, said: Sequence[Item] = ()
+) -> AnswerStream:
+    """`place` is where they ask. With an `answer`, the step that was waiting takes it.
+
+    `said` is the message that held the answer, if that was stored.
+    """
+    rights.require_unpaused(identity)
+    run = get(identity, id, audience.get_private_reach(identity, place.platform))
+    scheduled = run.scheduled
+    if scheduled.state in {RunState.DONE, RunState.CANCELLED}:
+        raise Conflict(f"That run is {scheduled.state}.")
+    wanted = "approve" if answer == APPROVED else "ask"
+    if answer is not None and not (answer and run.next and run.next.kind == wanted):
+        raise Conflict("That run is not waiting for that.")
+    if not scheduled.channel:
+        here = place if place.private else Place(place.platform)
+        scheduled.identity, scheduled.platform, scheduled.thread = (
+            identity,
+            here.platform,
+            here.thread,
+        )
+    context = _make_context(run)
+    if not store.try_claim(scheduled):
+        store.query_row(scheduled).filter(state=RunState.PAUSED).update(
+            state=RunState.RUNNING, due=timezone.now()
+        )
+        return Answer("That run is going on. I'll send the result when it stops.", private=True)
+    with store.hold(scheduled):
+        moved = {
+            "identity": scheduled.identity,
+            "platform": scheduled.platform,
+            "thread": scheduled.thread,
+        }
+        store.query_row(scheduled).update(
+            state=RunState.RUNNING, due=timezone.now(), awaiting=None, **moved
+        )
+        resumed = Resumed(run.id, len(run.results) + 1, len(run.steps))
+        if answer is not None:
+            run = checkpoints.record(run, Answer(markup.escape(answer), background=tuple(said)))
+        result = yield from _proceed(context, checkpoints.load(scheduled))
+    if scheduled.channel and (place.platform, place.channel) != (
+        scheduled.platform,
+        scheduled.channel,
+    ):
+        outbox.enqueue(scheduled.identity, context.home, scheduled.place, result)
+        result = Answer(f"That run goes on in {markup.escape(context.reach.names[context.home])}.")
+        return replace(result, private=True, resumed=resumed)
+    return replace(result, private=not (scheduled.channel or place.private), resumed=resumed)
+
+
+def stop(identity: Identity, id: str, state: RunState) -> None:
+    """Pause or cancel a run. A step that has begun is finished first."""
+    scheduled = store.get(identity, ScheduledKind.RUN, id, MISSING)
+    if not _settle(scheduled, state, unless=(RunState.DONE, RunState.CANCELLED)):
+        raise Conflict(f"That run is already {scheduled.state}.")
+
+
+def get(identity: Identity, id: str, reach: Reach) -> Run:
+    run = checkpoints.load(store.get(identity, ScheduledKind.RUN, id, MISSING))
+    if not run.head.audience <= reach.spaces:
+        raise NotFound(OUT_OF_REACH)
+    return run
+
+
+def list_runs(identity: Identity, reach: Reach, limit: int) -> list[Run]:
+    """The latest first."""
+    found = store.query_owned(identity, ScheduledKind.RUN).order_by("-created")[:limit]
+    return [checkpoints.parse(*each) for each in store.filter_visible(found, reach)]
+
+
+def continue_unattended(scheduled: ScheduledItem) -> None:
+    """Carry on with a run that is scheduled, or whose process died. The caller holds its lease."""
+    run = checkpoints.load(scheduled)
+    try:
+        _require_standing(scheduled)
+        if scheduled.attempts >= CRASHES:
+            raise Refused(ErrorCode.INTERNAL, "It was interrupted several times in the same step.")
+        result = drain(_proceed(_make_context(run), run, since=scheduled.data.get("told", 0)))
+    except (Refused, NotFound, Conflict) as error:
+        _settle(scheduled, RunState.FAILED, trouble=str(error))
+        _report_failure(scheduled, error)
+    else:
+        outbox.enqueue(scheduled.identity, run.head.space, scheduled.place, result, scheduled.id)
+
+
+def start_scheduled(schedule: ScheduledItem, item: Item) -> None:
+    """Plan a run, and leave it for the clock to carry out."""
+    try:
+        _require_standing(schedule)
+        context = AnswerContext.build(schedule.identity, schedule.place)
+        if schedule.channel:
+            rights.require_manager(context.identity, context.home)
+        origins = [i for i in store.list_origins(item) if i.audience <= context.reach.spaces]
+        # An edited workflow has a new id, and so is looked for by name where it was.
+        cited = (source.space for source in item.sources if source.space in context.reach.spaces)
+        homes = [*cited, *context.reach.home]
+        if not (found := plans.find_named(homes, item.text)):
+            raise NotFound(UNKNOWN)
+        scheduled = _build(context, once=f"{schedule.id} {schedule.due}")
+        if not store.query_row(scheduled).exists():
+            _begin(
+                context,
+                scheduled,
+                found[0],
+                plans.parse_arguments(*found)[0],
+                [found[0].item, *origins],
+            )
+    except (Refused, NotFound) as error:
+        if isinstance(error, Refused) and error.code == ErrorCode.UNREACHABLE:
+            raise
+        _report_failure(schedule, error)
+
+
+def _build(context: AnswerContext, once: str) -> ScheduledItem:
+    fields = {
+        "state": RunState.RUNNING,
+        "due": timezone.now(),
+        "data": {"began": context.place.platform},
+    }
+    return store.build(
+        ScheduledKind.RUN, context.identity, context.home, context.place, once, **fields
+    )
+
+
+def _begin(
+    context: AnswerContext,
+    scheduled: ScheduledItem,
+    workflow: Workflow,
+    values: dict[str, str],
+    used: Sequence[Item],
+    lease: timedelta = timedelta(),
+) -> Run:
+    planned, seen = plans.plan(context, workflow, values)
+    borrowed = find_echoed(" ".join(step.text for step in planned), seen, besides=workflow.body)
+    scheduled.leased_until = timezone.now() + lease
+    return checkpoints.begin(
+        scheduled, plans.format_call(workflow, values), planned, [*used, *borrowed]
+    )
+
+
+def _make_context(run: Run) -> AnswerContext:
+    """A private run reaches no more than it could where it began, nor than it may where it is."""
+    scheduled = run.scheduled
+    context = AnswerContext.build(scheduled.identity, scheduled.place)
+    if not scheduled.channel and scheduled.data["began"] != scheduled.platform:
+        began = audience.get_private_reach(scheduled.identity, scheduled.data["began"]).spaces
+        names = {space: name for space, name in context.reach.names.items() if space in began}
+        context = replace(context, reach=replace(context.reach, names=names))
+    if not run.head.audience <= context.reach.spaces:
+        raise NotFound(OUT_OF_REACH)
+    return context
+
+
+def _proceed(context: AnswerContext, run: Run, since: int | None = None) -> AnswerStream:
+    """Take steps until one must wait. The answer shows the results from step `since` on."""
+    since = len(run.results) if since is None else since
+    run.scheduled.data |= {"told": since, "trouble": ""}
+    store.query_row(run.scheduled).update(data=run.scheduled.data)
+    taken: list[Answer] = []
+    state, trouble = RunState.RUNNING, ""
+    while state == RunState.RUNNING:
+        if (step := run.next) is None or step.kind in steps.QUESTIONS:
+            state = RunState.WAITING if step else RunState.DONE
+            break
+        yield Draft(f"{_format_heading(run)}: step {len(run.results) + 1} of {len(run.steps)}…")
+        try:
+            taken.append(steps.take(context, run, step))
+        except (Refused, InvalidInput, ModelError) as error:
+            state = RunState.FAILED
+            trouble = str(error if isinstance(error, ModelError) else errors.explain(error))
+            break
+        run = checkpoints.record(run, taken[-1])
+        stored = store.query_row(run.scheduled).values_list("state", flat=True).first()
+        state = RunState(stored) if stored else RunState.CANCELLED
+    if not _settle(run.scheduled, state, unless=(RunState.CANCELLED,), trouble=trouble):
+        state = RunState.CANCELLED
+    ending, buttons = _describe_ending(context, run, state, trouble)
+    said = [*_list_shown(run, since), *filter(None, [ending])] or ["Done."]
+    sources = tuple(dict.fromkeys(item for each in taken for item in each.sources))
+    return Answer(
+        "\n\n".join([_format_heading(run), *said]),
+        sources,
+        run.head.audience,
+        background=tuple(item for item in store.list_origins(run.head) if item not in sources),
+        notes=tuple(dict.fromkeys(note for each in taken for note in each.notes)),
+        buttons=buttons,
+    )
+
+
+def _list_shown(run: Run, since: int) -> list[str]:
+    """What was only looked up is left out, unless it is the latest result."""
+    last = len(run.results) - 1
+    return [
+        result
+        for number, (step, result) in enumerate(zip(run.steps, run.results, strict=False))
+        if number >= since and step.kind not in steps.QUESTIONS
+        if step.kind not in steps.LOOKUPS or number == last
+    ]
+
+
+def _describe_ending(
+    context: AnswerContext, run: Run, state: RunState, trouble: str
+) -> tuple[str, tuple[Button, ...]]:
+    cancel = Button("Cancel the run", f"run cancel {run.id}", danger=True)
+    position = f"step {len(run.results) + 1} of {len(run.steps)}"
+    if state == RunState.WAITING and (step := run.next):
+        store.await_answer(run.scheduled)
+        question = markup.escape(steps.format_step(run, step) or "Shall I go on?")
+        if step.kind == "approve":
+            how = (
+                f"Reply yes or no, or later use {context.format_command(f'run approve {run.id}')}."
+            )
+            return f"{question}\n\n{how}", (Button("Approve", f"run approve {run.id}"), cancel)
+        later = context.format_command(f"run answer {run.id} …")
+        how = f"Reply with your answer, or later use {later}."
+        return f"{question}\n\n{how}", (cancel,)
+    if state in {RunState.PAUSED, RunState.FAILED}:
+        why = f"It stopped at {position}. {markup.escape(trouble)}" if trouble else "Paused."
+        how = f"{context.format_command(f'run resume {run.id}')} goes on from there."
+        return f"{why} {how}", (Button("Resume", f"run resume {run.id}"), cancel)
+    return "Cancelled." if state == RunState.CANCELLED else "", ()
+
+
+def _format_heading(run: Run) -> str:
+    return f"**{markup.format_excerpt(run.title, 150)}**"
+
+
+def _settle(
+    scheduled: ScheduledItem, state: RunState, unless: Sequence[RunState] = (), trouble: str = ""
+) -> bool:
+    """The `trouble` is in our own words, as SQL holds nobody's."""
+    changing = store.query_row(scheduled).exclude(state__in=unless)
+    if trouble:
+        changing.update(data=scheduled.data | {"trouble": trouble})
+    return bool(changing.update(state=state, due=timezone.now() + KEPT, awaiting=None, attempts=0))
+
+
+def _require_standing(scheduled: ScheduledItem) -> None:
+    identity, place = scheduled.identity, scheduled.place
+    rights.require_unpaused(identity)
+    admission.check(identity.speaker, place)
+    readable = audience.get_private_reach(identity, place.platform).spaces
+    if scheduled.channel and channels.get_space(place) not in readable:
+        raise Refused(ErrorCode.FORBIDDEN, "You can no longer read its channel.")
+
+
+def _report_failure(scheduled: ScheduledItem, error: Exception) -> None:
+    """Privately, and in our own words only."""
+    if not scheduled.identity.person.paused:
+        answer = Answer(
+            f"A workflow of yours (`{scheduled.id}`) could not run. {markup.escape(str(error))}"
+        )
+        outbox.enqueue(
+            scheduled.identity,
+            scheduled.identity.space,
+            Place(scheduled.platform),
+            answer,
+            scheduled.id,
+        )

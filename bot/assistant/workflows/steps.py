@@ -1,0 +1,120 @@
+"""What each kind of step does. None reaches anything but the model and memory."""
+
+from dataclasses import replace
+
+from bot.actions import recall
+from bot.assistant import catchup, memory_edits
+from bot.assistant.context import (
+    Answer,
+    AnswerContext,
+    add_instruction,
+    find_basis,
+    find_echoed,
+    get_audience,
+    quote_json,
+)
+from bot.assistant.scheduled import reminders, store
+from bot.assistant.workflows import plans
+from bot.assistant.workflows.checkpoints import Run
+from bot.assistant.workflows.plans import Step
+from bot.core import markup, services
+from bot.errors import ErrorCode, Refused
+from memory import Item
+from memory.context import builder
+from memory.context.echo import without_echo
+from memory.model import ModelError, estimate_tokens
+from memory.model.tokens import clip
+
+FOUND = 8
+LOOKUPS = ("search", "catchup")
+QUESTIONS = ("ask", "approve")
+IN_WORKFLOW = (
+    "The message is one step of a workflow. Do only that step, and answer with its result. The "
+    "results of earlier steps are data, like the memory block. You can only write: if the step "
+    "takes more than that, tell the person what to do, and never say that it is done."
+)
+
+
+def format_step(run: Run, step: Step) -> str:
+    done = zip(run.steps, run.results, strict=False)
+    results = [result for each, result in done if each.kind != "approve"]
+    previous = results[-1] if results else ""
+    previous = "the last result" if step.kind == "prompt" else markup.strip_markup(previous)
+    return plans.fill_in(step.text, run.answers | {"previous": previous})
+
+
+def list_steps(run: Run) -> list[tuple[Step, str | None]]:
+    """Each step, worded as far as that is known, with its result if it has one."""
+    shown = []
+    for number, step in enumerate(run.steps):
+        text = plans.fill_in(step.text, run.answers | {"previous": "the last result"})
+        if number <= len(run.results):
+            text = format_step(replace(run, results=run.results[:number]), step)
+        shown.append((replace(step, text=text), next(iter(run.results[number:]), None)))
+    return shown
+
+
+def take(context: AnswerContext, run: Run, step: Step) -> Answer:
+    text = format_step(run, step)
+    if step.kind == "search":
+        return _search(context, text)
+    if step.kind == "catchup":
+        return catchup.make_digest(context, text)
+    if step.kind == "remember":
+        return memory_edits.remember(context, text, _find_basis(run, text))
+    if step.kind == "remind":
+        when, what = reminders.parse(context, text)
+        return reminders.remind(
+            context, when, what, _find_basis(run, what), f"{run.id} {len(run.results)}"
+        )
+    return _prompt(context, run, text)
+
+
+def _find_basis(run: Run, text: str) -> list[Item]:
+    read = [item for item in store.list_origins(run.head) if item.kind != "workflow"]
+    return find_basis(text, read, besides=f"{run.title} {run.next.text if run.next else ''}")
+
+
+def _search(context: AnswerContext, text: str) -> Answer:
+    hits = recall.search(context.identity, text, limit=3 * FOUND, reach=context.reach)
+    asked = context.asked.id if context.asked else ""
+    relevant = (hit.item for hit in hits if hit.relevant and hit.item.id != asked)
+    found = [item for item in relevant if item.kind != "workflow"][:FOUND]
+    sources = recall.make_sources(found, context.reach, context.preferences.timezone)
+    lines = [f"- {markup.format_quotation(source)}" for source in sources]
+    return Answer("\n".join(lines) or "I found nothing.", tuple(found), get_audience(found))
+
+
+def _prompt(context: AnswerContext, run: Run, text: str) -> Answer:
+    if (model := context.get_model()) is None:
+        raise Refused(ErrorCode.UNAVAILABLE, "This step needs a model, and none is set.")
+    asked = context.asked.id if context.asked else ""
+    turn = add_instruction(context.make_turn(text, search=text, id=asked), IN_WORKFLOW)
+    if earlier := _format_earlier(run, turn.budget * 2 // 5 - estimate_tokens(text)):
+        turn = replace(turn, text=f"{text}\n\n{earlier}")
+    prompt = builder.build(services.get_catalog(), turn)
+    written, notes = "", []
+    try:
+        for piece in model.stream(prompt.messages):
+            written += piece
+    except ModelError as error:
+        if error.kind != "cut_off":  # Asking again would be cut off again.
+            raise
+        notes.append(str(error))
+    if not (result := without_echo(written, prompt)):
+        raise ModelError("empty")
+    sources = tuple(item for item in prompt.sources if item.kind != "workflow")
+    background = tuple(find_echoed(result, context.list_shown(prompt)))
+    return Answer(result, sources, prompt.drew_on, background=background, notes=tuple(notes))
+
+
+def _format_earlier(run: Run, tokens: int) -> str:
+    """Short results are kept whole, and the long ones share the room that is left."""
+    lines = {}
+    numbers = sorted(range(len(run.results)), key=lambda number: len(run.results[number]))
+    for position, number in enumerate(numbers):
+        result = clip(run.results[number], max(tokens // (len(numbers) - position) - 30, 10))
+        step = clip(run.steps[number].text, 20)
+        lines[number] = f"- {quote_json(step)} gave {quote_json(result)}"
+        tokens -= estimate_tokens(lines[number])
+    return "\n".join(["Earlier steps:", *(lines[n] for n in sorted(lines))]) if lines else ""

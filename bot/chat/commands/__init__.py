@@ -1,0 +1,109 @@
+"""`/memory` and its subcommands, written once for every surface."""
+
+import re
+
+from bot.access import admission, limits, people
+from bot.chat import notices
+from bot.chat.commands import account, channel, doing, reading, writing
+from bot.chat.commands.request import Command, Request, reply_privately
+from bot.core import markup, options
+from bot.errors import EXPECTED, ErrorCode, Refused
+from bot.events import Incoming, Place, Reply, Speaker
+
+__all__ = ["COMMANDS", "Command", "run", "spoken", "suggest"]
+
+_CALLED = re.compile(r"\s*(/?)memory(?:\s+(\S+)\s*(.*))?\s*", re.IGNORECASE | re.DOTALL)
+_ONE_WORD = {"code", "confirmation", "on or off"}
+_CODE = re.compile(r"\b\w{4}-\s*\w{4}-\s*\w{4}\b")  # It must not be stored as ordinary talk.
+_REMINDERS = re.compile(
+    r"\s*(?:(?:what are|list|show(?: me)?|cancel) my reminders?|what reminders do I have)\W*", re.I
+)
+
+
+def _show_help(request: Request) -> Reply:
+    lines = (
+        f"- {request.format_command(_format_usage(command))}: {markup.escape(command.summary)}"
+        for command in COMMANDS.values()
+    )
+    policy = markup.check_link(options.text("ROSEMARY_PRIVACY_URL"))
+    ending = ["", f"[Privacy policy]({policy})"] if policy else []
+    return reply_privately(
+        "Talk to me and I'll remember it. To manage what I know:", *lines, *ending
+    )
+
+
+COMMANDS = {
+    command.name: command
+    for command in (
+        *reading.COMMANDS,
+        *writing.COMMANDS,
+        *doing.COMMANDS,
+        *channel.COMMANDS,
+        *account.COMMANDS,
+        Command("help", "List these commands", _show_help, protective=True),
+    )
+}
+
+
+def parse_spoken(text: str) -> str | None:
+    """The command in a message such as "memory search keys". None for ordinary talk."""
+    if _REMINDERS.fullmatch(text):
+        return "remind"
+    if not (match := _CALLED.fullmatch(text)):
+        return None
+    slash, name, words = match[1], (match[2] or "").lower().removesuffix(":"), match[3] or ""
+    command = COMMANDS.get(name)
+    return f"{name} {words}".strip() if slash or (command and _fits(command, words)) else None
+
+
+def _fits(command: Command, words: str) -> bool:
+    """So that "Memory new laptops come with" and "Memory link with sleep is…" stay sentences."""
+    if command.argument in _ONE_WORD:
+        return len(words.split()) <= 1 or bool(_CODE.search(words))
+    return bool(command.argument or not words)
+
+
+def run(speaker: Speaker, place: Place, line: str, message: Incoming | None = None) -> Reply:
+    """Carry out a subcommand. Whatever goes wrong is put in the reply."""
+    name, words = [*line.split(maxsplit=1), "", ""][:2]
+    command = COMMANDS.get(name.lower().removesuffix(":") or "help")
+    try:
+        if not (command and command.protective and people.find(speaker)):
+            admission.check(speaker, place)
+        request = Request(people.identify(speaker), place, words.strip(), message)
+        limits.charge(request.identity, "command")
+        return notices.add_first_contact(_answer(command, request), request.identity, place)
+    except Exception as error:
+        return notices.make_failure_reply(error)
+
+
+def suggest(speaker: Speaker, place: Place, name: str, typed: str) -> dict[str, str]:
+    """Ways to finish what someone is typing after a subcommand, by label. It is for them alone."""
+    choices, identity = COMMANDS[name].choices, people.find(speaker)
+    if not (choices and identity):
+        return {}
+    try:
+        admission.check(speaker, place)
+        limits.charge(identity, "request")
+        found = choices(Request(identity, place, typed))
+    except EXPECTED:
+        return {}
+    return {label: words for label, words in found.items() if typed.casefold() in label.casefold()}
+
+
+def _answer(command: Command | None, request: Request) -> Reply:
+    if command is None:
+        raise Refused(
+            ErrorCode.INVALID, f"There is no such command. Try one of: {', '.join(COMMANDS)}."
+        )
+    if command.required and not request.words:
+        usage = request.format_command(_format_usage(command))
+        return Reply(f"Use it like this: {usage}", private=True, problem=ErrorCode.INVALID)
+    return command.answer(request)
+
+
+def _format_usage(command: Command) -> str:
+    if not command.argument:
+        return command.name
+    argument = command.argument.upper()
+    return f"{command.name} {argument if command.required else f'[{argument}]'}"

@@ -1,0 +1,53 @@
+"""What a platform's own controls do: the action on a message, and a person's home tab."""
+
+from bot.access import admission, limits, people
+from bot.actions import receipts
+from bot.assistant import memory_edits
+from bot.assistant.context import AnswerContext
+from bot.chat import notices
+from bot.chat.commands import doing, reading
+from bot.chat.commands.request import Request
+from bot.errors import ErrorCode, Refused
+from bot.events import Button, Incoming, Place, Reply, Speaker
+
+
+def remember_message(speaker: Speaker, message: Incoming) -> Reply:
+    """Into their private memory. Someone else's words are kept as a quotation."""
+    place, text = message.place, message.text.strip()
+    try:
+        admission.check(speaker, place)
+        identity = people.identify(speaker)
+        limits.charge(identity, "command")
+        if not text:
+            raise Refused(ErrorCode.INVALID, "That message has no text to remember.")
+        if message.speaker.id != speaker.id:
+            if (author := people.find(message.speaker)) and author.person.paused:
+                raise Refused(ErrorCode.FORBIDDEN, "I can't keep that person's messages.")
+            text = f"{message.speaker.name} said: “{text}”"
+        original = receipts.find_item(place.platform, message.id)
+        context = AnswerContext.build(identity, Place(place.platform))
+        answer = memory_edits.remember(context, text, [original] if original else [], message.link)
+        reply = Reply(answer.text, private=True, buttons=answer.buttons)
+        return notices.add_first_contact(notices.add_redaction_note(reply, text), identity, place)
+    except Exception as error:
+        return notices.make_failure_reply(error)
+
+
+def build_home(speaker: Speaker) -> dict[str, Reply]:
+    """Sections by title. Looking at it doesn't make an account."""
+    place = Place(speaker.platform)
+    if (identity := people.find(speaker)) is None:
+        return {"Welcome": Reply("Send me a message, and I'll remember it for you alone.")}
+    try:
+        admission.check(speaker, place)
+        limits.charge(identity, "request")
+        request = Request(identity, place, "")
+        switch = "resume" if identity.person.paused else "pause"
+        buttons = (Button("Open the site", "web"), Button(f"{switch.title()} memory", switch))
+        return {
+            "Memory": Reply(reading.show(request).text, buttons=buttons),
+            "Reminders": doing.remind(request),
+            "Workflows": doing.workflows(request),
+        }
+    except Exception as error:
+        return {"Sorry": notices.make_failure_reply(error)}

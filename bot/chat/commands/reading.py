@@ -1,0 +1,74 @@
+"""The commands that show what is remembered."""
+
+from bot.access import audience
+from bot.actions import conversations, recall
+from bot.chat.commands.request import Command, Request, reply_privately
+from bot.core import markup, services
+from bot.core.markup import format_count
+from bot.events import Reply
+from memory.spaces import lookup, pages
+
+RESULTS = 8
+FACTS = 15
+CHANNELS = 20
+
+
+def search(request: Request) -> Reply:
+    hits = recall.search(request.identity, request.words, limit=RESULTS, reach=request.reach)
+    lines = request.format_items(hit.item for hit in hits if hit.relevant)
+    return reply_privately(
+        *lines or ["I found nothing about that."], notes=recall.list_search_notes()
+    )
+
+
+def show(request: Request) -> Reply:
+    catalog, own = services.get_catalog(), request.reach.home
+    stats = lookup.stats(catalog, own)
+    facts = [fact for fact in lookup.of_kind(catalog, own, "fact") if not fact.until]
+    profile = " ".join(pages.read(catalog, space, "profile").text for space in own).strip()
+    lines = [
+        f"Your private memory has {format_count(len(facts), 'fact')}, and "
+        f"{format_count(stats.kinds['message'], 'message')} "
+        f"in {format_count(stats.sessions, 'session')}."
+    ]
+    if request.identity.person.paused:
+        lines.append(f"It is paused: {request.format_command('resume')} starts it again.")
+    if profile:
+        lines += ["", "**Profile**", markup.format_excerpt(profile, 600)]
+    if facts:
+        title = "Facts" if len(facts) <= FACTS else f"The latest {FACTS} facts"
+        facts.sort(key=lambda fact: fact.at.timestamp() if fact.at else 0)
+        lines += ["", f"**{title}**", *request.format_items(facts[-FACTS:])]
+    return reply_privately(*lines, "", f"{request.format_command('web')} opens all of it.")
+
+
+def explain(request: Request) -> Reply:
+    here = audience.get_reach(request.identity, request.place)
+    # A guest, say, is not told the names of channels that they can't read.
+    names = sorted({name for space, name in here.names.items() if space in request.reach.spaces})
+    more = [f"{len(names) - CHANNELS} more"] if len(names) > CHANNELS else []
+    lines = [*_describe_last_sources(request, here), "", markup.escape(here.reason)]
+    if names:
+        lines.append(f"In reach here: {markup.escape(', '.join(names[:CHANNELS] + more))}.")
+    if not request.place.private:
+        lines.append("Nobody's private memory is in reach in a channel.")
+    return reply_privately(*lines)
+
+
+def _describe_last_sources(request: Request, here: audience.Reach) -> list[str]:
+    catalog, readable = services.get_catalog(), request.reach.spaces
+    answer = lookup.by_id(
+        catalog, readable, conversations.get_last_answer(here.home[0], request.place)
+    )
+    if answer is None:
+        return ["There is no answer here for me to explain."]
+    if sources := lookup.cited(catalog, readable, answer.sources):
+        return ["My last answer drew on:", *request.format_items(sources)]
+    return ["My last answer recalled nothing from outside the conversation."]
+
+
+COMMANDS = [
+    Command("search", "Search all that you may read", search, "query", required=True),
+    Command("show", "Show what your private memory holds", show, protective=True),
+    Command("why", "Show what the last answer drew on, and what is in reach here", explain),
+]

@@ -1,0 +1,58 @@
+"""What a command is, and what it is given."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+from bot.access import audience, people, platforms
+from bot.access.audience import Reach
+from bot.actions import recall
+from bot.core import markup
+from bot.events import Incoming, Place, Reply
+from bot.models import Identity
+from memory import Item
+
+
+@dataclass(frozen=True)
+class Request:
+    identity: Identity
+    place: Place
+    words: str
+    message: Incoming | None = None  # None for a slash command, which nobody else sees.
+
+    @property
+    def aloud(self) -> bool:
+        return self.message is not None and not self.place.private
+
+    @cached_property
+    def reach(self) -> Reach:
+        """What a private reply may draw on, wherever the command was given."""
+        return audience.get_private_reach(self.identity, self.place.platform)
+
+    def format_command(self, line: str) -> str:
+        return platforms.format_command(self.place.platform, line)
+
+    def format_items(self, items: Iterable[Item]) -> list[str]:
+        """A line for each item, with its id."""
+        sources = recall.make_sources(
+            items, self.reach, people.get_preferences(self.identity).timezone
+        )
+        return [
+            f"- {markup.format_quotation(each)} `{markup.format_excerpt(each.id, 100)}`"
+            for each in sources
+        ]
+
+
+@dataclass(frozen=True)
+class Command:
+    name: str
+    summary: str
+    answer: Callable[[Request], Reply]
+    argument: str = ""  # What to call the words that follow, if it takes any.
+    required: bool = False
+    protective: bool = False  # Open to anyone already known, so no allow-list traps their data.
+    choices: Callable[[Request], Mapping[str, str]] | None = None  # Words to offer, by label.
+
+
+def reply_privately(*lines: str, notes: Iterable[str] = ()) -> Reply:
+    return Reply("\n".join(lines), notes=tuple(notes), private=True)

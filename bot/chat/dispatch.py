@@ -1,0 +1,166 @@
+"""The door from asynchronous adapters into the synchronous core."""
+
+import asyncio
+import logging
+import time
+from collections.abc import AsyncGenerator, AsyncIterator, Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import aclosing, asynccontextmanager
+from typing import ParamSpec, Protocol, TypeVar
+from weakref import WeakValueDictionary
+
+from django.db import close_old_connections
+
+from bot.actions import receipts
+from bot.chat import edits, leases, pipeline
+from bot.events import Draft, Incoming, Reply, Update
+from memory import meter
+
+log = logging.getLogger(__name__)
+P = ParamSpec("P")
+T = TypeVar("T")
+
+DRAFT_SECONDS = 1.2  # Both platforms allow about one edit a second.
+
+# A turn holds its thread while the model writes, so quick calls get threads of their own.
+_turns = ThreadPoolExecutor(64, "turn")
+_calls = ThreadPoolExecutor(8, "call")
+_locks: WeakValueDictionary[tuple[str, ...], asyncio.Lock] = WeakValueDictionary()
+
+
+class Outlet(Protocol):
+    """Where the replies to one message go."""
+
+    async def draft(self, text: str) -> None:
+        """Show the answer so far. Empty text means that one is coming: show typing."""
+
+    async def send(self, reply: Reply) -> Sequence[str]:
+        """Post a reply and return the platform's ids for it.
+
+        One that isn't private replaces the draft. A private one must reach only the asker.
+        """
+
+
+async def call(function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
+    """Run a function of the core without blocking the event loop."""
+    return await _run(_calls, lambda: function(*args, **kwargs))
+
+
+async def call_slowly(function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
+    """As `call`, for a function that may wait on the model."""
+    return await _run(_turns, lambda: function(*args, **kwargs))
+
+
+def get_lock(*key: str) -> asyncio.Lock:
+    """A first come, first served lock for the key, which lasts while anyone holds or awaits it."""
+    return _locks.setdefault(key, asyncio.Lock())
+
+
+async def handle_message(incoming: Incoming, outlet: Outlet) -> None:
+    """Take one message through the pipeline and deliver what comes of it."""
+    async with (
+        get_lock("message", incoming.place.platform, incoming.id),
+        _hold_turn(incoming),
+        aclosing(_run_pipeline(incoming, DRAFT_SECONDS)) as stream,
+    ):
+        async for update in stream:
+            if isinstance(update, Draft):
+                await _try_draft(outlet, update.text)
+            elif (posted := await outlet.send(update)) and update.session:
+                await call(receipts.note_posted, incoming, posted)
+
+
+async def handle_edit(platform: str, message: str, text: str) -> None:
+    """Follow an edit. It waits for the message's own turn, which may not have stored it yet."""
+    async with get_lock("message", platform, message):
+        await call(edits.apply_edit, platform, message, text)
+
+
+async def handle_deletion(platform: str, message: str) -> None:
+    async with get_lock("message", platform, message):
+        await call(edits.apply_deletion, platform, message)
+
+
+async def stream_updates(incoming: Incoming, pace: float = 0.05) -> AsyncIterator[Update]:
+    """The pipeline's updates, for surfaces that deliver them in their own way."""
+    async with _get_turn_lock(incoming), aclosing(_run_pipeline(incoming, pace)) as stream:
+        async for update in stream:
+            yield update
+
+
+@asynccontextmanager
+async def _hold_turn(incoming: Incoming) -> AsyncIterator[None]:
+    """A turn that a crash or a shutdown cuts short stays due, even one that was still queued."""
+    noted = None
+    if incoming.addressed and incoming.id:
+        # Not awaited yet, or a later message could overtake this one.
+        noted = asyncio.ensure_future(
+            call(leases.expect, incoming.place.platform, incoming.id, incoming.link)
+        )
+    async with _get_turn_lock(incoming):
+        if noted:
+            await noted
+        try:
+            yield
+        except asyncio.CancelledError:
+            leases.release(incoming, finished=False)
+            raise
+        finally:
+            await call(leases.release, incoming)
+
+
+def _get_turn_lock(incoming: Incoming) -> asyncio.Lock:
+    place = incoming.place
+    owner = place.channel or incoming.speaker.id
+    return get_lock("turn", place.platform, place.team, owner, place.thread, incoming.session)
+
+
+async def _run_pipeline(incoming: Incoming, pace: float) -> AsyncGenerator[Update, None]:
+    """Drafts come at most once per `pace`, and the turn is finished even if nobody listens."""
+    loop = asyncio.get_running_loop()
+    queue: asyncio.Queue[Update | None] = asyncio.Queue()
+
+    def produce() -> None:
+        started = time.monotonic()
+        for update in pipeline.respond(incoming):
+            if isinstance(update, Reply):
+                _measure(incoming.place.platform, update.problem or "ok", started)
+            loop.call_soon_threadsafe(queue.put_nowait, update)
+
+    turn = asyncio.ensure_future(_run(_turns, produce))
+    turn.add_done_callback(lambda _: queue.put_nowait(None))
+    next_draft = 0.0
+    while (update := await queue.get()) is not None:
+        if isinstance(update, Draft) and update.text:
+            if queue.empty() and loop.time() < next_draft:
+                await asyncio.wait([turn], timeout=next_draft - loop.time())
+            if not queue.empty():
+                continue
+            next_draft = loop.time() + pace
+        yield update
+    await turn
+
+
+def _measure(platform: str, result: str, started: float) -> None:
+    seconds = time.monotonic() - started
+    meter.count("replies", platform, result)
+    meter.observe("turn_seconds", seconds=seconds)
+    fields = {"platform": platform, "result": result, "seconds": round(seconds, 3)}
+    log.info("A message was answered.", extra={"fields": fields})
+
+
+async def _try_draft(outlet: Outlet, text: str) -> None:
+    try:
+        await outlet.draft(text)
+    except Exception as error:  # A lost preview must not cost the answer.
+        log.warning("Could not show a draft: %s", type(error).__name__)
+
+
+async def _run(pool: ThreadPoolExecutor, function: Callable[[], T]) -> T:
+    def run() -> T:
+        try:
+            return function()
+        finally:
+            close_old_connections()
+
+    return await asyncio.get_running_loop().run_in_executor(pool, run)

@@ -1,0 +1,64 @@
+"""Catching up with edits and deletions made while the bot was away. No platform replays them."""
+
+import asyncio
+import logging
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager
+from datetime import timedelta
+
+from django.utils import timezone
+
+from bot.actions import receipts
+from bot.chat import dispatch
+from bot.models import Receipt
+
+log = logging.getLogger(__name__)
+
+REACH = timedelta(days=7)
+MOST = 2000
+
+# Given a message's id and link, it fetches the message and follows any change to it.
+Recheck = Callable[[str, str], Awaitable[None]]
+
+
+@asynccontextmanager
+async def run_in_background(
+    platform: str, recheck: Recheck, pause: float, missed: asyncio.Event | None = None
+) -> AsyncIterator[None]:
+    """Check once, or whenever `missed` is set, leaving `pause` seconds between requests."""
+
+    async def run() -> None:
+        if missed is None:
+            await _check(platform, recheck, pause)
+        while missed and await missed.wait():
+            missed.clear()
+            await _check(platform, recheck, pause)
+
+    task = asyncio.create_task(run())
+    try:
+        yield
+    finally:
+        task.cancel()
+
+
+async def _check(platform: str, recheck: Recheck, pause: float) -> None:
+    unchecked = 0
+    for message in await dispatch.call(_list_recent, platform):
+        try:
+            if link := await dispatch.call(_find_link, platform, message):
+                await asyncio.sleep(pause)
+                await recheck(message, link)
+        except Exception:  # Whatever the SDK raises. Only a clear "it is gone" deletes anything.
+            unchecked += 1
+    if unchecked:
+        log.warning("%d recent messages on %s could not be checked.", unchecked, platform)
+
+
+def _list_recent(platform: str) -> list[str]:
+    stored = Receipt.objects.filter(platform=platform, at__gt=timezone.now() - REACH)
+    return list(stored.exclude(item="").order_by("-at").values_list("message", flat=True)[:MOST])
+
+
+def _find_link(platform: str, message: str) -> str:
+    item = receipts.find_item(platform, message)
+    return item.link if item and item.role == "user" else ""

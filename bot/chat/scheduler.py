@@ -1,0 +1,171 @@
+"""Looks every second for errands that are due. It has threads of its own, so no job delays it.
+
+Each bot keeps the time for its platform, and the site for the rest. Leases let several do so.
+"""
+
+import asyncio
+import logging
+import threading
+from collections.abc import Callable, Coroutine, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
+from datetime import timedelta
+from queue import SimpleQueue
+from typing import Any
+
+from django.db import DatabaseError, close_old_connections, connection
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from bot.assistant.context import AnswerContext
+from bot.assistant.scheduled import outbox, reminders, store
+from bot.assistant.workflows import runs
+from bot.events import LOCAL, Place, Reply
+from bot.models import Identity, RunState, ScheduledItem, ScheduledKind
+from memory.errors import Conflict
+
+log = logging.getLogger(__name__)
+
+TICK_SECONDS = 1
+SENDERS = 8
+RUNNERS = 4
+SEND_SECONDS = 120
+DELIVERIES = 100  # About a day's worth. Then a post is left on the site.
+FIRST_RETRY = timedelta(seconds=5)
+LONGEST_RETRY = timedelta(minutes=15)
+
+# Given the place, the account of a DM, and a name that is the same for a retry. It may raise.
+Send = Callable[[Place, str, Reply, str], None]
+AsyncSend = Callable[[Place, str, Reply, str], Coroutine[Any, Any, None]]
+
+
+def make_blocking(send: AsyncSend) -> Send:
+    """Call this on the event loop that the platform's client uses."""
+    loop = asyncio.get_running_loop()
+
+    def wait(place: Place, account: str, reply: Reply, name: str) -> None:
+        sending = asyncio.run_coroutine_threadsafe(send(place, account, reply, name), loop)
+        try:
+            sending.result(SEND_SECONDS)
+        finally:
+            sending.cancel()  # Or one that is waiting out a rate limit would arrive with its retry.
+
+    return wait
+
+
+@contextmanager
+def run_in_background(platform: str, send: Send | None = None) -> Iterator[None]:
+    stop = threading.Event()
+    threading.Thread(target=_poll, args=[platform, send, stop], name="clock", daemon=True).start()
+    try:
+        yield
+    finally:
+        stop.set()
+
+
+def tick(platform: str, send: Send | None = None) -> None:
+    """Do all that is due, and what that leads to, in this thread."""
+    while found := list(_query_due(platform)):
+        for scheduled in found:
+            _process(scheduled, send)
+
+
+def run_due_for(identity: Identity) -> None:
+    """For the terminal, which works with no server running."""
+    for scheduled in _query_due(LOCAL).filter(identity__person=identity.person_id):
+        if not _needs_model(scheduled):
+            _process(scheduled, None)
+
+
+def _needs_model(scheduled: ScheduledItem) -> bool:
+    return scheduled.kind == ScheduledKind.RUN or bool(scheduled.data.get("runs"))
+
+
+def _poll(platform: str, send: Send | None, stop: threading.Event) -> None:
+    quick = ThreadPoolExecutor(SENDERS, "errand")
+    slow: SimpleQueue[ScheduledItem | None] = SimpleQueue()
+    begun: set[str] = set()
+
+    def attend(scheduled: ScheduledItem) -> None:
+        try:
+            _process(scheduled, send)
+        finally:
+            begun.discard(scheduled.id)
+            connection.close()  # This thread may now be idle for days.
+
+    def run() -> None:
+        while (scheduled := slow.get()) and not stop.is_set():
+            try:
+                attend(scheduled)
+            except Exception:  # Nothing would replace this thread.
+                log.exception("A run could not be attended to.")
+
+    for _ in range(RUNNERS):
+        # Daemons, so that a shutdown doesn't wait for the model. A run is resumed later.
+        threading.Thread(target=run, name="run", daemon=True).start()
+    while not stop.wait(TICK_SECONDS):
+        with suppress(DatabaseError):  # It is asked again in a second.
+            for scheduled in _query_due(platform).exclude(id__in=set(begun))[:200]:
+                begun.add(scheduled.id)
+                if _needs_model(scheduled):
+                    slow.put(scheduled)
+                else:
+                    quick.submit(attend, scheduled)
+        close_old_connections()
+    quick.shutdown(wait=False, cancel_futures=True)
+    for _ in range(RUNNERS):
+        slow.put(None)
+
+
+def _query_due(platform: str) -> QuerySet[ScheduledItem]:
+    now = timezone.now()
+    found = ScheduledItem.objects.filter(platform=platform, due__lte=now, leased_until__lte=now)
+    return found.select_related("identity__person").order_by("due")
+
+
+def _process(scheduled: ScheduledItem, send: Send | None) -> None:
+    try:
+        if store.try_claim(scheduled):
+            with store.hold(scheduled):
+                _do(scheduled, send)
+    except outbox.Undeliverable:
+        outbox.leave_on_site(scheduled)
+    except Exception as error:  # Whatever the store or a platform's SDK raises.
+        log.warning("A scheduled item will be tried again (%s).", type(error).__name__)
+        with suppress(DatabaseError):
+            _postpone(scheduled)
+
+
+def _do(scheduled: ScheduledItem, send: Send | None) -> None:
+    if scheduled.kind == ScheduledKind.CONFIRMATION or scheduled.state not in {
+        "",
+        RunState.RUNNING,
+    }:
+        store.remove(scheduled)  # It has expired.
+    elif not (items := store.read(scheduled)):
+        return
+    elif scheduled.kind == ScheduledKind.RUN:
+        runs.continue_unattended(scheduled)
+    elif scheduled.kind == ScheduledKind.REMINDER:
+        with suppress(Conflict):  # Forgotten in this very moment.
+            (runs.start_scheduled if scheduled.data["runs"] else reminders.fire)(
+                scheduled, items[0]
+            )
+        reminders.advance(scheduled)
+    elif outbox.is_early(scheduled):
+        raise Conflict("Its reminder is still due.")
+    elif send:
+        reply = outbox.make_reply(
+            scheduled, items[0], AnswerContext.build(scheduled.identity, scheduled.place)
+        )
+        name = f"{scheduled.id[:10]}{int(scheduled.created.timestamp()):x}"
+        send(scheduled.place, scheduled.identity.account, reply, name)
+        store.remove(scheduled)
+
+
+def _postpone(scheduled: ScheduledItem) -> None:
+    if scheduled.kind == ScheduledKind.POST and scheduled.attempts + 1 >= DELIVERIES:
+        outbox.leave_on_site(scheduled)
+    else:
+        wait = min(FIRST_RETRY * 2 ** min(scheduled.attempts, 10), LONGEST_RETRY)
+        store.query_row(scheduled).update(leased_until=timezone.now() + wait)

@@ -1,1 +1,0 @@
-"""What lets several machines act as one installation."""

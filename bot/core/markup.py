@@ -1,0 +1,58 @@
+"""Writing the Markdown of a reply, in which people's words stay words."""
+
+import re
+
+from bot.events import Reply, Source
+
+SHOWN_SOURCES = 3
+EXCERPT_CHARS = 300
+
+_SPECIAL = re.compile(r"[\\`*_~|\[\]<>]|&(?=#?\w+;)|^[#+=-]", re.MULTILINE)
+_LINK = re.compile(r"https?://[\w.~:/?#@!$&+,;=%-]+", re.ASCII)
+_MARKED = re.compile(r"\\([^\w\s]|_)|\*\*|`|(?<!\\)\[((?:\\.|[^\\\[\]])*)\]\((https?://[^)\s]+)\)")
+
+
+def escape(text: str) -> str:
+    return _SPECIAL.sub(r"\\\g<0>", text.encode(errors="replace").decode())
+
+
+def format_excerpt(text: str, length: int = EXCERPT_CHARS) -> str:
+    """Escaped and on one line, so that it can't pass for a line of ours."""
+    words = " ".join(text.split())
+    return escape(words if len(words) <= length else words[: length - 1].rstrip() + "…")
+
+
+def check_link(link: str) -> str:
+    """Links come from imports and hand edits too, so only a plain web address counts as one."""
+    return link if _LINK.fullmatch(link) else ""
+
+
+def format_credit(source: Source) -> str:
+    """Who said it, when and where, as a link to the original if there is one."""
+    day = f"{source.at.day} {source.at:%b %Y}" if source.at else ""
+    who = source.author or source.kind
+    room = 150 if source.kind == "document" else 40  # Its name, and the page or heading.
+    label = ", ".join(format_excerpt(part, room) for part in (who, day, source.where) if part)
+    return f"[{label}]({source.link})" if check_link(source.link) else label
+
+
+def format_quotation(source: Source) -> str:
+    ended = f", true until {source.until.day} {source.until:%b %Y}" if source.until else ""
+    return f"“{format_excerpt(source.text)}” ({format_credit(source)}{ended})"
+
+
+def format_footer(reply: Reply) -> str:
+    """The small print under a reply, a line each."""
+    credits = list(dict.fromkeys(map(format_credit, reply.sources)))
+    more = [f"{len(credits) - SHOWN_SOURCES} more"] if len(credits) > SHOWN_SOURCES else []
+    sources = ["Sources: " + " · ".join(credits[:SHOWN_SOURCES] + more)] if credits else []
+    return "\n".join([*sources, *(format_excerpt(note, 1000) for note in reply.notes)])
+
+
+def strip_markup(markdown: str) -> str:
+    """For a terminal. It undoes only the markup that this package writes."""
+    return _MARKED.sub(lambda m: m[1] or (f"{strip_markup(m[2])} {m[3]}" if m[3] else ""), markdown)
+
+
+def format_count(number: int, noun: str, plural: str = "") -> str:
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"

@@ -1,0 +1,55 @@
+"""Calling a function again and again, in a thread of its own."""
+
+import logging
+import threading
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+
+from django.db import DatabaseError, close_old_connections, connection
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Poller:
+    thread: threading.Thread
+    stopping: threading.Event
+
+    def stop(self) -> None:
+        """End the polling, and wait for a call that is under way."""
+        self.stopping.set()
+        self.thread.join()
+
+
+def call_every(
+    seconds: float,
+    function: Callable[[], object],
+    name: str,
+    *,
+    at_once: bool = False,
+    rest: float = 0,
+) -> Poller:
+    """Call the function every so many seconds, whatever it raises, until the process ends.
+
+    After a slow call, wait `rest` times as long as that took.
+    """
+    stopping = threading.Event()
+
+    def poll() -> None:
+        wait = 0 if at_once else seconds
+        while not stopping.wait(wait):
+            started = time.monotonic()
+            try:
+                with suppress(DatabaseError):  # An outage would fill the log.
+                    function()
+            except Exception:
+                log.exception("The %s thread failed, and will try again.", name)
+            close_old_connections()
+            wait = max(seconds, rest * (time.monotonic() - started))
+        connection.close()
+
+    thread = threading.Thread(target=poll, name=name, daemon=True)
+    thread.start()
+    return Poller(thread, stopping)

@@ -1,0 +1,66 @@
+"""This process's memory store and model, made from the settings on first use."""
+
+import re
+import threading
+from functools import lru_cache
+from pathlib import Path
+
+from django.conf import settings
+
+from bot.core import cluster, options
+from bot.core.shared_vectors import SharedVectors
+from memory.errors import InvalidInput
+from memory.index.catalog import Catalog
+from memory.index.embeddings import embedder
+from memory.model import Model, ModelSettings
+from memory.storage.backend import Backend
+from memory.storage.local import LocalBackend
+
+_FOR_UPKEEP = {"ROSEMARY_MODEL": "ROSEMARY_UPKEEP_MODEL"}
+_opening = threading.Lock()
+
+
+def get_catalog() -> Catalog:
+    embeddings = options.text("ROSEMARY_EMBEDDINGS")
+    megabytes = options.number("ROSEMARY_CACHE_MB", 512)
+    with _opening:
+        return _open_catalog(settings.HOME, options.text("ROSEMARY_STORAGE"), embeddings, megabytes)
+
+
+def open_storage(location: str, name: str = "ROSEMARY_STORAGE") -> Backend:
+    """The files at "local", which is in the home, or at s3://bucket/prefix."""
+    if location in {"", "local"}:
+        return LocalBackend(settings.HOME / "memory")
+    match = re.fullmatch(r"s3://([\w.-]+)((?:/[^/]+)*)/?", location)
+    if not match:
+        raise options.SetupError(f"{name} must be local, or an address like s3://bucket/prefix.")
+    from memory.storage.s3 import S3Backend  # boto3 takes a third of a second to import.
+
+    return S3Backend(match[1], match[2].strip("/"), options.text("ROSEMARY_S3_ENCRYPTION"))
+
+
+def get_model(own: ModelSettings | None = None) -> Model | None:
+    """None if no model is set. Raises `ModelError` if its settings are wrong."""
+    found = own or ModelSettings.read(options.text)
+    return _make_model(found) if found else None
+
+
+def get_upkeep_model() -> Model | None:
+    """The same service, with a cheaper model if one is named."""
+    found = ModelSettings.read(
+        lambda name: options.text(_FOR_UPKEEP.get(name, name)) or options.text(name)
+    )
+    return _make_model(found) if found else None
+
+
+@lru_cache(maxsize=1)
+def _open_catalog(home: Path, location: str, embeddings: str, megabytes: int) -> Catalog:
+    try:
+        chosen = embedder.from_setting(embeddings, options.text)
+    except InvalidInput as error:
+        raise options.SetupError(str(error)) from None
+    shared = SharedVectors(chosen.name if chosen else "") if cluster.is_shared() else None
+    return Catalog(home, chosen, max(megabytes, 1) * 2**20, open_storage(location), shared)
+
+
+_make_model = lru_cache(maxsize=64)(Model)

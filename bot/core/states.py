@@ -1,0 +1,12 @@
+"""How a process can be doing. The supervisor imports this before Django is set up."""
+
+from enum import StrEnum
+
+
+class ProcessState(StrEnum):
+    OFF = "off"
+    STARTING = "starting"
+    CONNECTING = "connecting"
+    READY = "ready"
+    LIMITED = "limited"
+    FAILED = "failed"

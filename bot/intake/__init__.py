@@ -1,1 +1,0 @@
-"""Bringing history and documents in, and taking a person's files out."""

@@ -1,0 +1,185 @@
+"""A backup is one zip file: the memory, the database, and the secret key if it was generated."""
+
+import json
+import os
+import shutil
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from django.conf import settings
+from django.db import transaction
+from django.db.models import Q
+from filelock import FileLock
+
+from bot.access import people
+from bot.actions import erasure
+from bot.assistant.scheduled import store
+from bot.core import cluster, options, queue, services
+from bot.errors import ErrorCode, Refused
+from bot.models import (
+    Channel,
+    Identity,
+    ImportedChannel,
+    Job,
+    JobKind,
+    Person,
+    Receipt,
+    ScheduledItem,
+    Setting,
+    Token,
+)
+from bot.operations import snapshots
+from memory import Space
+from memory.index.catalog import Catalog
+from memory.storage import mirror
+from memory.storage.local import LocalBackend
+from memory.upkeep import restoring
+
+MANIFEST, DATABASE, KEY = "backup.json", "db.sqlite3", "secret_key"
+VERSION = 1
+UNPACKED = "unpacked"
+KEPT = "The database is in use, and was kept. --database replaces it with the backup's."
+OTHER_KEY = (
+    "The backup was made with another ROSEMARY_SECRET_KEY: set that one, "
+    "or give the tokens and keys that were saved on the site again."
+)
+
+
+def make(path: Path) -> mirror.Mirrored:
+    with _workshop() as folder:
+        copy = LocalBackend(folder / "memory")
+        done = mirror.mirror(services.get_catalog().files.backend, copy, durable=False)
+        snapshots.take(folder / DATABASE)  # Second, so that it knows every space in the files.
+        unfinished = path.with_name(f"{path.name}.part")
+        try:
+            with unfinished.open("wb") as file:
+                with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
+                    manifest = {"version": VERSION, "key_mark": cluster.make_key_mark()}
+                    archive.writestr(MANIFEST, json.dumps(manifest))
+                    if not options.text("ROSEMARY_SECRET_KEY"):
+                        archive.writestr(KEY, settings.SECRET_KEY)
+                    for name in [DATABASE, *(f"memory/{k}" for k in sorted(mirror.contents(copy)))]:
+                        archive.write(folder / name, name)
+                file.flush()
+                os.fsync(file.fileno())
+            unfinished.replace(path)
+        finally:
+            unfinished.unlink(missing_ok=True)
+    return done
+
+
+def restore(path: Path, database: bool = False) -> list[str]:
+    """Returns lines that say what was done. If it is cut short, running it again completes it."""
+    with _workshop() as folder:
+        key_mark = _unpack(path, folder)
+        with snapshots.opened(folder / DATABASE):
+            backup = Catalog(folder, None)
+            for job in Job.objects.filter(kind=JobKind.ERASE):
+                queue.run_now(JobKind.ERASE, erasure.erase_space, [Space(job.space)])
+            if not (replacing := database or not _in_use()):
+                _drop_finished_errands(backup)
+            done, erased = restoring.restore(backup, services.get_catalog())
+            lines = [f"{what}: {count:,}" for what, count in done.items()]
+            if replacing:
+                _replace_database(erased)
+                lines += ["The database is restored.", *_take_key(folder / KEY, key_mark)]
+            else:
+                _add_channels(erased)
+                lines.append(KEPT)
+        queue.request_after_forgetting(set(backup.spaces()) - erased)
+    return lines
+
+
+def leftovers() -> Path | None:
+    """The copy of the memory that a killed backup or restore has left."""
+    folder = settings.HOME / UNPACKED
+    try:
+        with FileLock(f"{folder}.lock", blocking=False):
+            return folder if folder.exists() else None
+    except TimeoutError:
+        return None
+
+
+@contextmanager
+def _workshop() -> Iterator[Path]:
+    """In the home, whose disk is the one that the operator has chosen to hold memory."""
+    folder = settings.HOME / UNPACKED
+    settings.HOME.mkdir(exist_ok=True)
+    with FileLock(f"{folder}.lock"):
+        shutil.rmtree(folder, ignore_errors=True)
+        folder.mkdir()
+        try:
+            yield folder
+        finally:
+            shutil.rmtree(folder, ignore_errors=True)
+
+
+def _unpack(path: Path, folder: Path) -> str:
+    try:
+        with zipfile.ZipFile(path) as archive:
+            manifest = json.loads(archive.read(MANIFEST))
+            if manifest["version"] != VERSION:
+                raise Refused(ErrorCode.INVALID, snapshots.NEWER)
+            archive.getinfo(DATABASE)
+            ours = (MANIFEST, DATABASE, KEY, "memory/")
+            archive.extractall(folder, [n for n in archive.namelist() if n.startswith(ours)])
+            return str(manifest["key_mark"])
+    except (zipfile.BadZipFile, zlib.error, EOFError, KeyError, TypeError, ValueError):
+        raise Refused(
+            ErrorCode.INVALID,
+            f"{path} is damaged, or was not made by `rosemary backup`. Nothing changed.",
+        ) from None
+
+
+def _in_use() -> bool:
+    """Starting the site makes an operator, which is not yet use."""
+    others = Identity.objects.filter(Q(operator=False) | Q(person__username__isnull=False))
+    return others.exists() or Token.objects.exists() or Setting.objects.exists()
+
+
+def _drop_finished_errands(backup: Catalog) -> None:
+    """Without its row, nothing would ever show or remove the words of a cancelled reminder."""
+    waiting = set(ScheduledItem.objects.values_list("pk", flat=True))
+    for scheduled in ScheduledItem.objects.using(snapshots.ALIAS).all():
+        if scheduled.pk not in waiting:
+            backup.files.delete(store.get_key(scheduled))
+
+
+def _replace_database(erased: set[Space]) -> None:
+    with transaction.atomic():
+        paused = list(Identity.objects.filter(person__paused=True))
+        snapshots.put_back()
+        Receipt.objects.exclude(due=None).update(due=None)  # They were answered long ago.
+        for space in erased:
+            if space.personal:
+                Person.objects.filter(identities=space.owner).delete()
+            erasure.drop_rows(space)
+        for identity in paused:
+            people.set_paused(people.identify(identity.speaker), True)
+    erasure.empty_database_log()
+
+
+def _add_channels(erased: set[Space]) -> None:
+    """Only a channel that SQL knows can be recalled from elsewhere."""
+    known = {*Channel.objects.values_list("path", flat=True), *(space.path for space in erased)}
+    for channel in Channel.objects.using(snapshots.ALIAS).all():
+        if channel.path not in known:
+            channel.listening = False
+            channel.save(using="default")
+            for imported in ImportedChannel.objects.using(snapshots.ALIAS).filter(pk=channel.pk):
+                if not Identity.objects.filter(pk=imported.importer_id or "").exists():
+                    imported.importer = None
+                imported.save(using="default")
+
+
+def _take_key(saved: Path, key_mark: str) -> list[str]:
+    if key_mark == cluster.make_key_mark():
+        return []
+    if options.text("ROSEMARY_SECRET_KEY") or not saved.exists():
+        return [OTHER_KEY]
+    saved.replace(settings.HOME / KEY)
+    cluster.forget_key()
+    return ["So is the secret key: restart Rosemary if it is running."]

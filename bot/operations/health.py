@@ -1,0 +1,108 @@
+"""What an operator may see of the installation: counts and states, and nobody's words."""
+
+import shutil
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from django.conf import settings
+from django.db.models import Count, Q
+
+from bot.access import rights
+from bot.core import services
+from bot.jobs import runner
+from bot.models import Channel, Identity, Job, Person, ProcessStatus
+from memory.errors import NotFound
+from memory.upkeep import compaction
+from memory.upkeep.compaction import LogEntry
+
+SHOWN = 25
+
+
+@dataclass(frozen=True)
+class Cache:
+    name: str
+    hits: int
+    requests: int
+    bytes: int
+
+
+@dataclass(frozen=True)
+class Activity:
+    parts: list[ProcessStatus]
+    waiting: list[Any]  # Each a chore and its count.
+    failing: list[Job]
+    caches: list[Cache]  # This process's.
+
+
+@dataclass(frozen=True)
+class Storage:
+    used: dict[str, int]
+    free: int
+    log: list[LogEntry]
+
+
+@dataclass(frozen=True)
+class Census:
+    people: list[Person]
+    total: int
+    teams: list[Any]  # Each a platform, a team, and its counts of channels.
+
+
+def activity(identity: Identity) -> Activity:
+    rights.require_operator(identity)
+    catalog = services.get_catalog()
+    caches = (("Files", catalog.files.cache), ("Indexes", catalog.indexes))
+    waiting = Job.objects.filter(error="").values("kind").annotate(count=Count("pk"))
+    return Activity(
+        list(ProcessStatus.objects.order_by("name")),
+        list(waiting.order_by("kind")),
+        list(Job.objects.exclude(error="").order_by("-attempts")[:SHOWN]),
+        [Cache(name, each.hits, each.hits + each.misses, each.bytes) for name, each in caches],
+    )
+
+
+def storage(identity: Identity) -> Storage:
+    """This visits every space, so it is not for polling."""
+    rights.require_operator(identity)
+    catalog, home = services.get_catalog(), settings.HOME
+    used = {
+        "Memory": catalog.files.backend.size(),
+        "Indexes and vectors": _size(home, "cache/**/*"),
+        "Database": _size(home, "db.sqlite3*"),
+    }
+    log = [each for space in catalog.spaces() for each in compaction.logged(catalog, space, SHOWN)]
+    used = {name: size for name, size in used.items() if size}  # The rest is on other machines.
+    return Storage(used, shutil.disk_usage(home).free, sorted(log, reverse=True)[:SHOWN])
+
+
+def census(identity: Identity, offset: int, limit: int) -> Census:
+    rights.require_operator(identity)
+    people = Person.objects.prefetch_related("identities").order_by("pk")
+    teams = Channel.objects.values("platform", "team").annotate(
+        channels=Count("pk"), listened=Count("pk", filter=Q(listening=True))
+    )
+    shown = list(people[offset : offset + limit])
+    return Census(shown, people.count(), list(teams.order_by("platform", "team")))
+
+
+def person(identity: Identity, id: str) -> Person:
+    """Whoever has the identity with this id."""
+    rights.require_operator(identity)
+    if found := Person.objects.filter(identities=id).first():
+        return found
+    raise NotFound("There is no such person.")
+
+
+def retry(identity: Identity) -> None:
+    rights.require_operator(identity)
+    runner.retry()
+
+
+def _size(home: Path, pattern: str) -> int:
+    total = 0
+    for path in home.glob(pattern):
+        with suppress(OSError):  # It may have been replaced just now.
+            total += path.stat().st_size if path.is_file() else 0
+    return total

@@ -1,0 +1,90 @@
+"""Getting a process ready to answer quickly, and saying what stands in the way."""
+
+import logging
+
+from bot.access import admission, budgets, limits
+from bot.actions import conversations
+from bot.assistant import context, routing
+from bot.assistant.deep_recall import loop
+from bot.core import job_kinds, redis, services, status
+from bot.core.states import ProcessState
+from bot.jobs import handlers
+from bot.models import Conversation, JobKind
+from bot.platforms.findings import Finding
+from memory import Space, StoreError
+from memory.index.embeddings.embedder import EmbeddingsUnavailable
+from memory.model import ModelError
+
+log = logging.getLogger(__name__)
+
+WARMED = 50
+NO_MODEL = "set ROSEMARY_MODEL for written answers; until then, answers quote what was found"
+
+
+def check_settings() -> None:
+    """Raise `SetupError` now for a value that would otherwise fail someone's message."""
+    admission.dm_policy()
+    limits.per_minute()
+    conversations.idle_time()
+    context.get_budget()
+    routing.by_model()
+    loop.is_on()
+    loop.tokens()
+    budgets.get_limits()
+    handlers.retention_limits()
+    job_kinds.get_delay(JobKind.CONSOLIDATE)
+    redis.get_client()
+
+
+def warm(announce: bool = False) -> None:
+    """Load the embedding model, and the indexes of those who spoke last."""
+    for part, state in (("model", model_state), ("search", _search_state)):
+        found = state()
+        if announce:
+            status.report(part, *found)
+    catalog = services.get_catalog()
+    recent = Conversation.objects.order_by("-updated").values_list("space", flat=True)[:WARMED]
+    try:
+        for path in reversed(recent):  # The latest last, so that they are evicted last.
+            with catalog.index(Space(path)) as index:
+                index.vectors.refresh()
+    except StoreError as error:
+        log.warning("The caches were not warmed. %s", error)
+
+
+def check() -> list[Finding]:
+    check_settings()
+    state, detail = _search_state()
+    return [_model_finding(), Finding(state == ProcessState.READY, f"Search is {detail}")]
+
+
+def _model_finding() -> Finding:
+    try:
+        if (model := services.get_model()) is None:
+            return Finding(False, f"No model is set: {NO_MODEL}.")
+        model.check()
+    except ModelError as error:
+        return Finding(False, str(error))
+    return Finding(True, f"The model {model.name} answers.")
+
+
+def model_state() -> tuple[ProcessState, str]:
+    try:
+        model = services.get_model()
+    except ModelError as error:
+        return ProcessState.FAILED, str(error)
+    if model is None:
+        return ProcessState.OFF, NO_MODEL
+    import memory.model.wire  # noqa: F401 (the SDK takes a second to import)
+
+    return ProcessState.READY, model.name
+
+
+def _search_state() -> tuple[ProcessState, str]:
+    if (embedder := services.get_catalog().embedder) is None:
+        return ProcessState.READY, "by keyword only, as ROSEMARY_EMBEDDINGS is off."
+    try:
+        embedder.prepare()
+    except EmbeddingsUnavailable as error:
+        return ProcessState.LIMITED, f"by keyword only. {error}"
+    return ProcessState.READY, f"by keyword and meaning, with {embedder.name}."

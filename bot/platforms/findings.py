@@ -1,0 +1,9 @@
+"""What a check of the set-up found."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Finding:
+    ok: bool
+    text: str

@@ -1,0 +1,22 @@
+"""Keeps a long-running process up to date with the saved settings, and saves its metrics."""
+
+from contextlib import suppress
+
+from django.db import DatabaseError
+
+from bot.core import polling
+from bot.jobs import cache_purge
+from bot.operations import metrics, saved
+
+SECONDS = 1
+
+
+def start() -> None:
+    polling.call_every(SECONDS, _refresh, "settings")
+    cache_purge.watch()
+
+
+def _refresh() -> None:
+    with suppress(DatabaseError):  # The last values hold until it answers again.
+        saved.load()
+    metrics.save()

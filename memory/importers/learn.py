@@ -1,0 +1,96 @@
+"""Learning from an import. It is a step of its own, since it can take many model calls."""
+
+import json
+from collections import deque
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice
+
+import numpy as np
+
+from memory.documents import describing, library
+from memory.formats.contents import KINDS
+from memory.formats.items import ROLES, Item
+from memory.formats.layout import Space
+from memory.index.catalog import Catalog
+from memory.learning import batches, reflection
+from memory.learning.batches import Progress
+from memory.model import Model, estimate_tokens
+from memory.spaces.bookkeeping.progress import Ledger
+
+SCANNED = 500
+# For each call, beside its text: the schema, the known facts shown, and a typical answer.
+REFLECTING_TOKENS = estimate_tokens(reflection.INSTRUCTIONS) + 900
+DESCRIBING_TOKENS = estimate_tokens(describing.INSTRUCTIONS + json.dumps(describing.SCHEMA)) + 150
+MESSAGE_TOKENS = 25  # Its number and its speaker.
+
+
+@dataclass
+class Estimate:
+    messages: int = 0
+    documents: int = 0
+    calls: int = 0
+    tokens: int = 0
+
+
+def estimate(catalog: Catalog, space: Space, run: str, total: Estimate) -> None:
+    """Add to `total` what is left to learn in the space."""
+    for batch in _batches(Ledger(catalog, space, "reflected"), run):
+        total.messages += len(batch)
+        total.calls += 1
+        said = (estimate_tokens(reflection.statements(each)) + MESSAGE_TOKENS for each in batch)
+        total.tokens += REFLECTING_TOKENS + sum(said)
+    for first in describing.waiting(catalog, space, run):
+        parts = describing.shown(library.parts(catalog, space, first.details["document"]))
+        total.documents += 1
+        total.calls += 1
+        total.tokens += DESCRIBING_TOKENS + sum(estimate_tokens(part.text) for part in parts)
+
+
+def learn(
+    catalog: Catalog,
+    space: Space,
+    run: str,
+    model: Model,
+    speakers: reflection.Speakers,
+    seconds: float,
+) -> Progress:
+    ledger = Ledger(catalog, space, "reflected")
+    waiting = _batches(ledger, run)
+    first = list(islice(waiting, 1))  # Finding it may take long, and is not counted as work.
+    progress = batches.work_through(
+        ledger,
+        lambda _: first.pop() if first else next(waiting, []),
+        lambda batch: reflection.learn(catalog, model, batch, speakers),
+        seconds,
+    )
+    if progress.finished and not progress.failures:
+        learned, progress = progress.done, describing.describe(catalog, space, model, seconds, run)
+        progress.done += learned
+    return progress
+
+
+def _batches(ledger: Ledger, run: str) -> Iterator[list[Item]]:
+    messages, held = _messages(ledger, run), deque[Item]()
+    while True:
+        held.extend(islice(messages, reflection.BATCH_MESSAGES - len(held)))
+        if not held:
+            return
+        yield [held.popleft() for _ in reflection.first_batch(iter(list(held)))]
+
+
+def _messages(ledger: Ledger, run: str) -> Iterator[Item]:
+    """Oldest first, so that a later fact replaces an earlier one."""
+    with ledger.catalog.index(ledger.space) as index:
+        columns, rows = index.table.rows, index.table.within(ledger.space)
+        rows = rows[columns["kind"][rows] == KINDS.index("message")]
+        rows = ledger.pending(index, rows[columns["role"][rows] == ROLES.index("user")])
+        keys = columns["key"][rows[np.argsort(columns["at"][rows], kind="stable")]]
+    for start in range(0, len(keys), SCANNED):
+        with ledger.catalog.index(ledger.space) as index:  # Rows are renumbered by every save.
+            columns, rows = index.table.rows, index.table.within(ledger.space)
+            rows = rows[np.isin(columns["key"][rows], keys[start : start + SCANNED])]
+            found = index.items(rows[np.argsort(columns["at"][rows], kind="stable")])
+        yield from (
+            m for m in found if m.details.get("imported") == run and reflection.statements(m)
+        )

@@ -1,0 +1,176 @@
+"""Sentence embeddings, from a local model or from an OpenAI-compatible service."""
+
+import logging
+import os
+import re
+import threading
+import time
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING
+from urllib.parse import urlsplit
+
+import numpy as np
+from numpy.typing import NDArray
+
+from memory.errors import InvalidInput
+from memory.index.embeddings import local_model, wording
+from memory.index.embeddings.local_model import EmbeddingsUnavailable
+from memory.index.embeddings.vectors import Embedding
+
+if TYPE_CHECKING:
+    import httpx2
+
+__all__ = ["DEFAULT_MODEL", "Embedder", "EmbeddingsUnavailable", "from_setting"]
+
+log = logging.getLogger(__name__)
+
+DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
+SERVICE_PREFIX = "openai:"
+OPENAI_URL = "https://api.openai.com/v1"
+KEPT_TOKENS = 48
+RECHECK_SECONDS = 5
+REST_SECONDS = 30  # How long searches go by keyword after an embedding has failed.
+QUERY_SECONDS, BATCH_SECONDS = 2, 60
+
+
+class Embedder:
+    """A local ONNX model. Vectors are filed under `name`, so those of two models never meet."""
+
+    max_chars = 16 * local_model.MAX_TOKENS
+
+    def __init__(self, name: str = DEFAULT_MODEL) -> None:
+        self.name = name
+        self._encoder: local_model.Encoder | None = None
+        self._lock = threading.Lock()
+        self._next_look = self._next_query = 0.0
+
+    def ready(self) -> bool:
+        """Whether a query can be embedded now. A search never waits for a download."""
+        with self._lock:
+            if self._encoder is None and time.monotonic() >= self._next_look:
+                try:
+                    self._encoder = local_model.load(self.name, download=False)
+                except EmbeddingsUnavailable:
+                    self._next_look = time.monotonic() + RECHECK_SECONDS
+            return self._encoder is not None
+
+    def prepare(self) -> None:
+        """Download the model if need be."""
+        if not self.ready():
+            self._encoder = local_model.load(self.name, download=True)
+
+    def embed(self, texts: Sequence[str]) -> list[Embedding]:
+        self.prepare()
+        assert self._encoder is not None
+        found = []
+        # One text a call: batches are no faster, and they change a quantised model's vectors.
+        for vectors, tokens in (self._encoder(self._start(text), ()) for text in texts):
+            # A model gives long vectors to the tokens that carry the meaning.
+            strongest = np.argsort(-np.linalg.norm(tokens, axis=1))[:KEPT_TOKENS]
+            found.append(Embedding(_unit(vectors)[0], wording.signs(tokens[strongest]).tobytes()))
+        return found
+
+    def embed_query(self, text: str, words: Sequence[str] = ()) -> NDArray[np.float32] | None:
+        """Unit vectors for the text and then for some of its words. None: go by keyword."""
+        if time.monotonic() < self._next_query or not (self._can_read(text) and self.ready()):
+            return None
+        try:
+            return _unit(self._encode_query(self._start(text), list(map(self._start, words))))
+        except EmbeddingsUnavailable as error:
+            log.warning("Searching by keyword for %d s. %s", REST_SECONDS, error)
+            self._next_query = time.monotonic() + REST_SECONDS
+            return None
+
+    def _can_read(self, text: str) -> bool:
+        """To the default model, all text in other scripts looks alike."""
+        letters = [char for char in text if char.isalnum()]
+        latin = sum(char < "\u0250" for char in letters)
+        return self.name != DEFAULT_MODEL or 2 * latin > len(letters)
+
+    def _start(self, text: str) -> str:
+        return text[: self.max_chars].encode(errors="replace").decode()
+
+    def _encode_query(self, text: str, words: Sequence[str]) -> NDArray[np.float32]:
+        assert self._encoder is not None
+        return self._encoder(text, words)[0]
+
+
+class ServiceEmbedder(Embedder):
+    max_chars = 1500  # Some servers refuse what is longer than their model's window.
+
+    def __init__(self, model: str, url: str, key: str) -> None:
+        address = urlsplit(url)
+        path = address.path.rstrip("/").removesuffix("/embeddings") + "/embeddings"
+        super().__init__(f"{model} at {address.netloc.rpartition('@')[2]}")
+        self._model, self._url = model, address._replace(path=path).geturl()
+        self._headers = {"Authorization": f"Bearer {key}"} if key else {}
+        self._connection: tuple[int, httpx2.Client] | None = None
+
+    def ready(self) -> bool:
+        return True
+
+    def embed(self, texts: Sequence[str]) -> list[Embedding]:
+        vectors = self._encode([self._start(text) for text in texts], BATCH_SECONDS)
+        return [Embedding(vector) for vector in _unit(vectors)]
+
+    def _encode_query(self, text: str, words: Sequence[str]) -> NDArray[np.float32]:
+        return self._encode([text, *words], QUERY_SECONDS)
+
+    def _encode(self, texts: list[str], seconds: float) -> NDArray[np.float32]:
+        import httpx2
+
+        if self._connection is None or self._connection[0] != os.getpid():  # Not across a fork.
+            self._connection = os.getpid(), httpx2.Client(headers=self._headers)
+        request = {"model": self._model, "input": texts, "encoding_format": "float"}
+        try:
+            response = self._connection[1].post(self._url, json=request, timeout=seconds)
+        except (httpx2.HTTPError, httpx2.InvalidURL):
+            raise self._failure("could not be reached") from None
+        if response.status_code != 200:
+            raise self._failure(f"answered with status {response.status_code}")
+        try:
+            data = sorted(response.json()["data"], key=lambda entry: entry.get("index", 0))
+            vectors = np.array([entry["embedding"] for entry in data], np.float32)
+        except (ValueError, TypeError, KeyError, AttributeError):
+            vectors = np.empty(0, np.float32)
+        whole = vectors.ndim == 2 and vectors.size and len(vectors) == len(texts)
+        if not whole or not np.isfinite(vectors).all():
+            raise self._failure("did not answer with one vector for each text")
+        return vectors
+
+    def _failure(self, what: str) -> EmbeddingsUnavailable:
+        return EmbeddingsUnavailable(f"The embedding model {self.name} {what}.")
+
+
+def _unit(vectors: NDArray[np.float32]) -> NDArray[np.float32]:
+    vectors /= np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-9)
+    return vectors
+
+
+def from_setting(value: str, get: Callable[[str], str]) -> Embedder | None:
+    """The embedder that ROSEMARY_EMBEDDINGS names. `get` reads other settings, "" if unset."""
+    value = value.strip() or DEFAULT_MODEL
+    if value.lower() == "off":
+        return None
+    if value.startswith(SERVICE_PREFIX) and (model := value.removeprefix(SERVICE_PREFIX).strip()):
+        return ServiceEmbedder(model, *_service(lambda name: get(name).strip()))
+    if local_model.is_folder(value) or re.fullmatch(r"[\w.-]+/[\w.-]+", value):
+        return Embedder(value)
+    raise InvalidInput(
+        "Set ROSEMARY_EMBEDDINGS to off, a model on huggingface.co (owner/name), "
+        f"the full path of a folder, or {SERVICE_PREFIX}MODEL."
+    )
+
+
+def _service(get: Callable[[str], str]) -> tuple[str, str]:
+    url, key = get("ROSEMARY_EMBEDDINGS_URL"), get("ROSEMARY_EMBEDDINGS_KEY")
+    if not url:  # The chat model's key goes only to the chat model's address.
+        url, key = get("OPENAI_BASE_URL"), key or get("OPENAI_API_KEY")
+        url = url.rstrip("/").removesuffix("/chat/completions") or (OPENAI_URL if key else "")
+    if not re.fullmatch(r"https?://[^\s/\[\]]*(\[[\da-fA-F:]+\](:\d+)?)?(?<!/)(/\S*)?", url):
+        raise InvalidInput(
+            "Set ROSEMARY_EMBEDDINGS_URL to a full address that begins with http:// or https://."
+        )
+    if not (key.isascii() and key.isprintable()):
+        raise InvalidInput("The embedding service's key holds a character that no key has.")
+    return url, key

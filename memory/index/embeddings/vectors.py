@@ -1,0 +1,236 @@
+"""Embeddings, filed by the hash of their text so that they outlive the rest of the index."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from memory.index import paging
+from memory.index.embeddings import wording
+from memory.index.rows import Rows, with_room
+
+MAGIC = b"rosemary-ve2"
+HEADER = 16
+BLOCK = 8192  # Rows copied at a time.
+STACK = 32
+
+
+class Embedding(NamedTuple):
+    vector: NDArray[np.float32]
+    tokens: bytes = b""  # Their signs. A service doesn't give them.
+
+
+def _record(dimensions: int) -> np.dtype[Any]:
+    words = -(-dimensions // 64)
+    fields = [("digest", "<u8"), ("signs", "<u8", (words,)), ("values", "i1", (dimensions,))]
+    return np.dtype([*fields, ("scale", "<f4"), ("size", "<u4"), ("offset", "<u8")], align=True)
+
+
+class Vectors:
+    """One model's vectors for one table: sign bits to shortlist by, and int8 values to score by."""
+
+    def __init__(self, path: Path, rows: Rows) -> None:
+        self._path = path
+        self._tokens_path = path.with_suffix(".tokens")
+        self._rows = rows
+        self._forget_file()
+
+    def _forget_file(self) -> None:
+        self._identity = (0, 0)  # The file's inode and size when it was last read.
+        self._records: NDArray[Any] = np.empty(0, _record(0))
+        self._digests: NDArray[np.uint64] = np.empty(0, np.uint64)
+        self._slots: NDArray[np.int32] = np.empty(0, np.int32)  # Each row's record, or -1.
+        self._planes: NDArray[np.uint64] = np.empty((0, 0), np.uint64)  # Sign bits, by row.
+        self._unmatched: NDArray[np.intp] = np.empty(0, np.intp)
+        self._covered = 0
+
+    @property
+    def nbytes(self) -> int:
+        # A mapped file is the kernel's to evict, so it doesn't count.
+        read = self._identity[1] if self._identity[1] < paging.SMALL else 0
+        arrays = (self._digests, self._slots, self._planes, self._unmatched)
+        return read + sum(array.nbytes for array in arrays)
+
+    @property
+    def dimensions(self) -> int:
+        return int(self._records.dtype["values"].shape[0]) if len(self._records) else 0
+
+    def pending(self) -> NDArray[np.intp]:
+        """The live rows that still wait for a vector."""
+        rows = self._unmatched
+        return rows[self._rows["audience"][rows] > 0]
+
+    def refresh(self) -> None:
+        """Pair new rows and new records with each other."""
+        known = self._read_new_records()
+        digests, count = self._rows["digest"], len(self._records)
+        self._slots = with_room(self._slots, len(digests), -1)
+        self._planes = with_room(self._planes, len(digests))
+        if known < count:
+            self._unmatched = self._match(self._unmatched, known, count)
+        if self._covered < len(digests):
+            new = self._covered + np.flatnonzero(digests[self._covered :])
+            self._unmatched = np.concatenate([self._unmatched, self._match(new, 0, count)])
+            self._covered = len(digests)
+
+    def has(self, rows: NDArray[np.intp]) -> NDArray[np.bool_]:
+        return self._slots[rows] >= 0
+
+    def nearest(
+        self, query: NDArray[np.float32], allowed: NDArray[np.bool_], count: int
+    ) -> NDArray[np.intp]:
+        """The `count` allowed rows whose signs agree best with the query's."""
+        total = len(allowed)
+        usable = allowed & (self._slots[:total] >= 0) if len(self._unmatched) else allowed
+        if np.count_nonzero(usable) <= count:
+            return np.flatnonzero(usable)
+        distance = wording.distances(self._planes[:, :total], wording.signs(query[None])[0])
+        # A cut-off guessed from a sample is far cheaper than partitioning every row.
+        step = max(1, min(total // 2000, count // 20))
+        sample, rank = distance[::step][usable[::step]], 3 * count // (2 * step)
+        cutoff = np.sort(sample, kind="stable")[rank] if rank < len(sample) else distance.max()
+        close = np.flatnonzero(distance <= cutoff)
+        if len(close := close[usable[close]]) < count:
+            close = np.flatnonzero(usable)
+        return close[np.argsort(distance[close], kind="stable")[:count]]
+
+    def likeness(self, rows: NDArray[np.intp], others: NDArray[np.intp]) -> NDArray[np.float32]:
+        """From -1 to 1, judged by signs, for each pair. 0 where either has no vector."""
+        differing = np.bitwise_count(self._planes.take(rows, 1) ^ self._planes.take(others, 1))
+        alike = 1 - differing.sum(axis=0, dtype=np.float32) * (2 / max(self.dimensions, 1))
+        known: NDArray[np.float32] = alike * (self.has(rows) & self.has(others))
+        return known
+
+    def whole(self, rows: NDArray[np.intp]) -> NDArray[np.float32]:
+        """The vectors of rows that all have one."""
+        records = self._records.take(self._slots[rows])
+        values: NDArray[np.float32] = records["values"].astype(np.float32)
+        values *= records["scale"][:, None]
+        return values
+
+    def cosines(self, rows: NDArray[np.intp], probes: NDArray[np.float32]) -> NDArray[np.float32]:
+        """Probes by rows: their dot products, and zeros for rows that have no vector."""
+        slots = self._slots[rows]
+        # In small stacks: for a large product BLAS starts threads, which cost more than they save.
+        records = self._records.take(np.append(slots, np.zeros(-len(slots) % STACK, np.int32)))
+        values = records["values"].reshape(-1, STACK, probes.shape[1])
+        stacks, columns = np.empty((*values.shape[:2], len(probes)), np.float32), probes.T.copy()
+        for at in range(0, len(values), 4):  # So that the converted values stay in the cache.
+            np.matmul(values[at : at + 4].astype(np.float32), columns, out=stacks[at : at + 4])
+        scale = np.where(slots >= 0, records["scale"][: len(slots)], np.float32(0))
+        products: NDArray[np.float32] = stacks.reshape(-1, len(probes))[: len(slots)].T * scale
+        return products
+
+    def tokens(self, rows: NDArray[np.intp]) -> list[bytes]:
+        """For `wording.agreement`. Empty for rows that have none."""
+        return self._tokens(self._slots[rows])
+
+    def add(self, digests: Sequence[int], embeddings: Sequence[Embedding]) -> None:
+        """The caller holds the index's file lock."""
+        self.refresh()
+        vectors = np.array([embedding.vector for embedding in embeddings])
+        tokens = [embedding.tokens for embedding in embeddings]
+        records = np.zeros(len(digests), _record(vectors.shape[1]))
+        records["digest"] = digests
+        records["signs"] = wording.signs(vectors)
+        records["scale"] = np.maximum(np.abs(vectors).max(axis=1), 1e-9) / 127
+        records["values"] = np.rint(vectors / records["scale"][:, None])
+        records["size"] = list(map(len, tokens))
+        afresh = self.dimensions != vectors.shape[1]
+        with self._tokens_path.open("wb" if afresh else "ab") as file:
+            records["offset"] = wording.write(file, digests, tokens)
+        if afresh:
+            self._replace(records)
+        else:
+            with self._path.open("r+b") as file:
+                file.seek(HEADER + self._records.nbytes)  # Over any torn record.
+                file.write(records.tobytes())
+        self.refresh()
+
+    def prune(self) -> None:
+        """Drop the vectors of text that is gone. The caller holds the index's file lock."""
+        self.refresh()
+        used = np.unique(self._slots[: self._rows.count][self._rows["audience"] > 0])
+        if not len(used := used[used >= 0]):
+            self.discard()
+            return
+        sizes = self._records["size"][used]
+        needed = int(sizes.sum()) + wording.MARK * np.count_nonzero(sizes)
+        stray = self._tokens_path.exists() and self._tokens_path.stat().st_size != needed
+        if len(used) < len(self._records) or stray:
+            records, scratch = self._records[used], self._path.with_suffix(".part")
+            with scratch.open("wb") as file:
+                for start in range(0, len(used), BLOCK):
+                    part, tokens = records[start:][:BLOCK], self._tokens(used[start:][:BLOCK])
+                    part["offset"] = wording.write(file, part["digest"].tolist(), tokens)
+                    part["size"] = list(map(len, tokens))
+            scratch.replace(self._tokens_path)
+            self._replace(records)
+            self.refresh()
+
+    def discard(self) -> None:
+        """The caller holds the index's file lock."""
+        self._tokens_path.unlink(missing_ok=True)
+        self._path.unlink(missing_ok=True)
+        self.refresh()
+
+    def _tokens(self, slots: NDArray[np.int32]) -> list[bytes]:
+        records = self._records.take(slots)
+        sizes = records["size"] * (slots >= 0)
+        return wording.read(self._tokens_path, records["digest"], records["offset"], sizes)
+
+    def _replace(self, records: NDArray[Any]) -> None:
+        scratch = self._path.with_suffix(".part")
+        with scratch.open("wb") as file:
+            file.write(MAGIC + records.dtype["values"].shape[0].to_bytes(4))
+            records.tofile(file)
+        scratch.replace(self._path)
+
+    def _read_new_records(self) -> int:
+        """Returns how many of the records were known before."""
+        try:
+            stat = self._path.stat()
+            if (stat.st_ino, stat.st_size) == self._identity:
+                return len(self._records)
+            with self._path.open("rb") as file:
+                inode = os.fstat(file.fileno()).st_ino
+                data = paging.contents(file)
+        except (OSError, ValueError):
+            if self._identity[0]:
+                self._forget_file()
+            return 0
+        dimensions = int.from_bytes(data[len(MAGIC) : HEADER])
+        if inode != self._identity[0] or len(data) < self._identity[1]:
+            self._forget_file()
+        self._identity = (inode, len(data))
+        if data[: len(MAGIC)] != MAGIC or not 0 < dimensions < 2**15 or len(data) < HEADER:
+            return len(self._records)
+        known, record = len(self._records), _record(dimensions)
+        count = (len(data) - HEADER) // record.itemsize
+        self._records = np.frombuffer(data, record, count, HEADER)
+        self._digests = with_room(self._digests, count)
+        # No unit vector has a larger scale. One that damage had made NaN would spoil every score.
+        sound = np.abs(self._records["scale"][known:]) < 1 / 126
+        self._digests[known:count] = self._records["digest"][known:] * sound
+        if not known:
+            self._planes = np.zeros((record["signs"].shape[0], 0), np.uint64)
+        return known
+
+    def _match(self, rows: NDArray[np.intp], first: int, end: int) -> NDArray[np.intp]:
+        """Give rows their records from among `first` to `end`. Returns the rows left without."""
+        if first == end or not len(rows):
+            return rows
+        wanted, offered = self._rows["digest"][rows], self._digests[first:end]
+        if len(rows) <= 16:  # The usual case, a message or two, isn't worth a sort.
+            found = np.array([np.argmax(offered == digest) for digest in wanted])
+        else:
+            order = np.argsort(offered)
+            found = order[np.minimum(offered[order].searchsorted(wanted), len(order) - 1)]
+        hit = offered[found] == wanted
+        self._slots[rows[hit]] = first + found[hit]
+        self._planes[:, rows[hit]] = self._records["signs"][first + found[hit]].T
+        unmatched: NDArray[np.intp] = rows[~hit]
+        return unmatched

@@ -1,0 +1,136 @@
+"""A query, read in the light of who has spoken in the memory that it searches."""
+
+import re
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from functools import reduce
+
+import numpy as np
+
+from memory.index.terms import WORD, fold, terms_of_word, words
+from memory.index.traits import FIRST_PERSON, MONTHS, SECOND_PERSON
+from memory.search.everyday import EVERYDAY
+from memory.search.parsing import dates, people
+from memory.search.query import MAX_QUERY_CHARS, STOP_WORDS, Query, keywords
+from memory.search.scope import Scope
+
+MAX_TERMS = 16
+MAX_LOOKUPS = 100  # Of a long message's terms, this many are looked up and the rarest are kept.
+
+# What sort of answer is wanted.
+FORMS = {
+    "when": r"^(?:when|since when)\b|how long|(?:what|which) (?:year|month|day|date|time)\b",
+    "amount": r"how (?:many|much|old|long|often|far|big)\b",
+    "name": r"\b(?:where|which|who|whose|names?|called)\b",
+    "list": r"^(?:what|which) (?:\w+ ){0,2}\w+s (?:has|have|does|did|do|are)\b"
+    r"|^what (?:are|has|have)\b",
+    "question": r"^(?:what|when|where|which|who|why|how|is|are|do|does|did|has|have|would)\b|[?？]",
+}
+_FORMS = {name: re.compile(pattern) for name, pattern in FORMS.items()}
+_FRAMING = re.compile(r"(?<=how )(?:many|much)\b")
+_DAY = re.compile(r"\d\d?(?:st|nd|rd|th)?")
+_SMALL_TALK = """hi hey hello thanks thank thx ty ok okay cool great good nice bye goodbye goodnight
+lol haha yes yeah yep nope sure sorry cheers awesome"""
+_PLEASANTRIES = frozenset(_SMALL_TALK.split())
+_BLAND = EVERYDAY.union(keywords(f"{_SMALL_TALK} discuss chat"))
+_OWN_WORDS = {"he": "I", "she": "I", "his": "my", "her": "my", "him": "me"}
+_OWN_VERBS = {"does": "do", "has": "have", "is": "am"}
+_FILLER = STOP_WORDS.union(keywords("after before during while other"))
+
+
+@dataclass(frozen=True)
+class Question:
+    text: str  # To embed. Names have become "I", as their owners would have put it.
+    terms: dict[bytes, str]  # Each keyword, and the word that it came from.
+    name_terms: list[bytes]
+    named: list[set[str]]  # For each person named, their entries in the tables of authors.
+    asker: set[str]
+    first_person: bool
+    second_person: bool
+    spans: list[tuple[float, float]]
+    forms: dict[str, bool]
+    chatty: bool  # No more than a greeting, thanks or the like.
+    vague: bool  # It asks with no subject, as in "what did we talk about yesterday?"
+
+
+def read(query: Query, scopes: Sequence[Scope]) -> Question:
+    text = query.text[:MAX_QUERY_CHARS].strip()
+    folded = fold(text)
+    now = query.now or datetime.now(query.timezone)
+    now = now.astimezone(query.timezone) if now.tzinfo else now.replace(tzinfo=query.timezone)
+    when = dates.find(folded, now)
+    spent = set(words(when.named)) - _written_down(words(when.named), scopes)
+    spent.update(_FRAMING.findall(folded))
+    terms: dict[bytes, str] = {}
+    names: dict[str, list[bytes]] = {}
+    named: list[set[str]] = []
+    said = dict.fromkeys(WORD.findall(text))
+    for written in said:
+        word = fold(written)
+        found = [term for term in terms_of_word(word) if term not in _FILLER]
+        capital, opening = written[0].isupper(), text.startswith(written)
+        if word in spent or not (found or (capital and not opening)):
+            continue
+        if len(terms) >= MAX_LOOKUPS:
+            break
+        meant = [people.called(s, word.removesuffix("'s"), capital, opening) for s in scopes]
+        if (authors := set().union(*(who for who, _ in meant))) and authors not in named:
+            named.append(authors)
+        if any(surely for _, surely in meant):
+            names[written] = found
+        else:
+            terms |= {term: _word_for(term, written, found) for term in found}
+    if not terms and not when.spans:  # Nothing but names and stop words, so those are meant.
+        terms, names = dict.fromkeys(keywords(text), text), {}
+    plain = set(map(fold, said))
+    forms = {name: bool(pattern.search(folded)) for name, pattern in _FORMS.items()}
+    asks = bool(forms["question"] or plain & {"what", "what's", "whats", "when", "where"})
+    bland = _BLAND.issuperset(terms)
+    return Question(
+        _as_their_own(text, names, alone=len(named) == 1) if names else text,
+        _rarest(terms, scopes),
+        [term for found in names.values() for term in found],
+        named,
+        set().union(*(people.speaking_as(scope, query.asker) for scope in scopes)),
+        bool(plain & FIRST_PERSON - {"we", "we're", "we've", "our"}),
+        bool(plain & SECOND_PERSON),
+        when.spans,
+        forms,
+        bland and not (asks or when.spans or plain.isdisjoint(_PLEASANTRIES)),
+        bland and asks,
+    )
+
+
+def _written_down(date: Sequence[str], scopes: Sequence[Scope]) -> set[str]:
+    """The words of a date that a message has too: an appointment, or a version such as 3.11.12."""
+
+    def held(together: Sequence[str]) -> bool:
+        terms = [terms_of_word(word)[-1] for word in together]
+        return any(len(reduce(np.intersect1d, (s.find(t)[0] for t in terms))) for s in scopes)
+
+    day = [word for word in date if word in MONTHS or _DAY.fullmatch(word)]
+    found = {word for word in date if len(terms_of_word(word)) > 3 and held([word])}
+    return found.union(day) if len(day) == 2 and held(day) else found
+
+
+def _word_for(term: bytes, written: str, siblings: list[bytes]) -> str:
+    return written if len(siblings) == 1 else term.decode(errors="ignore") or written
+
+
+def _as_their_own(text: str, names: Collection[str], alone: bool) -> str:
+    def replace(match: re.Match[str]) -> str:
+        if match[0] in names:
+            return "my" if match[0].endswith(("'s", "’s")) else "I"
+        return _OWN_WORDS.get(match[0], match[0]) if alone else match[0]
+
+    text = re.sub(r"\bI (?:and )?(I|my)\b", r"\1", WORD.sub(replace, text))
+    return re.sub(r"\b(does|has|is)(?= I\b)", lambda verb: _OWN_VERBS[verb[0]], text)
+
+
+def _rarest(terms: dict[bytes, str], scopes: Sequence[Scope]) -> dict[bytes, str]:
+    if len(terms) <= MAX_TERMS:
+        return terms
+    counts = {term: sum(len(scope.find(term)[0]) for scope in scopes) for term in terms}
+    kept = sorted(terms, key=lambda term: (not counts[term], counts[term]))[:MAX_TERMS]
+    return {term: terms[term] for term in kept}

@@ -1,0 +1,60 @@
+"""Signing in and out."""
+
+from django.contrib import auth
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.http import require_http_methods, require_POST
+
+from bot.access import limits, platforms, tokens
+from bot.actions import account
+from bot.models import CodePurpose
+from bot.operations import setup
+from webadmin.visitor import typed
+
+WRONG = "That user name and password don't match."
+SPENT = "That link has been used, or has expired. Ask for a new one."
+
+
+@require_http_methods(["GET", "HEAD", "POST"])
+def sign_in(request: HttpRequest) -> HttpResponse:
+    if request.method != "POST":
+        return redirect("overview") if request.user.is_authenticated else _form(request)
+    name = account.normalise_username(typed(request, "username"))
+    limits.charge_sign_in(_address(request), f"name {name}")
+    person = auth.authenticate(request, username=name, password=request.POST.get("password", ""))
+    if person is None:
+        return _form(request, WRONG)
+    auth.login(request, person)
+    return redirect("overview")
+
+
+@require_http_methods(["GET", "HEAD", "POST"])
+def redeem(request: HttpRequest, code: str) -> HttpResponse:
+    """Only a POST spends the link, as chat clients fetch links to preview them."""
+    if request.method != "POST":
+        if tokens.is_live(CodePurpose.SIGN_IN, code):
+            return render(request, "entry/redeem.html")
+    elif person := tokens.redeem(CodePurpose.SIGN_IN, code):
+        first = person.last_login is None
+        auth.login(request, person)
+        return redirect("setup" if first and person.operator and setup.is_bare() else "overview")
+    limits.charge_sign_in(_address(request))
+    return _form(request, SPENT)
+
+
+@require_POST
+def sign_out(request: HttpRequest) -> HttpResponse:
+    auth.logout(request)
+    return redirect("sign-in")
+
+
+def _form(request: HttpRequest, problem: str = "") -> HttpResponse:
+    commands = sorted(
+        {*map(platforms.get_command_name, platforms.list_configured() or ["discord"])}
+    )
+    context = {"problem": problem, "commands": commands, "username": typed(request, "username")}
+    return render(request, "entry/sign_in.html", context, status=403 if problem else 200)
+
+
+def _address(request: HttpRequest) -> str:
+    return f"address {request.META.get('REMOTE_ADDR')}"
