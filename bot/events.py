@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
+from enum import StrEnum, auto
 
 from bot.errors import ErrorCode
 
@@ -44,6 +45,16 @@ class Attachment:
     fetch: Callable[[], bytes]  # It may block, and may raise `Refused`.
 
 
+class Trigger(StrEnum):
+    """Why a message reached the bot."""
+
+    DIRECT = auto()  # A DM, or a surface with nobody else in it.
+    MENTION = auto()
+    REPLY = auto()  # To one of the bot's messages.
+    THREAD = auto()  # Posted in a thread, on a platform where that is the way to reply.
+    OVERHEARD = auto()
+
+
 @dataclass(frozen=True)
 class Incoming:
     """A message from a person, as plain text without the mention of the bot."""
@@ -54,10 +65,16 @@ class Incoming:
     id: str = ""  # Unique on its platform, so that a repeat can be dropped.
     at: datetime = field(default_factory=lambda: datetime.now(UTC))
     link: str = ""
-    addressed: bool = True  # False when overheard: stored under `listen`, and never answered.
+    trigger: Trigger = Trigger.DIRECT
     attachments: tuple[Attachment, ...] = ()
     session: str = ""  # Set by surfaces where the person picks the session.
     kept: bool = True  # False for a question that is answered and not stored.
+    calls_other: bool = False  # It opens by mentioning someone else.
+    during_answer: bool = False  # It came while the bot was answering in the same conversation.
+
+    @property
+    def empty(self) -> bool:
+        return not (self.text.strip() or self.attachments)
 
 
 @dataclass(frozen=True)

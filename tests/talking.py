@@ -8,7 +8,7 @@ from django.db import connection
 
 from bot.access import people, platforms
 from bot.chat import commands, pipeline
-from bot.events import LOCAL, Incoming, Place, Reply, Speaker
+from bot.events import LOCAL, Incoming, Place, Reply, Speaker, Trigger
 from bot.platforms.slack.directory import SlackDirectory
 from tests.standins.slack import TEAM, SlackStandIn
 
@@ -31,7 +31,8 @@ class Talker:
     def identity(self):
         return people.identify(self.speaker)
 
-    def message(self, text, place=None, **fields):
+    def message(self, text, place=None, addressed=True, **fields):
+        fields.setdefault("trigger", Trigger.DIRECT if addressed else Trigger.OVERHEARD)
         id = f"m{next(_ids)}"
         fields = {"id": id, "link": f"https://chat.example/{id}", **fields}
         return Incoming(self.speaker, place or self.dm, text, **fields)

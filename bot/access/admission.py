@@ -1,16 +1,33 @@
 """Whom the bot serves at all: the operator's allow-lists, and who may send it a DM."""
 
-from bot.access import platforms
+from bot.access import limits, people, platforms
 from bot.access.directory import Gate, Unreachable
+from bot.access.limits import RequestKind
 from bot.core import options
 from bot.errors import ErrorCode, Refused
 from bot.events import LOCAL, Place, Speaker
+from bot.models import Identity
 
 DM_POLICIES = ("members", "anyone", "off")
 
 
 def dm_policy() -> str:
     return options.choice("ROSEMARY_DMS", DM_POLICIES)
+
+
+def admit(
+    speaker: Speaker, place: Place, kind: RequestKind | None = None, *, protective: bool = False
+) -> Identity:
+    """Return the speaker's identity and count their request, or raise `Refused`.
+
+    A protective request is open to anyone already known, so that no allow-list traps their data.
+    """
+    if not (protective and people.find(speaker)):
+        check(speaker, place)
+    identity = people.identify(speaker)
+    if kind:
+        limits.charge(identity, kind)
+    return identity
 
 
 def check(speaker: Speaker, place: Place) -> None:

@@ -3,6 +3,7 @@
 import hashlib
 import math
 import time
+from enum import StrEnum
 
 from django.db import transaction
 
@@ -13,15 +14,23 @@ from bot.models import Identity, RateLimit
 MINUTE = 60
 SIGN_INS = 10
 MOST_OWED = MINUTE + 0.001
+
+
+class RequestKind(StrEnum):
+    CHAT = "chat"  # It may cost a model call.
+    COMMAND = "command"
+    REQUEST = "request"
+
+
 # Searching as you type makes many requests, and none of them costs a model call.
-SHARES = {"chat": 1, "command": 3, "request": 30}
+SHARES = {RequestKind.CHAT: 1, RequestKind.COMMAND: 3, RequestKind.REQUEST: 30}
 
 
 def per_minute() -> int:
     return options.number("ROSEMARY_RATE_LIMIT", 20)
 
 
-def charge(identity: Identity, kind: str) -> None:
+def charge(identity: Identity, kind: RequestKind) -> None:
     """Count one request, or raise `Refused` with the time to wait."""
     spend(f"{kind}:{identity.person_id}", per_minute() * SHARES[kind])
 
@@ -37,11 +46,13 @@ def charge_sign_in(*about: str) -> None:
 
 
 def spend(key: str, limit: int) -> None:
-    """Allow `limit` at once, and then that many a minute. 0 allows any number."""
+    """Allow `limit` requests at once, and then that many a minute. 0 allows any number."""
     if not limit:
         return
     owed = redis.run_script(_OWE, f"limit:{key}", MINUTE / limit, MOST_OWED)
-    if (owed := _owe(key, MINUTE / limit) if owed is None else owed) > MOST_OWED:
+    if owed is None:
+        owed = _owe(key, MINUTE / limit)
+    if owed > MOST_OWED:
         wait = math.ceil(owed - MINUTE)
         message = f"That is too many at once, so it was not saved. Try again in {wait} s."
         raise Refused(ErrorCode.RATE_LIMITED, message, wait)
@@ -51,11 +62,11 @@ def _owe(key: str, cost: float) -> float:
     """The seconds owed with this request, which counts only if they are not too many."""
     now = time.time()
     with transaction.atomic():
-        allowance, _ = RateLimit.objects.select_for_update().get_or_create(key=key)
-        owed = max(allowance.paid_at - now, 0) + cost
+        row, _ = RateLimit.objects.select_for_update().get_or_create(key=key)
+        owed = max(row.paid_at - now, 0) + cost
         if owed <= MOST_OWED:
-            allowance.paid_at = now + owed
-            allowance.save()
+            row.paid_at = now + owed
+            row.save()
     return owed
 
 

@@ -18,10 +18,11 @@ QUOTED_PARTS = 5
 MOST_FILES = 50  # Both platforms allow ten to a message.
 
 
-def read(incoming: Incoming, identity: Identity, space: Space) -> list[Read]:
+def read(incoming: Incoming, identity: Identity, space: Space, with_models: bool) -> list[Read]:
+    """Store the message's files. Without models, pictures and sound are not read."""
     if incoming.attachments and not incoming.place.private:
         channels.register(incoming.place)
-    results = [_read(each, incoming, identity, space) for each in incoming.attachments]
+    results = [_read(each, incoming, identity, space, with_models) for each in incoming.attachments]
     fields = {"platform": incoming.place.platform, "space": space.path}
     receipts = [
         Receipt(message=f"{incoming.id}#{number}", item=result.document.id, **fields)
@@ -51,7 +52,9 @@ def forget(platform: str, message: str) -> None:
     receipts.delete()
 
 
-def _read(attachment: Attachment, incoming: Incoming, identity: Identity, space: Space) -> Read:
+def _read(
+    attachment: Attachment, incoming: Incoming, identity: Identity, space: Space, with_models: bool
+) -> Read:
     at = incoming.at.replace(microsecond=0)
     document = Document(space, "", attachment.name, "attachment", at=at, link=incoming.link)
     try:
@@ -59,5 +62,4 @@ def _read(attachment: Attachment, incoming: Incoming, identity: Identity, space:
         data = attachment.fetch()
     except (Unreadable, Refused) as error:
         return Read(replace(document, state=library.FAILED, note=str(error)))
-    # Every picture in a busy channel would cost a model call that nobody asked for.
-    return documents.add(identity, document, data, models=incoming.addressed)
+    return documents.add(identity, document, data, models=with_models)

@@ -7,6 +7,7 @@ from datetime import datetime
 
 from bot.access import channels, limits, people, rights
 from bot.access.audience import Reach
+from bot.access.limits import RequestKind
 from bot.actions import learning, recall
 from bot.core import queue, services
 from bot.errors import ErrorCode, Refused
@@ -230,7 +231,7 @@ def undo(identity: Identity, reach: Reach, id: str) -> str:
 
 def consolidate(identity: Identity) -> Counter[str]:
     """Learn from their new messages and join up what is known, now. The jobs finish the rest."""
-    limits.charge(identity, "chat")
+    limits.charge(identity, RequestKind.CHAT)
     spaces = people.list_own_spaces(identity)
     handlers = {
         JobKind.REFLECT: learning.reflect,

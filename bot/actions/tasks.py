@@ -1,6 +1,7 @@
 """A person's tasks, and the lessons drawn from them."""
 
 from bot.access import budgets, limits, people, rights
+from bot.access.limits import RequestKind
 from bot.core import queue, services
 from bot.models import Identity, JobKind
 from memory import Hit, Item
@@ -33,7 +34,7 @@ def revise(
 
 def distil(identity: Identity, id: str) -> Item:
     task = get(identity, id)
-    limits.charge(identity, "command")
+    limits.charge(identity, RequestKind.COMMAND)
     lesson = lessons.distil(services.get_catalog(), task, budgets.get_upkeep_model(task.item.space))
     queue.request([lesson.space], [JobKind.EMBED])
     return lesson

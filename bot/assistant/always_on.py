@@ -7,6 +7,7 @@ from datetime import datetime
 
 from bot.access import audience, budgets, limits, people
 from bot.access.audience import Reach
+from bot.access.limits import RequestKind
 from bot.actions import documents, facts, forgetting, recall
 from bot.assistant import citations
 from bot.assistant.context import get_budget, quote_json
@@ -100,7 +101,7 @@ def clear(identity: Identity) -> tuple[int, int]:
 
 def answer(identity: Identity, question: str) -> str:
     """It cites as [Memory N], and stores nothing."""
-    limits.charge(identity, "chat")
+    limits.charge(identity, RequestKind.CHAT)
     reach = _get_own_reach(identity)
     hits = recall.search(identity, question, limit=FOUND, kinds=KINDS, reach=reach)
     found = [hit.item for hit in hits if hit.relevant and not hit.item.until]

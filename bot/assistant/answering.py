@@ -4,29 +4,29 @@ from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import replace
 
-from bot import errors
 from bot.access import platforms
 from bot.actions import recall
-from bot.assistant import catchup, confirmations, routing, suggestions, tools
-from bot.assistant.confirmations import ProposedAction
+from bot.assistant import catchup, routing, suggestions, tool_calls
 from bot.assistant.context import (
     Answer,
     AnswerContext,
     AnswerStream,
     add_instruction,
+    explain_refusals,
     get_audience,
     quote_json,
 )
 from bot.assistant.deep_recall import loop
+from bot.assistant.routing import Path
 from bot.assistant.scheduled import reminders
+from bot.assistant.tools.base import ToolContext
+from bot.assistant.workflows import runs
 from bot.core import markup, services
-from bot.errors import Refused
 from bot.events import Draft
 from memory import Item
 from memory.context import builder
 from memory.context.builder import Context, Turn
 from memory.context.echo import without_echo
-from memory.errors import Conflict, InvalidInput, NotFound
 from memory.model import Model, ModelError
 from memory.model.tokens import clip
 from memory.model.tools import Call, Tool
@@ -38,52 +38,38 @@ SEARCHES = 2  # Rounds of searching again, each a model call.
 FOUND = 5
 NO_MODEL = "No model is set, so I can only quote what I find."
 NOT_DEEP = "I couldn't go through all of memory, so this comes from one search."
-REFUSALS = (Refused, InvalidInput, NotFound, Conflict)
 
 
 def write(context: AnswerContext, turn: Turn, may_act: bool) -> AnswerStream:
-    """Unless it `may_act`, nothing is done but reading."""
+    """Answer by the message's route. Unless it `may_act`, nothing is done but reading."""
     route = routing.choose(context, turn, may_act)
     match route.path:
-        case routing.CATCHUP:
+        case Path.CATCHUP:
             return catchup.catch_up(context)
-        case routing.REMIND | routing.WORKFLOW:
+        case Path.REMIND | Path.WORKFLOW:
             return (yield from explain_refusals(_do_as_asked(context, route)))
-        case routing.SUGGESTED:
+        case Path.SUGGESTED:
             call = Call("run_workflow", {"name": route.words})
-            return (
-                yield from explain_refusals(
-                    tools.use(tools.ToolContext(context, turn.text, (), ""), call)
-                )
-            )
-    text = route.words if route.path == routing.DEEP else turn.text
-    turn = replace(turn, text=text, search=route.words)
+            return (yield from tool_calls.act(ToolContext(context, turn.text, (), ""), [call]))
+    deep = route.path == Path.DEEP
+    turn = replace(turn, text=route.words if deep else turn.text, search=route.words)
     try:
         model = context.get_model()
     except ModelError as error:
         return Answer(failure=error)
     if model is None:
-        return replace(_quote_memory(context, turn), notes=(NO_MODEL,))
-    thorough = route.path == routing.DEEP and loop.is_on()
-    if thorough and (found := (yield from loop.answer(context, model, turn))):
+        return _quote_memory(context, turn).add_note(NO_MODEL)
+    if deep and loop.is_on() and (found := (yield from loop.answer(context, model, turn))):
         return found
     answer = yield from _ask_model(context, model, turn, may_act)
     if answer.failure and answer.failure.kind == "budget":
         return replace(_quote_memory(context, turn), failure=answer.failure)
-    return replace(answer, notes=(*answer.notes, *[NOT_DEEP] * (route.path == routing.DEEP)))
-
-
-def explain_refusals(answering: AnswerStream) -> AnswerStream:
-    """A refusal becomes the answer, as the message that asked has been stored all the same."""
-    try:
-        return (yield from answering)
-    except REFUSALS as error:
-        return Answer(markup.escape(str(errors.explain(error))))
+    return answer.add_note(NOT_DEEP) if deep else answer
 
 
 def _do_as_asked(context: AnswerContext, route: routing.Route) -> AnswerStream:
-    if route.path == routing.WORKFLOW:
-        return (yield from confirmations.do(context, ProposedAction("run", route.words)))
+    if route.path == Path.WORKFLOW:
+        return (yield from runs.call(context, route.words))
     when, text = reminders.parse(context, route.words.rstrip("? "))
     asked = context.asked
     return reminders.remind(
@@ -92,8 +78,8 @@ def _do_as_asked(context: AnswerContext, route: routing.Route) -> AnswerStream:
 
 
 def _ask_model(context: AnswerContext, model: Model, turn: Turn, may_act: bool) -> AnswerStream:
-    offered = tools.list_offered(context) if may_act else [tools.SEARCH]
-    turn = add_instruction(turn, tools.INSTRUCTION) if may_act else turn
+    offered = tool_calls.list_offered(context) if may_act else [tool_calls.SEARCH]
+    turn = add_instruction(turn, tool_calls.INSTRUCTION) if may_act else turn
     prompts: list[Context] = []
     while True:
         prompts.append(builder.build(services.get_catalog(), turn))
@@ -101,11 +87,11 @@ def _ask_model(context: AnswerContext, model: Model, turn: Turn, may_act: bool) 
         answer = yield from _stream(model, prompts[-1], offered, calls)
         if not calls:
             break
-        valid = [call for call in calls if tools.is_valid(call, offered)]
-        if actions := [call for call in valid if call.name != tools.SEARCH.name]:
+        valid = [call for call in calls if tool_calls.is_valid(call, offered)]
+        if actions := [call for call in valid if call.name != tool_calls.SEARCH.name]:
             seen = [item for prompt in prompts for item in context.list_shown(prompt)]
-            done = yield from _act(
-                tools.ToolContext(context, turn.text, seen, turn.session), actions
+            done = yield from tool_calls.act(
+                ToolContext(context, turn.text, seen, turn.session), actions
             )
             return replace(done, drew_on=done.drew_on.union(*(c.drew_on for c in prompts)))
         if not valid and (answer.text or not offered):
@@ -113,12 +99,14 @@ def _ask_model(context: AnswerContext, model: Model, turn: Turn, may_act: bool) 
         if valid:
             yield Draft("Searching memory…")
             turn = _search_again(context, turn, [call.arguments["query"] for call in valid[:3]])
-        if not valid or len(prompts) >= SEARCHES:
-            offered = [tool for tool in offered if valid and tool != tools.SEARCH]
+        if not valid:
+            offered = []
+        elif len(prompts) >= SEARCHES:
+            offered = [tool for tool in offered if tool != tool_calls.SEARCH]
     answer = replace(answer, drew_on=answer.drew_on.union(*(c.drew_on for c in prompts)))
-    if tools.claims_action(answer.text):
+    if tool_calls.claims_action(answer.text):
         command = platforms.get_command_name(context.place.platform)
-        return replace(answer, notes=(tools.NOTHING_DONE.format(command=command),))
+        return replace(answer, notes=(tool_calls.NOTHING_DONE.format(command=command),))
     return (
         suggestions.suggest_workflow(context, answer)
         if answer.text and not answer.failure
@@ -158,27 +146,6 @@ def _search_again(context: AnswerContext, turn: Turn, queries: Sequence[str]) ->
         turn, f"You searched for {asked}. What was found is in the memory block."
     )
     return replace(turn, attached=[*found, *turn.attached])
-
-
-def _act(tool_context: tools.ToolContext, calls: Sequence[Call]) -> AnswerStream:
-    """The model's own words are dropped: only what the tools did is said."""
-    answers: list[Answer] = []
-    for call in {repr((c.name, c.arguments)): c for c in calls}.values():
-        if call.name == tools.SHARE.name and answers:
-            continue  # Its answer is private, and so can't be joined to others.
-        answers.append((yield from explain_refusals(tools.use(tool_context, call))))
-        # A yes must answer one question only.
-        if answers[-1].private or any(b.command.startswith("confirm") for b in answers[-1].buttons):
-            break
-    return replace(
-        answers[-1],
-        text="\n\n".join(each.text for each in answers),
-        sources=tuple(item for each in answers for item in each.sources),
-        drew_on=frozenset().union(*(each.drew_on for each in answers)),
-        background=tuple(item for each in answers for item in each.background),
-        repeats=tuple(item for each in answers for item in each.repeats),
-        notes=tuple(dict.fromkeys(note for each in answers for note in each.notes)),
-    )
 
 
 def _quote_memory(context: AnswerContext, turn: Turn) -> Answer:

@@ -7,16 +7,19 @@ from datetime import datetime
 from functools import cached_property
 from typing import Any
 
+from bot import errors
 from bot.access import audience, budgets, channels, people, platforms
 from bot.access.audience import Reach
 from bot.access.people import Preferences
 from bot.actions import recall
-from bot.core import options, services
+from bot.core import markup, options, services
+from bot.errors import Refused
 from bot.events import Button, Draft, Place, Reply, Resumed
 from bot.models import Channel, Identity
 from memory import Item, Space
 from memory.context import builder
 from memory.context.builder import Context, Turn
+from memory.errors import Conflict, InvalidInput, NotFound
 from memory.model import Model, ModelError
 from memory.search.everyday import uncommon
 from memory.spaces import listings
@@ -41,6 +44,9 @@ class Answer:
     buttons: tuple[Button, ...] = ()
     private: bool = False  # For the asker alone, even in a channel. It is not stored.
     resumed: Resumed | None = None
+
+    def add_note(self, note: str) -> "Answer":
+        return replace(self, notes=(*self.notes, note))
 
 
 AnswerStream = Generator[Draft, None, Answer]
@@ -99,7 +105,7 @@ class AnswerContext:
         return Reply(
             answer.text,
             recall.make_sources(answer.sources, self.reach, self.preferences.timezone),
-            (*([str(answer.failure)] if answer.failure else []), *answer.notes),
+            (str(answer.failure), *answer.notes) if answer.failure else answer.notes,
             private=answer.private,
             buttons=answer.buttons,
             resumed=answer.resumed,
@@ -158,11 +164,19 @@ def get_audience(items: Sequence[Item]) -> frozenset[Space]:
     return frozenset[Space]().union(*(item.audience for item in items))
 
 
-def drain(answering: AnswerStream) -> Answer:
+def drain(stream: AnswerStream) -> Answer:
     """For a caller that can show no drafts."""
     try:
         while True:
-            next(answering)
+            next(stream)
     except StopIteration as end:
         answer: Answer = end.value
         return answer
+
+
+def explain_refusals(stream: AnswerStream) -> AnswerStream:
+    """Make a refusal the answer, as the message that asked has been stored all the same."""
+    try:
+        return (yield from stream)
+    except (Refused, InvalidInput, NotFound, Conflict) as error:
+        return Answer(markup.escape(str(errors.explain(error))))

@@ -6,6 +6,7 @@ from contextlib import suppress
 from bot.assistant import confirmations
 from bot.assistant.context import Answer, AnswerContext, AnswerStream
 from bot.assistant.workflows import checkpoints, runs
+from bot.assistant.workflows.plans import StepKind
 from bot.models import RunState, ScheduledItem, ScheduledKind
 from memory.errors import NotFound
 
@@ -23,14 +24,16 @@ def parse_verdict(scheduled: ScheduledItem, text: str) -> bool | None:
         return None
     if _NO.fullmatch(words) and words.startswith(("n", "d")):
         return False
-    return True if _YES.fullmatch(words) and "?" not in words else None
+    if _YES.fullmatch(words) and "?" not in words:
+        return True
+    return None
 
 
 def is_question(scheduled: ScheduledItem) -> bool:
     """Whether it takes any words for an answer."""
     with suppress(NotFound):
         step = checkpoints.load(scheduled).next if scheduled.kind == ScheduledKind.RUN else None
-        return step is not None and step.kind == "ask"
+        return step is not None and step.kind == StepKind.ASK
     return False
 
 

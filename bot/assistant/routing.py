@@ -3,6 +3,7 @@
 import re
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from enum import StrEnum
 
 from bot.assistant.context import AnswerContext, add_instruction, quote_json
 from bot.assistant.scheduled import time_parser
@@ -16,9 +17,17 @@ from memory.model import ModelError
 from memory.search.everyday import uncommon
 from memory.spaces import transcripts
 
-NONE, RECALL, DEEP, WORKFLOW = "none", "recall", "deep", "workflow"
-REMIND, CATCHUP = "remind", "catchup"
-SUGGESTED = "suggested"  # A workflow that the model chose, which is trusted as its tool would be.
+
+class Path(StrEnum):
+    NONE = "none"
+    RECALL = "recall"
+    DEEP = "deep"
+    WORKFLOW = "workflow"
+    REMIND = "remind"
+    CATCHUP = "catchup"
+    SUGGESTED = "suggested"  # A workflow that the model chose, trusted as its tool would be.
+
+
 CLASSIFIER = (
     "Do not answer the last message. Choose its route: none, for small talk or general knowledge; "
     "recall, if a few memories would answer it; deep, if it needs many to be counted or compared "
@@ -27,7 +36,7 @@ CLASSIFIER = (
 SCHEMA = {
     "type": "object",
     "properties": {
-        "route": {"type": "string", "enum": [NONE, RECALL, DEEP, WORKFLOW]},
+        "route": {"type": "string", "enum": ["none", "recall", "deep", "workflow"]},
         "workflow": {"type": "string"},
     },
     "required": ["route"],
@@ -64,7 +73,7 @@ _POINTING = re.compile(
 
 @dataclass(frozen=True)
 class Route:
-    path: str
+    path: Path
     words: str = ""  # What that path is given: a search, a question, a call or a reminder.
 
 
@@ -77,15 +86,17 @@ def choose(context: AnswerContext, turn: Turn, may_act: bool) -> Route:
     if may_act and (route := _match_request(context, text)):
         return route
     if asked := _ASKED_DEEP.fullmatch(text):
-        return Route(DEEP, asked[1])
+        return Route(Path.DEEP, asked[1])
     if _CATCHUP.fullmatch(text):
-        return Route(CATCHUP)
+        return Route(Path.CATCHUP)
     search = _expand_follow_up(turn)
     if by_model():
-        return _classify(context, replace(turn, search=search), may_act) or Route(RECALL, search)
+        return _classify(context, replace(turn, search=search), may_act) or Route(
+            Path.RECALL, search
+        )
     if _SMALL_TALK.fullmatch(text[:200]):
-        return Route(NONE)
-    return Route(DEEP, text) if _DEEP.search(text[:500]) else Route(RECALL, search)
+        return Route(Path.NONE)
+    return Route(Path.DEEP, text) if _DEEP.search(text[:500]) else Route(Path.RECALL, search)
 
 
 def _match_request(context: AnswerContext, text: str) -> Route | None:
@@ -94,14 +105,14 @@ def _match_request(context: AnswerContext, text: str) -> Route | None:
             _, values, when = runs.parse_call(context, match[1])
         except (Refused, NotFound) as error:
             if isinstance(error, Refused) and "=" in text:  # A call with a mistake in it.
-                return Route(WORKFLOW, match[1])
+                return Route(Path.WORKFLOW, match[1])
         else:
             # "Run backup every night?" may only be a question.
             if not ((values or when) and text.rstrip().endswith("?")):
-                return Route(WORKFLOW, match[1])
+                return Route(Path.WORKFLOW, match[1])
     match = _REMIND.fullmatch(text)
     if match and not _RECALLING.match(match[1]) and _is_for_the_rules(context, match[1]):
-        return Route(REMIND, match[1])
+        return Route(Path.REMIND, match[1])
     return None
 
 
@@ -148,8 +159,10 @@ def _classify(context: AnswerContext, turn: Turn, may_act: bool) -> Route | None
             asking = add_instruction(turn, CLASSIFIER.format(names=quote_json(names)))
             messages = builder.build(services.get_catalog(), asking).messages
             choice = model.complete_json(messages, SCHEMA, max_tokens=60)
-            if choice["route"] == WORKFLOW and choice.get("workflow") in names:
-                return Route(SUGGESTED, choice["workflow"])
-            if choice["route"] in {NONE, DEEP}:
-                return Route(choice["route"], turn.text if choice["route"] == DEEP else "")
+            if choice["route"] == Path.WORKFLOW and choice.get("workflow") in names:
+                return Route(Path.SUGGESTED, choice["workflow"])
+            if choice["route"] == Path.DEEP:
+                return Route(Path.DEEP, turn.text)
+            if choice["route"] == Path.NONE:
+                return Route(Path.NONE)
     return None

@@ -5,8 +5,8 @@ from dataclasses import replace
 
 from bot.actions import recall
 from bot.assistant import confirmations
-from bot.assistant.confirmations import ProposedAction
 from bot.assistant.context import Answer, AnswerContext
+from bot.assistant.tools.base import ActionKind, ProposedAction
 from bot.assistant.workflows import plans
 from bot.core import markup
 from memory.index.terms import terms
@@ -34,20 +34,22 @@ def suggest_workflow(context: AnswerContext, answer: Answer) -> Answer:
         reach=context.reach,
         spaces=context.reach.home,
     )
-    theirs = (h.item for h in hits if h.item.speaker in context.speakers and h.item.id != asked.id)
-    earlier = [item for item in theirs if _is_alike(item.text, request[1])]
+    own = (h.item for h in hits if h.item.speaker in context.speakers and h.item.id != asked.id)
+    earlier = [item for item in own if _is_alike(item.text, request[1])]
     words = (w for w in re.findall(r"\w+", request[1].lower()) if not set(terms(w)) <= STOP_WORDS)
     name, saved = " ".join(list(words)[:4]), plans.list_saved(context.reach.home)
     if len(earlier) + 1 != TIMES or any(
         w.name == name or _is_alike(w.body, request[1]) for w in saved
     ):
         return answer
-    action = ProposedAction("save", f"{name}\n1. {' '.join(request[1].split())}", used=[asked])
+    action = ProposedAction(
+        ActionKind.SAVE_WORKFLOW, f"{name}\n1. {' '.join(request[1].split())}", used=[asked]
+    )
     question = (
         f"You often ask for this. Shall I save it as the workflow “{markup.format_excerpt(name)}”?"
     )
     # A yes might be meant for the answer itself.
-    offer = confirmations.ask(context, action, question, by_reply=False)
+    offer = confirmations.ask(context, action, Answer(question), by_reply=False)
     return replace(answer, text=f"{answer.text}\n\n{offer.text}", buttons=offer.buttons)
 
 

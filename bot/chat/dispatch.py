@@ -3,17 +3,19 @@
 import asyncio
 import logging
 import time
-from collections.abc import AsyncGenerator, AsyncIterator, Callable, Sequence
+from collections import Counter
+from collections.abc import AsyncGenerator, AsyncIterator, Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import aclosing, asynccontextmanager
+from contextlib import aclosing, asynccontextmanager, contextmanager, suppress
+from dataclasses import replace
 from typing import ParamSpec, Protocol, TypeVar
 from weakref import WeakValueDictionary
 
-from django.db import close_old_connections
+from django.db import DatabaseError, close_old_connections
 
 from bot.actions import receipts
-from bot.chat import edits, leases, pipeline
-from bot.events import Draft, Incoming, Reply, Update
+from bot.chat import edits, leases, pipeline, triggers
+from bot.events import Draft, Incoming, Place, Reply, Update
 from memory import meter
 
 log = logging.getLogger(__name__)
@@ -26,6 +28,7 @@ DRAFT_SECONDS = 1.2  # Both platforms allow about one edit a second.
 _turns = ThreadPoolExecutor(64, "turn")
 _calls = ThreadPoolExecutor(8, "call")
 _locks: WeakValueDictionary[tuple[str, ...], asyncio.Lock] = WeakValueDictionary()
+_answering = Counter[Place]()  # Calls on the bot that are queued or under way.
 
 
 class Outlet(Protocol):
@@ -58,16 +61,20 @@ def get_lock(*key: str) -> asyncio.Lock:
 
 async def handle_message(incoming: Incoming, outlet: Outlet) -> None:
     """Take one message through the pipeline and deliver what comes of it."""
-    async with (
-        get_lock("message", incoming.place.platform, incoming.id),
-        _hold_turn(incoming),
-        aclosing(_run_pipeline(incoming, DRAFT_SECONDS)) as stream,
-    ):
-        async for update in stream:
-            if isinstance(update, Draft):
-                await _try_draft(outlet, update.text)
-            elif (posted := await outlet.send(update)) and update.session:
-                await call(receipts.note_posted, incoming, posted)
+    incoming = replace(incoming, during_answer=incoming.place in _answering)
+    with _count_answering(incoming):
+        async with (
+            get_lock("message", incoming.place.platform, incoming.id),
+            _hold_turn(incoming),
+            aclosing(_run_pipeline(incoming, DRAFT_SECONDS)) as stream,
+        ):
+            async for update in stream:
+                if isinstance(update, Draft):
+                    await _try_draft(outlet, update.text)
+                    continue
+                posted = await outlet.send(update)
+                if posted and update.session:
+                    await call(receipts.note_posted, incoming, posted)
 
 
 async def handle_edit(platform: str, message: str, text: str) -> None:
@@ -88,18 +95,31 @@ async def stream_updates(incoming: Incoming, pace: float = 0.05) -> AsyncIterato
             yield update
 
 
+@contextmanager
+def _count_answering(incoming: Incoming) -> Iterator[None]:
+    turn = Counter([incoming.place] if incoming.trigger in triggers.CALLS else [])
+    _answering.update(turn)
+    try:
+        yield
+    finally:
+        _answering.subtract(turn)
+        if not _answering[incoming.place]:
+            del _answering[incoming.place]
+
+
+def _expect(incoming: Incoming) -> None:
+    with suppress(DatabaseError):  # The pipeline meets the same error, and deals with it.
+        if incoming.id and triggers.should_answer(incoming):
+            leases.expect(incoming.place.platform, incoming.id, incoming.link)
+
+
 @asynccontextmanager
 async def _hold_turn(incoming: Incoming) -> AsyncIterator[None]:
     """A turn that a crash or a shutdown cuts short stays due, even one that was still queued."""
-    noted = None
-    if incoming.addressed and incoming.id:
-        # Not awaited yet, or a later message could overtake this one.
-        noted = asyncio.ensure_future(
-            call(leases.expect, incoming.place.platform, incoming.id, incoming.link)
-        )
+    # Not awaited yet, or a later message could overtake this one.
+    noted = asyncio.ensure_future(call(_expect, incoming))
     async with _get_turn_lock(incoming):
-        if noted:
-            await noted
+        await noted
         try:
             yield
         except asyncio.CancelledError:

@@ -3,7 +3,8 @@
 A receipt that is `due` belongs to an unfinished message. Its holder keeps putting that time off.
 """
 
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from datetime import timedelta
 from functools import cache
 
@@ -63,6 +64,17 @@ def release(incoming: Incoming, *, finished: bool = True) -> None:
         _finished.add(receipt.pk)
         with suppress(DatabaseError):
             _close_finished()
+
+
+@contextmanager
+def release_after(incoming: Incoming) -> Iterator[None]:
+    """Release a lease claimed in the block: finished on success, and due again on failure."""
+    try:
+        yield
+    except BaseException:
+        release(incoming, finished=False)
+        raise
+    release(incoming)
 
 
 def list_abandoned(platform: str) -> list[Receipt]:

@@ -19,9 +19,11 @@ from django.utils import timezone
 
 from bot.assistant.context import AnswerContext
 from bot.assistant.scheduled import outbox, reminders, store
+from bot.assistant.scheduled.payloads import ReminderPayload
 from bot.assistant.workflows import runs
 from bot.events import LOCAL, Place, Reply
 from bot.models import Identity, RunState, ScheduledItem, ScheduledKind
+from memory import Item
 from memory.errors import Conflict
 
 log = logging.getLogger(__name__)
@@ -78,7 +80,9 @@ def run_due_for(identity: Identity) -> None:
 
 
 def _needs_model(scheduled: ScheduledItem) -> bool:
-    return scheduled.kind == ScheduledKind.RUN or bool(scheduled.data.get("runs"))
+    if scheduled.kind == ScheduledKind.REMINDER:
+        return ReminderPayload.read(scheduled).runs
+    return scheduled.kind == ScheduledKind.RUN
 
 
 def _poll(platform: str, send: Send | None, stop: threading.Event) -> None:
@@ -127,7 +131,7 @@ def _process(scheduled: ScheduledItem, send: Send | None) -> None:
     try:
         if store.try_claim(scheduled):
             with store.hold(scheduled):
-                _do(scheduled, send)
+                _handle(scheduled, send)
     except outbox.Undeliverable:
         outbox.leave_on_site(scheduled)
     except Exception as error:  # Whatever the store or a platform's SDK raises.
@@ -136,31 +140,43 @@ def _process(scheduled: ScheduledItem, send: Send | None) -> None:
             _postpone(scheduled)
 
 
-def _do(scheduled: ScheduledItem, send: Send | None) -> None:
-    if scheduled.kind == ScheduledKind.CONFIRMATION or scheduled.state not in {
-        "",
-        RunState.RUNNING,
-    }:
-        store.remove(scheduled)  # It has expired.
-    elif not (items := store.read(scheduled)):
-        return
-    elif scheduled.kind == ScheduledKind.RUN:
-        runs.continue_unattended(scheduled)
-    elif scheduled.kind == ScheduledKind.REMINDER:
-        with suppress(Conflict):  # Forgotten in this very moment.
-            (runs.start_scheduled if scheduled.data["runs"] else reminders.fire)(
-                scheduled, items[0]
-            )
-        reminders.advance(scheduled)
-    elif outbox.is_early(scheduled):
-        raise Conflict("Its reminder is still due.")
-    elif send:
-        reply = outbox.make_reply(
-            scheduled, items[0], AnswerContext.build(scheduled.identity, scheduled.place)
-        )
-        name = f"{scheduled.id[:10]}{int(scheduled.created.timestamp()):x}"
-        send(scheduled.place, scheduled.identity.account, reply, name)
+def _handle(scheduled: ScheduledItem, send: Send | None) -> None:
+    handler = _HANDLERS.get(ScheduledKind(scheduled.kind))
+    # A confirmation, or a run that has stopped, is due only when it expires.
+    if handler is None or scheduled.state not in {"", RunState.RUNNING}:
         store.remove(scheduled)
+    elif items := store.read(scheduled):
+        handler(scheduled, items[0], send)
+
+
+def _continue_run(run: ScheduledItem, content: Item, send: Send | None) -> None:
+    runs.continue_unattended(run)
+
+
+def _fire_reminder(reminder: ScheduledItem, content: Item, send: Send | None) -> None:
+    with suppress(Conflict):  # Forgotten in this very moment.
+        if ReminderPayload.read(reminder).runs:
+            runs.start_scheduled(reminder, content)
+        else:
+            reminders.fire(reminder, content)
+    reminders.advance(reminder)
+
+
+def _send_post(post: ScheduledItem, content: Item, send: Send | None) -> None:
+    if outbox.is_early(post):
+        raise Conflict("Its reminder is still due.")
+    if send:
+        reply = outbox.make_reply(post, content, AnswerContext.build(post.identity, post.place))
+        name = f"{post.id[:10]}{int(post.created.timestamp()):x}"
+        send(post.place, post.identity.account, reply, name)
+        store.remove(post)
+
+
+_HANDLERS = {
+    ScheduledKind.RUN: _continue_run,
+    ScheduledKind.REMINDER: _fire_reminder,
+    ScheduledKind.POST: _send_post,
+}
 
 
 def _postpone(scheduled: ScheduledItem) -> None:

@@ -1,7 +1,7 @@
 import pytest
 
+from bot.access import platforms
 from bot.platforms import adapters
-from bot.platforms.discord import setup
 from tests.harness import Rosemary, free_port
 from tests.standins.discord.servers import HISTORY, SEND, VIEW
 
@@ -28,10 +28,10 @@ def test_the_intent_is_missed_only_when_it_is_wanted(own_discord, monkeypatch):
     own_discord.guild()
     own_discord.content_intent = False
     assert problems() == ""
-    assert "DISCORD_MESSAGE_CONTENT" in setup.listen_problem()
+    assert "DISCORD_MESSAGE_CONTENT" in platforms.find_listen_problem("discord")
     monkeypatch.setenv("DISCORD_MESSAGE_CONTENT", "on")
     assert "Message Content intent" in problems()
-    assert setup.listen_problem() == ""
+    assert platforms.find_listen_problem("discord") == ""
 
 
 @pytest.mark.parametrize(

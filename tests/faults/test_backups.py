@@ -49,7 +49,7 @@ def test_an_empty_home_gives_the_same_answers_and_takes_the_same_token(
     assert "The database is restored." in backups.restore(archive)
     assert tokens.find_token_holder(token) == ada.identity
     assert found(ada, "wombat") == before
-    assert Talker.local("Bo").say("Hello").problem == ""
+    assert Talker.local("Bo").say("Hello").problem is None
 
 
 def test_a_used_home_gets_back_what_it_lost_and_not_what_it_forgot(ada, archive, home):

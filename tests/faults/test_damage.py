@@ -95,4 +95,4 @@ def test_on_a_full_disk_a_message_is_refused_and_nothing_is_harmed(ada, home, mo
     assert reply.problem == "storage_failed"
     assert "no space left" in reply.text
     assert on_disk(home, "gerbil") == problems() == []
-    assert ada.say("My llama is Sid").problem == ""
+    assert ada.say("My llama is Sid").problem is None

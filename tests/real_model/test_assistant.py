@@ -21,7 +21,7 @@ def ada(team, llama_server, monkeypatch):
 def test_it_routes_or_ordinary_recall_answers(ada, monkeypatch):
     monkeypatch.setenv("ROSEMARY_ROUTER", "model")
     reply = ada.say("When is the launch?")
-    assert (reply.problem, bool(reply.text)) == ("", True)
+    assert (reply.problem, bool(reply.text)) == (None, True)
 
 
 def test_it_forgets_nothing_by_itself(ada):
@@ -33,7 +33,7 @@ def test_it_forgets_nothing_by_itself(ada):
 
 def test_deep_recall_ends_in_an_answer_with_sources(ada):
     reply = ada.say("How many times did we postpone the launch?")
-    assert (reply.problem, bool(reply.text)) == ("", True)
+    assert (reply.problem, bool(reply.text)) == (None, True)
     assert "launch to May" in reply.sources[0].text
 
 

@@ -20,7 +20,7 @@ def test_a_conversation_is_streamed_stored_and_recalled_after_upkeep(ada):
     told = "My boat is called Halcyon."
     *drafts, reply = pipeline.respond(ada.message(told))
     assert len([draft for draft in drafts if isinstance(draft, Draft) and draft.text]) > 1
-    assert (reply.problem, bool(reply.text.strip())) == ("", True)
+    assert (reply.problem, bool(reply.text.strip())) == (None, True)
 
     runner.run_all()
     ada.command("new")

@@ -1,16 +1,17 @@
 """Messages that nobody is waiting for, kept until they have been delivered."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from django.utils import timezone
 
 from bot.assistant.context import Answer, AnswerContext
 from bot.assistant.scheduled import store
+from bot.assistant.scheduled.payloads import PostPayload
 from bot.assistant.scheduled.time_parser import When
 from bot.core import services
-from bot.events import LOCAL, Button, Place, Reply
+from bot.events import LOCAL, Place, Reply
 from bot.models import Identity, ScheduledItem, ScheduledKind
 from memory import Item, Space
 from memory.spaces import lookup
@@ -41,9 +42,9 @@ def enqueue(
 
     A reminder gives its id as `once`, and when it was `due`.
     """
-    data = {"buttons": [*map(asdict, answer.buttons)], "meant": due and due.isoformat(), "of": once}
+    payload = PostPayload(buttons=answer.buttons, was_due=due, origin=once)
     sending = None if place.platform == LOCAL else timezone.now()  # The others are fetched.
-    post = store.build(ScheduledKind.POST, identity, space, place, once, due=sending, data=data)
+    post = store.build(ScheduledKind.POST, identity, space, place, payload, due=sending, once=once)
     used = [*answer.sources, *answer.background, *answer.repeats]
     details = {"shown": len(answer.sources)}
     item = store.make_content(post, answer.text, used, drew_on=answer.drew_on, details=details)
@@ -51,9 +52,11 @@ def enqueue(
 
 
 def is_early(post: ScheduledItem) -> bool:
-    """Until its reminder has moved on, a crash would have that queue the post again."""
-    meant = post.data["meant"]
-    return bool(meant) and ScheduledItem.objects.filter(id=post.data["of"], due=meant).exists()
+    """Tell whether its reminder has yet to move on, so that a crash would queue the post again."""
+    payload = PostPayload.read(post)
+    if payload.was_due is None:
+        return False
+    return ScheduledItem.objects.filter(id=payload.origin, due=payload.was_due).exists()
 
 
 def leave_on_site(post: ScheduledItem) -> None:
@@ -70,7 +73,7 @@ def make_reply(post: ScheduledItem, item: Item, context: AnswerContext) -> Reply
         item.text,
         tuple(lookup.cited(services.get_catalog(), context.reach.spaces, cited)),
         notes=tuple(_describe_lateness(post, context)),
-        buttons=tuple(Button(**button) for button in post.data["buttons"]),
+        buttons=tuple(PostPayload.read(post).buttons),
     )
     return context.make_reply(answer)
 
@@ -97,8 +100,8 @@ def dismiss(identity: Identity, id: str) -> bool:
 
 
 def _describe_lateness(post: ScheduledItem, context: AnswerContext) -> list[str]:
-    meant = post.data["meant"] and datetime.fromisoformat(post.data["meant"])
-    if not meant or timezone.now() - meant < LATE:
+    was_due = PostPayload.read(post).was_due
+    if not was_due or timezone.now() - was_due < LATE:
         return []
-    was = f"It was due {When(meant).describe(context.preferences.timezone)}."
+    was = f"It was due {When(was_due).describe(context.preferences.timezone)}."
     return [was if post.platform == LOCAL else f"This is late, as I couldn't reach you. {was}"]

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from datetime import UTC
 
 from django.utils import timezone
@@ -11,7 +11,8 @@ from bot.access import people, platforms, rights
 from bot.access.audience import Reach
 from bot.assistant.context import Answer, AnswerContext
 from bot.assistant.scheduled import outbox, store, time_parser
-from bot.assistant.scheduled.time_parser import Repeat, When
+from bot.assistant.scheduled.payloads import ReminderPayload
+from bot.assistant.scheduled.time_parser import When
 from bot.core import markup
 from bot.errors import ErrorCode, Refused
 from bot.events import LOCAL, Button, Place
@@ -68,18 +69,15 @@ def schedule(context: AnswerContext, when: When, call: str, used: Sequence[Item]
 
 
 def list_reminders(identity: Identity, reach: Reach) -> list[Reminder]:
-    """The soonest first."""
+    """Return their reminders, the soonest first."""
+    reminders = []
     found = store.query_owned(identity, ScheduledKind.REMINDER).order_by("due")
-    return [
-        Reminder(
-            scheduled.id,
-            items[0].text,
-            When(scheduled.due or scheduled.created, _repeat(scheduled)),
-            scheduled.data["runs"],
-            reach.names[items[0].space] if scheduled.channel else "",
-        )
-        for scheduled, items in store.filter_visible(found, reach)
-    ]
+    for scheduled, (content, *_) in store.filter_visible(found, reach):
+        payload = ReminderPayload.read(scheduled)
+        when = When(scheduled.due or scheduled.created, payload.repeat)
+        where = reach.names[content.space] if scheduled.channel else ""
+        reminders.append(Reminder(scheduled.id, content.text, when, payload.runs, where))
+    return reminders
 
 
 def cancel(identity: Identity, id: str) -> None:
@@ -100,9 +98,10 @@ def fire(scheduled: ScheduledItem, item: Item) -> None:
 
 
 def advance(scheduled: ScheduledItem) -> None:
-    """Occurrences that were missed are not made up for."""
-    if repeat := _repeat(scheduled):
-        due = repeat.find_next(timezone.now(), preferences.zone(scheduled.data["zone"]) or UTC)
+    """Move a reminder to its next time, or remove it. Missed occurrences are not made up for."""
+    payload = ReminderPayload.read(scheduled)
+    if payload.repeat:
+        due = payload.repeat.find_next(timezone.now(), preferences.zone(payload.zone) or UTC)
         store.query_row(scheduled).update(due=due, attempts=0)
     else:
         store.remove(scheduled)
@@ -114,11 +113,10 @@ def _add(
     rights.require_unpaused(context.identity)
     if store.query_owned(context.identity, ScheduledKind.REMINDER).count() >= MAX_REMINDERS:
         raise Refused(ErrorCode.INVALID, f"You have {MAX_REMINDERS} reminders: cancel one first.")
-    repeat = when.repeat and asdict(when.repeat)
-    data = {"runs": runs, "zone": str(context.preferences.timezone), "repeat": repeat}
+    payload = ReminderPayload(runs=runs, zone=str(context.preferences.timezone), repeat=when.repeat)
     identity, space, place = _choose_destination(context, used, runs)
     scheduled = store.build(
-        ScheduledKind.REMINDER, identity, space, place, once, due=when.at, data=data
+        ScheduledKind.REMINDER, identity, space, place, payload, due=when.at, once=once
     )
     return store.save(scheduled, [store.make_content(scheduled, text, used)], used)
 
@@ -140,17 +138,13 @@ def _choose_destination(
 
 
 def _confirm(context: AnswerContext, scheduled: ScheduledItem, said: str) -> Answer:
-    notes = [NO_ZONE] * (context.preferences.timezone is UTC) + [ON_THE_SITE] * (
-        scheduled.platform == LOCAL
-    )
-    return Answer(
-        said, notes=tuple(notes), buttons=(Button("Cancel", f"remind cancel {scheduled.id}"),)
-    )
+    answer = Answer(said, buttons=(Button("Cancel", f"remind cancel {scheduled.id}"),))
+    if context.preferences.timezone is UTC:
+        answer = answer.add_note(NO_ZONE)
+    if scheduled.platform == LOCAL:
+        answer = answer.add_note(ON_THE_SITE)
+    return answer
 
 
 def _format_text(text: str) -> str:
     return markup.format_excerpt(redact(text))
-
-
-def _repeat(scheduled: ScheduledItem) -> Repeat | None:
-    return Repeat(**scheduled.data["repeat"]) if scheduled.data["repeat"] else None

@@ -6,17 +6,18 @@ Forgetting removes only the words. A row that has lost them is dropped when it i
 import hashlib
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager
-from datetime import timedelta
+from datetime import datetime, timedelta
 from typing import Any
 
 from django.db.models import QuerySet
 from django.utils import timezone
 
 from bot.access.audience import Reach
+from bot.assistant.scheduled.payloads import Payload
 from bot.core import services
 from bot.core.leases import Lease
 from bot.events import Place
-from bot.models import Identity, ScheduledItem, ScheduledKind
+from bot.models import Identity, RunState, ScheduledItem, ScheduledKind
 from memory import Item, Space
 from memory.errors import Conflict, NotFound
 from memory.formats.items import new_id
@@ -28,13 +29,30 @@ GONE = "Something that this drew on has just been forgotten or changed, so it wa
 
 
 def build(
-    kind: str, identity: Identity, space: Space, place: Place, once: str = "", **fields: Any
+    kind: ScheduledKind,
+    identity: Identity,
+    space: Space,
+    place: Place,
+    payload: Payload,
+    *,
+    due: datetime | None,
+    once: str = "",
 ) -> ScheduledItem:
-    """Not yet saved. Those with the same `once` have one id, so that a retry adds nothing."""
+    """Return an unsaved item. Those with the same `once` have one id, so a retry adds nothing."""
     digest = hashlib.blake2b(f"{kind} {once}".encode(errors="replace"), digest_size=8)
-    id = digest.hexdigest() if once else new_id()
-    where = {name: getattr(place, name) for name in ("platform", "team", "channel", "thread")}
-    return ScheduledItem(id=id, kind=kind, identity=identity, space=space.path, **where, **fields)
+    return ScheduledItem(
+        id=digest.hexdigest() if once else new_id(),
+        kind=kind,
+        identity=identity,
+        space=space.path,
+        platform=place.platform,
+        team=place.team,
+        channel=place.channel,
+        thread=place.thread,
+        state=RunState.RUNNING if kind == ScheduledKind.RUN else "",
+        due=due,
+        data=payload.dump(),
+    )
 
 
 def make_content(
@@ -98,7 +116,7 @@ def query_row(scheduled: ScheduledItem) -> QuerySet[ScheduledItem]:
     return ScheduledItem.objects.filter(pk=scheduled.pk)
 
 
-def query_owned(identity: Identity, *kinds: str) -> QuerySet[ScheduledItem]:
+def query_owned(identity: Identity, *kinds: ScheduledKind) -> QuerySet[ScheduledItem]:
     found = ScheduledItem.objects.filter(identity__person=identity.person_id, kind__in=kinds)
     return found.select_related("identity__person")
 
@@ -111,7 +129,7 @@ def filter_visible(
             yield scheduled, items
 
 
-def get(identity: Identity, kind: str, id: str, missing: str) -> ScheduledItem:
+def get(identity: Identity, kind: ScheduledKind, id: str, missing: str) -> ScheduledItem:
     """Someone else's looks the same as one that doesn't exist."""
     if id.isalnum() and (found := query_owned(identity, kind).filter(id=id.lower()).first()):
         return found

@@ -9,7 +9,8 @@ from dataclasses import dataclass, replace
 
 from bot.assistant.context import Answer
 from bot.assistant.scheduled import store
-from bot.assistant.workflows.plans import Step
+from bot.assistant.scheduled.payloads import RunPayload
+from bot.assistant.workflows.plans import Step, StepKind
 from bot.core import markup, services
 from bot.models import ScheduledItem
 from memory import Item
@@ -36,7 +37,7 @@ class Run:
     @property
     def trouble(self) -> str:
         """Why it stopped, if it failed."""
-        return str(self.scheduled.data.get("trouble", ""))
+        return RunPayload.read(self.scheduled).trouble
 
     @property
     def next(self) -> Step | None:
@@ -63,7 +64,7 @@ def load(scheduled: ScheduledItem) -> Run:
 
 def parse(scheduled: ScheduledItem, items: Sequence[Item]) -> Run:
     steps = [
-        Step(str(item.details["step"]), item.text, str(item.details.get("fills", "")))
+        Step(StepKind(str(item.details["step"])), item.text, str(item.details.get("fills", "")))
         for item in items
         if "step" in item.details
     ]
@@ -75,7 +76,7 @@ def record(run: Run, result: Answer) -> Run:
     used = [*result.sources, *result.background, *result.repeats]
     more = store.make_content(run.scheduled, "", used, drew_on=result.drew_on)
 
-    def extended(items: list[Item]) -> list[Item]:
+    def extend(items: list[Item]) -> list[Item]:
         if not items or len(parse(run.scheduled, items).results) != len(run.results):
             return items
         head = replace(items[0], drew_on=items[0].drew_on | more.drew_on)
@@ -84,7 +85,7 @@ def record(run: Run, result: Answer) -> Run:
         return [replace(head, sources=sources), *items[1:], part]
 
     if not scheduled_files.write(
-        services.get_catalog(), store.get_key(run.scheduled), extended, used
+        services.get_catalog(), store.get_key(run.scheduled), extend, used
     ):
         store.remove(run.scheduled)
         raise Conflict(store.GONE)

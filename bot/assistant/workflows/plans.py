@@ -6,6 +6,7 @@ import textwrap
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from enum import StrEnum
 
 from bot.assistant.context import AnswerContext, add_instruction, quote_json
 from bot.core import services
@@ -15,9 +16,19 @@ from memory.context import builder
 from memory.model import ModelError
 from memory.spaces import listings
 
+
+class StepKind(StrEnum):
+    PROMPT = "prompt"
+    SEARCH = "search"
+    CATCHUP = "catchup"
+    ASK = "ask"
+    APPROVE = "approve"
+    REMEMBER = "remember"
+    REMIND = "remind"
+
+
 MAX_STEPS = 20
 PREVIOUS = "{previous}"
-KINDS = ("prompt", "search", "catchup", "ask", "approve", "remember", "remind")
 PLANNED = ("prompt", "search", "ask")  # The planner sees recalled text, so its steps only read.
 PLANNER = (
     "Plan the workflow in the message as one to six steps, and carry none of them out. A step's "
@@ -36,7 +47,7 @@ SCHEMA = {
 }
 
 _ITEM = re.compile(r"^(?:\d{1,3}[.)]|[-*+]) +(?:\[[ xX]\] +)?", re.MULTILINE)
-_KIND = re.compile(rf"\**({'|'.join(KINDS)})\**(?::\**\s*|$)", re.IGNORECASE)
+_KIND = re.compile(rf"\**({'|'.join(StepKind)})\**(?::\**\s*|$)", re.IGNORECASE)
 # Code keeps its braces.
 _PARAMETER = re.compile(
     r"```.*?```|(?<![$\\{])\{(?P<name>[^\W\d][\w-]{0,30})(?:=(?P<default>[^{}\n]*))?\}", re.DOTALL
@@ -45,7 +56,7 @@ _PARAMETER = re.compile(
 
 @dataclass(frozen=True)
 class Step:
-    kind: str
+    kind: StepKind
     text: str
     fills: str = ""  # The parameter that its answer becomes.
 
@@ -131,12 +142,14 @@ def plan(
     if len(steps) > MAX_STEPS:
         raise Refused(ErrorCode.INVALID, f"A workflow can run at most {MAX_STEPS} steps.")
     missing = [name for name in workflow.parameters if name not in values]
-    planned = [Step("ask", f"What should I use for “{name}”?", name) for name in missing]
+    planned = [Step(StepKind.ASK, f"What should I use for “{name}”?", name) for name in missing]
     for step in steps:
         # What a model wrote becomes a fact only once a person has read it.
-        unread = PREVIOUS in step.text and not (planned and planned[-1].kind in {"approve", "ask"})
-        if step.kind == "remember" and unread:
-            planned.append(Step("approve", "Shall I remember that?"))
+        unread = PREVIOUS in step.text and not (
+            planned and planned[-1].kind in {StepKind.APPROVE, StepKind.ASK}
+        )
+        if step.kind == StepKind.REMEMBER and unread:
+            planned.append(Step(StepKind.APPROVE, "Shall I remember that?"))
         planned.append(replace(step, text=fill_in(step.text, values)))
     return planned, seen
 
@@ -155,8 +168,12 @@ def _parse_steps(body: str) -> list[Step]:
         first, _, more = body[mark.end() : end].partition("\n")
         text = f"{first}\n{textwrap.dedent(more)}".strip()
         kind = _KIND.match(text)
-        step = Step(kind[1].lower(), text[kind.end() :]) if kind else Step("prompt", text)
-        if step.kind == "prompt" and preface:
+        step = (
+            Step(StepKind(kind[1].lower()), text[kind.end() :])
+            if kind
+            else Step(StepKind.PROMPT, text)
+        )
+        if step.kind == StepKind.PROMPT and preface:
             step = replace(step, text=f"{step.text}\n\n(About this workflow: {preface})")
         steps.append(step)
     return steps
@@ -172,14 +189,14 @@ def _plan_with_model(context: AnswerContext, body: str) -> tuple[list[Step], lis
             prompt = builder.build(services.get_catalog(), turn)
             proposed = model.complete_json(prompt.messages, SCHEMA)["steps"]
             steps = [
-                Step(each["kind"], each["text"].strip())
+                Step(StepKind(each["kind"]), each["text"].strip())
                 for each in proposed
                 if isinstance(each, dict) and each.get("kind") in PLANNED
                 if isinstance(each.get("text"), str) and each["text"].strip()
             ]
-            if 0 < len(steps) == len(proposed) <= MAX_STEPS and steps[-1].kind == "prompt":
+            if 0 < len(steps) == len(proposed) <= MAX_STEPS and steps[-1].kind == StepKind.PROMPT:
                 return steps, context.list_shown(prompt)
-    return [Step("prompt", body)], []
+    return [Step(StepKind.PROMPT, body)], []
 
 
 def _describe_parameters(workflow: Workflow) -> str:

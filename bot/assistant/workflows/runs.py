@@ -12,9 +12,10 @@ from bot.access import admission, audience, channels, rights
 from bot.access.audience import Reach
 from bot.assistant.context import Answer, AnswerContext, AnswerStream, drain, find_echoed
 from bot.assistant.scheduled import outbox, reminders, store, time_parser
+from bot.assistant.scheduled.payloads import RunPayload
 from bot.assistant.workflows import checkpoints, plans, steps
 from bot.assistant.workflows.checkpoints import Run
-from bot.assistant.workflows.plans import Workflow
+from bot.assistant.workflows.plans import StepKind, Workflow
 from bot.core import markup
 from bot.errors import ErrorCode, Refused
 from bot.events import Button, Draft, Place, Resumed
@@ -73,7 +74,7 @@ def resume(
     scheduled = run.scheduled
     if scheduled.state in {RunState.DONE, RunState.CANCELLED}:
         raise Conflict(f"That run is {scheduled.state}.")
-    wanted = "approve" if answer == APPROVED else "ask"
+    wanted = StepKind.APPROVE if answer == APPROVED else StepKind.ASK
     if answer is not None and not (answer and run.next and run.next.kind == wanted):
         raise Conflict("That run is not waiting for that.")
     if not scheduled.channel:
@@ -136,10 +137,10 @@ def continue_unattended(scheduled: ScheduledItem) -> None:
     """Carry on with a run that is scheduled, or whose process died. The caller holds its lease."""
     run = checkpoints.load(scheduled)
     try:
-        _require_standing(scheduled)
+        _require_access(scheduled)
         if scheduled.attempts >= CRASHES:
             raise Refused(ErrorCode.INTERNAL, "It was interrupted several times in the same step.")
-        result = drain(_proceed(_make_context(run), run, since=scheduled.data.get("told", 0)))
+        result = drain(_proceed(_make_context(run), run, since=RunPayload.read(scheduled).reported))
     except (Refused, NotFound, Conflict) as error:
         _settle(scheduled, RunState.FAILED, trouble=str(error))
         _report_failure(scheduled, error)
@@ -150,7 +151,7 @@ def continue_unattended(scheduled: ScheduledItem) -> None:
 def start_scheduled(schedule: ScheduledItem, item: Item) -> None:
     """Plan a run, and leave it for the clock to carry out."""
     try:
-        _require_standing(schedule)
+        _require_access(schedule)
         context = AnswerContext.build(schedule.identity, schedule.place)
         if schedule.channel:
             rights.require_manager(context.identity, context.home)
@@ -176,13 +177,14 @@ def start_scheduled(schedule: ScheduledItem, item: Item) -> None:
 
 
 def _build(context: AnswerContext, once: str) -> ScheduledItem:
-    fields = {
-        "state": RunState.RUNNING,
-        "due": timezone.now(),
-        "data": {"began": context.place.platform},
-    }
     return store.build(
-        ScheduledKind.RUN, context.identity, context.home, context.place, once, **fields
+        ScheduledKind.RUN,
+        context.identity,
+        context.home,
+        context.place,
+        RunPayload(began_on=context.place.platform),
+        due=timezone.now(),
+        once=once,
     )
 
 
@@ -206,8 +208,9 @@ def _make_context(run: Run) -> AnswerContext:
     """A private run reaches no more than it could where it began, nor than it may where it is."""
     scheduled = run.scheduled
     context = AnswerContext.build(scheduled.identity, scheduled.place)
-    if not scheduled.channel and scheduled.data["began"] != scheduled.platform:
-        began = audience.get_private_reach(scheduled.identity, scheduled.data["began"]).spaces
+    began_on = RunPayload.read(scheduled).began_on
+    if not scheduled.channel and began_on != scheduled.platform:
+        began = audience.get_private_reach(scheduled.identity, began_on).spaces
         names = {space: name for space, name in context.reach.names.items() if space in began}
         context = replace(context, reach=replace(context.reach, names=names))
     if not run.head.audience <= context.reach.spaces:
@@ -218,7 +221,8 @@ def _make_context(run: Run) -> AnswerContext:
 def _proceed(context: AnswerContext, run: Run, since: int | None = None) -> AnswerStream:
     """Take steps until one must wait. The answer shows the results from step `since` on."""
     since = len(run.results) if since is None else since
-    run.scheduled.data |= {"told": since, "trouble": ""}
+    began_on = RunPayload.read(run.scheduled).began_on
+    run.scheduled.data = RunPayload(began_on=began_on, reported=since).dump()
     store.query_row(run.scheduled).update(data=run.scheduled.data)
     taken: list[Answer] = []
     state, trouble = RunState.RUNNING, ""
@@ -270,7 +274,7 @@ def _describe_ending(
     if state == RunState.WAITING and (step := run.next):
         store.await_answer(run.scheduled)
         question = markup.escape(steps.format_step(run, step) or "Shall I go on?")
-        if step.kind == "approve":
+        if step.kind == StepKind.APPROVE:
             how = (
                 f"Reply yes or no, or later use {context.format_command(f'run approve {run.id}')}."
             )
@@ -295,11 +299,13 @@ def _settle(
     """The `trouble` is in our own words, as SQL holds nobody's."""
     changing = store.query_row(scheduled).exclude(state__in=unless)
     if trouble:
-        changing.update(data=scheduled.data | {"trouble": trouble})
+        payload = RunPayload.read(scheduled)
+        payload.trouble = trouble
+        changing.update(data=payload.dump())
     return bool(changing.update(state=state, due=timezone.now() + KEPT, awaiting=None, attempts=0))
 
 
-def _require_standing(scheduled: ScheduledItem) -> None:
+def _require_access(scheduled: ScheduledItem) -> None:
     identity, place = scheduled.identity, scheduled.place
     rights.require_unpaused(identity)
     admission.check(identity.speaker, place)

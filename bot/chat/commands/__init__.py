@@ -2,15 +2,24 @@
 
 import re
 
-from bot.access import admission, limits, people
+from bot.access import admission, people
+from bot.access.limits import RequestKind
 from bot.chat import notices
-from bot.chat.commands import account, channel, doing, reading, writing
+from bot.chat.commands import (
+    account,
+    catchup,
+    channel,
+    confirm,
+    reading,
+    reminders,
+    workflows,
+    writing,
+)
 from bot.chat.commands.request import Command, Request, reply_privately
 from bot.core import markup, options
 from bot.errors import EXPECTED, ErrorCode, Refused
 from bot.events import Incoming, Place, Reply, Speaker
-
-__all__ = ["COMMANDS", "Command", "run", "spoken", "suggest"]
+from bot.models import Identity
 
 _CALLED = re.compile(r"\s*(/?)memory(?:\s+(\S+)\s*(.*))?\s*", re.IGNORECASE | re.DOTALL)
 _ONE_WORD = {"code", "confirmation", "on or off"}
@@ -37,7 +46,10 @@ COMMANDS = {
     for command in (
         *reading.COMMANDS,
         *writing.COMMANDS,
-        *doing.COMMANDS,
+        *workflows.COMMANDS,
+        *reminders.COMMANDS,
+        *catchup.COMMANDS,
+        *confirm.COMMANDS,
         *channel.COMMANDS,
         *account.COMMANDS,
         Command("help", "List these commands", _show_help, protective=True),
@@ -53,7 +65,9 @@ def parse_spoken(text: str) -> str | None:
         return None
     slash, name, words = match[1], (match[2] or "").lower().removesuffix(":"), match[3] or ""
     command = COMMANDS.get(name)
-    return f"{name} {words}".strip() if slash or (command and _fits(command, words)) else None
+    if slash or (command and _fits(command, words)):
+        return f"{name} {words}".strip()
+    return None
 
 
 def _fits(command: Command, words: str) -> bool:
@@ -63,32 +77,43 @@ def _fits(command: Command, words: str) -> bool:
     return bool(command.argument or not words)
 
 
-def run(speaker: Speaker, place: Place, line: str, message: Incoming | None = None) -> Reply:
-    """Carry out a subcommand. Whatever goes wrong is put in the reply."""
-    name, words = [*line.split(maxsplit=1), "", ""][:2]
-    command = COMMANDS.get(name.lower().removesuffix(":") or "help")
+def run(speaker: Speaker, place: Place, line: str) -> Reply:
+    """Admit and carry out a slash command. Whatever goes wrong is put in the reply."""
     try:
-        if not (command and command.protective and people.find(speaker)):
-            admission.check(speaker, place)
-        request = Request(people.identify(speaker), place, words.strip(), message)
-        limits.charge(request.identity, "command")
-        return notices.add_first_contact(_answer(command, request), request.identity, place)
+        return execute(admit(speaker, place, line), place, line)
     except Exception as error:
         return notices.make_failure_reply(error)
 
 
+def admit(speaker: Speaker, place: Place, line: str) -> Identity:
+    command, _ = _split(line)
+    protective = command is not None and command.protective
+    return admission.admit(speaker, place, RequestKind.COMMAND, protective=protective)
+
+
+def execute(identity: Identity, place: Place, line: str, message: Incoming | None = None) -> Reply:
+    """Carry out an admitted subcommand. `message` held it, unless it was a slash command."""
+    command, words = _split(line)
+    reply = _answer(command, Request(identity, place, words, message))
+    return notices.add_first_contact(reply, identity, place)
+
+
 def suggest(speaker: Speaker, place: Place, name: str, typed: str) -> dict[str, str]:
     """Ways to finish what someone is typing after a subcommand, by label. It is for them alone."""
-    choices, identity = COMMANDS[name].choices, people.find(speaker)
-    if not (choices and identity):
+    choices = COMMANDS[name].choices
+    if not (choices and people.find(speaker)):
         return {}
     try:
-        admission.check(speaker, place)
-        limits.charge(identity, "request")
+        identity = admission.admit(speaker, place, RequestKind.REQUEST)
         found = choices(Request(identity, place, typed))
     except EXPECTED:
         return {}
     return {label: words for label, words in found.items() if typed.casefold() in label.casefold()}
+
+
+def _split(line: str) -> tuple[Command | None, str]:
+    name, words = [*line.split(maxsplit=1), "", ""][:2]
+    return COMMANDS.get(name.lower().removesuffix(":") or "help"), words.strip()
 
 
 def _answer(command: Command | None, request: Request) -> Reply:

@@ -1,11 +1,12 @@
 """What a platform's own controls do: the action on a message, and a person's home tab."""
 
-from bot.access import admission, limits, people
+from bot.access import admission, people
+from bot.access.limits import RequestKind
 from bot.actions import receipts
 from bot.assistant import memory_edits
 from bot.assistant.context import AnswerContext
 from bot.chat import notices
-from bot.chat.commands import doing, reading
+from bot.chat.commands import reading, reminders, workflows
 from bot.chat.commands.request import Request
 from bot.errors import ErrorCode, Refused
 from bot.events import Button, Incoming, Place, Reply, Speaker
@@ -15,9 +16,7 @@ def remember_message(speaker: Speaker, message: Incoming) -> Reply:
     """Into their private memory. Someone else's words are kept as a quotation."""
     place, text = message.place, message.text.strip()
     try:
-        admission.check(speaker, place)
-        identity = people.identify(speaker)
-        limits.charge(identity, "command")
+        identity = admission.admit(speaker, place, RequestKind.COMMAND)
         if not text:
             raise Refused(ErrorCode.INVALID, "That message has no text to remember.")
         if message.speaker.id != speaker.id:
@@ -36,18 +35,17 @@ def remember_message(speaker: Speaker, message: Incoming) -> Reply:
 def build_home(speaker: Speaker) -> dict[str, Reply]:
     """Sections by title. Looking at it doesn't make an account."""
     place = Place(speaker.platform)
-    if (identity := people.find(speaker)) is None:
+    if people.find(speaker) is None:
         return {"Welcome": Reply("Send me a message, and I'll remember it for you alone.")}
     try:
-        admission.check(speaker, place)
-        limits.charge(identity, "request")
+        identity = admission.admit(speaker, place, RequestKind.REQUEST)
         request = Request(identity, place, "")
         switch = "resume" if identity.person.paused else "pause"
         buttons = (Button("Open the site", "web"), Button(f"{switch.title()} memory", switch))
         return {
             "Memory": Reply(reading.show(request).text, buttons=buttons),
-            "Reminders": doing.remind(request),
-            "Workflows": doing.workflows(request),
+            "Reminders": reminders.remind(request),
+            "Workflows": workflows.list_workflows(request),
         }
     except Exception as error:
         return {"Sorry": notices.make_failure_reply(error)}

@@ -1,12 +1,13 @@
 """What a command is, and what it is given."""
 
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from bot.access import audience, people, platforms
 from bot.access.audience import Reach
 from bot.actions import recall
+from bot.assistant.context import Answer, AnswerContext
 from bot.core import markup
 from bot.events import Incoming, Place, Reply
 from bot.models import Identity
@@ -28,6 +29,10 @@ class Request:
     def reach(self) -> Reach:
         """What a private reply may draw on, wherever the command was given."""
         return audience.get_private_reach(self.identity, self.place.platform)
+
+    def make_private_context(self) -> AnswerContext:
+        place = self.place if self.place.private else Place(self.place.platform)
+        return AnswerContext(self.identity, place, self.reach)
 
     def format_command(self, line: str) -> str:
         return platforms.format_command(self.place.platform, line)
@@ -56,3 +61,7 @@ class Command:
 
 def reply_privately(*lines: str, notes: Iterable[str] = ()) -> Reply:
     return Reply("\n".join(lines), notes=tuple(notes), private=True)
+
+
+def reply_in_context(context: AnswerContext, answer: Answer) -> Reply:
+    return replace(context.make_reply(answer), private=answer.private or context.place.private)

@@ -42,7 +42,7 @@ def forget(request: Request) -> Reply:
         return reply_privately("I found nothing like that which you can remove.")
     how = f"To forget one or more, give their ids: {request.format_command('forget ID')}"
     lines = ["Nothing is forgotten yet. These match:", *request.format_items(found), "", how]
-    reply = reply_privately(*lines, notes=[forgetting.MORE] * more)
+    reply = reply_privately(*lines, notes=[forgetting.MORE] if more else [])
     line = " ".join(["forget", *(item.id for item in found)])
     if not re.fullmatch("forget( [0-9a-f]{16}){1,5}", line):  # A button holds no more.
         return reply

@@ -13,7 +13,7 @@ from bot.chat import dispatch, recovery, resync, scheduler
 from bot.core import status
 from bot.core.options import SetupError
 from bot.core.states import ProcessState
-from bot.events import Place
+from bot.events import Place, Trigger
 from bot.platforms.discord import api, controls, messages, setup, slash
 from bot.platforms.discord.directory import DiscordDirectory
 from bot.platforms.discord.lookups import UNKNOWN_CHANNEL, LiveLookups
@@ -149,7 +149,7 @@ class Client(discord.Client):
             incoming = await messages.incoming(self, message)
         if incoming is None:
             return
-        if incoming.addressed:
+        if incoming.trigger != Trigger.OVERHEARD:
             self._lookups.refresh(incoming.speaker.id)
         if incoming.place.team:
             self._lookups.seen(incoming.place.team, incoming.speaker.id)

@@ -6,7 +6,7 @@ from functools import partial
 
 import discord
 
-from bot.events import Attachment, Incoming, Place, Speaker
+from bot.events import Attachment, Incoming, Place, Speaker, Trigger
 from bot.platforms import downloads
 from bot.platforms.discord import api
 from memory.formats import discord_text
@@ -32,7 +32,7 @@ async def incoming(client: discord.Client, message: discord.Message) -> Incoming
         id=str(message.id),
         at=message.created_at,
         link=link(team, message.channel.id, message.id),
-        addressed=not team or _addresses_bot(client, message),
+        trigger=_find_trigger(client, message) if team else Trigger.DIRECT,
         attachments=tuple(
             Attachment(file.filename, file.size, partial(downloads.fetch, file.url))
             for file in message.attachments
@@ -92,12 +92,14 @@ def _own_ids(client: discord.Client, message: discord.Message) -> set[int]:
     return ids
 
 
-def _addresses_bot(client: discord.Client, message: discord.Message) -> bool:
+def _find_trigger(client: discord.Client, message: discord.Message) -> Trigger:
+    own = _own_ids(client, message)
+    replied_to = message.reference.resolved if message.reference else None
+    if isinstance(replied_to, discord.Message) and replied_to.author.id in own:
+        return Trigger.REPLY
     named = {*message.raw_mentions, *message.raw_role_mentions}
     named.update(user.id for user in getattr(message, "mentions", ()))
-    if message.reference and isinstance(message.reference.resolved, discord.Message):
-        named.add(message.reference.resolved.author.id)
-    return not named.isdisjoint(_own_ids(client, message))
+    return Trigger.MENTION if named & own else Trigger.OVERHEARD
 
 
 def _name(message: discord.Message, kind: str, id: int) -> str:

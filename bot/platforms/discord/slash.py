@@ -13,6 +13,7 @@ from discord.webhook.async_ import async_context
 
 from bot import errors
 from bot.chat import commands, dispatch
+from bot.chat.commands.request import Command
 from bot.core import status
 from bot.events import Button, Place, Reply, Speaker
 from bot.platforms.discord import buttons, messages, pages
@@ -46,7 +47,7 @@ def group(lookups: LiveLookups) -> app_commands.Group:
     return memory
 
 
-def _callback(command: commands.Command, lookups: LiveLookups) -> Callable[..., Any]:
+def _callback(command: Command, lookups: LiveLookups) -> Callable[..., Any]:
     """The SDK reads a command's options from the signature of its callback."""
 
     async def bare(interaction: Interaction) -> None:

@@ -3,7 +3,6 @@
 import asyncio
 import logging
 import re
-from collections import Counter
 from collections.abc import Callable, MutableMapping
 from contextlib import suppress
 from dataclasses import replace
@@ -14,10 +13,10 @@ from cachetools import TTLCache
 
 from bot import errors
 from bot.access.directory import Unreachable
-from bot.actions import conversations, erasure
+from bot.actions import erasure
 from bot.chat import commands, dispatch, leases
 from bot.core import redis
-from bot.events import Incoming, Place, Reply, Speaker
+from bot.events import Incoming, Place, Reply, Speaker, Trigger
 from bot.platforms.slack import api, files
 from bot.platforms.slack.api import PLATFORM, Json
 from bot.platforms.slack.outlet import Chat, MessageOutlet, answer_command, message_id
@@ -41,7 +40,6 @@ class Inbound:
         self._app = workspace.installation
         self._users: TTLCache[str, User] = TTLCache(10_000, NAME_SECONDS)
         self._channels: TTLCache[str, Channel] = TTLCache(10_000, NAME_SECONDS)
-        self._answering = Counter[tuple[str, str]]()
 
     def changed(self, event: Json) -> None:
         """Drop what is cached about the person and the channel that an event names."""
@@ -142,21 +140,18 @@ class Inbound:
             incoming = await self._incoming(event)
         if incoming is None:
             return
-        # Nothing may be awaited before `converse`, or a later message could overtake this one.
+        # Nothing may be awaited before it is handed on, or a later message could overtake it.
         outlet = MessageOutlet(
             self._chat, channel, event["user"], event["ts"], thread, incoming.place.private
         )
-        turn = Counter({(channel, incoming.place.thread): int(incoming.addressed)})
-        self._answering += turn
         try:
             await dispatch.handle_message(incoming, outlet)
         except Exception:
-            if incoming.addressed:
+            if outlet.used:
                 with suppress(*api.FAILURES):
                     await outlet.send(FAILED)
             raise
         finally:
-            self._answering -= turn
             await outlet.withdraw_draft()
 
     async def _incoming(self, event: Json) -> Incoming | None:
@@ -175,17 +170,10 @@ class Inbound:
             id=message_id(channel, ts),
             at=datetime.fromtimestamp(float(ts), UTC),
             link=self._app.permalink(channel, ts, thread),
-            addressed=direct or mentioned or await self._follows_up(place, text),
+            trigger=_find_trigger(direct, mentioned, place),
+            calls_other=bool(re.match(r"\s*<(@|!subteam)", text)),
             attachments=files.attached(event),
         )
-
-    async def _follows_up(self, place: Place, text: str) -> bool:
-        """In a thread with the bot, a message is for it unless it opens with someone's name."""
-        if not place.thread or re.match(r"\s*<(@|!subteam)", text):
-            return False
-        if self._answering[place.channel, place.thread]:
-            return True
-        return await dispatch.call(conversations.has_answered_in, place)
 
     async def _message_changed(self, event: Json) -> None:
         message, before = event["message"], event.get("previous_message") or {}
@@ -248,6 +236,14 @@ async def _look_up(
     if found:
         known[id] = found
     return found
+
+
+def _find_trigger(direct: bool, mentioned: bool, place: Place) -> Trigger:
+    if direct:
+        return Trigger.DIRECT
+    if mentioned:
+        return Trigger.MENTION
+    return Trigger.THREAD if place.thread else Trigger.OVERHEARD
 
 
 def _is_direct(channel: str, channel_type: str | None = None) -> bool:

@@ -158,8 +158,10 @@ class MessageOutlet:
         self._answer_in = thread if direct else thread or ts
         self._draft = ""  # Its ts.
         self._shown = ""
+        self.used = False  # The bot has begun to answer.
 
     async def draft(self, text: str) -> None:
+        self.used = True
         start = await asyncio.to_thread(mrkdwn.messages, text[: mrkdwn.LIMIT])
         shown = start[0] + UNFINISHED if start else WORKING
         if not self._draft and (earlier := leases.get_interrupted(api.PLATFORM, self._asked)):
@@ -173,6 +175,7 @@ class MessageOutlet:
             self._shown = shown
 
     async def send(self, reply: Reply) -> Sequence[str]:
+        self.used = True
         texts = await render(await self._chat.with_file_sent(self._user, reply))
         if reply.private and not self._direct:
             # An ephemeral message can't start a thread: nobody would see it there.

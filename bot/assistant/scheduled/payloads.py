@@ -1,0 +1,50 @@
+"""What each kind of scheduled item keeps in its row. The aliases are the stored names."""
+
+from collections.abc import Sequence
+from datetime import datetime
+from typing import Any, Self
+
+from pydantic import BaseModel, Field
+
+from bot.assistant.scheduled.time_parser import Repeat
+from bot.events import Button
+from bot.models import ScheduledItem
+
+
+class Payload(BaseModel, validate_by_name=True):
+    """Ids and times only, as SQL holds nobody's words."""
+
+    @classmethod
+    def read(cls, scheduled: ScheduledItem) -> Self:
+        return cls.model_validate(scheduled.data)
+
+    def dump(self) -> dict[str, Any]:
+        return self.model_dump(mode="json", by_alias=True)
+
+
+def _store_as(name: str, **options: Any) -> Any:
+    return Field(validation_alias=name, serialization_alias=name, **options)
+
+
+class ReminderPayload(Payload):
+    runs: bool  # Its text calls a workflow.
+    zone: str
+    repeat: Repeat | None
+
+
+class ConfirmationPayload(Payload):
+    action: str = _store_as("deed")
+    ids: Sequence[str]
+    has_text: bool = _store_as("worded")
+
+
+class PostPayload(Payload):
+    buttons: Sequence[Button]
+    was_due: datetime | None = _store_as("meant")  # If it is a reminder's.
+    origin: str = _store_as("of")  # The id of the reminder or run that it comes from.
+
+
+class RunPayload(Payload):
+    began_on: str = _store_as("began")  # A platform.
+    reported: int = _store_as("told", default=0)  # How many steps' results the person has had.
+    trouble: str = ""  # Why it failed, in our own words.

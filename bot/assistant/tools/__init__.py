@@ -1,0 +1,1 @@
+"""The tools that the model may call. Each is one record, listed in `registry`."""

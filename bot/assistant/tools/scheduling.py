@@ -1,0 +1,107 @@
+"""The tools that set reminders, and save and run workflows."""
+
+from bot.access import rights
+from bot.assistant import memory_edits
+from bot.assistant.context import Answer, AnswerContext, find_echoed, get_audience
+from bot.assistant.scheduled import reminders
+from bot.assistant.tools.base import (
+    ActionKind,
+    Arguments,
+    Proposal,
+    ProposedAction,
+    Tool,
+    ToolContext,
+)
+from bot.assistant.workflows import plans, runs
+from bot.core import markup
+from bot.errors import ErrorCode, Refused
+from memory.errors import NotFound
+from memory.model.tools import Tool as Schema
+from memory.search.query import keywords
+
+
+def _propose_reminder(call: ToolContext, arguments: Arguments) -> Proposal:
+    text, time = arguments["text"], " ".join(arguments["when"].split())
+    when, rest = reminders.parse(call.context, time)
+    if rest:  # Half of a time is a wrong time.
+        raise Refused(ErrorCode.INVALID, reminders.UNREADABLE)
+    due = when.describe(call.context.preferences.timezone)
+    question = Answer(f"Shall I remind you {due}? “{markup.format_excerpt(text)}”")
+    action = call.make_action(ActionKind.REMIND, f"{time}\n{text}")
+    return Proposal(action, question, trusted=call.is_in_own_words(text))
+
+
+def _set_reminder(context: AnswerContext, action: ProposedAction) -> Answer:
+    time, _, text = action.text.partition("\n")
+    once = f"{context.asked.id} {action.text}" if context.asked else ""
+    when, _ = reminders.parse(context, time)
+    return reminders.remind(context, when, text, action.used, once)
+
+
+REMIND = Tool(
+    ActionKind.REMIND,
+    Schema(
+        "remind",
+        "Set a reminder.",
+        {"when": "In English: in 2 hours, Friday at 9am, every Monday", "text": "In their words"},
+    ),
+    _propose_reminder,
+    _set_reminder,
+)
+
+
+def _propose_saving(call: ToolContext, arguments: Arguments) -> Proposal:
+    context, name, body = call.context, " ".join(arguments["name"].split()), arguments["steps"]
+    rights.require_manager(context.identity, context.home)
+    action = call.make_action(ActionKind.SAVE_WORKFLOW, f"{name}\n{body}")
+    taken = any(w.name.casefold() == name.casefold() for w in plans.list_saved([context.home]))
+    conversation = [item.text for item in call.shown if item.session == call.session]
+    trusted = (
+        not taken
+        and set(keywords(name)) <= set(keywords(call.said))
+        # A workflow keeps no record of its sources, so all of it must come from this conversation.
+        and not find_echoed(body, call.shown, besides=" ".join([call.said, *conversation]))
+        and (context.place.private or get_audience(action.used) <= {context.home})
+    )
+    verb = "replace" if taken else "save"
+    question = f"Shall I {verb} the workflow “{markup.format_excerpt(name)}”?"
+    return Proposal(action, Answer(f"{question}\n\n{markup.escape(body)}"), trusted)
+
+
+def _save_workflow(context: AnswerContext, action: ProposedAction) -> Answer:
+    name, _, body = action.text.partition("\n")
+    return memory_edits.save_workflow(context, name, body)
+
+
+SAVE_WORKFLOW = Tool(
+    ActionKind.SAVE_WORKFLOW,
+    Schema(
+        "save_workflow",
+        "When asked to save steps or a checklist under a name.",
+        {"name": "", "steps": "A numbered Markdown list"},
+    ),
+    _propose_saving,
+    _save_workflow,
+    label="Save",
+)
+
+
+def _propose_running(call: ToolContext, arguments: Arguments) -> Proposal:
+    words = arguments["name"]
+    found = plans.find_named(call.context.reach.home, words)
+    if found is None:
+        raise NotFound(runs.UNKNOWN)
+    values, others = plans.parse_arguments(*found)
+    wanted = set(keywords(" ".join([found[0].name, *values.values(), others])))
+    question = Answer(f"Shall I run “{markup.format_excerpt(words)}”?")
+    action = call.make_action(ActionKind.RUN_WORKFLOW, words)
+    return Proposal(action, question, trusted=wanted <= set(keywords(call.said)))
+
+
+RUN_WORKFLOW = Tool(
+    ActionKind.RUN_WORKFLOW,
+    Schema("run_workflow", "When asked to run a saved workflow.", {"name": "Then any name=value"}),
+    _propose_running,
+    lambda context, action: runs.call(context, action.text),
+    label="Run",
+)
