@@ -47,7 +47,7 @@ _CODES = {
 
 
 def explain(error: Exception) -> Refused:
-    """The words of an unexpected error are left out, as they may quote someone."""
+    """Turn any error into a refusal. An unexpected one loses its words, which may quote someone."""
     if isinstance(error, Refused):
         return error
     for kind, code in _CODES.items():

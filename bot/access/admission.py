@@ -56,8 +56,11 @@ def _find_objection(speaker: Speaker, place: Place) -> str:
 
 
 def _find_dm_objection(speaker: Speaker) -> str:
-    if (policy := dm_policy()) != "members":
-        return "I don't take direct messages." if policy == "off" else ""
+    policy = dm_policy()
+    if policy == "off":
+        return "I don't take direct messages."
+    if policy == "anyone":
+        return ""
     directory = platforms.get_directory(speaker.platform)
     teams = directory.list_teams() if directory else ()
     if any(_belongs(speaker, t) for t in teams if _is_listed(speaker.platform, "TEAMS", t)):

@@ -39,7 +39,10 @@ def get_reach(identity: Identity, place: Place) -> Reach:
 
 
 def get_private_reach(identity: Identity, platform: str = LOCAL) -> Reach:
-    """For a reply that only this person sees. One platform is never shown another's channels."""
+    """Return the reach of a reply that only this person sees.
+
+    One platform is never shown another's channels.
+    """
     identities = people.list_linked(identity)
     home = [each.space for each in identities]
     readable = [
@@ -80,7 +83,7 @@ def _find_readable_in_team(
 
 
 def _find_imported_channels(identities: Sequence[Identity], platform: str) -> Iterator[Channel]:
-    """Whoever imported a team's history reads its open channels, as any member would."""
+    """Yield the open channels of the teams that they imported, which any member could read."""
     imported = Channel.objects.filter(importedchannel__importer__in=identities)
     by_team = defaultdict(list)
     for channel in imported if platform == LOCAL else imported.filter(platform=platform):
@@ -96,9 +99,10 @@ def _find_imported_channels(identities: Sequence[Identity], platform: str) -> It
 def _find_readers(
     directory: Directory | None, team: str, candidates: Sequence[Channel], about: str = ""
 ) -> dict[str, Readers]:
-    """What the platform says, or for a channel that it has never described, what an import said.
+    """Return who can read each channel, by the platform's word or else an import's.
 
-    Once it has, its silence means that the channel was deleted or hidden, and so is closed.
+    An import counts only for a channel that the platform has never described. Once it has, its
+    silence means that the channel was deleted or hidden, and so is closed.
     """
     ids = {each.path: each.channel for each in candidates}
     found = dict(directory.get_readers(team, list(ids.values()), about)) if directory else {}
@@ -126,7 +130,7 @@ def _get_channel_reach(place: Place) -> Reach:
 
 
 def _find_shared_channels(place: Place) -> tuple[list[Channel], str]:
-    """The other channels that everyone who sees this one can read, and the reason in words."""
+    """Return the other channels that all who see this one can read, and the reason in words."""
     directory = platforms.get_directory(place.platform)
     viewers = directory.get_viewers(place.team, place.channel) if directory else None
     if directory is None or viewers is None:

@@ -28,14 +28,17 @@ def get_limits() -> dict[str, int]:
 
 
 def get_chat_model(speakers: Sequence[str], space: Space) -> Model | None:
-    """`speakers` are one person's identities, the asker first. Their own key has no budget."""
+    """Return the model for a person's turn. Their own key has no budget.
+
+    `speakers` are their identities, the asker first.
+    """
     if own := model_keys.get_settings(speakers):
         return services.get_model(own)
     return _meter(services.get_model(), TokenPurpose.CHAT, speakers, space)
 
 
 def get_media_model(speakers: Sequence[str], space: Space, name: str) -> Model | None:
-    """Another model of the same service, paid for as a turn is."""
+    """Return another model of the same service, paid for as a turn is."""
     own = model_keys.get_settings(speakers)
     # Read afresh, since Azure puts the model's name in the address.
     named = (
@@ -49,7 +52,7 @@ def get_media_model(speakers: Sequence[str], space: Space, name: str) -> Model |
 
 
 def get_upkeep_model(space: Space) -> Model | None:
-    """Work on a person's space counts against them, and work on a channel against its team."""
+    """Return the model for work on a space, counted against its person or its team."""
     linked = Identity.objects.filter(person__identities=space.owner).exclude(id=space.owner)
     speakers = [space.owner, *linked.values_list("id", flat=True)] if space.personal else []
     return _meter(services.get_upkeep_model(), TokenPurpose.UPKEEP, speakers, space)

@@ -12,7 +12,7 @@ def get_space(place: Place) -> Space:
 
 
 def register(place: Place) -> Channel:
-    """Call before storing in a channel: only registered ones can be recalled from elsewhere."""
+    """Register a channel before storing in it, or it can't be recalled from elsewhere."""
     name = place.name[:150]
     fields = {"platform": place.platform, "team": place.team, "channel": place.channel}
     channel, _ = Channel.objects.get_or_create(fields | {"name": name}, path=get_space(place).path)

@@ -44,7 +44,7 @@ class Gate:
         return self.default and not self._list_named(False)
 
     def admits_all_of(self, other: "Gate") -> bool:
-        """True only when that holds however roles are handed out, since we can't list members."""
+        """Tell whether that holds however roles are handed out, as we can't list members."""
         if self.admits_everyone or self == other:
             return True
         return not other.default and other._list_named(True) <= self._list_surely_admitted()
@@ -77,18 +77,18 @@ class Directory(Protocol):
     """Answers are current, may block on the network, and may raise `Unreachable`."""
 
     def list_teams(self) -> Sequence[str]:
-        """The teams that the bot is in."""
+        """Return the teams that the bot is in."""
 
     def get_member(self, team: str, user: str) -> Member | None:
-        """None for someone who is not in the team."""
+        """Return None for someone who is not in the team."""
 
     def get_viewers(self, team: str, channel: str) -> Viewers | None:
-        """None for a channel that the platform doesn't show us."""
+        """Return None for a channel that the platform doesn't show us."""
 
     def get_readers(
         self, team: str, channels: Collection[str], about: str = ""
     ) -> Mapping[str, Readers]:
-        """Leaves out unknown channels. With `about`, it need only be complete for that user."""
+        """Return each known channel's readers. With `about`, only that user need be right."""
 
     def moderates(self, team: str, channel: str, user: str) -> bool:
-        """Whether the platform lets this person moderate the channel."""
+        """Tell whether the platform lets this person moderate the channel."""

@@ -13,7 +13,7 @@ def encrypt(values: Mapping[str, str]) -> str:
 
 
 def decrypt(sealed: str) -> dict[str, str]:
-    """Empty if the secret key has changed since, so that the values can be given again."""
+    """Return the values, or none if the secret key has changed, so they are asked for again."""
     try:
         return dict(json.loads(_make_cipher().decrypt(sealed)))
     except InvalidToken:

@@ -59,7 +59,7 @@ def spend(key: str, limit: int) -> None:
 
 
 def _owe(key: str, cost: float) -> float:
-    """The seconds owed with this request, which counts only if they are not too many."""
+    """Return the seconds owed with this request, and count it unless they are too many."""
     now = time.time()
     with transaction.atomic():
         row, _ = RateLimit.objects.select_for_update().get_or_create(key=key)

@@ -13,12 +13,12 @@ MAX_CHARS = 500
 
 
 def get_service() -> ModelSettings:
-    """Where keys are sent. People can't give an address, as the server would then call it."""
+    """Return where keys are sent. People can't give an address, as the server would call it."""
     return ModelSettings.read(options.text) or ModelSettings("")
 
 
 def get_settings(speakers: Collection[str]) -> ModelSettings | None:
-    """None if they have no key, or gave it for a service that is no longer the one in use."""
+    """Return None if they have no key, or gave it for a service that is no longer in use."""
     found = ModelKey.objects.filter(identity__in=speakers).order_by("identity__created").first()
     own = encryption.decrypt(found.sealed) if found else {}
     if not own or own["address"] != (shared := get_service()).base_url:

@@ -32,7 +32,7 @@ class Preferences:
 
 
 def make_folder_id(platform: str, *ids: str) -> str:
-    """Discord's and Slack's own ids stay readable. Anything else, a name above all, is hashed."""
+    """Return a folder's name. Platforms' own ids stay readable, and anything else is hashed."""
     if platform != LOCAL and all(re.fullmatch("[0-9A-Z]{1,30}", id) for id in ids):
         return "-".join([platform, *ids]).lower()
     digest = hashlib.sha256("\n".join(ids).encode(errors="surrogatepass")).hexdigest()
@@ -48,7 +48,7 @@ def find(speaker: Speaker) -> Identity | None:
 
 
 def identify(speaker: Speaker) -> Identity:
-    """The speaker's identity, made if they are new, with the name that they now go by."""
+    """Return the speaker's identity, made if they are new, with the name that they now go by."""
     identity = find(speaker) or _create(speaker)
     name, zone = speaker.name[:MAX_NAME_CHARS], speaker.timezone or identity.timezone
     if (identity.name, identity.timezone) != (name, zone):
@@ -58,7 +58,7 @@ def identify(speaker: Speaker) -> Identity:
 
 
 def identify_local(name: str, operator: bool = False) -> Identity:
-    """The person of this name on the site, the API and the terminal. Case matters."""
+    """Return the person of this name on the site, the API and the terminal. Case matters."""
     name = name.strip()
     if not (0 < len(name) <= MAX_NAME_CHARS and name.isprintable()):
         raise InvalidInput(f"A name is one line of up to {MAX_NAME_CHARS} characters.")
@@ -70,13 +70,13 @@ def identify_local(name: str, operator: bool = False) -> Identity:
 
 
 def list_linked(identity: Identity) -> list[Identity]:
-    """All of the person's identities as they are now, this one first."""
+    """Return all of the person's identities as they are now, this one first."""
     found = Identity.objects.raw(_LINKED, [identity.id])
     return sorted(found, key=lambda other: other.id != identity.id) or [identity]
 
 
 def list_speaker_ids(identity: Identity) -> list[str]:
-    """The ids under which this person's words are stored."""
+    """Return the ids under which this person's words are stored."""
     return [each.id for each in list_linked(identity)]
 
 

@@ -11,7 +11,7 @@ _directories: dict[str, Directory] = {}
 
 
 def list_configured() -> list[str]:
-    """Platforms with any token set. One that lacks its other token says so when it starts."""
+    """Return the platforms with any token set. One that lacks another says so as it starts."""
     return [name for name, tokens in TOKENS.items() if any(map(options.text, tokens))]
 
 
@@ -30,17 +30,18 @@ def set_directory(platform: str, live: Directory | None) -> None:
 
 
 def get_command_name(platform: str) -> str:
-    """What people type. Slack's commands share one namespace, so ours can be renamed there."""
+    """Return what people type. Slack's commands share one namespace, so ours can be renamed."""
     name = options.text("SLACK_COMMAND", "memory") if platform == "slack" else "memory"
     return "/" + name.removeprefix("/")
 
 
 def format_command(platform: str, line: str) -> str:
-    """How to give a command there, as Markdown."""
+    """Return how to give a command there, as Markdown."""
     return f"`{get_command_name(platform)} {line}`"
 
 
 def find_listen_problem(platform: str) -> str:
+    """Return why the bot can't overhear a channel there, as Markdown, or "" if it can."""
     if platform != "discord" or options.flag("DISCORD_MESSAGE_CONTENT"):
         return ""
     return (

@@ -10,7 +10,7 @@ from memory import Item, Space
 
 
 def manages(identity: Identity, space: Space) -> bool:
-    """True of a person's own spaces, and of the channels that they moderate."""
+    """Tell whether the space is the person's own, or a channel that they moderate."""
     identities = people.list_linked(identity)
     if space.personal:
         return any(each.space == space for each in identities)
@@ -27,7 +27,7 @@ def manages(identity: Identity, space: Space) -> bool:
 
 
 def may_change(identity: Identity, item: Item) -> bool:
-    """Whether they may forget or correct it: they said it, or they manage its space."""
+    """Tell whether they may forget or correct it: they said it, or they manage its space."""
     return (is_author(identity, item) and not item.space.personal) or manages(identity, item.space)
 
 

@@ -42,7 +42,7 @@ def is_live(purpose: CodePurpose, code: str) -> bool:
 
 
 def redeem(purpose: CodePurpose, code: str) -> Person | None:
-    """The person who was given the code, the first time only."""
+    """Use up a code, and return the person who was given it."""
     codes = _find_codes(purpose, code)
     found = codes.select_related("person").first()
     return found.person if found and codes.delete()[0] else None

@@ -32,7 +32,7 @@ def revoke_token(identity: Identity, id: int) -> None:
 
 
 def count_tokens_used_today(identity: Identity) -> int:
-    """Those of the operator's model. An own key is not metered."""
+    """Count their use of the operator's model. An own key is not metered."""
     return budgets.count_used_today(Q(identity__in=people.list_speaker_ids(identity)))
 
 

@@ -34,7 +34,7 @@ def read(incoming: Incoming, identity: Identity, space: Space, with_models: bool
 
 
 def list_openings(results: list[Read]) -> list[Item]:
-    """The first parts, for a question such as "what is this?", which no search would answer."""
+    """Return the files' first parts, for "what is this?", which no search would answer."""
     ready = [result.document for result in results if result.document.state == library.READY]
     share = max(QUOTED_PARTS // max(len(ready), 1), 1)
     catalog = services.get_catalog()

@@ -18,7 +18,7 @@ def idle_time() -> timedelta:
 
 
 def get_ongoing(space: Space, place: Place) -> str:
-    """The session that a message here would continue, or "" if it would begin one."""
+    """Return the session that a message here would continue, or "" if it would begin one."""
     found = _query(space, place).first()
     if found is None or not sessions.exists(services.get_catalog(), space, found.session):
         return ""
@@ -28,7 +28,7 @@ def get_ongoing(space: Space, place: Place) -> str:
 
 
 def enter(space: Space, place: Place, session: str = "") -> str:
-    """The session for a message here, which is started if need be."""
+    """Return the session for a message here, and start it if need be."""
     session = session or get_ongoing(space, place)
     if not session:
         session = sessions.start(services.get_catalog(), space, platform=place.platform).id
@@ -44,7 +44,7 @@ def enter(space: Space, place: Place, session: str = "") -> str:
 
 
 def list_thread_sessions(space: Space, place: Place) -> set[str]:
-    """Every session that a channel's thread has had."""
+    """Return every session that a channel's thread has had."""
     begun = Conversation.objects.filter(space=space.path, thread__startswith=f"{_make_key(place)} ")
     return {get_ongoing(space, place), *(each.thread.rpartition(" ")[2] for each in begun)} - {""}
 
@@ -64,7 +64,10 @@ def note_answer(space: Space, place: Place, id: str) -> None:
 
 
 def get_last_answer(space: Space, place: Place) -> str:
-    """Slack's commands don't say which thread they come from, so any in the space will do."""
+    """Return the id of the thread's last answer, or else of the space's.
+
+    Slack's commands don't say which thread they come from.
+    """
     answered = Conversation.objects.filter(space=space.path).exclude(answer="")
     here = answered.filter(thread=_make_key(place)).first() if place.thread else None
     found = here or answered.order_by("-updated").first()
@@ -72,7 +75,6 @@ def get_last_answer(space: Space, place: Place) -> str:
 
 
 def has_answered_in(place: Place) -> bool:
-    """Whether the bot has answered in this thread of a channel."""
     return _query(channels.get_space(place), place).exclude(answer="").exists()
 
 

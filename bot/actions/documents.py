@@ -21,7 +21,7 @@ PASTED = "Pasted text"
 
 
 def add_file(identity: Identity, name: str, data: bytes) -> Read:
-    """Into their own space. A file that can't be read is listed with the reason."""
+    """Add a file to their own space. One that can't be read is listed with the reason."""
     result = add(identity, Document(identity.space, "", name, "upload"), data)
     if result.document.state == library.FAILED:
         return result._replace(document=library.save(services.get_catalog(), result.document))
@@ -39,7 +39,7 @@ def add_text(identity: Identity, text: str, name: str = "") -> Read:
 
 
 def add(identity: Identity, document: Document, data: bytes, models: bool = True) -> Read:
-    """For callers that have already settled the right to write in the document's space."""
+    """Add a document. The caller has checked the right to write in its space."""
     rights.require_unpaused(identity)
     document = replace(document, speaker=identity.id)
     with_senses = (lambda: get_media_models(identity, document.space)) if models else Senses
@@ -66,14 +66,14 @@ def get_media_models(identity: Identity, space: Space) -> Senses:
 
 
 def list_documents(spaces: Iterable[Space]) -> list[Document]:
-    """The latest first, less those that were forgotten."""
+    """Return the documents that are not forgotten, the latest first."""
     found = [each for space in spaces for each in library.listed(services.get_catalog(), space)]
     kept = [each for each in found if each.state != library.FORGOTTEN]
     return sorted(kept, key=lambda each: (each.at, each.name), reverse=True)
 
 
 def get(reach: Reach, id: str, where: str = "") -> Document:
-    """The same content has the same id in every space, so `where` may name one by its path."""
+    """Return a document. The same content has one id in every space, so `where` may name one."""
     for space in sorted(reach.spaces, key=lambda space: not space.personal):
         found = (
             library.get(services.get_catalog(), space, id) if where in {"", space.path} else None
@@ -89,8 +89,8 @@ def read_contents(document: Document) -> tuple[list[Item], Description | None]:
 
 
 def may_forget(identity: Identity, document: Document) -> bool:
-    theirs = document.speaker in people.list_speaker_ids(identity)
-    return theirs or rights.manages(identity, document.space)
+    own = document.speaker in people.list_speaker_ids(identity)
+    return own or rights.manages(identity, document.space)
 
 
 def forget(identity: Identity, document: Document) -> list[Item]:
@@ -102,7 +102,7 @@ def forget(identity: Identity, document: Document) -> list[Item]:
 
 
 def remove(document: Document) -> list[Item]:
-    """For callers that have already settled the right to."""
+    """Forget a document. The caller has checked the right to."""
     queue.request_after_forgetting([document.space])
     if document.state == library.FAILED:
         return library.withdraw(services.get_catalog(), document)
@@ -110,7 +110,7 @@ def remove(document: Document) -> list[Item]:
 
 
 def describe_result(result: Read) -> str:
-    """One plain sentence on what became of a file."""
+    """Return one plain sentence on what became of a file."""
     document = result.document
     if document.state == library.FAILED:
         return f"{library.printable(document.name)} was not read. {document.note}"

@@ -20,7 +20,7 @@ from memory.upkeep import erasure, forgetting
 
 
 def erase_person(actor: Identity, person: Person) -> Counter[str]:
-    """Their spaces, what they said in channels, and their account. Returns counts by kind."""
+    """Erase their spaces, what they said in channels, and their account. Return counts by kind."""
     if actor.person_id != person.pk and not actor.person.operator:
         raise Refused(ErrorCode.FORBIDDEN, "Only an operator can erase someone else.")
     identities = list(person.identities.all())
@@ -38,7 +38,7 @@ def erase_person(actor: Identity, person: Person) -> Counter[str]:
 
 
 def erase_channel(place: Place) -> None:
-    """For a thread that shares its channel's space, only what was posted in the thread goes."""
+    """Erase a deleted channel, or what was posted in a deleted thread that shares its space."""
     space = channels.get_space(place)
     if place.thread:
         _forget_thread(space, place)
@@ -47,13 +47,13 @@ def erase_channel(place: Place) -> None:
 
 
 def list_channels(platform: str, team: str) -> list[str]:
-    """Those with a space, less any that only an import knows: it may be the last copy."""
+    """Return those with a space, less any that only an import knows: it may be the last copy."""
     found = Channel.objects.filter(platform=platform, team=team)
     return [each.channel for each in found.exclude(importedchannel__superseded=False)]
 
 
 def schedule_team_erasure(platform: str, team: str) -> None:
-    """Its channels are out of reach at once, and are erased unless the bot comes back."""
+    """Queue the erasure of a team's channels, which happens unless the bot comes back."""
     left = Channel.objects.filter(platform=platform, team=team)
     queue.request([channel.space for channel in left], [JobKind.DEPART])
 
@@ -64,10 +64,10 @@ def _forget_thread(space: Space, place: Place) -> None:
     catalog, within = services.get_catalog(), f"/{place.thread}/"
     # Stated facts and attachments have no session: only their links say where they were posted.
     facts = [fact for fact in listings.of_kind(catalog, space, "fact") if within in fact.link]
-    held = conversations.list_thread_sessions(space, place)
-    if held or facts:
+    sessions = conversations.list_thread_sessions(space, place)
+    if sessions or facts:
         queue.request_after_forgetting([space])
-    for session in held:
+    for session in sessions:
         forgetting.forget_session(catalog, space, session)
     forgetting.forget(catalog, facts, origins=False)
     for document in documents.list_documents([space]):
@@ -76,13 +76,14 @@ def _forget_thread(space: Space, place: Place) -> None:
 
 
 def erase_space(work: Slice) -> Outcome:
+    """Erase a space, as a job, so that a crash leaves none half erased."""
     space = work.space
     gone = erasure.erase(services.get_catalog(), space)
     drop_rows(space)
     empty_database_log()
     # A count of other people's replies would tell of their private conversations.
-    theirs = (i for i in gone if i.space == space or (space.personal and i.speaker == space.owner))
-    return Outcome(done=Counter(item.kind for item in theirs))
+    own = (i for i in gone if i.space == space or (space.personal and i.speaker == space.owner))
+    return Outcome(done=Counter(item.kind for item in own))
 
 
 def drop_rows(space: Space) -> None:
@@ -95,7 +96,7 @@ def drop_rows(space: Space) -> None:
 
 
 def empty_database_log() -> None:
-    """SQLite's log keeps the earlier states of deleted rows, and so the names in them."""
+    """Empty SQLite's log, which keeps deleted rows and so the names in them."""
     if connection.vendor == "sqlite":
         with connection.cursor() as cursor:
             cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)")

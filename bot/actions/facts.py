@@ -93,7 +93,7 @@ def remember(
     link: str = "",
     sources: tuple[Citation, ...] = (),
 ) -> Item:
-    """Into their own space, unless `space` is the channel where they said it aloud."""
+    """Store a fact in their own space, or in the channel `space` where they said it aloud."""
     rights.require_unpaused(identity)
     catalog = services.get_catalog()
     fact = facts.stated(
@@ -107,8 +107,8 @@ def remember(
         sources=sources,
     )
     known = listings.of_kind(catalog, fact.space, "fact")
-    theirs = (old for old in known if old.speaker == fact.speaker and not old.until)
-    rival = next((old for old in theirs if claims.denies(fact.text, old, fact.author)), None)
+    own = (old for old in known if old.speaker == fact.speaker and not old.until)
+    rival = next((old for old in own if claims.denies(fact.text, old, fact.author)), None)
     fact = corrections.add_replacing(catalog, fact, facts.STATED, rival)
     queue.request_after_learning(fact.space)
     return fact
@@ -144,12 +144,12 @@ def get(reach: Reach, id: str, kinds: Collection[str] = ("fact",)) -> Item:
 
 
 def list_cards(reach: Reach, wanted: Filter) -> list[Card]:
-    """The latest first."""
+    """Return the cards that match, the latest first."""
     return [each for each in make_cards(reach, _list_items(reach, wanted)) if wanted.admits(each)]
 
 
 def list_current(reach: Reach, spaces: Collection[Space] | None = None) -> list[Item]:
-    """What the cards would show, the latest first, without the cost of making them."""
+    """Return what the cards would show, the latest first, without the cost of making them."""
     return [item for item in _list_items(reach, Filter(spaces=spaces)) if not item.until]
 
 
@@ -173,7 +173,7 @@ def make_cards(reach: Reach, items: list[Item]) -> list[Card]:
 
 
 def count_tiers(reach: Reach) -> dict[str, int]:
-    """Short-term memory is the messages of the sessions that are still open."""
+    """Count each tier. Short-term memory is the messages of the sessions that are still open."""
     catalog = services.get_catalog()
     known = [fact for space in reach.spaces for fact in listings.of_kind(catalog, space, "fact")]
     counts = Counter(s.tier for s in strength.standings(catalog, [f for f in known if not f.until]))
@@ -208,7 +208,7 @@ def get_receipt(reach: Reach, id: str) -> Receipt:
 def correct(
     identity: Identity, reach: Reach, id: str, text: str, sources: Collection[Citation] = ()
 ) -> Item:
-    """`sources` are where the new words came from."""
+    """Reword a fact. `sources` are where the new words came from."""
     fact = _get_changeable(identity, reach, id)
     rights.require_unpaused(identity)
     queue.request_after_forgetting([fact.space])
@@ -261,4 +261,5 @@ def _list_items(reach: Reach, wanted: Filter) -> list[Item]:
     items = [
         i for s in sorted(spaces) for k in wanted.kinds for i in listings.of_kind(catalog, s, k)
     ]
-    return sorted(items, key=lambda item: item.at.timestamp() if item.at else 0)[::-1]
+    items.sort(key=lambda item: item.at.timestamp() if item.at else 0)
+    return items[::-1]

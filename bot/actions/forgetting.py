@@ -21,7 +21,7 @@ MORE = "More match than I can take at once. Forget these, and then ask again."
 def find_matches(
     identity: Identity, reach: Reach, words: str, limit: int, skip: Sequence[str] = ()
 ) -> tuple[list[Item], bool]:
-    """What they could forget that fits a description, and whether there is more than the limit."""
+    """Return what they could forget that fits a description, and whether there is more."""
     hits = recall.search(identity, words, limit=4 * limit, reach=reach, skip=skip)
     if not (wanted := set(keywords(words))):
         return [], False
@@ -29,18 +29,18 @@ def find_matches(
     own = (item for item in errands if rights.is_author(identity, item))
     exact = [i for i in [*(hit.item for hit in hits), *own] if wanted <= set(terms(i.text))]
     close = exact or [hit.item for hit in hits if hit.relevant]
-    theirs = (item for item in close if rights.may_change(identity, item))
-    found = list(islice(theirs, limit + 1))
+    changeable = (item for item in close if rights.may_change(identity, item))
+    found = list(islice(changeable, limit + 1))
     return found[:limit], len(found) > limit
 
 
 def has_every_word(item: Item, words: str) -> bool:
-    """Small words too: "not allergic" must not take "I am allergic" with it."""
+    """Tell whether it has even the small words: "not allergic" must not take "I am allergic"."""
     return set(terms(words)) <= set(terms(item.text))
 
 
 def forget(identity: Identity, reach: Reach, ids: Sequence[str]) -> list[Item]:
-    """Forget all of them or none. Returns what went, less what the person may not know of."""
+    """Forget all of them or none. Return what went, less what the person may not know of."""
     items = [recall.get_item(reach, id) for id in dict.fromkeys(ids)]
     for item in items:
         rights.require_change(identity, item)
@@ -48,7 +48,7 @@ def forget(identity: Identity, reach: Reach, ids: Sequence[str]) -> list[Item]:
 
 
 def remove(items: Sequence[Item]) -> list[Item]:
-    """For callers that have already settled the right to."""
+    """Forget the items. The caller has checked the right to."""
     queue.request_after_forgetting({item.space for item in items})  # First, in case of a crash.
     gone = forgetting.forget(services.get_catalog(), items)
     for space in {item.space for item in gone if item.kind == "document"}:
@@ -57,6 +57,6 @@ def remove(items: Sequence[Item]) -> list[Item]:
 
 
 def rewrite(item: Item, text: str) -> None:
-    """For callers that have already settled the right to."""
+    """Replace an item's text. The caller has checked the right to."""
     queue.request_after_forgetting([item.space])
     forgetting.correct(services.get_catalog(), item, text)

@@ -27,7 +27,7 @@ def get_root() -> Path:
 
 
 def get_folder(identity: Identity) -> Path:
-    """Named as the person is, if that folder is there, and otherwise by their id."""
+    """Return the folder named as the person is, if that is there, or else by their id."""
     if (
         identity.platform == LOCAL
         and identity.account in _list_folders()
@@ -46,7 +46,7 @@ def list_statuses(identity: Identity) -> list[Document]:
 
 
 def describe_originals(items: Iterable[Item]) -> list[str]:
-    """For a receipt: a sentence on each inbox file that the items were read from."""
+    """Return a sentence on each inbox file that the items were read from."""
     wanted = {(item.space, item.details.get("document")) for item in items}
     owners = Identity.objects.filter(id__in=[space.owner for space, id in wanted if id])
     return [
@@ -59,7 +59,7 @@ def describe_originals(items: Iterable[Item]) -> list[str]:
 
 
 def read(space: Space, seconds: float, wait: bool) -> inbox.Report:
-    """With `wait`, files that have only just arrived are given the time to settle."""
+    """Read new files. With `wait`, those that have only just arrived get the time to settle."""
     catalog = services.get_catalog()
     library.tidy(catalog, space)
     owner = Identity.objects.filter(id=space.owner, person__paused=False).first()
@@ -81,14 +81,14 @@ def read(space: Space, seconds: float, wait: bool) -> inbox.Report:
 
 
 def list_owners() -> Iterator[Identity]:
-    """Those who have a folder. One that is named for nobody is left alone."""
+    """Yield the people who have a folder. One that is named for nobody is left alone."""
     names = _list_folders()
     yield from Identity.objects.filter(id__in=names, person__paused=False)
     yield from Identity.objects.filter(platform=LOCAL, account__in=names, person__paused=False)
 
 
 def watch() -> None:
-    """Start a thread that asks for the chore whenever a folder's files change."""
+    """Start a thread that queues the inbox job whenever a folder's files change."""
     with suppress(OSError):
         get_root().mkdir(mode=0o700, parents=True, exist_ok=True)
     # A large inbox is looked at less often, so that watching takes at most 2% of a core.
@@ -114,5 +114,5 @@ def _list_folders() -> set[str]:
 
 
 def _is_id(name: str) -> bool:
-    """Someone who takes another's id as their name must not get their folder."""
+    """Tell whether a name is someone's id. Taking it as a name must not give their folder."""
     return Identity.objects.filter(id=name).exists()

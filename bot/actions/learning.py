@@ -1,4 +1,4 @@
-"""The chores that ask the model to learn."""
+"""The jobs that ask the model to learn."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -46,14 +46,12 @@ def distil(work: Slice) -> Outcome:
 
 
 def describe_speakers(space: Space) -> reflection.Speakers:
-    def identity(id: str) -> Identity | None:
+    def find(id: str) -> Identity | None:
         return Identity.objects.filter(id=id).first()
 
     return reflection.Speakers(
-        moderates=lambda id: bool((found := identity(id)) and rights.manages(found, space)),
-        timezone=lambda id: (
-            people.get_preferences(found).timezone if (found := identity(id)) else UTC
-        ),
+        moderates=lambda id: bool((found := find(id)) and rights.manages(found, space)),
+        timezone=lambda id: people.get_preferences(found).timezone if (found := find(id)) else UTC,
     )
 
 

@@ -15,7 +15,7 @@ from memory.storage.files import File
 
 
 def get_space(reach: Reach, path: str) -> Space:
-    """The space with this path, or their own if none is given."""
+    """Return the space with this path, or their own if none is given."""
     for space in reach.names if path else reach.home:
         if path in {"", space.path}:
             return space
@@ -27,7 +27,7 @@ def read(reach: Reach, path: str, page: str) -> File:
 
 
 def write(identity: Identity, space: Space, page: str, text: str, version: str | None) -> File:
-    """With the `version` that was read, a change since then raises `Conflict`."""
+    """Write a page. Raise `Conflict` if it has changed since `version` was read."""
     _require_writer(identity, space)
     file = pages.write(services.get_catalog(), space, page, text, version)
     queue.request_after_forgetting([space])  # An edit may have taken words out.
@@ -35,7 +35,7 @@ def write(identity: Identity, space: Space, page: str, text: str, version: str |
 
 
 def find_page(item: Item) -> str:
-    """The page that a workflow or a part of a profile is written on."""
+    """Return the page that a workflow or a part of a profile is written on."""
     if item.kind == "profile":
         return "profile"
     heading, catalog = f"## {item.text.splitlines()[0]}\n", services.get_catalog()

@@ -31,7 +31,7 @@ def search(
     reach: Reach | None = None,
     **filters: Any,
 ) -> list[Hit]:
-    """The filters are those of a `Query`: author, spaces, since and until."""
+    """Search what is in reach. The filters are a `Query`'s: author, spaces, since and until."""
     if not text.strip():
         raise InvalidInput("Give a word or a question to search for.")
     query = Query(
@@ -48,7 +48,7 @@ def search(
 
 
 def get_item(reach: Reach, id: str) -> Item:
-    """What is out of reach looks the same as what doesn't exist."""
+    """Return an item. What is out of reach looks the same as what doesn't exist."""
     if found := lookup.by_id(services.get_catalog(), reach.spaces, id):
         return found
     raise NotFound("I have no memory with that id.")
@@ -67,7 +67,7 @@ def list_cited(reach: Reach, found: Item) -> list[Item]:
 
 
 def list_search_notes() -> list[str]:
-    """What a person should know about the search that was just made."""
+    """Return what a person should know about the search that was just made."""
     embedder = services.get_catalog().embedder
     return [KEYWORD_ONLY] if embedder and not embedder.ready() else []
 

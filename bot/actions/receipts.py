@@ -30,7 +30,7 @@ def note_posted(incoming: Incoming, posted: Sequence[str]) -> None:
 
 
 def find_item(platform: str, message: str) -> Item | None:
-    """The item, whatever it drew on: it is for changing, and must not be shown."""
+    """Return the item, whatever it drew on: it is for changing, and must not be shown."""
     found = Receipt.objects.filter(platform=platform, message=message).exclude(item="").first()
     wanted = [Citation(Space(found.space), found.item)] if found else []
     if not wanted:
@@ -39,7 +39,7 @@ def find_item(platform: str, message: str) -> Item | None:
 
 
 def _find_imported(platform: str, message: str) -> Item | None:
-    """A team's imported messages have no receipts, and are found by their source id."""
+    """Find an imported message by its source id, as it has no receipt."""
     paths = ImportedChannel.objects.filter(channel__platform=platform).values_list("pk", flat=True)
     for space in {space.tenant: space for space in map(Space, paths)}.values():
         with services.get_catalog().index(space) as index:

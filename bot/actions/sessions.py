@@ -41,7 +41,7 @@ class Filter:
 def list_sessions(
     reach: Reach, wanted: Filter, offset: int, limit: int
 ) -> tuple[list[Session], int]:
-    """One page of sessions, the latest first, and how many there are in all."""
+    """Return one page of sessions, the latest first, and how many there are in all."""
     catalog = services.get_catalog()
     spaces = reach.spaces if wanted.spaces is None else reach.spaces & set(wanted.spaces)
     found = [outline for outline in sessions.outlines(catalog, spaces) if wanted.admits(outline)]
@@ -49,7 +49,7 @@ def list_sessions(
 
 
 def get(reach: Reach, id: str) -> Session:
-    """What is out of reach looks the same as what doesn't exist."""
+    """Return a session. What is out of reach looks the same as what doesn't exist."""
     own_first = dict.fromkeys([*reach.home, *reach.names])
     return sessions.get(services.get_catalog(), own_first, id)
 
@@ -74,7 +74,7 @@ def get_summary(reach: Reach, session: Session) -> list[Item]:
 
 
 def get_summary_beside(reach: Reach, session: Session, shown: Sequence[Item]) -> list[Item]:
-    """A long session's summary has many parts, so this gives only those about these messages."""
+    """Return only the parts of a long session's summary that are about these messages."""
     if not (shown and (at := shown[0].at)):
         return []
     parts = sessions.summaries_from(
@@ -94,15 +94,13 @@ def record(identity: Identity, session: Session, said: Sequence[Message]) -> Add
     rights.require_unpaused(identity)
     name = people.get_preferences(identity).name
 
-    def credited(message: Message) -> Message:
+    def credit(message: Message) -> Message:
         if message.role != "user":  # Or the bot's guesses would be recalled as their words.
             return replace(message, speaker="")
-        theirs = message.author in {"", name, identity.name}
-        return replace(message, author=message.author or name, speaker=identity.id * theirs)
+        speaker = identity.id if message.author in {"", name, identity.name} else ""
+        return replace(message, author=message.author or name, speaker=speaker)
 
-    added = transcripts.add(
-        services.get_catalog(), session.space, session.id, [*map(credited, said)]
-    )
+    added = transcripts.add(services.get_catalog(), session.space, session.id, [*map(credit, said)])
     queue.request_after_writing(session.space)
     return added
 

@@ -53,10 +53,10 @@ class Totals:
     insights: int
 
 
-def get_number(held: Item | Document) -> int:
-    """The parts of a document share its number. 48 bits are exact in any reader of JSON."""
-    id = held.details.get("document", held.id) if isinstance(held, Item) else held.id
-    return hashed(f"{held.space} {id}") >> 16
+def get_number(stored: Item | Document) -> int:
+    """Return its id, which a document's parts share. 48 bits are exact in any reader of JSON."""
+    id = stored.details.get("document", stored.id) if isinstance(stored, Item) else stored.id
+    return hashed(f"{stored.space} {id}") >> 16
 
 
 def count_totals(identity: Identity) -> Totals:
@@ -73,34 +73,36 @@ def list_latest(identity: Identity, limit: int) -> list[Memory]:
     spaces = people.list_own_spaces(identity)
     waiting, links = _find_unconsolidated(spaces), _find_connections(spaces)
     memories = []
-    for held in _list_memories(identity)[:limit]:
-        if isinstance(held, Item):
+    for stored in _list_memories(identity)[:limit]:
+        if isinstance(stored, Item):
             source = "fact"
-            about = Description(**vars(annotations.of(held)), importance=strength.importance(held))
-        elif described := documents.read_contents(held)[1]:
-            source, about = held.name, described
+            about = Description(
+                **vars(annotations.of(stored)), importance=strength.importance(stored)
+            )
+        elif described := documents.read_contents(stored)[1]:
+            source, about = stored.name, described
         else:
             continue  # It has just been forgotten.
-        n = get_number(held)
-        memories.append(Memory(n, source, held.at, about, links.get(n, []), n not in waiting))
+        n = get_number(stored)
+        memories.append(Memory(n, source, stored.at, about, links.get(n, []), n not in waiting))
     return memories
 
 
 def forget(identity: Identity, number: int) -> bool:
-    found = [held for held in _list_memories(identity) if get_number(held) == number]
+    found = [stored for stored in _list_memories(identity) if get_number(stored) == number]
     _remove(found)
     return bool(found)
 
 
 def clear(identity: Identity) -> tuple[int, int]:
-    """Returns how many memories went, and how many of those had been read from a file."""
-    held, spaces = _list_memories(identity), people.list_own_spaces(identity)
-    _remove([*held, *(fact for fact in _list_kind(spaces, "fact") if fact.until)])
-    return len(held), sum(isinstance(each, Document) and each.origin != "text" for each in held)
+    """Forget them all. Return how many went, and how many of those had been read from a file."""
+    stored, spaces = _list_memories(identity), people.list_own_spaces(identity)
+    _remove([*stored, *(fact for fact in _list_kind(spaces, "fact") if fact.until)])
+    return len(stored), sum(isinstance(each, Document) and each.origin != "text" for each in stored)
 
 
 def answer(identity: Identity, question: str) -> str:
-    """It cites as [Memory N], and stores nothing."""
+    """Answer a question, citing as [Memory N]. Nothing is stored."""
     limits.charge(identity, RequestKind.CHAT)
     reach = _get_own_reach(identity)
     hits = recall.search(identity, question, limit=FOUND, kinds=KINDS, reach=reach)
@@ -129,25 +131,27 @@ def answer(identity: Identity, question: str) -> str:
 
 
 def _get_own_reach(identity: Identity) -> Reach:
-    """No channel is in it, so no platform is asked."""
+    """Return a reach with no channel in it, so that no platform is asked."""
     spaces = people.list_own_spaces(identity)
     return Reach(spaces, dict.fromkeys(spaces, audience.PRIVATE), reason="")
 
 
 def _list_memories(identity: Identity) -> list[Item | Document]:
-    """The latest first."""
+    """Return their documents and current facts, the latest first."""
     reach = _get_own_reach(identity)
     ready = (each for each in documents.list_documents(reach.home) if each.state == library.READY)
     stated = (item for item in facts.list_current(reach) if item.kind == "fact")
-    held: list[Item | Document] = [*ready, *stated]
-    return sorted(held, key=lambda each: -each.at.timestamp() if each.at else 0)
+    stored: list[Item | Document] = [*ready, *stated]
+    return sorted(stored, key=lambda each: -each.at.timestamp() if each.at else 0)
 
 
 def _list_recent(identity: Identity) -> list[Item]:
     return [
         item
-        for held in _list_memories(identity)[: 3 * FOUND]
-        for item in ([held] if isinstance(held, Item) else documents.read_contents(held)[0][:1])
+        for stored in _list_memories(identity)[: 3 * FOUND]
+        for item in (
+            [stored] if isinstance(stored, Item) else documents.read_contents(stored)[0][:1]
+        )
     ]
 
 
@@ -186,9 +190,9 @@ def _find_connections(spaces: Sequence[Space]) -> dict[int, list[tuple[str, int]
     return links
 
 
-def _remove(held: Sequence[Item | Document]) -> None:
-    if items := [each for each in held if isinstance(each, Item)]:
+def _remove(stored: Sequence[Item | Document]) -> None:
+    if items := [each for each in stored if isinstance(each, Item)]:
         forgetting.remove(items)
-    for each in held:
+    for each in stored:
         if isinstance(each, Document):
             documents.remove(each)

@@ -134,7 +134,7 @@ def _stream(
 
 
 def _search_again(context: AnswerContext, turn: Turn, queries: Sequence[str]) -> Turn:
-    """Results go into the memory block, so they keep to its budget and are data like the rest."""
+    """Add results to the memory block, where they keep to its budget and are data like the rest."""
     found: list[Item] = []
     for query in queries:
         hits = recall.search(

@@ -42,7 +42,7 @@ _DECISION = re.compile(
 
 
 def catch_up(context: AnswerContext, words: str = "") -> Answer:
-    """Since they last spoke in each channel, unless the words give a length of time."""
+    """Say what happened since they last spoke in each channel, or in the time that they give."""
     spaces, period = _parse_scope(context, words)
     if not spaces:
         return Answer(
@@ -70,7 +70,7 @@ def catch_up(context: AnswerContext, words: str = "") -> Answer:
 
 
 def make_digest(context: AnswerContext, words: str) -> Answer:
-    """The key messages of a length of time, whoever asks."""
+    """List the key messages of a length of time, whoever asks."""
     spaces, period = _parse_scope(context, words)
     since = context.get_time() - (period or USUAL)
     said = [message for space in spaces for message in _read_since(context, space, since)]
@@ -143,7 +143,7 @@ def _find_key_messages(context: AnswerContext, said: Sequence[Item]) -> dict[str
 
 
 def _is_answered(question: Item, later: Sequence[Item]) -> bool:
-    """By the bot, by someone's statement on its subject, or by a yes or a no straight after."""
+    """Tell whether the bot, a statement on its subject, or a prompt yes or no answered it."""
     replies = [m for m in later if m.space == question.space and m.speaker != question.speaker]
     statements = [message for message in replies if "?" not in message.text]
     words = uncommon(re.sub(r"@\w+", "", question.text))
@@ -174,7 +174,7 @@ def _format_listing(
 
 
 def _summarise(context: AnswerContext, said: Sequence[Item], key: Sequence[Item]) -> Answer | None:
-    """None without a model, or if it cites nothing: a catch-up is only as good as its links."""
+    """Ask the model. Return None if it cites nothing: a catch-up is only as good as its links."""
     if (model := context.get_model()) is None:
         return None
     room, fitting = context.make_turn("").budget - 200, set()

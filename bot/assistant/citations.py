@@ -10,38 +10,38 @@ _CITATION = re.compile(r"( ?)\[(\d{1,6}(?:, ?\d{1,6})*)\](?!\()")
 
 
 def renumber(text: str, records: Sequence[Item]) -> tuple[str, tuple[Item, ...]]:
-    """The text citing from 1 up, and what it cites. A number that stands for nothing is dropped."""
+    """Return the text citing from 1 up, and what it cites. A made-up number is dropped."""
     cited: dict[Item, int] = {}
 
-    def citation(match: re.Match[str]) -> str:
+    def replace_citation(match: re.Match[str]) -> str:
         found = (records[n - 1] for n in _read_numbers(match, records))
         numbers = [str(cited.setdefault(item, len(cited) + 1)) for item in found]
         return f"{match[1]}[{', '.join(numbers)}]" if numbers else ""
 
-    return _CITATION.sub(citation, text), tuple(cited)
+    return _CITATION.sub(replace_citation, text), tuple(cited)
 
 
 def add_links(text: str, cited: Sequence[Item]) -> str:
-    """Renumbered text, with each number as a link to its original where there is one."""
+    """Make each number of a renumbered text a link to its original, where there is one."""
 
-    def links(match: re.Match[str]) -> str:
+    def replace_links(match: re.Match[str]) -> str:
         found = ((n, markup.check_link(cited[n - 1].link)) for n in _read_numbers(match, cited))
         return match[1] + " ".join(f"[({n})]({link})" if link else f"[{n}]" for n, link in found)
 
-    return _CITATION.sub(links, text)
+    return _CITATION.sub(replace_links, text)
 
 
 def relabel(
     text: str, records: Sequence[Item], label: Callable[[Item], str]
 ) -> tuple[str, tuple[Item, ...]]:
-    """As `renumbered`, with a label in place of each number."""
+    """Do as `renumber` does, with a label in place of each number."""
     text, cited = renumber(text, records)
 
-    def labels(match: re.Match[str]) -> str:
+    def replace_labels(match: re.Match[str]) -> str:
         found = (label(cited[n - 1]) for n in _read_numbers(match, cited))
         return match[1] + " ".join(dict.fromkeys(found))
 
-    return _CITATION.sub(labels, text), cited
+    return _CITATION.sub(replace_labels, text), cited
 
 
 def _read_numbers(citation: re.Match[str], records: Sequence[Item]) -> list[int]:

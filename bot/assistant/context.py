@@ -112,7 +112,7 @@ class AnswerContext:
         )
 
     def list_shown(self, prompt: Context) -> list[Item]:
-        """Every item that a prompt showed, or may have."""
+        """Return every item that a prompt showed, or may have."""
         catalog = services.get_catalog()
         profile = [
             i for space in self.reach.home for i in listings.of_kind(catalog, space, "profile")
@@ -132,7 +132,7 @@ def get_budget() -> int:
 
 
 def quote_json(value: object) -> str:
-    """For a prompt: quoted and on one line, so that it can't pass for an instruction."""
+    """Quote a value on one line, so that in a prompt it can't pass for an instruction."""
     return json.dumps(value, ensure_ascii=False).encode(errors="replace").decode()
 
 
@@ -141,13 +141,13 @@ def add_instruction(turn: Turn, instruction: str) -> Turn:
 
 
 def find_echoed(text: str, items: Iterable[Item], besides: str = "") -> list[Item]:
-    """The items that the text may have taken words from, leaving aside those in `besides`."""
+    """Return the items that the text may have taken words from, other than those in `besides`."""
     words = uncommon(text) - uncommon(besides)
     return [item for item in dict.fromkeys(items) if words and words & uncommon(item.text)]
 
 
 def find_basis(text: str, items: Iterable[Item], besides: str = "") -> list[Item]:
-    """Just enough of the echoed items to account for the text's words, the fullest first.
+    """Return just enough of the echoed items to account for the text's words, the fullest first.
 
     A fact is forgotten together with the messages that it cites, so it must cite no bystander.
     """
@@ -165,7 +165,7 @@ def get_audience(items: Sequence[Item]) -> frozenset[Space]:
 
 
 def drain(stream: AnswerStream) -> Answer:
-    """For a caller that can show no drafts."""
+    """Return the answer, and drop its drafts."""
     try:
         while True:
             next(stream)

@@ -62,7 +62,7 @@ def save_workflow(context: AnswerContext, name: str, body: str) -> Answer:
 
 
 def _filter_citable(context: AnswerContext, space: Space, used: Sequence[Item]) -> list[Item]:
-    """Forgetting a fact takes along the messages of its space that it cites, so only theirs are."""
+    """Leave out other people's messages in the space, as forgetting the fact would take them."""
     return [
         item
         for item in used

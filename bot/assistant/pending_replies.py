@@ -1,4 +1,4 @@
-"""A person's next message, when an offer or a run is waiting for it."""
+"""A person's next message, when a confirmation or a run is waiting for it."""
 
 import re
 from contextlib import suppress
@@ -16,7 +16,7 @@ _CANCEL = re.compile(r"(?:cancel|stop)\W*")
 
 
 def parse_verdict(scheduled: ScheduledItem, text: str) -> bool | None:
-    """None unless the message is a plain yes or no to the scheduled."""
+    """Return whether the message agrees, or None unless it is a plain yes or no."""
     words = text.strip().lower()
     if _CANCEL.fullmatch(words):
         return False
@@ -30,7 +30,7 @@ def parse_verdict(scheduled: ScheduledItem, text: str) -> bool | None:
 
 
 def is_question(scheduled: ScheduledItem) -> bool:
-    """Whether it takes any words for an answer."""
+    """Tell whether it takes any words for an answer."""
     with suppress(NotFound):
         step = checkpoints.load(scheduled).next if scheduled.kind == ScheduledKind.RUN else None
         return step is not None and step.kind == StepKind.ASK

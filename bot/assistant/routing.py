@@ -117,7 +117,7 @@ def _match_request(context: AnswerContext, text: str) -> Route | None:
 
 
 def _is_for_the_rules(context: AnswerContext, reminder: str) -> bool:
-    """A model may make sense of what they can't. If there is none, they say what is wrong."""
+    """Tell whether the rules can read the reminder, or must refuse it for want of a model."""
     try:
         found = time_parser.split(reminder, context.get_time())
     except Refused:  # A time that is past, or doesn't exist.
@@ -130,7 +130,7 @@ def _is_for_the_rules(context: AnswerContext, reminder: str) -> bool:
 
 
 def _expand_follow_up(turn: Turn) -> str:
-    """A follow-up names little of its subject, so the questions before it are searched too."""
+    """Return what to search for. A follow-up names little, so earlier questions are added."""
     if not (turn.session and _is_follow_up(turn.text)):
         return turn.text
     page = transcripts.read(

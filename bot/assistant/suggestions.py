@@ -22,7 +22,7 @@ _REQUEST = re.compile(
 
 
 def suggest_workflow(context: AnswerContext, answer: Answer) -> Answer:
-    """Only in private, and only on the third time, so that a no is not asked again."""
+    """Add the offer, in private and only on the third time, so that a no is not asked again."""
     asked = context.asked
     if not (asked and context.place.private and (request := _REQUEST.fullmatch(asked.text))):
         return answer
@@ -54,5 +54,5 @@ def suggest_workflow(context: AnswerContext, answer: Answer) -> Answer:
 
 
 def _is_alike(one: str, other: str) -> bool:
-    ours, theirs = (set(keywords(text)) - set(terms("please 1")) for text in (one, other))
-    return len(ours & theirs) >= ALIKE * len(ours | theirs)
+    first, second = (set(keywords(text)) - set(terms("please 1")) for text in (one, other))
+    return len(first & second) >= ALIKE * len(first | second)

@@ -50,12 +50,12 @@ async def call(function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T
 
 
 async def call_slowly(function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
-    """As `call`, for a function that may wait on the model."""
+    """Do as `call` does, for a function that may wait on the model."""
     return await _run(_turns, lambda: function(*args, **kwargs))
 
 
 def get_lock(*key: str) -> asyncio.Lock:
-    """A first come, first served lock for the key, which lasts while anyone holds or awaits it."""
+    """Return a first come, first served lock for the key, which lasts while it is in use."""
     return _locks.setdefault(key, asyncio.Lock())
 
 
@@ -89,7 +89,7 @@ async def handle_deletion(platform: str, message: str) -> None:
 
 
 async def stream_updates(incoming: Incoming, pace: float = 0.05) -> AsyncIterator[Update]:
-    """The pipeline's updates, for surfaces that deliver them in their own way."""
+    """Yield the pipeline's updates, for surfaces that deliver them in their own way."""
     async with _get_turn_lock(incoming), aclosing(_run_pipeline(incoming, pace)) as stream:
         async for update in stream:
             yield update
@@ -115,7 +115,7 @@ def _expect(incoming: Incoming) -> None:
 
 @asynccontextmanager
 async def _hold_turn(incoming: Incoming) -> AsyncIterator[None]:
-    """A turn that a crash or a shutdown cuts short stays due, even one that was still queued."""
+    """Wait for the message's turn. One that a crash cuts short stays due, even if still queued."""
     # Not awaited yet, or a later message could overtake this one.
     noted = asyncio.ensure_future(call(_expect, incoming))
     async with _get_turn_lock(incoming):
@@ -136,7 +136,7 @@ def _get_turn_lock(incoming: Incoming) -> asyncio.Lock:
 
 
 async def _run_pipeline(incoming: Incoming, pace: float) -> AsyncGenerator[Update, None]:
-    """Drafts come at most once per `pace`, and the turn is finished even if nobody listens."""
+    """Yield updates, with a draft at most once per `pace`. The turn ends even if nobody listens."""
     loop = asyncio.get_running_loop()
     queue: asyncio.Queue[Update | None] = asyncio.Queue()
 

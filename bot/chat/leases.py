@@ -27,14 +27,14 @@ _finished: set[int] = set()  # Until the database has been told.
 
 
 def expect(platform: str, message: str, link: str = "") -> None:
-    """From now on the message is handled even if this process dies. Without SQL, `claim` fails."""
+    """Note a message, so that it is handled even if this process dies."""
     receipt = Receipt(platform=platform, message=message, link=link, due=LEASE.get_expiry())
     with suppress(DatabaseError):
         Receipt.objects.bulk_create([receipt], ignore_conflicts=True)
 
 
 def claim(incoming: Incoming) -> bool:
-    """False if the message has been handled, or a living process is handling it."""
+    """Lease a message. Return False if it has been handled, or a living process is handling it."""
     if not incoming.id:
         return True
     platform, now = incoming.place.platform, timezone.now()
@@ -50,7 +50,7 @@ def claim(incoming: Incoming) -> bool:
 
 
 def get_interrupted(platform: str, message: str) -> Receipt | None:
-    """What an earlier attempt left, if this process has taken the message over."""
+    """Return what an earlier attempt left, if this process has taken the message over."""
     receipt = _claimed.get((platform, message))
     return receipt if receipt and receipt.attempts else None
 

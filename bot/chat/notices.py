@@ -26,7 +26,7 @@ REDACTED = (
 
 
 def add_first_contact(reply: Reply, identity: Identity, place: Place) -> Reply:
-    """The reply, with the notice if the person has never had it."""
+    """Add the notice of what is stored, if the person has never had it."""
     person = identity.person
     if person.noticed or not Person.objects.filter(pk=person.pk, noticed=False).update(
         noticed=True
@@ -41,7 +41,7 @@ def add_redaction_note(reply: Reply, said: str) -> Reply:
 
 
 def describe_redactions(said: Sequence[str]) -> list[str]:
-    """A note that names, by position from 1, the texts that were not stored as given."""
+    """Return a note that names, by position from 1, the texts that were not stored as given."""
     places = ", ".join(str(n) for n, text in enumerate(said, 1) if redact(text) != text)
     note = f"What looked like a password, key or token was redacted in these messages: {places}."
     return [note] if places else []

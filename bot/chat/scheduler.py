@@ -1,6 +1,6 @@
-"""Looks every second for errands that are due. It has threads of its own, so no job delays it.
+"""Looks every second for scheduled items that are due, in threads that no job can delay.
 
-Each bot keeps the time for its platform, and the site for the rest. Leases let several do so.
+Each bot does so for its platform, and the site for the rest. Leases let several do it at once.
 """
 
 import asyncio
@@ -42,7 +42,7 @@ AsyncSend = Callable[[Place, str, Reply, str], Coroutine[Any, Any, None]]
 
 
 def make_blocking(send: AsyncSend) -> Send:
-    """Call this on the event loop that the platform's client uses."""
+    """Wrap a sender for the scheduler's threads. Call this on the client's event loop."""
     loop = asyncio.get_running_loop()
 
     def wait(place: Place, account: str, reply: Reply, name: str) -> None:
@@ -73,7 +73,7 @@ def tick(platform: str, send: Send | None = None) -> None:
 
 
 def run_due_for(identity: Identity) -> None:
-    """For the terminal, which works with no server running."""
+    """Do what is due for one person, for the terminal, which works with no server running."""
     for scheduled in _query_due(LOCAL).filter(identity__person=identity.person_id):
         if not _needs_model(scheduled):
             _process(scheduled, None)

@@ -37,13 +37,16 @@ def lock_setup() -> Iterator[None]:
 
 
 def is_newer(migrations: MigrationLoader) -> bool:
-    """Whether a later version of Rosemary has migrated the database."""
+    """Tell whether a later version of Rosemary has migrated the database."""
     unknown = set(migrations.applied_migrations or ()) - set(migrations.graph.nodes)
     return any(app == "bot" for app, _ in unknown)
 
 
 def has_same_key() -> bool:
-    """A machine with another key would drop every job and sign everyone out."""
+    """Tell whether this machine has the installation's secret key.
+
+    One with another key would drop every job and sign everyone out.
+    """
     if not is_shared():
         return True
     found, _ = Installation.objects.get_or_create({"key_mark": make_key_mark()}, pk=1)
@@ -51,7 +54,7 @@ def has_same_key() -> bool:
 
 
 def forget_key() -> None:
-    """The next machine to start says what the key is."""
+    """Let the next machine to start say what the key is."""
     Installation.objects.all().delete()
 
 

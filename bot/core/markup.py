@@ -17,18 +17,18 @@ def escape(text: str) -> str:
 
 
 def format_excerpt(text: str, length: int = EXCERPT_CHARS) -> str:
-    """Escaped and on one line, so that it can't pass for a line of ours."""
+    """Return the text escaped and on one line, so that it can't pass for a line of ours."""
     words = " ".join(text.split())
     return escape(words if len(words) <= length else words[: length - 1].rstrip() + "…")
 
 
 def check_link(link: str) -> str:
-    """Links come from imports and hand edits too, so only a plain web address counts as one."""
+    """Return the link if it is a plain web address. Imports and hand edits supply links too."""
     return link if _LINK.fullmatch(link) else ""
 
 
 def format_credit(source: Source) -> str:
-    """Who said it, when and where, as a link to the original if there is one."""
+    """Return who said it, when and where, as a link to the original if there is one."""
     day = f"{source.at.day} {source.at:%b %Y}" if source.at else ""
     who = source.author or source.kind
     room = 150 if source.kind == "document" else 40  # Its name, and the page or heading.
@@ -42,7 +42,7 @@ def format_quotation(source: Source) -> str:
 
 
 def format_footer(reply: Reply) -> str:
-    """The small print under a reply, a line each."""
+    """Return the small print under a reply, a line each."""
     credits = list(dict.fromkeys(map(format_credit, reply.sources)))
     more = [f"{len(credits) - SHOWN_SOURCES} more"] if len(credits) > SHOWN_SOURCES else []
     sources = ["Sources: " + " · ".join(credits[:SHOWN_SOURCES] + more)] if credits else []
@@ -50,7 +50,7 @@ def format_footer(reply: Reply) -> str:
 
 
 def strip_markup(markdown: str) -> str:
-    """For a terminal. It undoes only the markup that this package writes."""
+    """Undo the markup that this package writes, for a terminal."""
     return _MARKED.sub(lambda m: m[1] or (f"{strip_markup(m[2])} {m[3]}" if m[3] else ""), markdown)
 
 

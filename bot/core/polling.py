@@ -44,9 +44,9 @@ def call_every(
             try:
                 with suppress(DatabaseError):  # An outage would fill the log.
                     function()
+                close_old_connections()
             except Exception:
                 log.exception("The %s thread failed, and will try again.", name)
-            close_old_connections()
             wait = max(seconds, rest * (time.monotonic() - started))
         connection.close()
 

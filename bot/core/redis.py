@@ -37,7 +37,7 @@ def ping() -> bool:
 
 
 def run_script(script: str, key: str, *arguments: float) -> float | None:
-    """What a Lua script returns for the key, or None without Redis."""
+    """Run a Lua script on the key. Return None without Redis."""
     result = _attempt(lambda redis: redis.eval(script, 1, PREFIX + key, *arguments))
     return None if result is None else float(result)
 
@@ -94,7 +94,7 @@ def _attempt(action: Callable[["Redis"], Any]) -> Any:
 
 @lru_cache(maxsize=1)
 def _get_sender(process: int) -> ThreadPoolExecutor:
-    """Threads don't survive a fork, so each process needs its own."""
+    """Return this process's own pool, as threads don't survive a fork."""
     return ThreadPoolExecutor(1, "publish")
 
 

@@ -28,7 +28,7 @@ def get_catalog() -> Catalog:
 
 
 def open_storage(location: str, name: str = "ROSEMARY_STORAGE") -> Backend:
-    """The files at "local", which is in the home, or at s3://bucket/prefix."""
+    """Open the files at "local", which is in the home, or at s3://bucket/prefix."""
     if location in {"", "local"}:
         return LocalBackend(settings.HOME / "memory")
     match = re.fullmatch(r"s3://([\w.-]+)((?:/[^/]+)*)/?", location)
@@ -40,13 +40,13 @@ def open_storage(location: str, name: str = "ROSEMARY_STORAGE") -> Backend:
 
 
 def get_model(own: ModelSettings | None = None) -> Model | None:
-    """None if no model is set. Raises `ModelError` if its settings are wrong."""
+    """Return the model, or None if none is set. Raise `ModelError` if its settings are wrong."""
     found = own or ModelSettings.read(options.text)
     return _make_model(found) if found else None
 
 
 def get_upkeep_model() -> Model | None:
-    """The same service, with a cheaper model if one is named."""
+    """Return the model for background work: a cheaper one of the same service, if named."""
     found = ModelSettings.read(
         lambda name: options.text(_FOR_UPKEEP.get(name, name)) or options.text(name)
     )

@@ -14,7 +14,7 @@ from memory.index.embeddings.vectors import Embedding
 
 
 def prepare() -> None:
-    """Not a migration, as the table depends on the server, and is only a cache."""
+    """Create the table. It is no migration, as it depends on the server and is only a cache."""
     if _execute("SELECT to_regclass('shared_vector')")[0][0]:
         return
     kind = "real[]"
@@ -70,7 +70,7 @@ class SharedVectors:
 
 
 def _make_signed(digests: Collection[int]) -> list[int]:
-    return [digest - 2**64 * (digest >= 2**63) for digest in digests]
+    return [digest - 2**64 if digest >= 2**63 else digest for digest in digests]
 
 
 def _execute(statement: str, values: Sequence[Any] = ()) -> list[tuple[Any, ...]]:

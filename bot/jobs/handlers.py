@@ -1,4 +1,4 @@
-"""The kinds of upkeep. Each can stop at any point, run twice at once, and resume from the files."""
+"""What each kind of job does. Each can stop at any point, run twice at once, and resume."""
 
 from dataclasses import replace
 
@@ -54,7 +54,7 @@ def expire(work: Slice) -> Outcome:
 
 
 def visit(work: Slice) -> Outcome:
-    """Ask for every routine chore. One that is waiting or set aside is left as it is."""
+    """Queue every routine job. One that is waiting or set aside is left as it is."""
     now, space = timezone.now(), work.space.path
     rows = [Job(kind=kind, space=space, due=now + get_delay(kind)) for kind in ROUTINE]
     Job.objects.bulk_create(rows, ignore_conflicts=True)

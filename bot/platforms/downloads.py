@@ -13,7 +13,7 @@ FAILED = "It could not be downloaded"
 
 
 def fetch(url: str, headers: Mapping[str, str] | None = None, page: bool = True) -> bytes:
-    """Redirects are not followed. Unless a `page` is expected, one means that we were refused."""
+    """Download a file, following no redirect. A web page means a refusal, unless it is a `page`."""
     data, deadline = bytearray(), time.monotonic() + PATIENCE_SECONDS
     try:
         with httpx2.stream("GET", url, headers=headers, timeout=30) as response:

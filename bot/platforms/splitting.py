@@ -29,18 +29,18 @@ def split(markdown: str, limit: int, measure: Callable[[str], int] = len) -> lis
     `measure` gives a text's size on the platform, which is at least its length.
     """
     text = markdown.rstrip()
-    blocks = list(_blocks(text))
+    blocks = list(_find_blocks(text))
     pieces = []
     start = len(text) - len(text.lstrip("\n"))
     while start < len(text):
-        end, following = _next_cut(text, blocks, start, limit, measure)
+        end, following = _find_next_cut(text, blocks, start, limit, measure)
         if text[start:end].strip():
-            pieces.append(_piece(text, blocks, start, end))
+            pieces.append(_cut_piece(text, blocks, start, end))
         start = following
     return pieces
 
 
-def _blocks(text: str) -> Iterator[_Block]:
+def _find_blocks(text: str) -> Iterator[_Block]:
     fences = _FENCE.finditer(text)
     for opening in fences:
         indent, fence, info = opening.groups()
@@ -50,27 +50,27 @@ def _blocks(text: str) -> Iterator[_Block]:
         yield _Block(opening.start(), opening.end() + 1, code_end, end, indent + fence, language)
 
 
-def _around(blocks: list[_Block], position: int) -> _Block | None:
+def _find_block_at(blocks: list[_Block], position: int) -> _Block | None:
     index = bisect_left(blocks, position, key=lambda block: block.start) - 1
     return blocks[index] if index >= 0 and position < blocks[index].end else None
 
 
-def _piece(text: str, blocks: list[_Block], start: int, end: int) -> str:
-    first, last = _around(blocks, start), _around(blocks, end)
+def _cut_piece(text: str, blocks: list[_Block], start: int, end: int) -> str:
+    first, last = _find_block_at(blocks, start), _find_block_at(blocks, end)
     opening = f"{first.fence}{first.language}\n" if first else ""
     return opening + text[start:end] + (f"\n{last.fence}" if last else "")
 
 
-def _next_cut(
+def _find_next_cut(
     text: str, blocks: list[_Block], start: int, limit: int, measure: Callable[[str], int]
 ) -> tuple[int, int]:
-    """Where the piece that begins at `start` ends, and where the next one begins."""
+    """Return where the piece that begins at `start` ends, and where the next one begins."""
 
     def fits(end: int) -> bool:
-        return end - start <= limit and measure(_piece(text, blocks, start, end)) <= limit
+        return end - start <= limit and measure(_cut_piece(text, blocks, start, end)) <= limit
 
-    def clean(end: int, following: int) -> bool:
-        block = _around(blocks, end)
+    def is_clean(end: int, following: int) -> bool:
+        block = _find_block_at(blocks, end)
         return fits(end) and (not block or block.code_start < end <= following < block.code_end)
 
     if fits(len(text)):
@@ -81,7 +81,7 @@ def _next_cut(
     for earliest in (start + (furthest - start) // 2, start):
         for pattern in (_PARAGRAPH, _LINE, _WORD):
             for gap in reversed(list(pattern.finditer(text, earliest, start + limit + 2))):
-                if start < gap.start() <= furthest and clean(*gap.span()):
+                if start < gap.start() <= furthest and is_clean(*gap.span()):
                     return gap.span()
-    end = next((end for end in range(furthest, start, -1) if clean(end, end)), furthest)
+    end = next((end for end in range(furthest, start, -1) if is_clean(end, end)), furthest)
     return end, end

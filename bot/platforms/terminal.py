@@ -18,7 +18,7 @@ PLACE = Place(LOCAL, thread="terminal")
 CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 
-def harmless(text: str) -> str:
+def strip_controls(text: str) -> str:
     return CONTROLS.sub("", text)
 
 
@@ -30,14 +30,14 @@ def chat(speaker: Speaker) -> None:
         return
     print(f"You are {speaker.name}. /memory help lists the commands, and Ctrl-D leaves.")
     _show_arrivals(speaker)
-    for line in filter(None, _typed()):
+    for line in filter(None, _read_lines()):
         try:
             _answer(speaker, line)
         except KeyboardInterrupt:
             print()
 
 
-def _typed() -> Iterator[str]:
+def _read_lines() -> Iterator[str]:
     with suppress(ImportError):
         import readline  # noqa: F401 (importing it gives input() line editing)
     with suppress(EOFError, KeyboardInterrupt):
@@ -63,7 +63,7 @@ def _show_arrivals(speaker: Speaker) -> None:
 def _show(updates: Iterable[Update]) -> None:
     shown = ""
     for update in updates:
-        text = harmless(update.text).strip()
+        text = strip_controls(update.text).strip()
         # What has been printed can't be taken back, so a streamed answer stays as Markdown.
         if isinstance(update, Draft):
             if text.startswith(shown):
@@ -76,30 +76,30 @@ def _show(updates: Iterable[Update]) -> None:
         if shown and text.startswith(shown):
             print(text.removeprefix(shown))
         else:
-            print(("\n" if shown else "") + harmless(markup.strip_markup(update.text)))
+            print(("\n" if shown else "") + strip_controls(markup.strip_markup(update.text)))
         shown = ""
-        for line in _small_print(update):
-            print(f"  {harmless(line)}")
+        for line in _format_small_print(update):
+            print(f"  {strip_controls(line)}")
 
 
-def _small_print(reply: Reply) -> Iterator[str]:
+def _format_small_print(reply: Reply) -> Iterator[str]:
     for number, source in enumerate(reply.sources, 1):
-        yield f"[{number}] {_credit(source)}"
+        yield f"[{number}] {_format_credit(source)}"
     yield from (f"({note})" for note in reply.notes)
 
 
-def _credit(source: Source) -> str:
+def _format_credit(source: Source) -> str:
     day = f"{source.at:%Y-%m-%d}" if source.at else ""
     words = " ".join(source.text.split())
     excerpt = words if len(words) <= 60 else f"{words[:57]}..."
-    return f'{_line(source.author, day, source.where)}: "{excerpt}" {source.link}'.strip()
+    return f'{_join(source.author, day, source.where)}: "{excerpt}" {source.link}'.strip()
 
 
-def result(found: Mapping[str, Any]) -> str:
-    """A search result. Its text is indented, so that it can't pass for another result."""
-    heading = _line(found["author"], str(found["at"] or "")[:10], found["kind"], found["link"])
-    return harmless(f"{heading}\n{textwrap.indent(harmless(found['text']), '    ')}")
+def format_result(found: Mapping[str, Any]) -> str:
+    """Format a search result, with its text indented so that it can't pass for another."""
+    heading = _join(found["author"], str(found["at"] or "")[:10], found["kind"], found["link"])
+    return strip_controls(f"{heading}\n{textwrap.indent(strip_controls(found['text']), '    ')}")
 
 
-def _line(*parts: str | None) -> str:
+def _join(*parts: str | None) -> str:
     return " ".join(", ".join(filter(None, parts)).split())

@@ -57,7 +57,7 @@ def search(query: str, user: str, limit: int, as_json: bool) -> None:
     if as_json:
         click.echo(json.dumps({"results": results}, indent=2, default=str))
     else:
-        click.echo("\n\n".join(map(terminal.result, results)) or "Nothing found.")
+        click.echo("\n\n".join(map(terminal.format_result, results)) or "Nothing found.")
     for note in recall.list_search_notes():
         click.echo(note, err=True)
 

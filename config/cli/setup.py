@@ -62,7 +62,7 @@ def manifest() -> None:
     startup.start()
     from bot.platforms.slack import setup
 
-    click.echo(json.dumps(setup.manifest(), indent=2))
+    click.echo(json.dumps(setup.build_manifest(), indent=2))
     click.echo(f"\nTo create the app from it, open:\n{setup.create_link()}", err=True)
 
 

@@ -20,7 +20,7 @@ def clock():
 
 @pytest.fixture
 def workspace(standin, clock):
-    return Workspace(api.web_client(), lambda: clock.now)
+    return Workspace(api.make_web_client(), lambda: clock.now)
 
 
 @pytest.fixture
@@ -112,7 +112,7 @@ def test_changes_hold_when_announced_or_within_a_minute(
     standin.leave(ada, private)
     clock.now += 1 if told else 31
     for id in (public, private) if told else ():
-        workspace.changed(id)
+        workspace.invalidate(id)
     assert readable(directory, ada, [public, private, *rest]) == set()
 
 
@@ -124,7 +124,7 @@ def test_an_answer_that_was_overtaken_by_a_change_is_not_kept(standin, workspace
         pool.submit(directory.viewers, TEAM, channel)
         wait_until(lambda: standin.called("conversations.info"))
         standin.make_private(channel)
-        workspace.changed(channel)
+        workspace.invalidate(channel)
         released.set()
     assert not directory.get_viewers(TEAM, channel).gate.admits_everyone
 

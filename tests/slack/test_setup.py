@@ -17,21 +17,21 @@ def problems():
 
 def test_the_manifest_fits_slacks_schema(shared_data):
     schema = shared_data / "platforms/slack-manifest/manifest.schema.1.0.0.json"
-    jsonschema.validate(setup.manifest(), json.loads(schema.read_text()))
+    jsonschema.validate(setup.build_manifest(), json.loads(schema.read_text()))
 
 
 def test_the_link_carries_the_manifest_with_the_renamed_command(monkeypatch):
     monkeypatch.setenv("SLACK_COMMAND", "recall")
     (carried,) = parse_qs(urlsplit(setup.create_link()).query)["manifest_json"]
-    assert json.loads(carried) == setup.manifest()
-    assert setup.manifest()["features"]["slash_commands"][0]["command"] == "/recall"
+    assert json.loads(carried) == setup.build_manifest()
+    assert setup.build_manifest()["features"]["slash_commands"][0]["command"] == "/recall"
 
 
 @pytest.mark.parametrize("name", ["/remind", "/two words", "/" + "a" * 32])
 def test_a_command_that_slack_would_reject_is_refused(monkeypatch, name):
     monkeypatch.setenv("SLACK_COMMAND", name)
     with pytest.raises(SetupError, match="SLACK_COMMAND"):
-        setup.manifest()
+        setup.build_manifest()
 
 
 def test_a_sound_app_has_no_problems(standin):

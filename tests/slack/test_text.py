@@ -60,7 +60,7 @@ def test_the_only_tags_in_any_text_are_web_links(markdown):
 
 @pytest.mark.parametrize("unit", ["R&D <x> ", "京都の話。", "word "])
 def test_long_text_fits_after_conversion_and_loses_nothing(unit):
-    pieces = mrkdwn.messages(unit * 1200)
+    pieces = mrkdwn.split_messages(unit * 1200)
     assert len(pieces) > 1
     assert all(len(piece.encode()) <= 4000 for piece in pieces)
     assert slack_text.plain("".join(pieces)).replace(" ", "") == unit.replace(" ", "") * 1200

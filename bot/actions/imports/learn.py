@@ -17,7 +17,7 @@ def estimate(record: Import) -> Estimate:
 
 
 def begin(record: Import) -> None:
-    """The work is done in the background, within the daily token budgets."""
+    """Queue the learning, which is done within the daily token budgets."""
     rights.require_unpaused(record.identity)
     if record.state in {ImportState.RUNNING, ImportState.UNDONE}:
         raise Refused(

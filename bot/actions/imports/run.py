@@ -130,7 +130,7 @@ def take_back(record: Import) -> int:
 
 
 def _save_progress(record: Import, tally: Tally, earlier: int, dry: bool) -> None:
-    """A run that adds nothing leaves no record, unless someone is waiting to hear of it."""
+    """Save how it stands. A run that adds nothing leaves no record, unless someone waits for it."""
     if dry or (record._state.adding and not tally.new):
         return
     trail = record.trail

@@ -67,7 +67,7 @@ class Placement:
         return None if id in self._paused else id
 
     def _resolve_team(self, channel: Channel) -> str:
-        """A Discord server may be given by name, and an id in either case."""
+        """Return the team's id. A Discord server may be given by name, and an id in any case."""
         if self._team is None:
             return channel.team
         given = self._team.id.strip()
@@ -106,7 +106,7 @@ def check(identity: Identity, team: Team) -> None:
 
 
 def withdraw(spaces: Collection[Space]) -> None:
-    """An undo takes back what was said of a channel too, or the next import would find it open."""
+    """Take back what was said of emptied channels, or the next import would find them open."""
     catalog, shared = services.get_catalog(), (space for space in spaces if not space.personal)
     emptied = [s.path for s in shared if not any(lookup.stats(catalog, [s]).kinds.values())]
     ImportedChannel.objects.filter(pk__in=emptied, superseded=False).delete()

@@ -82,7 +82,7 @@ def submit(identity: Identity, name: str, staged: Path) -> Import:
 
 
 def import_waiting(space: Space, seconds: float) -> bool:
-    """Go on with the space's uploads. True when none is left."""
+    """Go on with the space's uploads. Return True when none is left."""
     tidy()
     for record in _query_waiting().filter(identity=space.owner).order_by("started"):
         try:
@@ -126,7 +126,7 @@ def tidy() -> None:
 
 
 def tidy_here() -> None:
-    """The same for this machine's copies, which another may have finished with."""
+    """Remove this machine's copies that are abandoned, or that another has finished with."""
     for path in _get_folder().glob("*"):
         record = Import.objects.filter(id=path.name.partition(".")[0]).first()
         with suppress(FileNotFoundError):
@@ -136,17 +136,20 @@ def tidy_here() -> None:
 
 
 def _make_timer(seconds: float) -> run.Watcher:
-    """Each slice reads past what is stored, so it works for longer the further in it starts."""
+    """Return a watcher that ends the slice.
+
+    Each slice reads past what is stored, so it works for longer the further in it starts.
+    """
     started, deadline = time.monotonic(), float("inf")
 
-    def out_of_time(tally: Tally) -> bool:
+    def is_out_of_time(tally: Tally) -> bool:
         nonlocal deadline
         now = time.monotonic()
         if tally.new and deadline == float("inf"):
             deadline = now + max(seconds, min(3 * (now - started), LONGEST_SLICE_SECONDS))
         return now > deadline
 
-    return out_of_time
+    return is_out_of_time
 
 
 def _query_waiting() -> QuerySet[Import]:

@@ -1,4 +1,4 @@
-"""Deep recall: the model writes programs over memory until it can answer."""
+"""The loop of programs and their output."""
 
 import re
 import time
@@ -83,7 +83,7 @@ def tokens() -> int:
 def answer(
     context: AnswerContext, model: Model, turn: Turn
 ) -> Generator[Draft, None, Answer | None]:
-    """None if it comes to nothing."""
+    """Answer by deep recall. Return None if it comes to nothing."""
     allowance = _Budget(model, tokens(), turn.budget)
     memory = Functions(context, allowance.check)
     functions = {name: getattr(memory, name) for name in ("search", "messages", "around")}

@@ -20,7 +20,7 @@ class Unavailable(Exception):
 
 @contextmanager
 def start(functions: Mapping[str, Callable[..., Any]]) -> Iterator[Run]:
-    """Gives a function from a program to what it printed. Variables last until a limit is hit."""
+    """Yield a function from a program to what it printed. Variables last until a limit is hit."""
     import pydantic_monty as monty
 
     limits = monty.ResourceLimits(
@@ -59,7 +59,7 @@ def start(functions: Mapping[str, Callable[..., Any]]) -> Iterator[Run]:
 
 
 def _is_fatal(error: Exception) -> bool:
-    """A limit can stop the interpreter in the middle of an operation, or leave it no calls."""
+    """Tell whether a limit stopped the interpreter in mid-operation, or left it no calls."""
     import pydantic_monty as monty
 
     if not isinstance(error, monty.MontyRuntimeError):
@@ -79,5 +79,5 @@ class _Output:
         self._text += text[: OUTPUT_CHARS + 1]
 
     def __str__(self) -> str:
-        cut = " […]" * (len(self._text) > OUTPUT_CHARS)
+        cut = " […]" if len(self._text) > OUTPUT_CHARS else ""
         return self._text[:OUTPUT_CHARS].strip() + cut

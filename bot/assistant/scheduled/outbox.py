@@ -38,7 +38,7 @@ def enqueue(
     once: str = "",
     due: datetime | None = None,
 ) -> None:
-    """It takes the place of an undelivered one with the same `once`.
+    """Queue a post, in place of an undelivered one with the same `once`.
 
     A reminder gives its id as `once`, and when it was `due`.
     """
@@ -64,7 +64,7 @@ def leave_on_site(post: ScheduledItem) -> None:
 
 
 def make_reply(post: ScheduledItem, item: Item, context: AnswerContext) -> Reply:
-    """The audience is checked now, as it may have changed since the post was written."""
+    """Return the post as a reply, if the audience, which may have changed, still allows it."""
     if not item.audience <= context.reach.spaces:
         return Reply(OUT_OF_REACH)
     shown = item.details.get("shown")
@@ -79,7 +79,7 @@ def make_reply(post: ScheduledItem, item: Item, context: AnswerContext) -> Reply
 
 
 def list_waiting(identity: Identity) -> Sequence[Arrival]:
-    """What the site and the terminal have to show, oldest first."""
+    """Return what the site and the terminal have to show, oldest first."""
     posts = list(
         store.query_owned(identity, ScheduledKind.POST).filter(platform=LOCAL).order_by("created")
     )

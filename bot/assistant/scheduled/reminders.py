@@ -39,7 +39,7 @@ class Reminder:
 
 
 def parse(context: AnswerContext, words: str) -> tuple[When, str]:
-    """The time, and what to be reminded of."""
+    """Return the time, and what to be reminded of."""
     if not (found := time_parser.split(re.sub(r"(?i)^\s*me\b,?", "", words), context.get_time())):
         raise Refused(ErrorCode.INVALID, UNREADABLE)
     return found[0], _OPENING.sub("", found[1])
@@ -58,7 +58,7 @@ def remind(
 
 
 def schedule(context: AnswerContext, when: When, call: str, used: Sequence[Item] = ()) -> Answer:
-    """`call` is a workflow's name and parameters. In a channel, its results are posted there."""
+    """Schedule a workflow, given its name and parameters. In a channel, results go there."""
     if not context.place.private:
         rights.require_manager(context.identity, context.home)
     scheduled = _add(context, when, call, used, "", runs=True)

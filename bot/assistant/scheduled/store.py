@@ -1,6 +1,6 @@
-"""An scheduled is a row that says when and for whom, and a file with its words.
+"""A scheduled item is a row that says when and for whom, and a file with its words.
 
-Forgetting removes only the words. A row that has lost them is dropped when it is next looked at.
+Forgetting removes only the words. A row that has lost them is dropped when it is next read.
 """
 
 import hashlib
@@ -58,7 +58,7 @@ def build(
 def make_content(
     scheduled: ScheduledItem, text: str, used: Sequence[Item] = (), **fields: Any
 ) -> Item:
-    """An item for the scheduled's file. Their own messages don't narrow who may see it."""
+    """Return an item for its file. The owner's own messages don't narrow who may see it."""
     space, speaker = Space(scheduled.space), scheduled.identity_id
     others = (item for item in used if item.speaker != speaker or item.role != "user")
     drew_on = frozenset(fields.pop("drew_on", ())).union(*(item.audience for item in others))
@@ -92,7 +92,7 @@ def get_key(scheduled: ScheduledItem) -> str:
 
 
 def read(scheduled: ScheduledItem) -> list[Item]:
-    """Its items, the one with its own id first. None are left if that was forgotten."""
+    """Return its file's items, the one with its own id first, or none if that was forgotten."""
     items = scheduled_files.read(services.get_catalog(), get_key(scheduled))
     if items and items[0].id == scheduled.id:
         return items
@@ -101,13 +101,13 @@ def read(scheduled: ScheduledItem) -> list[Item]:
 
 
 def list_origins(item: Item) -> list[Item]:
-    """What it was made from, for whatever takes over from it. It may not be shown."""
+    """Return what it was made from, for whatever takes over from it. That may not be shown."""
     found = lookup.stored(services.get_catalog(), item.sources)
     return [each for each in found if each.kind != "errand"]
 
 
 def remove(scheduled: ScheduledItem) -> bool:
-    """True for the one caller that removed it."""
+    """Remove its file and its row. Return True to the one caller that did."""
     services.get_catalog().files.delete(get_key(scheduled))
     return bool(query_row(scheduled).delete()[0])
 
@@ -130,7 +130,7 @@ def filter_visible(
 
 
 def get(identity: Identity, kind: ScheduledKind, id: str, missing: str) -> ScheduledItem:
-    """Someone else's looks the same as one that doesn't exist."""
+    """Return one of their items. Someone else's looks the same as one that doesn't exist."""
     if id.isalnum() and (found := query_owned(identity, kind).filter(id=id.lower()).first()):
         return found
     raise NotFound(missing)
@@ -141,7 +141,7 @@ def await_answer(scheduled: ScheduledItem) -> None:
 
 
 def take_awaited(identity: Identity, place: Place) -> ScheduledItem | None:
-    """What their message here may answer. Only the very next one can."""
+    """Return what their message here may answer. Only the very next one can."""
     waiting = {"awaiting__gt": timezone.now()}
     # Every message asks, and nearly always nothing waits, so a cheaper question comes first.
     if not ScheduledItem.objects.filter(identity__person=identity.person_id, **waiting).exists():

@@ -10,6 +10,8 @@ from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, timedelta, tzinfo
 from itertools import count
 
+from dateutil.relativedelta import relativedelta
+
 from bot.errors import ErrorCode, Refused
 
 EXAMPLES = "in 20 minutes, tomorrow at 9, on 5 March at 14:30, or every Monday at 9"
@@ -93,7 +95,7 @@ class Repeat:
     def __str__(self) -> str:
         if self.weekdays:
             names = ", ".join(WEEKDAYS[day] for day in self.weekdays)
-            return f"every {'other ' * (self.days > 7)}{names}"
+            return f"every other {names}" if self.days > 7 else f"every {names}"
         sizes = [(self.months, 12, "year"), (self.months, 1, "month"), (self.days, 7, "week")]
         sizes += [(self.days, 1, "day"), (self.seconds, 3600, "hour"), (self.seconds, 60, "minute")]
         sizes += [(self.seconds, 1, "second")]
@@ -103,7 +105,7 @@ class Repeat:
     def _list_occurrences(self, start: datetime) -> Iterator[datetime]:
         for turn in count():
             if self.months:
-                yield _add_months(start, turn * self.months, self.day)
+                yield start + relativedelta(months=turn * self.months, day=self.day or None)
             else:
                 offsets = sorted((day - start.weekday()) % 7 for day in self.weekdays) or [0]
                 yield from (start + timedelta(turn * self.days + days) for days in offsets)
@@ -121,7 +123,7 @@ class When:
 
 
 def split(text: str, now: datetime) -> tuple[When, str] | None:
-    """The time that the text begins or ends with, and its other words. `now` gives the zone."""
+    """Return the time that the text begins or ends with, and the rest. `now` gives the zone."""
     text = " ".join(text.split())
     parts, end = _read(text, 0)
     rest, ending = text[end:], text[end:].rstrip(".!?")
@@ -145,7 +147,7 @@ def split(text: str, now: datetime) -> tuple[When, str] | None:
 
 
 def parse_period(text: str) -> timedelta | None:
-    """A length of time such as "3 days", "the last week" or "24h"."""
+    """Read a length of time such as "3 days", "the last week" or "24h"."""
     words = re.sub(r"^(?:(?:for|in|the|last|past) )*", "", " ".join(text.lower().split()))
     if not (match := re.fullmatch(_SPAN, words) or re.fullmatch(_SPAN, f"1 {words}")):
         return None
@@ -177,7 +179,7 @@ def _resolve(parts: dict[str, str], now: datetime) -> When:
             amounts.append(_parse_amount("0.5", re.findall(_SPAN, parts["span"])[-1][1]))
         seconds, days, months = map(sum, zip(*amounts, strict=True))
         # Adding even nothing would lose which of two repeated hours it is now.
-        moved = _add_months(now, int(months)) + timedelta(days + months % 1 * 30)
+        moved = now + relativedelta(months=int(months)) + timedelta(days + months % 1 * 30)
         day = moved if days or months else now
         if not seconds and parts.keys() & {"hour", "period"}:
             day = _combine(day.date(), parts, now)
@@ -189,28 +191,30 @@ def _resolve(parts: dict[str, str], now: datetime) -> When:
 
 
 def _find_later_today(parts: dict[str, str], now: datetime) -> Iterator[datetime]:
-    """ "At 9", said after nine in the morning, means this evening."""
+    """Yield this evening for "at 9", which means that once nine in the morning has passed."""
     hour = parts.get("hour", "0")
     if not (parts.keys() & {"half", "period"} or hour.startswith("0")) and int(hour) < 12:
         yield _combine(now.date(), parts | {"half": "p"}, now).astimezone(UTC)
 
 
 def _list_days(parts: dict[str, str], today: date) -> list[date]:
-    """The days that may be meant, of which the first that is still to come is."""
+    """Return the days that may be meant. The first that is still to come is taken."""
     if "month" in parts:
         name = parts["month"]
         month = int(name) if name.isdigit() else _MONTHS.split().index(name[:3]) + 1
         years = [int(parts["year"])] if "year" in parts else range(today.year, today.year + 9)
         return _filter_existing([(year, month) for year in years], int(parts["day"]))
     if "day" in parts:
-        months = (divmod(today.year * 12 + today.month - 1 + ahead, 12) for ahead in range(3))
-        return _filter_existing([(year, month + 1) for year, month in months], int(parts["day"]))
+        months = (today + relativedelta(months=ahead) for ahead in range(3))
+        return _filter_existing([(each.year, each.month) for each in months], int(parts["day"]))
     if "weekday" in parts:
-        ahead = (_parse_weekday(parts["weekday"]) - today.weekday()) % 7 or 7 * ("next" in parts)
+        ahead = (_parse_weekday(parts["weekday"]) - today.weekday()) % 7
+        if ahead == 0 and "next" in parts:
+            ahead = 7
         return [today + timedelta(ahead), today + timedelta(ahead + 7)]
     near = parts.get("near", "")
     if near == "next month":
-        return [_add_months(datetime.combine(today, time()), 1).date()]
+        return [today + relativedelta(months=1)]
     offsets = {"": [0, 1], "today": [0], "tonight": [0], "tomorrow": [1], "next week": [7]}
     return [today + timedelta(days) for days in offsets.get(near, [2])]
 
@@ -222,22 +226,34 @@ def _filter_existing(months: list[tuple[int, int]], day: int) -> list[date]:
 
 
 def _combine(day: date, parts: dict[str, str], now: datetime) -> datetime:
-    """A time that the clocks skip comes an hour later, and one that they repeat comes first."""
-    named = (
-        parts.get("period") or parts.get("daily") or ("night" * (parts.get("near") == "tonight"))
-    )
-    written, half = parts.get("hour", ""), parts.get("half", "")
-    hour = int(written) if written else 24 if named == "midnight" else _HOURS.get(named, 9)
-    if (half and not 1 <= hour <= 12) or (written and hour > 23):
-        raise ValueError
-    if half:
-        hour = hour % 12 + 12 * (half == "p")
-    elif written and named in {"night", "midnight"} and (hour == 12 or hour < 5):
-        hour = hour % 12 + 24
-    elif written and not written.startswith("0") and hour < 12 and named != "morning":
-        hour += 12 * bool(named or hour < 7)  # Nobody who says "at 3" means the night.
+    """Return the time of day that the parts give, on that day.
+
+    A time that the clocks skip comes an hour later, and one that they repeat comes first.
+    """
+    hour = _parse_hour(parts)
     clock = time(hour % 24, int(parts.get("minute", 0)))
     return datetime.combine(day + timedelta(hour // 24), clock, now.tzinfo)
+
+
+def _parse_hour(parts: dict[str, str]) -> int:
+    """Return the hour, which is 24 or more in the night that follows the day."""
+    named = parts.get("period") or parts.get("daily") or ""
+    if not named and parts.get("near") == "tonight":
+        named = "night"
+    written, half = parts.get("hour", ""), parts.get("half", "")
+    if not written:
+        return 24 if named == "midnight" else _HOURS.get(named, 9)
+    hour = int(written)
+    if hour > 23 or (half and not 1 <= hour <= 12):
+        raise ValueError
+    if half:
+        return hour % 12 + (12 if half == "p" else 0)
+    if named in {"night", "midnight"} and (hour == 12 or hour < 5):
+        return hour % 12 + 24
+    ambiguous = hour < 12 and not written.startswith("0") and named != "morning"
+    if ambiguous and (named or hour < 7):  # Nobody who says "at 3" means the night.
+        return hour + 12
+    return hour
 
 
 def _resolve_repeat(parts: dict[str, str], now: datetime) -> When:
@@ -267,7 +283,7 @@ def _resolve_repeat(parts: dict[str, str], now: datetime) -> When:
 
 
 def _parse_amount(number: str, unit: str) -> tuple[float, float, float]:
-    """As seconds, days and months."""
+    """Return a length of time as seconds, days and months."""
     size = _NUMBERS.get(number.strip()) or float(number)
     key = "mo" if unit.startswith("mo") else unit[0]
     return size * _SECONDS.get(key, 0), size * _DAYS.get(key, 0), size * _MONTHS_IN.get(key, 0)
@@ -275,9 +291,3 @@ def _parse_amount(number: str, unit: str) -> tuple[float, float, float]:
 
 def _parse_weekday(name: str) -> int:
     return [day[:3].lower() for day in WEEKDAYS].index(name[:3])
-
-
-def _add_months(start: datetime, months: int, day: int = 0) -> datetime:
-    year, month = divmod(start.year * 12 + start.month - 1 + months, 12)
-    last = calendar.monthrange(year, month + 1)[1]
-    return start.replace(year, month + 1, min(day or start.day, last))

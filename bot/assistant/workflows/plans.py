@@ -84,13 +84,13 @@ class Workflow:
 
 
 def list_saved(spaces: Sequence[Space]) -> list[Workflow]:
-    """Commands and snippets too."""
+    """Return the workflows, commands and snippets."""
     catalog = services.get_catalog()
     return [Workflow(i) for space in spaces for i in listings.of_kind(catalog, space, "workflow")]
 
 
 def find_named(spaces: Sequence[Space], call: str) -> tuple[Workflow, str] | None:
-    """The workflow whose name the words begin with, and the words that follow."""
+    """Return the workflow whose name the words begin with, and the words that follow."""
     call = call.strip()
     for workflow in sorted(list_saved(spaces), key=lambda each: -len(each.name)):
         name = r"\s+".join(map(re.escape, workflow.name.split()))
@@ -101,7 +101,7 @@ def find_named(spaces: Sequence[Space], call: str) -> tuple[Workflow, str] | Non
 
 
 def parse_arguments(workflow: Workflow, words: str) -> tuple[dict[str, str], str]:
-    """Those given as name=value, and the other words."""
+    """Return the values given as name=value, and the other words."""
     lexer = shlex.shlex(words.translate({0x201C: '"', 0x201D: '"'}), posix=True)
     lexer.whitespace_split, lexer.quotes, lexer.commenters, lexer.escape = True, '"', "", ""
     try:
@@ -116,7 +116,7 @@ def parse_arguments(workflow: Workflow, words: str) -> tuple[dict[str, str], str
 
 
 def complete_arguments(workflow: Workflow, given: Mapping[str, str], others: str) -> dict[str, str]:
-    """Words with no name go to the first parameter that lacks a value."""
+    """Give words with no name to the first parameter that lacks a value."""
     unset = [name for name in workflow.parameters if name not in given]
     unset.sort(key=lambda name: workflow.parameters[name] is not None)
     if others and not unset:
@@ -125,7 +125,7 @@ def complete_arguments(workflow: Workflow, given: Mapping[str, str], others: str
 
 
 def format_call(workflow: Workflow, values: Mapping[str, str]) -> str:
-    """The call, as `named` and `arguments` read it."""
+    """Write the call as `find_named` and `parse_arguments` read it."""
     quoted = {name: f'"{v}"' if " " in v else v for name, v in values.items()}
     return " ".join([workflow.name, *(f"{name}={value}" for name, value in quoted.items())])
 
@@ -133,7 +133,7 @@ def format_call(workflow: Workflow, values: Mapping[str, str]) -> str:
 def plan(
     context: AnswerContext, workflow: Workflow, given: Mapping[str, str]
 ) -> tuple[list[Step], list[Item]]:
-    """The steps, and the memory that went into them."""
+    """Return the steps, and the memory that went into them."""
     defaults = {name: value for name, value in workflow.parameters.items() if value is not None}
     values = defaults | dict(given)
     steps, seen = _parse_steps(workflow.body), list[Item]()
@@ -159,7 +159,7 @@ def fill_in(text: str, values: Mapping[str, str]) -> str:
 
 
 def _parse_steps(body: str) -> list[Step]:
-    """A step for each item of the list. Prose before it is said to the model with each prompt."""
+    """Make a step of each list item. Prose before the list goes with each prompt."""
     fenced = [match.span() for match in re.finditer("```.*?```", body, re.DOTALL)]
     marks = [m for m in _ITEM.finditer(body) if not any(a < m.start() < b for a, b in fenced)]
     preface = body[: marks[0].start()].strip() if marks else ""
@@ -180,7 +180,7 @@ def _parse_steps(body: str) -> list[Step]:
 
 
 def _plan_with_model(context: AnswerContext, body: str) -> tuple[list[Step], list[Item]]:
-    """If the model can't make a plan, the whole text is one prompt."""
+    """Ask the model for steps. If it can't give any, the whole text is one prompt."""
     with suppress(ModelError):
         if model := context.get_model():
             turn = add_instruction(

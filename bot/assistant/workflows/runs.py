@@ -65,9 +65,9 @@ def call(context: AnswerContext, words: str, spaces: Sequence[Space] = ()) -> An
 def resume(
     identity: Identity, id: str, place: Place, answer: str | None = None, said: Sequence[Item] = ()
 ) -> AnswerStream:
-    """`place` is where they ask. With an `answer`, the step that was waiting takes it.
+    """Go on with a run. `place` is where they ask, and a waiting step takes the `answer`.
 
-    `said` is the message that held the answer, if that was stored.
+    `said` is the message that gave the answer, if that was stored.
     """
     rights.require_unpaused(identity)
     run = get(identity, id, audience.get_private_reach(identity, place.platform))
@@ -128,7 +128,7 @@ def get(identity: Identity, id: str, reach: Reach) -> Run:
 
 
 def list_runs(identity: Identity, reach: Reach, limit: int) -> list[Run]:
-    """The latest first."""
+    """Return their runs, the latest first."""
     found = store.query_owned(identity, ScheduledKind.RUN).order_by("-created")[:limit]
     return [checkpoints.parse(*each) for each in store.filter_visible(found, reach)]
 
@@ -149,7 +149,7 @@ def continue_unattended(scheduled: ScheduledItem) -> None:
 
 
 def start_scheduled(schedule: ScheduledItem, item: Item) -> None:
-    """Plan a run, and leave it for the clock to carry out."""
+    """Plan a run, and leave it for the scheduler to carry out."""
     try:
         _require_access(schedule)
         context = AnswerContext.build(schedule.identity, schedule.place)
@@ -205,7 +205,7 @@ def _begin(
 
 
 def _make_context(run: Run) -> AnswerContext:
-    """A private run reaches no more than it could where it began, nor than it may where it is."""
+    """Return the run's context, with no more reach than it had where it began or has now."""
     scheduled = run.scheduled
     context = AnswerContext.build(scheduled.identity, scheduled.place)
     began_on = RunPayload.read(scheduled).began_on
@@ -256,7 +256,7 @@ def _proceed(context: AnswerContext, run: Run, since: int | None = None) -> Answ
 
 
 def _list_shown(run: Run, since: int) -> list[str]:
-    """What was only looked up is left out, unless it is the latest result."""
+    """Return the results to show. A look-up is left out, unless it is the latest."""
     last = len(run.results) - 1
     return [
         result
@@ -296,7 +296,7 @@ def _format_heading(run: Run) -> str:
 def _settle(
     scheduled: ScheduledItem, state: RunState, unless: Sequence[RunState] = (), trouble: str = ""
 ) -> bool:
-    """The `trouble` is in our own words, as SQL holds nobody's."""
+    """Set the run's state. The `trouble` is in our own words, as SQL holds nobody's."""
     changing = store.query_row(scheduled).exclude(state__in=unless)
     if trouble:
         payload = RunPayload.read(scheduled)
@@ -315,7 +315,7 @@ def _require_access(scheduled: ScheduledItem) -> None:
 
 
 def _report_failure(scheduled: ScheduledItem, error: Exception) -> None:
-    """Privately, and in our own words only."""
+    """Tell the owner, privately and in our own words only."""
     if not scheduled.identity.person.paused:
         answer = Answer(
             f"A workflow of yours (`{scheduled.id}`) could not run. {markup.escape(str(error))}"

@@ -44,7 +44,7 @@ def format_step(run: Run, step: Step) -> str:
 
 
 def list_steps(run: Run) -> list[tuple[Step, str | None]]:
-    """Each step, worded as far as that is known, with its result if it has one."""
+    """Return each step, worded as far as that is known, with its result if it has one."""
     shown = []
     for number, step in enumerate(run.steps):
         text = plans.fill_in(step.text, run.answers | {"previous": "the last result"})
@@ -109,7 +109,7 @@ def _prompt(context: AnswerContext, run: Run, text: str) -> Answer:
 
 
 def _format_earlier(run: Run, tokens: int) -> str:
-    """Short results are kept whole, and the long ones share the room that is left."""
+    """Quote earlier results. Short ones stay whole, and long ones share the room that is left."""
     lines = {}
     numbers = sorted(range(len(run.results)), key=lambda number: len(run.results[number]))
     for position, number in enumerate(numbers):

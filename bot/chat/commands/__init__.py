@@ -58,7 +58,7 @@ COMMANDS = {
 
 
 def parse_spoken(text: str) -> str | None:
-    """The command in a message such as "memory search keys". None for ordinary talk."""
+    """Return the command in a message such as "memory search keys", or None for ordinary talk."""
     if _REMINDERS.fullmatch(text):
         return "remind"
     if not (match := _CALLED.fullmatch(text)):
@@ -71,7 +71,7 @@ def parse_spoken(text: str) -> str | None:
 
 
 def _fits(command: Command, words: str) -> bool:
-    """So that "Memory new laptops come with" and "Memory link with sleep is…" stay sentences."""
+    """Tell whether the words suit the command. "Memory new laptops come with" is a sentence."""
     if command.argument in _ONE_WORD:
         return len(words.split()) <= 1 or bool(_CODE.search(words))
     return bool(command.argument or not words)
@@ -99,7 +99,7 @@ def execute(identity: Identity, place: Place, line: str, message: Incoming | Non
 
 
 def suggest(speaker: Speaker, place: Place, name: str, typed: str) -> dict[str, str]:
-    """Ways to finish what someone is typing after a subcommand, by label. It is for them alone."""
+    """Return ways to finish what someone types after a subcommand, by label, for them alone."""
     choices = COMMANDS[name].choices
     if not (choices and people.find(speaker)):
         return {}

@@ -13,7 +13,7 @@ from bot.events import Button, Incoming, Place, Reply, Speaker
 
 
 def remember_message(speaker: Speaker, message: Incoming) -> Reply:
-    """Into their private memory. Someone else's words are kept as a quotation."""
+    """Keep a message in their private memory, as a quotation if it is someone else's."""
     place, text = message.place, message.text.strip()
     try:
         identity = admission.admit(speaker, place, RequestKind.COMMAND)
@@ -33,7 +33,7 @@ def remember_message(speaker: Speaker, message: Incoming) -> Reply:
 
 
 def build_home(speaker: Speaker) -> dict[str, Reply]:
-    """Sections by title. Looking at it doesn't make an account."""
+    """Return the home tab's sections by title. Looking at it doesn't make an account."""
     place = Place(speaker.platform)
     if people.find(speaker) is None:
         return {"Welcome": Reply("Send me a message, and I'll remember it for you alone.")}

@@ -38,7 +38,7 @@ class Request:
         return platforms.format_command(self.place.platform, line)
 
     def format_items(self, items: Iterable[Item]) -> list[str]:
-        """A line for each item, with its id."""
+        """Return a line for each item, with its id."""
         sources = recall.make_sources(
             items, self.reach, people.get_preferences(self.identity).timezone
         )

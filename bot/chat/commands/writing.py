@@ -87,7 +87,7 @@ def erase(request: Request) -> Reply:
 
 
 def _parse_ids(request: Request) -> list[str]:
-    """The words, if they are all ids. Ids written by hand can have any shape."""
+    """Return the words if they are all ids. Ids written by hand can have any shape."""
     words = re.findall(r"[^\s,`]+", request.words)
     catalog, readable = services.get_catalog(), request.reach.spaces
     known = (re.fullmatch("[0-9a-f]{16}", w) or lookup.by_id(catalog, readable, w) for w in words)

@@ -23,8 +23,8 @@ _API_URL, _GATEWAY_URL = Route.BASE, str(DiscordWebSocket.DEFAULT_GATEWAY)
 
 def configure() -> str:
     """Point the SDK at the operator's addresses, for the whole process, and return the token."""
-    Route.BASE = _address("DISCORD_API_URL", _API_URL, "https", "http").rstrip("/")
-    gateway = _address("DISCORD_GATEWAY_URL", _GATEWAY_URL, "wss", "ws")
+    Route.BASE = _get_address("DISCORD_API_URL", _API_URL, "https", "http").rstrip("/")
+    gateway = _get_address("DISCORD_GATEWAY_URL", _GATEWAY_URL, "wss", "ws")
     DiscordWebSocket.DEFAULT_GATEWAY = URL(gateway)
     token = options.text("DISCORD_BOT_TOKEN").removeprefix("Bot ")
     if not token:
@@ -35,7 +35,7 @@ def configure() -> str:
 
 
 async def sign_in() -> tuple[HTTPClient, str]:
-    """A REST client, which the caller closes, and the bot's user id."""
+    """Return a REST client, which the caller closes, and the bot's user id."""
     token = configure()
     http = HTTPClient(asyncio.get_running_loop())
     try:
@@ -45,7 +45,7 @@ async def sign_in() -> tuple[HTTPClient, str]:
         raise
 
 
-def _address(name: str, default: str, *schemes: str) -> str:
+def _get_address(name: str, default: str, *schemes: str) -> str:
     address = options.text(name, default)
     if not address.startswith(tuple(f"{scheme}://" for scheme in schemes)):
         raise SetupError(f"{name} is not an address like {default}: correct it or unset it.")

@@ -9,7 +9,7 @@ from bot.events import Button
 PREFIX = "m:"
 
 
-def view(buttons: Sequence[Button]) -> discord.ui.View:
+def build_view(buttons: Sequence[Button]) -> discord.ui.View:
     shown = discord.ui.View(timeout=None)
     for button in buttons:
         style = discord.ButtonStyle.danger if button.danger else discord.ButtonStyle.secondary
@@ -19,8 +19,8 @@ def view(buttons: Sequence[Button]) -> discord.ui.View:
     return shown
 
 
-def pressed(interaction: discord.Interaction[discord.Client]) -> str | None:
-    """The command, if the interaction is a press of one of ours."""
+def read_command(interaction: discord.Interaction[discord.Client]) -> str | None:
+    """Return the command, if the interaction is a press of one of our buttons."""
     data: Mapping[str, object] = interaction.data or {}
     id = str(data.get("custom_id", ""))
     ours = interaction.type is discord.InteractionType.component and id.startswith(PREFIX)

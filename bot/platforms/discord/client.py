@@ -31,7 +31,7 @@ async def run() -> None:
     # The bot has no voice, so the libraries for it are not missing.
     discord.VoiceClient.warn_nacl = discord.VoiceClient.warn_dave = False
     try:
-        shards = await _recommended_shards()
+        shards = await _fetch_shard_count()
         # The SDK's sharded client is worse at resuming, so it is used only when it is needed.
         async with ShardedClient(shard_count=shards) if shards > 1 else Client() as client:
             await client.login(token)
@@ -55,7 +55,7 @@ async def run() -> None:
         platforms.set_directory(PLATFORM, None)
 
 
-async def _recommended_shards() -> int:
+async def _fetch_shard_count() -> int:
     http, _ = await api.sign_in()
     try:
         return (await http.get_bot_gateway())[0]
@@ -79,8 +79,8 @@ class Client(discord.Client):
         self.missed = asyncio.Event()  # Set when a session begins, as opposed to resuming.
         self._lookups = LiveLookups(self)
         self._tree = discord.app_commands.CommandTree(self)
-        self._tree.add_command(slash.group(self._lookups))
-        self._tree.add_command(controls.message_action(self._lookups))
+        self._tree.add_command(slash.build_group(self._lookups))
+        self._tree.add_command(controls.build_message_action(self._lookups))
 
     async def setup_hook(self) -> None:
         platforms.set_directory(PLATFORM, DiscordDirectory(self._lookups, self.loop))
@@ -105,7 +105,9 @@ class Client(discord.Client):
     async def on_ready(self) -> None:
         assert self.user
         assert self.application_id
-        standing = setup.standing(self.user.name, len(self.guilds), str(self.application_id))
+        standing = setup.describe_servers(
+            self.user.name, len(self.guilds), str(self.application_id)
+        )
         await self._report(ProcessState.READY, standing)
 
     async def on_guild_join(self, _: discord.Guild) -> None:
@@ -122,11 +124,11 @@ class Client(discord.Client):
         # No event tells of its archived private threads, and each has a space of its own.
         for id in await dispatch.call(erasure.list_channels, PLATFORM, str(team.id)):
             uncached = id.isdecimal() and not team.get_channel_or_thread(int(id))
-            if uncached and await self._went_with(int(id), channel.id):
+            if uncached and await self._was_deleted_with(int(id), channel.id):
                 await _erase(team.id, int(id))
 
-    async def _went_with(self, thread: int, parent: int) -> bool:
-        """Only a clear answer counts."""
+    async def _was_deleted_with(self, thread: int, parent: int) -> bool:
+        """Tell whether the thread went with its parent. Only a clear answer counts."""
         try:
             found = await self.fetch_channel(thread)
         except api.FAILURES as error:
@@ -145,14 +147,14 @@ class Client(discord.Client):
     async def on_message(self, message: discord.Message) -> None:
         if not messages.is_from_person(message):
             return
-        async with _arrival(message.channel.id):
-            incoming = await messages.incoming(self, message)
+        async with _get_arrival_lock(message.channel.id):
+            incoming = await messages.make_incoming(self, message)
         if incoming is None:
             return
         if incoming.trigger != Trigger.OVERHEARD:
             self._lookups.refresh(incoming.speaker.id)
         if incoming.place.team:
-            self._lookups.seen(incoming.place.team, incoming.speaker.id)
+            self._lookups.note_member(incoming.place.team, incoming.speaker.id)
         outlet = MessageOutlet(self, message, in_dm=incoming.place.private)
         try:
             await dispatch.handle_message(incoming, outlet)
@@ -169,7 +171,7 @@ class Client(discord.Client):
         if (message := await self._fetch(id, link)) is None:
             await dispatch.handle_deletion(PLATFORM, id)
         elif message.edited_at:
-            await self._edited(message)
+            await self._handle_edit(message)
 
     async def _fetch(self, id: str, link: str) -> discord.Message | None:
         await self.wait_until_ready()
@@ -184,13 +186,13 @@ class Client(discord.Client):
             return None
 
     async def on_raw_message_edit(self, event: discord.RawMessageUpdateEvent) -> None:
-        await self._edited(event.message)
+        await self._handle_edit(event.message)
 
-    async def _edited(self, message: discord.Message) -> None:
+    async def _handle_edit(self, message: discord.Message) -> None:
         if not messages.is_from_person(message):
             return
-        async with _arrival(message.channel.id):
-            text = messages.text(self, message)
+        async with _get_arrival_lock(message.channel.id):
+            text = messages.read_text(self, message)
         if text:
             await dispatch.handle_edit(PLATFORM, str(message.id), text)
         elif message.edited_at:
@@ -232,13 +234,13 @@ class ShardedClient(Client, discord.AutoShardedClient):
     on_shard_resumed = on_shard_ready
 
 
-def _arrival(channel: int) -> asyncio.Lock:
-    """Keeps a channel's events in order while one of them waits for Discord to describe it."""
+def _get_arrival_lock(channel: int) -> asyncio.Lock:
+    """Return the lock that keeps a channel's events in order while one waits for Discord."""
     return dispatch.get_lock("arrival", PLATFORM, str(channel))
 
 
 async def _delete(channel: int, ids: set[int]) -> None:
-    async with _arrival(channel):
+    async with _get_arrival_lock(channel):
         ordered = sorted(ids)
     for id in ordered:
         await dispatch.handle_deletion(PLATFORM, str(id))

@@ -16,10 +16,13 @@ from bot.platforms.discord.outlet import Posting
 from bot.platforms.discord.slash import Interaction
 
 
-def message_action(lookups: LiveLookups) -> app_commands.ContextMenu:
+def build_message_action(lookups: LiveLookups) -> app_commands.ContextMenu:
     async def remember(interaction: Interaction, message: discord.Message) -> None:
-        author, text = messages.speaker(message.author), messages.text(interaction.client, message)
-        link = messages.link(interaction.guild_id, interaction.channel_id, message.id)
+        author, text = (
+            messages.make_speaker(message.author),
+            messages.read_text(interaction.client, message),
+        )
+        link = messages.make_link(interaction.guild_id, interaction.channel_id, message.id)
 
         def keep(speaker: Speaker, place: Place) -> Reply:
             said = Incoming(author, place, text, str(message.id), link=link)
@@ -31,7 +34,7 @@ def message_action(lookups: LiveLookups) -> app_commands.ContextMenu:
 
 
 async def on_press(interaction: Interaction, lookups: LiveLookups) -> None:
-    if (line := buttons.pressed(interaction)) is None:
+    if (line := buttons.read_command(interaction)) is None:
         return
     reply = await slash.answer(interaction, partial(commands.run, line=line), lookups)
     message = interaction.message
@@ -48,6 +51,6 @@ async def post(client: discord.Client, place: Place, account: str, reply: Reply,
         else:
             channel = int(place.thread or place.channel)
         posting = Posting(client.get_partial_messageable(channel), name=name)
-        await posting.show(pages.of_reply(reply), reply.buttons)
+        await posting.show(pages.split_reply(reply), reply.buttons)
     except (discord.Forbidden, discord.NotFound) as error:
         raise Undeliverable from error

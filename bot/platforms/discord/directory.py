@@ -45,69 +45,73 @@ class DiscordDirectory:
             self._wait(self._lookups.close())
 
     def list_teams(self) -> Sequence[str]:
-        return self._wait(self._lookups.teams())
+        return self._wait(self._lookups.list_teams())
 
     def get_member(self, team: str, user: str) -> Member | None:
-        return self._wait(self._lookups.member(team, user)) if _are_ids(team, user) else None
+        return self._wait(self._lookups.get_member(team, user)) if _are_ids(team, user) else None
 
     def get_viewers(self, team: str, channel: str) -> Viewers | None:
         # Anyone who can see a private thread's parent may be added to it, and then sees it all.
-        gates = self._gates(team, channel, VIEW)
+        gates = self._get_gates(team, channel, VIEW)
         return Viewers(gates[0]) if gates else None
 
     def get_readers(
         self, team: str, channels: Collection[str], about: str = ""
     ) -> Mapping[str, Readers]:
-        server = self._server(team)
+        server = self._get_server(team)
         if server is None:
             return {}
-        found = {c: _readers(server, c) for c in channels if c in server.channels}
+        found = {c: _make_readers(server, c) for c in channels if c in server.channels}
         # Without the Members intent, a private thread's members can be proved only one by one.
         if _are_ids(about) and (others := set(filter(_are_ids, channels)) - found.keys()):
             with suppress(Unreachable):
-                found |= self._wait(self._threads_readers(server, others, about))
+                found |= self._wait(self._fetch_all_thread_readers(server, others, about))
         return found
 
     def moderates(self, team: str, channel: str, user: str) -> bool:
-        gates = self._gates(team, channel, VIEW, MANAGE_MESSAGES)
+        gates = self._get_gates(team, channel, VIEW, MANAGE_MESSAGES)
         member = self.get_member(team, user) if gates else None
         return member is not None and all(gate.admits(member) for gate in gates)
 
-    def _server(self, team: str) -> Server | None:
-        return self._wait(self._lookups.server(team)) if _are_ids(team) else None
+    def _get_server(self, team: str) -> Server | None:
+        return self._wait(self._lookups.get_server(team)) if _are_ids(team) else None
 
-    def _gates(self, team: str, channel: str, *permissions: int) -> list[Gate]:
-        """One for each permission, or none for an unknown channel. A thread has its parent's."""
-        server = self._server(team)
+    def _get_gates(self, team: str, channel: str, *permissions: int) -> list[Gate]:
+        """Return a gate for each permission, or none if unknown. A thread has its parent's."""
+        server = self._get_server(team)
         if server is None or not _are_ids(channel):
             return []
         if channel not in server.channels:
-            thread = self._wait(self._lookups.thread(channel))
+            thread = self._wait(self._lookups.get_thread(channel))
             if thread is None or thread.parent not in server.channels:
                 return []
             channel = thread.parent
-        return [server.gate(channel, permission) for permission in permissions]
+        return [server.make_gate(channel, permission) for permission in permissions]
 
-    async def _threads_readers(
+    async def _fetch_all_thread_readers(
         self, server: Server, threads: set[str], user: str
     ) -> dict[str, Readers]:
         left = [thread for thread in threads if not self._lookups.is_gone(thread)]
         newest = sorted(left, key=int)[-MOST_THREADS:]
-        answers = await asyncio.gather(*(self._thread_readers(server, t, user) for t in newest))
+        answers = await asyncio.gather(
+            *(self._fetch_thread_readers(server, t, user) for t in newest)
+        )
         return {thread: gates for thread, gates in zip(newest, answers, strict=True) if gates}
 
-    async def _thread_readers(self, server: Server, channel: str, user: str) -> Readers | None:
-        thread = await self._lookups.thread(channel)
+    async def _fetch_thread_readers(
+        self, server: Server, channel: str, user: str
+    ) -> Readers | None:
+        thread = await self._lookups.get_thread(channel)
         if thread is None or thread.parent not in server.channels:
             return None
-        gates = _readers(server, thread.parent)
+        gates = _make_readers(server, thread.parent)
         if not thread.private:
             return gates
-        if await self._lookups.in_thread(channel, user):
+        if await self._lookups.is_in_thread(channel, user):
             return (*gates, Gate.only([user]))
         if self._lookups.is_gone(channel):
             return None
-        return (*gates, server.gate(thread.parent, MANAGE_THREADS))
+        return (*gates, server.make_gate(thread.parent, MANAGE_THREADS))
 
     def _wait(self, question: Coroutine[Any, Any, T]) -> T:
         if self._loop.is_closed():
@@ -121,10 +125,10 @@ class DiscordDirectory:
             raise Unreachable(f"Discord gave no answer ({type(error).__name__})") from error
 
 
-def _readers(server: Server, channel: str) -> Readers:
-    return server.gate(channel, VIEW), server.gate(channel, HISTORY)
+def _make_readers(server: Server, channel: str) -> Readers:
+    return server.make_gate(channel, VIEW), server.make_gate(channel, HISTORY)
 
 
 def _are_ids(*ids: str) -> bool:
-    """Imports and hand-made folders can name teams and channels that Discord never issued."""
+    """Tell whether Discord could have issued them. Imports and hand edits name others too."""
     return all(id.isascii() and id.isdigit() for id in ids)

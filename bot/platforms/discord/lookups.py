@@ -54,32 +54,32 @@ class Lookups:
         if self._session:
             await self._session[0].close()
 
-    async def teams(self) -> list[str]:
+    async def list_teams(self) -> list[str]:
         async def fetch() -> list[str]:
-            return [str(guild["id"]) for guild in await list_guilds(await self._http())]
+            return [str(guild["id"]) for guild in await list_guilds(await self._get_http())]
 
-        return await self._shared(fetch, "teams")
+        return await self._fetch_once(fetch, "teams")
 
-    async def server(self, team: str) -> Server | None:
+    async def get_server(self, team: str) -> Server | None:
         async def fetch() -> Server | None:
-            http, bot = await self._signed_in()
+            http, bot = await self._sign_in()
             with suppress(discord.NotFound, discord.Forbidden):
                 guild, channels = await asyncio.gather(
                     http.get_guild(team, with_counts=False), http.get_all_guild_channels(team)
                 )
-                return _server(guild, list(channels), bot)
+                return _parse_server(guild, list(channels), bot)
             return None
 
-        return await self._shared(fetch, "server", team)
+        return await self._fetch_once(fetch, "server", team)
 
-    async def member(self, team: str, user: str) -> Member | None:
+    async def get_member(self, team: str, user: str) -> Member | None:
         async def fetch() -> Member | None:
-            if (team, user) not in self._present and len(await self.teams()) > FEW_SERVERS:
+            if (team, user) not in self._present and len(await self.list_teams()) > FEW_SERVERS:
                 if (team, user) in self._absent:
                     return None
                 self._ration_search(team, user)
             try:
-                found = await (await self._http()).get_member(team, user)
+                found = await (await self._get_http()).get_member(team, user)
             except discord.NotFound:
                 self._present.pop((team, user), None)
                 self._absent[team, user] = True
@@ -87,14 +87,14 @@ class Lookups:
             self._present[team, user] = True
             return Member(user, frozenset(map(str, found["roles"])))
 
-        return await self._shared(fetch, "member", user, team)
+        return await self._fetch_once(fetch, "member", user, team)
 
-    async def thread(self, channel: str) -> Thread | None:
-        """None for what is gone, hidden from the bot, or not a thread."""
+    async def get_thread(self, channel: str) -> Thread | None:
+        """Return None for what is gone, hidden from the bot, or not a thread."""
 
         async def fetch() -> Thread | None:
             try:
-                found: Mapping[str, Any] = await (await self._http()).get_channel(channel)
+                found: Mapping[str, Any] = await (await self._get_http()).get_channel(channel)
             except discord.Forbidden:
                 return None
             except discord.NotFound:
@@ -108,22 +108,22 @@ class Lookups:
 
         if channel in self._threads:
             return self._threads[channel]
-        return await self._shared(fetch, "thread", channel)
+        return await self._fetch_once(fetch, "thread", channel)
 
     def is_gone(self, channel: str) -> bool:
         return channel in self._threads and self._threads[channel] is None
 
-    async def in_thread(self, thread: str, user: str) -> bool:
+    async def is_in_thread(self, thread: str, user: str) -> bool:
         async def fetch() -> bool:
             try:
-                await (await self._http()).get_thread_member(thread, user)
+                await (await self._get_http()).get_thread_member(thread, user)
             except (discord.NotFound, discord.Forbidden) as error:
                 if error.code == UNKNOWN_CHANNEL:
                     self._threads[thread] = None
                 return False
             return True
 
-        return await self._shared(fetch, "in thread", user, thread)
+        return await self._fetch_once(fetch, "in thread", user, thread)
 
     def _ration_search(self, team: str, user: str) -> None:
         searched = self._searches.setdefault(user, [])
@@ -131,19 +131,19 @@ class Lookups:
             raise Unreachable("too many servers to search at once")
         searched.append(team)
 
-    async def _shared(self, fetch: Callable[[], Awaitable[T]], *key: str) -> T:
+    async def _fetch_once(self, fetch: Callable[[], Awaitable[T]], *key: str) -> T:
         # The answer's age counts from the question, and a caller's time-out spares the others.
         if (answer := self._recent.get(key)) is None:
             answer = self._recent[key] = asyncio.ensure_future(fetch())
         result: T = await asyncio.shield(answer)
         return result
 
-    async def _http(self) -> HTTPClient:
-        return (await self._signed_in())[0]
+    async def _get_http(self) -> HTTPClient:
+        return (await self._sign_in())[0]
 
-    async def _signed_in(self) -> tuple[HTTPClient, str]:
+    async def _sign_in(self) -> tuple[HTTPClient, str]:
         if self._session is None:
-            self._session = await self._shared(api.sign_in, "sign in")
+            self._session = await self._fetch_once(api.sign_in, "sign in")
         return self._session
 
 
@@ -155,7 +155,7 @@ class LiveLookups(Lookups):
         self._client = client
         self.connected = False
 
-    def seen(self, team: str, user: str) -> None:
+    def note_member(self, team: str, user: str) -> None:
         self._present[team, user] = True
 
     def refresh(self, user: str) -> None:
@@ -163,24 +163,24 @@ class LiveLookups(Lookups):
         for key in [key for key in self._recent if key[1:2] == (user,)]:
             self._recent.pop(key, None)
 
-    async def teams(self) -> list[str]:
+    async def list_teams(self) -> list[str]:
         if not self.connected:
-            return await super().teams()
+            return await super().list_teams()
         return [str(guild.id) for guild in self._client.guilds]
 
-    async def server(self, team: str) -> Server | None:
+    async def get_server(self, team: str) -> Server | None:
         guild = self._client.get_guild(int(team))
         if not self.connected or (guild and guild.unavailable):
-            return await super().server(team)
-        return _cached_server(guild, (await self._signed_in())[1]) if guild else None
+            return await super().get_server(team)
+        return _convert_guild(guild, (await self._sign_in())[1]) if guild else None
 
-    async def thread(self, channel: str) -> Thread | None:
+    async def get_thread(self, channel: str) -> Thread | None:
         cached = self._client.get_channel(int(channel))
         if isinstance(cached, discord.Thread):
             return Thread(str(cached.parent_id), cached.is_private())
-        return await super().thread(channel)
+        return await super().get_thread(channel)
 
-    async def _signed_in(self) -> tuple[HTTPClient, str]:
+    async def _sign_in(self) -> tuple[HTTPClient, str]:
         assert self._client.user
         return self._client.http, str(self._client.user.id)
 
@@ -195,7 +195,7 @@ async def list_guilds(http: HTTPClient) -> list[Mapping[str, Any]]:
             return guilds
 
 
-def _server(guild: Mapping[str, Any], channels: list[Mapping[str, Any]], bot: str) -> Server:
+def _parse_server(guild: Mapping[str, Any], channels: list[Mapping[str, Any]], bot: str) -> Server:
     own_roles = [r["id"] for r in guild["roles"] if (r.get("tags") or {}).get("bot_id") == bot]
     return Server(
         id=guild["id"],
@@ -212,7 +212,7 @@ def _server(guild: Mapping[str, Any], channels: list[Mapping[str, Any]], bot: st
     )
 
 
-def _cached_server(guild: discord.Guild, bot: str) -> Server:
+def _convert_guild(guild: discord.Guild, bot: str) -> Server:
     own_roles = [str(role.id)] if (role := guild.self_role) else []
     return Server(
         id=str(guild.id),

@@ -20,18 +20,18 @@ def is_from_person(message: discord.Message) -> bool:
     return spoken and not (message.author.bot or message.author.system or message.webhook_id)
 
 
-async def incoming(client: discord.Client, message: discord.Message) -> Incoming | None:
-    """None when there is nothing to read, as without the Message Content intent."""
-    team = team_of(message)
+async def make_incoming(client: discord.Client, message: discord.Message) -> Incoming | None:
+    """Return None when there is nothing to read, as without the Message Content intent."""
+    team = get_team(message)
     if not (message.content or message.attachments) and team:
         return None
     return Incoming(
-        speaker=speaker(message.author),
-        place=await place(client, team, message.channel.id) if team else PRIVATE,
-        text=text(client, message),
+        speaker=make_speaker(message.author),
+        place=await find_place(client, team, message.channel.id) if team else PRIVATE,
+        text=read_text(client, message),
         id=str(message.id),
         at=message.created_at,
-        link=link(team, message.channel.id, message.id),
+        link=make_link(team, message.channel.id, message.id),
         trigger=_find_trigger(client, message) if team else Trigger.DIRECT,
         attachments=tuple(
             Attachment(file.filename, file.size, partial(downloads.fetch, file.url))
@@ -40,21 +40,21 @@ async def incoming(client: discord.Client, message: discord.Message) -> Incoming
     )
 
 
-def link(team: int | None, channel: int | None, message: int) -> str:
+def make_link(team: int | None, channel: int | None, message: int) -> str:
     return f"https://discord.com/channels/{team or '@me'}/{channel}/{message}"
 
 
-def team_of(message: discord.Message) -> int | None:
+def get_team(message: discord.Message) -> int | None:
     # `guild` is also None for a server that isn't cached yet, which must not pass for a DM.
     return message.guild.id if message.guild else getattr(message.channel, "guild_id", None)
 
 
-def speaker(user: discord.User | discord.Member) -> Speaker:
+def make_speaker(user: discord.User | discord.Member) -> Speaker:
     return Speaker(PLATFORM, str(user.id), user.display_name)
 
 
-async def place(client: discord.Client, team: int, channel_id: int) -> Place:
-    """A channel that Discord won't describe is a space of its own, and so is closed."""
+async def find_place(client: discord.Client, team: int, channel_id: int) -> Place:
+    """Return the place. A channel that Discord won't describe is a closed space of its own."""
     channel = client.get_channel(channel_id)
     if channel is None:
         with suppress(*api.FAILURES):
@@ -65,35 +65,35 @@ async def place(client: discord.Client, team: int, channel_id: int) -> Place:
     return Place(PLATFORM, str(team), str(channel_id), name=getattr(channel, "name", ""))
 
 
-def text(client: discord.Client, message: discord.Message) -> str:
-    """The words as people see them, less the mention that calls the bot."""
-    call = "<@[!&]?(?:{})>".format("|".join(map(str, _own_ids(client, message))))
+def read_text(client: discord.Client, message: discord.Message) -> str:
+    """Return the words as people see them, less the mention that calls the bot."""
+    call = "<@[!&]?(?:{})>".format("|".join(map(str, _list_own_ids(client, message))))
     words = re.sub(rf"\A(?:\s*{call}[,:]?)+|{call}\s*\Z", "", message.content)
-    return discord_text.plain(words, partial(_name, message)).strip()
+    return discord_text.plain(words, partial(_find_name, message)).strip()
 
 
-def typed(interaction: discord.Interaction[discord.Client], words: str) -> str:
-    """A command's words. Discord sends a #channel in them as its id."""
+def read_command_words(interaction: discord.Interaction[discord.Client], words: str) -> str:
+    """Return a command's words, with names for the #channels that Discord sends as ids."""
 
-    def name(match: re.Match[str]) -> str:
-        return _channel_name(interaction.guild, interaction.user, int(match[1])) or match[0]
+    def replace_id(match: re.Match[str]) -> str:
+        return _find_channel_name(interaction.guild, interaction.user, int(match[1])) or match[0]
 
-    return re.sub(r"<#(\d{1,20})>", name, words)
+    return re.sub(r"<#(\d{1,20})>", replace_id, words)
 
 
-def _own_ids(client: discord.Client, message: discord.Message) -> set[int]:
-    """Discord's picker offers the bot's managed role beside the bot, under the same name."""
+def _list_own_ids(client: discord.Client, message: discord.Message) -> set[int]:
+    """Return the bot's id and its managed role's, which Discord's picker offers beside it."""
     assert client.user
     ids = {client.user.id}
     if guild := message.guild:
-        held = guild.me.roles if guild.me else []
-        ids.update(r.id for r in guild.roles if r.managed and r in held)
+        own_roles = guild.me.roles if guild.me else []
+        ids.update(r.id for r in guild.roles if r.managed and r in own_roles)
         ids.update([role.id] if (role := guild.self_role) else [])
     return ids
 
 
 def _find_trigger(client: discord.Client, message: discord.Message) -> Trigger:
-    own = _own_ids(client, message)
+    own = _list_own_ids(client, message)
     replied_to = message.reference.resolved if message.reference else None
     if isinstance(replied_to, discord.Message) and replied_to.author.id in own:
         return Trigger.REPLY
@@ -102,21 +102,21 @@ def _find_trigger(client: discord.Client, message: discord.Message) -> Trigger:
     return Trigger.MENTION if named & own else Trigger.OVERHEARD
 
 
-def _name(message: discord.Message, kind: str, id: int) -> str:
+def _find_name(message: discord.Message, kind: str, id: int) -> str:
     guild, author = message.guild, message.author
     if kind == "@&":
         role = guild.get_role(id) if guild else None
         return f"@{role.name}" if role else ""
     if kind == "#":
-        return _channel_name(guild, author, id)
+        return _find_channel_name(guild, author, id)
     user = discord.utils.get(getattr(message, "mentions", ()), id=id)
     return f"@{user.display_name}" if user else ""
 
 
-def _channel_name(
+def _find_channel_name(
     guild: discord.Guild | None, author: discord.User | discord.Member, id: int
 ) -> str:
-    """Typing the id of a hidden channel must not reveal its name."""
+    """Return the name if the author may see it. Typing an id must not reveal a hidden one."""
     channel = guild.get_channel_or_thread(id) if guild else None
     if channel is None or channel.type is discord.ChannelType.private_thread:
         return ""

@@ -32,7 +32,7 @@ CANNOT_POST = (
 )
 
 
-def as_file(file: Attachment) -> discord.File:
+def make_file(file: Attachment) -> discord.File:
     return discord.File(io.BytesIO(file.fetch()), file.name)
 
 
@@ -42,7 +42,7 @@ class Posting:
     def __init__(
         self, channel: discord.PartialMessageable, reply_to: int | None = None, name: str = ""
     ) -> None:
-        """One with the `name` of a posting of the last few minutes takes over its messages."""
+        """Start a posting. One with a recent posting's `name` takes over its messages."""
         self._nonces = (f"{name or secrets.token_hex(9)}-{number:x}" for number in count())
         self._channel = channel
         self._reply_to = reply_to
@@ -60,7 +60,7 @@ class Posting:
         if shown and self._shown:
             last = self._channel.get_partial_message(self._shown[-1][0])
             with suppress(*api.FAILURES):  # The text says how to do without them.
-                await last.edit(view=buttons.view(shown))
+                await last.edit(view=buttons.build_view(shown))
         return [str(id) for id, _ in self._shown]
 
     async def _post(self, text: str, first: bool = False) -> int:
@@ -76,17 +76,17 @@ class Posting:
             question = self._channel.get_partial_message(self._reply_to)
             reference = question.to_reference(fail_if_not_exists=False)
             try:
-                return await _patiently(lambda: send(reference=reference))
+                return await _retry(lambda: send(reference=reference))
             except discord.HTTPException as error:
                 if error.code != REPLY_NEEDS_HISTORY:
                     raise
-        return await _patiently(send)
+        return await _retry(send)
 
     async def _edit(self, id: int, text: str) -> int:
         # A full message's `edit` would switch link previews back on.
         message = self._channel.get_partial_message(id)
         try:
-            return (await _patiently(lambda: message.edit(content=text))).id
+            return (await _retry(lambda: message.edit(content=text))).id
         except discord.NotFound:
             return await self._post(text)
 
@@ -99,7 +99,7 @@ class MessageOutlet:
         self._message = message
         self._in_dm = in_dm
         self._channel = client.get_partial_messageable(message.channel.id)
-        self._posting = self._new_posting(f"{message.id:x}")
+        self._posting = self._start_posting(f"{message.id:x}")
         self._typing: asyncio.Task[None] | None = None
         self._refused = False
 
@@ -111,7 +111,7 @@ class MessageOutlet:
             return
         self.stop_typing()
         try:
-            await self._posting.show(pages.of_text(text))
+            await self._posting.show(pages.split_text(text))
         except discord.Forbidden:
             await self._explain_refusal()
 
@@ -120,19 +120,19 @@ class MessageOutlet:
         if reply.file and not await self._send_file(reply.file):
             reply = replace(reply, text=FILE_REFUSED)
         if reply.private and not self._in_dm:
-            posted = await self._send_dm(pages.of_reply(reply), reply.buttons)
+            posted = await self._send_dm(pages.split_reply(reply), reply.buttons)
             if posted is None:
-                await self._send_here(self._new_posting(), [DM_REFUSED])
+                await self._send_here(self._start_posting(), [DM_REFUSED])
             return posted or []
-        posting, self._posting = self._posting, self._new_posting()
-        return await self._send_here(posting, pages.of_reply(reply), reply.buttons)
+        posting, self._posting = self._posting, self._start_posting()
+        return await self._send_here(posting, pages.split_reply(reply), reply.buttons)
 
     def stop_typing(self) -> None:
         if self._typing:
             self._typing.cancel()
             self._typing = None
 
-    def _new_posting(self, name: str = "") -> Posting:
+    def _start_posting(self, name: str = "") -> Posting:
         return Posting(self._channel, None if self._in_dm else self._message.id, name)
 
     async def _send_here(
@@ -155,7 +155,7 @@ class MessageOutlet:
     async def _send_file(self, file: Attachment) -> bool:
         try:
             dm = await self._client.create_dm(self._message.author)
-            await dm.send(file=as_file(file))
+            await dm.send(file=make_file(file))
         except api.FAILURES as error:
             log.info("Discord refused a file (%s)", type(error).__name__)
             return False
@@ -176,8 +176,8 @@ class MessageOutlet:
                 await asyncio.sleep(TYPING_SECONDS)
 
 
-async def _patiently(request: Callable[[], Awaitable[T]]) -> T:
-    """The SDK retries most passing faults, but not a 503 or a dropped connection."""
+async def _retry(request: Callable[[], Awaitable[T]]) -> T:
+    """Retry after a 503 or a dropped connection, which the SDK does not."""
     for seconds in (0.5, 2):
         try:
             return await request()

@@ -8,21 +8,21 @@ LIMIT = 2000
 SMALL = "-# "
 
 
-def of_text(markdown: str) -> list[str]:
-    return split(markdown, LIMIT, _size)
+def split_text(markdown: str) -> list[str]:
+    return split(markdown, LIMIT, _measure)
 
 
-def of_reply(reply: Reply) -> list[str]:
-    pages = of_text(reply.text)
+def split_reply(reply: Reply) -> list[str]:
+    pages = split_text(reply.text)
     for line in markup.format_footer(reply).splitlines():
-        for piece in split(line, LIMIT - len(SMALL), _size):
-            if pages and _size(joined := f"{pages[-1]}\n{SMALL}{piece}") <= LIMIT:
+        for piece in split(line, LIMIT - len(SMALL), _measure):
+            if pages and _measure(joined := f"{pages[-1]}\n{SMALL}{piece}") <= LIMIT:
                 pages[-1] = joined
             else:
                 pages.append(SMALL + piece)
     return pages
 
 
-def _size(text: str) -> int:
-    """In UTF-16 units, the stricter way to count an emoji."""
+def _measure(text: str) -> int:
+    """Count UTF-16 units, the stricter way to count an emoji."""
     return len(text.encode("utf-16-le", "replace")) // 2

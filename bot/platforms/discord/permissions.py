@@ -32,9 +32,9 @@ class Server:
     channels: Mapping[str, Sequence[Overwrite]]
     own: frozenset[str]  # The bot and its managed role, which nobody else can hold.
 
-    def gate(self, channel: str, permission: int) -> Gate:
-        """Exactly those, the bot aside, who hold one permission in a channel."""
-        administrators = self._roles_with(ADMINISTRATOR)
+    def make_gate(self, channel: str, permission: int) -> Gate:
+        """Return exactly those, the bot aside, who hold one permission in a channel."""
+        administrators = self._find_roles_with(ADMINISTRATOR)
         if self.id in administrators:
             return Gate(default=True)
 
@@ -50,15 +50,15 @@ class Server:
             (roles - allowed, False),
         ]
         if any(o.id == self.id for o in said):
-            return _simplest(rules, self.id in allowed, self.own)
-        holders = self._roles_with(permission)
-        return _simplest([*rules, (holders, True)], self.id in holders, self.own)
+            return _simplify(rules, self.id in allowed, self.own)
+        holders = self._find_roles_with(permission)
+        return _simplify([*rules, (holders, True)], self.id in holders, self.own)
 
-    def _roles_with(self, permission: int) -> set[str]:
+    def _find_roles_with(self, permission: int) -> set[str]:
         return {role for role, granted in self.roles.items() if granted & permission}
 
 
-def _simplest(
+def _simplify(
     rules: Iterable[tuple[set[str], bool]], default: bool, ignored: frozenset[str]
 ) -> Gate:
     """Drop what decides nothing, so that channels with one audience get equal gates."""

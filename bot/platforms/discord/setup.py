@@ -6,7 +6,7 @@ from typing import Any
 
 import discord
 
-from bot.core import options
+from bot.core import markup, options
 from bot.core.options import SetupError
 from bot.platforms.discord import api
 from bot.platforms.discord.lookups import list_guilds
@@ -30,14 +30,14 @@ def wants_message_content() -> bool:
     return options.flag("DISCORD_MESSAGE_CONTENT")
 
 
-def invite_link(application: str) -> str:
+def make_invite_link(application: str) -> str:
     return discord.utils.oauth_url(application, permissions=INVITED_WITH)
 
 
-def standing(name: str, servers: int, application: str) -> str:
+def describe_servers(name: str, servers: int, application: str) -> str:
     if not servers:
-        return f"{name} is in no server yet. Invite it: {invite_link(application)}"
-    return f"{name} is in {servers} server{'s' * (servers != 1)}"
+        return f"{name} is in no server yet. Invite it: {make_invite_link(application)}"
+    return f"{name} is in {markup.format_count(servers, 'server')}"
 
 
 def check() -> list[Finding]:
@@ -64,19 +64,21 @@ async def _check() -> list[Finding]:
         await http.close()
 
     findings = [
-        Finding(bool(guilds), standing(application["name"], len(guilds), application["id"])),
-        _intent(discord.ApplicationFlags._from_value(application.get("flags", 0))),
-        *filter(None, map(_missing_permissions, guilds)),
+        Finding(
+            bool(guilds), describe_servers(application["name"], len(guilds), application["id"])
+        ),
+        _check_intent(discord.ApplicationFlags._from_value(application.get("flags", 0))),
+        *filter(None, map(_check_permissions, guilds)),
     ]
     if application.get("interactions_endpoint_url"):
         advice = f"clear the Interactions Endpoint URL under General Information at {api.PORTAL}"
         findings.append(Finding(False, f"/memory is sent elsewhere: {advice}."))
     if guilds:
-        findings.append(Finding(True, f"Invite link: {invite_link(application['id'])}"))
+        findings.append(Finding(True, f"Invite link: {make_invite_link(application['id'])}"))
     return findings
 
 
-def _intent(flags: discord.ApplicationFlags) -> Finding:
+def _check_intent(flags: discord.ApplicationFlags) -> Finding:
     if not wants_message_content():
         return Finding(True, "DISCORD_MESSAGE_CONTENT is off: all but `listen` works without it.")
     if flags.gateway_message_content or flags.gateway_message_content_limited:
@@ -84,7 +86,7 @@ def _intent(flags: discord.ApplicationFlags) -> Finding:
     return Finding(False, INTENT_REFUSED)
 
 
-def _missing_permissions(guild: Mapping[str, Any]) -> Finding | None:
+def _check_permissions(guild: Mapping[str, Any]) -> Finding | None:
     granted = discord.Permissions(int(guild.get("permissions", INVITED_WITH.value)))
     missing = [name for name, flag in NEEDED.items() if not granted.value & flag]
     if granted.administrator or not missing:

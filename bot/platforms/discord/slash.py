@@ -18,7 +18,7 @@ from bot.core import status
 from bot.events import Button, Place, Reply, Speaker
 from bot.platforms.discord import buttons, messages, pages
 from bot.platforms.discord.lookups import LiveLookups
-from bot.platforms.discord.outlet import FILE_REFUSED, as_file
+from bot.platforms.discord.outlet import FILE_REFUSED, make_file
 
 log = logging.getLogger(__name__)
 Interaction = discord.Interaction[discord.Client]
@@ -28,7 +28,7 @@ CUT_SHORT = "Discord allows no more here. Ask me in a DM for the rest."
 POSTED = "Posted in this channel."
 
 
-def group(lookups: LiveLookups) -> app_commands.Group:
+def build_group(lookups: LiveLookups) -> app_commands.Group:
     memory = app_commands.Group(
         name="memory",
         description="Search and manage what I remember",
@@ -41,34 +41,34 @@ def group(lookups: LiveLookups) -> app_commands.Group:
             app_commands.Command(
                 name=command.name,
                 description=shorten(command.summary, 100, placeholder="…"),
-                callback=_callback(command, lookups),
+                callback=_make_callback(command, lookups),
             )
         )
     return memory
 
 
-def _callback(command: Command, lookups: LiveLookups) -> Callable[..., Any]:
-    """The SDK reads a command's options from the signature of its callback."""
+def _make_callback(command: Command, lookups: LiveLookups) -> Callable[..., Any]:
+    """Return a callback whose signature gives the SDK the command's options."""
 
-    async def bare(interaction: Interaction) -> None:
-        await required(interaction, "")
+    async def run_bare(interaction: Interaction) -> None:
+        await run_required(interaction, "")
 
-    async def required(interaction: Interaction, words: str) -> None:
-        line = f"{command.name} {messages.typed(interaction, words)}".strip()
+    async def run_required(interaction: Interaction, words: str) -> None:
+        line = f"{command.name} {messages.read_command_words(interaction, words)}".strip()
         await answer(interaction, partial(commands.run, line=line), lookups)
 
-    async def optional(interaction: Interaction, words: str = "") -> None:
-        await required(interaction, words)
+    async def run_optional(interaction: Interaction, words: str = "") -> None:
+        await run_required(interaction, words)
 
     async def complete(interaction: Interaction, typed: str) -> list[app_commands.Choice[str]]:
-        speaker, place = await _origin(interaction, lookups)
+        speaker, place = await _find_origin(interaction, lookups)
         found = await dispatch.call(commands.suggest, speaker, place, command.name, typed)
         fitting = [(label[:100], words) for label, words in found.items() if len(words) <= 100]
         return [app_commands.Choice(name=label, value=words) for label, words in fitting[:25]]
 
     if not command.argument:
-        return bare
-    callback: Callable[..., Awaitable[None]] = required if command.required else optional
+        return run_bare
+    callback: Callable[..., Awaitable[None]] = run_required if command.required else run_optional
     name = re.sub(r"\W+", "-", command.argument.lower()).strip("-")[:32]
     described = app_commands.describe(words=command.argument.capitalize())(callback)
     if command.choices:
@@ -86,7 +86,7 @@ async def answer(
         log.warning("Discord refused to defer a command, with code %s", error.code)
         return None
 
-    speaker, place = await _origin(interaction, lookups)
+    speaker, place = await _find_origin(interaction, lookups)
     lookups.refresh(speaker.id)
     try:
         await dispatch.call(status.touch, messages.PLATFORM)
@@ -95,7 +95,7 @@ async def answer(
         log.exception("A Discord command failed")
         reply = Reply(errors.INTERNAL, private=True)
 
-    texts = pages.of_reply(reply)
+    texts = pages.split_reply(reply)
     if place.private and not interaction.context.dm_channel and len(texts) > PAGES_ELSEWHERE:
         texts[PAGES_ELSEWHERE - 1 :] = [CUT_SHORT]
     # A private place drew on private memory, and others may be looking on in a group DM.
@@ -103,34 +103,34 @@ async def answer(
     first = POSTED if public else texts.pop(0)
     await _fill_deferred(interaction, first, () if texts else reply.buttons)
     for number, text in enumerate(texts, 1):
-        view = buttons.view(reply.buttons if number == len(texts) else ())
+        view = buttons.build_view(reply.buttons if number == len(texts) else ())
         await interaction.followup.send(text, ephemeral=not public, suppress_embeds=True, view=view)
     if reply.file:
         try:
-            await interaction.followup.send(file=as_file(reply.file), ephemeral=True)
+            await interaction.followup.send(file=make_file(reply.file), ephemeral=True)
         except discord.HTTPException:
             await _fill_deferred(interaction, FILE_REFUSED)
     return reply
 
 
-async def _origin(interaction: Interaction, lookups: LiveLookups) -> tuple[Speaker, Place]:
+async def _find_origin(interaction: Interaction, lookups: LiveLookups) -> tuple[Speaker, Place]:
     client, team, channel = interaction.client, interaction.guild_id, interaction.channel_id
-    speaker, place = messages.speaker(interaction.user), messages.PRIVATE
+    speaker, place = messages.make_speaker(interaction.user), messages.PRIVATE
     if team and channel and client.get_guild(team):
-        place = await messages.place(client, team, channel)
-        lookups.seen(place.team, speaker.id)
+        place = await messages.find_place(client, team, channel)
+        lookups.note_member(place.team, speaker.id)
     return speaker, place
 
 
 async def _fill_deferred(interaction: Interaction, text: str, shown: Sequence[Button] = ()) -> None:
-    """As `edit_original_response`, which has no way to suppress link previews."""
+    """Do as `edit_original_response` does, which has no way to suppress link previews."""
     await async_context.get().edit_original_interaction_response(
         interaction.application_id,
         interaction.token,
         session=interaction._session,
         payload={
             "content": text,
-            "components": buttons.view(shown).to_components(),
+            "components": buttons.build_view(shown).to_components(),
             "flags": discord.MessageFlags.suppress_embeds.flag,
             "allowed_mentions": discord.AllowedMentions.none().to_dict(),
         },

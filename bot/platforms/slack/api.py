@@ -50,36 +50,38 @@ class Installation:
     url: str
     scopes: frozenset[str] | None  # None when Slack doesn't say.
 
-    def permalink(self, channel: str, ts: str, thread: str = "") -> str:
+    def make_permalink(self, channel: str, ts: str, thread: str = "") -> str:
         link = f"{self.url}/archives/{channel}/p{ts.replace('.', '')}"
         return f"{link}?thread_ts={thread}&cid={channel}" if thread not in {"", ts} else link
 
 
-def base_url() -> str:
+def get_base_url() -> str:
     url = options.text("SLACK_API_URL", WebClient.BASE_URL)
     if not url.startswith(("http://", "https://")):
         raise SetupError(f"SLACK_API_URL is not a web address: set it like {WebClient.BASE_URL}.")
     return url.rstrip("/") + "/"
 
 
-def token(name: str) -> str:
+def get_token(name: str) -> str:
     value = options.text(name)
     if not value:
-        raise SetupError(f"{name} is not set: {_remedy(name)}")
+        raise SetupError(f"{name} is not set: {_describe_remedy(name)}")
     if not (value.isascii() and value.isprintable()):
-        raise SetupError(f"{name} has stray characters in it: {_remedy(name)}")
+        raise SetupError(f"{name} has stray characters in it: {_describe_remedy(name)}")
     return value
 
 
-def web_client() -> WebClient:
-    return WebClient(token("SLACK_BOT_TOKEN"), base_url(), timeout=TIMEOUT)
+def make_web_client() -> WebClient:
+    return WebClient(get_token("SLACK_BOT_TOKEN"), get_base_url(), timeout=TIMEOUT)
 
 
 def identify(client: WebClient) -> Installation:
-    found = _with_token("SLACK_BOT_TOKEN", client.auth_test)
+    found = _call_with_token("SLACK_BOT_TOKEN", client.auth_test)
     if str(client.token).startswith("xoxp-") or not found.get("user_id"):
-        raise SetupError(f"SLACK_BOT_TOKEN is not a bot's token: {_remedy('SLACK_BOT_TOKEN')}")
-    scopes = header(found, "x-oauth-scopes")
+        raise SetupError(
+            f"SLACK_BOT_TOKEN is not a bot's token: {_describe_remedy('SLACK_BOT_TOKEN')}"
+        )
+    scopes = get_header(found, "x-oauth-scopes")
     return Installation(
         team=found["team_id"],
         team_name=found.get("team") or found["team_id"],
@@ -91,18 +93,18 @@ def identify(client: WebClient) -> Installation:
     )
 
 
-def socket_url() -> str:
-    """Also the only check of the app token: the socket client retries a bad one for ever."""
-    app_token = token("SLACK_APP_TOKEN")
-    client = WebClient(base_url=base_url(), timeout=TIMEOUT)
-    opened = _with_token(
+def fetch_socket_url() -> str:
+    """Ask for a socket, which also checks the app token: the SDK retries a bad one for ever."""
+    app_token = get_token("SLACK_APP_TOKEN")
+    client = WebClient(base_url=get_base_url(), timeout=TIMEOUT)
+    opened = _call_with_token(
         "SLACK_APP_TOKEN", lambda: client.apps_connections_open(app_token=app_token)
     )
     return str(opened["url"])
 
 
-def reason(error: BaseException) -> str:
-    """Slack's name for a failure. Unlike the exception's text, it is safe to log."""
+def get_reason(error: BaseException) -> str:
+    """Return Slack's name for a failure. Unlike the exception's text, it is safe to log."""
     if isinstance(error, SlackApiError):
         data = getattr(error.response, "data", None)
         code = data.get("error") if isinstance(data, dict) else None
@@ -111,19 +113,21 @@ def reason(error: BaseException) -> str:
     return type(error).__name__
 
 
-def header(response: SlackResponse, name: str) -> str:
+def get_header(response: SlackResponse, name: str) -> str:
     return next((str(value) for key, value in response.headers.items() if key.lower() == name), "")
 
 
-def _with_token(name: str, request: Callable[[], SlackResponse]) -> SlackResponse:
+def _call_with_token(name: str, request: Callable[[], SlackResponse]) -> SlackResponse:
     try:
         return request()
     except FAILURES as error:
-        if reason(error) in _REFUSALS:
-            raise SetupError(f"Slack refused {name} ({reason(error)}): {_remedy(name)}") from None
-        raise Unreachable(f"Slack did not answer ({reason(error)})") from None
+        if get_reason(error) in _REFUSALS:
+            raise SetupError(
+                f"Slack refused {name} ({get_reason(error)}): {_describe_remedy(name)}"
+            ) from None
+        raise Unreachable(f"Slack did not answer ({get_reason(error)})") from None
 
 
-def _remedy(name: str) -> str:
+def _describe_remedy(name: str) -> str:
     prefix, source = _TOKENS[name]
     return f"set it to {source} at https://api.slack.com/apps (it begins with {prefix})."

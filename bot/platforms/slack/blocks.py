@@ -9,12 +9,12 @@ SECTION_CHARS = 3000
 ACTION = "command"
 
 
-def of_message(text: str, buttons: Sequence[Button]) -> list[Json] | None:
-    """None without buttons, as text alone needs no blocks."""
-    return [*sections(text), actions(buttons)] if buttons else None
+def build_message(text: str, buttons: Sequence[Button]) -> list[Json] | None:
+    """Return the blocks, or None without buttons, as text alone needs none."""
+    return [*build_sections(text), build_actions(buttons)] if buttons else None
 
 
-def sections(text: str) -> list[Json]:
+def build_sections(text: str) -> list[Json]:
     pieces = []
     while len(text) > SECTION_CHARS:
         breaks = (text.rfind(mark, 1, SECTION_CHARS) for mark in ("\n", " "))
@@ -29,7 +29,7 @@ def sections(text: str) -> list[Json]:
     ]
 
 
-def actions(buttons: Sequence[Button]) -> Json:
+def build_actions(buttons: Sequence[Button]) -> Json:
     elements = [
         {
             "type": "button",
@@ -43,5 +43,5 @@ def actions(buttons: Sequence[Button]) -> Json:
     return {"type": "actions", "elements": elements}
 
 
-def header(title: str) -> Json:
+def build_header(title: str) -> Json:
     return {"type": "header", "text": {"type": "plain_text", "text": title}}

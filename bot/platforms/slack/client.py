@@ -58,17 +58,17 @@ async def run() -> None:
 
 async def _serve() -> None:
     """Check both tokens, then serve until the connection or a token is in doubt."""
-    setup.command()
-    client = api.web_client()
-    api.token("SLACK_APP_TOKEN")  # That it is missing can be said with no network.
+    setup.check_command_name()
+    client = api.make_web_client()
+    api.get_token("SLACK_APP_TOKEN")  # That it is missing can be said with no network.
     installation = await asyncio.to_thread(api.identify, client)
-    url = await asyncio.to_thread(api.socket_url)
+    url = await asyncio.to_thread(api.fetch_socket_url)
     workspace = Workspace(client)
     workspace.installation = installation
-    chat = Chat(api.token("SLACK_BOT_TOKEN"))
+    chat = Chat(api.get_token("SLACK_BOT_TOKEN"))
     revoked = asyncio.Event()
     inbound = Inbound(workspace, chat)
-    app, controls = _app(chat, installation, inbound, revoked), Controls(inbound, chat)
+    app, controls = _build_app(chat, installation, inbound, revoked), Controls(inbound, chat)
     controls.listen(app)
     handler = _Handler(app, inbound)
     handler.client.wss_uri = url  # Slack issues about one a minute.
@@ -94,7 +94,7 @@ class _Handler(AsyncSocketModeHandler):
     """Holds each ack back until the message has a receipt, for as long as Slack will wait."""
 
     def __init__(self, app: AsyncApp, inbound: Inbound) -> None:
-        super().__init__(app, api.token("SLACK_APP_TOKEN"))
+        super().__init__(app, api.get_token("SLACK_APP_TOKEN"))
         self._inbound = inbound
 
     async def handle(self, client: Any, req: SocketModeRequest) -> None:
@@ -110,7 +110,7 @@ async def _watch(
 ) -> None:
     """Keep the status true while the SDK reconnects by itself."""
     ready = f"@{installation.name} in {installation.team_name}"
-    if problem := setup.missing_scopes(installation):
+    if problem := setup.describe_missing_scopes(installation):
         ready += f". {problem}"
     reported, offline = None, 0
     while not revoked.is_set() and offline < PATIENCE_SECONDS:
@@ -128,7 +128,7 @@ async def _watch(
             await asyncio.wait_for(revoked.wait(), WATCH_SECONDS)
 
 
-def _app(
+def _build_app(
     chat: Chat, installation: api.Installation, inbound: Inbound, revoked: asyncio.Event
 ) -> AsyncApp:
     # Left to itself, Bolt asks Slack who we are while the first events wait for their acks.
@@ -150,20 +150,20 @@ def _app(
     )
 
     async def on_message(event: Json) -> None:
-        await inbound.message(event)
+        await inbound.handle_message(event)
         await dispatch.call(status.touch, PLATFORM)
 
     async def on_change(event: Json) -> None:
-        inbound.changed(event)
-        await inbound.removed(event)
+        inbound.invalidate(event)
+        await inbound.handle_removal(event)
 
     async def on_revoked(event: Json) -> None:
-        await inbound.removed(event)
+        await inbound.handle_removal(event)
         revoked.set()
 
     async def on_command(ack: AsyncAck, command: Json) -> None:
         await ack()
-        await inbound.command(command)
+        await inbound.handle_command(command)
         await dispatch.call(status.touch, PLATFORM)
 
     app.event("message")(on_message)
@@ -181,5 +181,5 @@ async def _on_error(error: Exception) -> BoltResponse:
     """Ack what no listener took, or Slack sends it again. An error's text may quote a message."""
     if not isinstance(error, BoltUnhandledRequestError):
         where = "".join(traceback.format_tb(error.__traceback__))
-        log.error("Could not handle a Slack event: %s\n%s", api.reason(error), where)
+        log.error("Could not handle a Slack event: %s\n%s", api.get_reason(error), where)
     return BoltResponse(status=200, body="")

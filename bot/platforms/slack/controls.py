@@ -26,7 +26,10 @@ class Controls:
     def listen(self, app: AsyncApp) -> None:
         async def on_press(ack: AsyncAck, body: Json) -> None:
             await ack()
-            await (self._pressed if body.get("channel") else self._pressed_at_home)(body)
+            if body.get("channel"):
+                await self._handle_press(body)
+            else:
+                await self._handle_home_press(body)
 
         async def on_shortcut(ack: AsyncAck, body: Json) -> None:
             await ack()
@@ -34,7 +37,7 @@ class Controls:
 
         async def on_home(event: Json) -> None:
             if event.get("tab") == "home":
-                await self._show_home(await self._inbound.speaker(event["user"]))
+                await self._show_home(await self._inbound.find_speaker(event["user"]))
 
         app.action(re.compile(f"{blocks.ACTION}-"))(on_press)
         app.shortcut(setup.SHORTCUT)(on_shortcut)
@@ -48,41 +51,46 @@ class Controls:
                 channel = opened["channel"]["id"]
             await self._chat.post(channel, place.thread, await render(reply), reply.buttons)
         except api.FAILURES as error:
-            if api.reason(error) in CLOSED:
+            if api.get_reason(error) in CLOSED:
                 raise Undeliverable from error
             raise
 
-    async def _pressed(self, body: Json) -> None:
-        command = _as_command(body) | {"text": body["actions"][0]["value"]}
-        reply, message = await self._inbound.command(command), body.get("message", {})
+    async def _handle_press(self, body: Json) -> None:
+        command = _make_command(body) | {"text": body["actions"][0]["value"]}
+        reply, message = await self._inbound.handle_command(command), body.get("message", {})
         if message.get("text") and not reply.problem:  # An ephemeral one can't be edited.
             await self._chat.edit(command["channel_id"], message["ts"], message["text"], [])
 
-    async def _pressed_at_home(self, body: Json) -> None:
-        speaker, place = await self._inbound.speaker(body["user"]["id"]), Place(PLATFORM)
+    async def _handle_home_press(self, body: Json) -> None:
+        speaker, place = await self._inbound.find_speaker(body["user"]["id"]), Place(PLATFORM)
         reply = await dispatch.call(commands.run, speaker, place, body["actions"][0]["value"])
         await self._show_home(speaker, reply)
 
     async def _remember(self, body: Json) -> None:
-        command = _as_command(body)
-        speaker = await self._inbound.speaker(command["user_id"])
-        message = await self._inbound.chosen(command["channel_id"], body["message"])
+        command = _make_command(body)
+        speaker = await self._inbound.find_speaker(command["user_id"])
+        message = await self._inbound.read_chosen(command["channel_id"], body["message"])
         reply = await dispatch.call(controls.remember_message, speaker, message)
         await answer_command(self._chat, command, replace(reply, private=True))
 
     async def _show_home(self, speaker: Speaker, outcome: Reply | None = None) -> None:
         shown = [
-            block for text in await render(outcome or Reply("")) for block in blocks.sections(text)
+            block
+            for text in await render(outcome or Reply(""))
+            for block in blocks.build_sections(text)
         ]
         for title, reply in (await dispatch.call(controls.build_home, speaker)).items():
-            shown.append(blocks.header(title))
-            shown += (block for text in await render(reply) for block in blocks.sections(text))
-            shown += [blocks.actions(reply.buttons)] if reply.buttons else []
+            shown.append(blocks.build_header(title))
+            shown += (
+                block for text in await render(reply) for block in blocks.build_sections(text)
+            )
+            if reply.buttons:
+                shown.append(blocks.build_actions(reply.buttons))
         view = {"type": "home", "blocks": shown[:HOME_BLOCKS]}
         await self._chat.client.views_publish(user_id=speaker.id, view=view)
 
 
-def _as_command(body: Json) -> Json:
+def _make_command(body: Json) -> Json:
     thread = body.get("container", {}).get("thread_ts") or body.get("message", {}).get("thread_ts")
     return {
         "channel_id": body["channel"]["id"],

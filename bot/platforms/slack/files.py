@@ -11,7 +11,7 @@ from bot.platforms.slack import api
 OWN_HOSTS = (".slack.com", ".slack-gov.com")
 
 
-def attached(event: api.Json) -> tuple[Attachment, ...]:
+def list_attachments(event: api.Json) -> tuple[Attachment, ...]:
     return tuple(
         Attachment(file.get("name") or "A file", file.get("size") or 0, partial(_fetch, file))
         for file in event.get("files") or ()
@@ -22,23 +22,23 @@ def attached(event: api.Json) -> tuple[Attachment, ...]:
 def _fetch(file: api.Json) -> bytes:
     if file.get("file_access") == "check_file_info":  # Shared channels leave out the details.
         try:
-            file = api.web_client().files_info(file=file["id"])["file"]
+            file = api.make_web_client().files_info(file=file["id"])["file"]
         except api.FAILURES as error:
             raise Refused(
-                ErrorCode.UNREACHABLE, f"Slack withheld it ({api.reason(error)})."
+                ErrorCode.UNREACHABLE, f"Slack withheld it ({api.get_reason(error)})."
             ) from None
     url = file.get("url_private_download") or file.get("url_private") or ""
     # A file in Drive or Dropbox has that service's address, which must never see our token.
     if file.get("is_external") or not _is_slacks(url):
         raise Refused(ErrorCode.INVALID, "It is kept outside Slack: upload the file itself.")
-    headers = {"Authorization": f"Bearer {api.token('SLACK_BOT_TOKEN')}"}
+    headers = {"Authorization": f"Bearer {api.get_token('SLACK_BOT_TOKEN')}"}
     return downloads.fetch(
         url, headers, page="html" in f"{file.get('mimetype')} {file.get('name')}".lower()
     )
 
 
 def _is_slacks(url: str) -> bool:
-    address, own = urlsplit(url), urlsplit(api.base_url())
+    address, own = urlsplit(url), urlsplit(api.get_base_url())
     if address.scheme == "https" and (address.hostname or "").endswith(OWN_HOSTS):
         return True
     return (address.scheme, address.hostname) == (own.scheme, own.hostname)

@@ -19,7 +19,7 @@ from bot.core import redis
 from bot.events import Incoming, Place, Reply, Speaker, Trigger
 from bot.platforms.slack import api, files
 from bot.platforms.slack.api import PLATFORM, Json
-from bot.platforms.slack.outlet import Chat, MessageOutlet, answer_command, message_id
+from bot.platforms.slack.outlet import Chat, MessageOutlet, answer_command, make_message_id
 from bot.platforms.slack.workspace import CHANGES, Channel, User, Workspace
 from memory.formats import slack_text
 
@@ -41,27 +41,27 @@ class Inbound:
         self._users: TTLCache[str, User] = TTLCache(10_000, NAME_SECONDS)
         self._channels: TTLCache[str, Channel] = TTLCache(10_000, NAME_SECONDS)
 
-    def changed(self, event: Json) -> None:
+    def invalidate(self, event: Json) -> None:
         """Drop what is cached about the person and the channel that an event names."""
         for subject in (event.get("user"), event.get("channel")):
             if id := subject.get("id") if isinstance(subject, dict) else subject:
-                self._workspace.changed(id)
+                self._workspace.invalidate(id)
                 redis.publish(CHANGES, id)
                 self._users.pop(id, None)
                 self._channels.pop(id, None)
 
-    async def message(self, event: Json) -> None:
+    async def handle_message(self, event: Json) -> None:
         subtype, channel = event.get("subtype"), event["channel"]
         if subtype == "message_deleted":
-            await self._revised(channel, event["deleted_ts"], None)
+            await self._revise(channel, event["deleted_ts"], None)
         elif subtype == "message_changed":
-            await self._message_changed(event)
+            await self._handle_change(event)
         elif subtype in SPOKEN:
             # Slack repeats `app_mention` when a mention is edited.
             if self._is_human(event) and not (event["type"] == "app_mention" and "edited" in event):
-                await self._spoken(event)
+                await self._handle_spoken(event)
         elif str(subtype).startswith(("channel_", "group_")):
-            self.changed(event)  # The only word we get of a channel turning private.
+            self.invalidate(event)  # The only word we get of a channel turning private.
 
     async def expect(self, event: Json) -> None:
         """Note a DM or a mention before it is acked, as Slack won't send it again after that."""
@@ -71,20 +71,20 @@ class Inbound:
         channel = event["channel"]
         mentioned = self._app.user in slack_text.people(event.get("text") or "")
         if mentioned or _is_direct(channel, event.get("channel_type")):
-            await dispatch.call(leases.expect, PLATFORM, message_id(channel, event["ts"]))
+            await dispatch.call(leases.expect, PLATFORM, make_message_id(channel, event["ts"]))
 
     async def replay(self, id: str, link: str) -> bool:
         if message := await self._fetch(id):
-            await self.message({**message, "type": "message"})
+            await self.handle_message({**message, "type": "message"})
         return message is not None
 
     async def recheck(self, id: str, link: str) -> None:
         if (message := await self._fetch(id)) is None:
             await dispatch.handle_deletion(PLATFORM, id)
         elif "edited" in message:
-            await self._revised(message["channel"], message["ts"], message.get("text") or "")
+            await self._revise(message["channel"], message["ts"], message.get("text") or "")
 
-    async def removed(self, event: Json) -> None:
+    async def handle_removal(self, event: Json) -> None:
         """Follow the deletion of a channel, or the app's removal from the workspace."""
         if event["type"] == "app_uninstalled":
             await dispatch.call(erasure.schedule_team_erasure, PLATFORM, self._app.team)
@@ -99,7 +99,7 @@ class Inbound:
                 channel=channel, ts=ts, oldest=ts, latest=ts, inclusive=True
             )
         except api.FAILURES as error:
-            if api.reason(error) == "thread_not_found":
+            if api.get_reason(error) == "thread_not_found":
                 return None
             raise
         for message in found["messages"]:
@@ -107,12 +107,12 @@ class Inbound:
                 return {**message, "channel": channel}
         return None
 
-    async def command(self, command: Json) -> Reply:
+    async def handle_command(self, command: Json) -> Reply:
         channel = command["channel_id"]
-        speaker = await self.speaker(command["user_id"], command.get("user_name", ""))
+        speaker = await self.find_speaker(command["user_id"], command.get("user_name", ""))
         direct = _is_direct(channel)
-        place = await self._place(channel, command.get("thread_ts", ""), direct)
-        text = await self._plain(command.get("text") or "", channel)
+        place = await self._find_place(channel, command.get("thread_ts", ""), direct)
+        text = await self._make_plain(command.get("text") or "", channel)
         try:
             reply = await dispatch.call_slowly(commands.run, speaker, place, text)
         except Exception:
@@ -122,22 +122,22 @@ class Inbound:
         await answer_command(self._chat, command, replace(reply, private=reply.private or direct))
         return reply
 
-    async def chosen(self, channel: str, message: Json) -> Incoming:
-        """A message that someone has pointed at, which may be a bot's."""
+    async def read_chosen(self, channel: str, message: Json) -> Incoming:
+        """Translate a message that someone has pointed at, which may be a bot's."""
         ts, name = message["ts"], message.get("username") or "A bot"
         user = message.get("user")
         return Incoming(
-            await self.speaker(user, name) if user else Speaker(PLATFORM, "", name),
-            await self._place(channel, "", _is_direct(channel)),
-            await self._plain(message.get("text") or "", channel),
-            message_id(channel, ts),
-            link=self._app.permalink(channel, ts, message.get("thread_ts") or ""),
+            await self.find_speaker(user, name) if user else Speaker(PLATFORM, "", name),
+            await self._find_place(channel, "", _is_direct(channel)),
+            await self._make_plain(message.get("text") or "", channel),
+            make_message_id(channel, ts),
+            link=self._app.make_permalink(channel, ts, message.get("thread_ts") or ""),
         )
 
-    async def _spoken(self, event: Json) -> None:
+    async def _handle_spoken(self, event: Json) -> None:
         channel, thread = event["channel"], event.get("thread_ts") or ""
         async with dispatch.get_lock(PLATFORM, channel):
-            incoming = await self._incoming(event)
+            incoming = await self._make_incoming(event)
         if incoming is None:
             return
         # Nothing may be awaited before it is handed on, or a later message could overtake it.
@@ -154,79 +154,80 @@ class Inbound:
         finally:
             await outlet.withdraw_draft()
 
-    async def _incoming(self, event: Json) -> Incoming | None:
+    async def _make_incoming(self, event: Json) -> Incoming | None:
         channel, ts, thread = event["channel"], event["ts"], event.get("thread_ts") or ""
         text = event.get("text") or ""
-        if (user := await self._user(event["user"])) and user.bot:
+        if (user := await self._find_user(event["user"])) and user.bot:
             return None
         direct = _is_direct(channel, event.get("channel_type"))
         mentioned = self._app.user in slack_text.people(text)
         starts_thread = mentioned and not direct
-        place = await self._place(channel, thread or (ts if starts_thread else ""), direct)
+        place = await self._find_place(channel, thread or (ts if starts_thread else ""), direct)
         return Incoming(
-            speaker=await self.speaker(event["user"]),
+            speaker=await self.find_speaker(event["user"]),
             place=place,
-            text=await self._plain(text, channel),
-            id=message_id(channel, ts),
+            text=await self._make_plain(text, channel),
+            id=make_message_id(channel, ts),
             at=datetime.fromtimestamp(float(ts), UTC),
-            link=self._app.permalink(channel, ts, thread),
+            link=self._app.make_permalink(channel, ts, thread),
             trigger=_find_trigger(direct, mentioned, place),
             calls_other=bool(re.match(r"\s*<(@|!subteam)", text)),
-            attachments=files.attached(event),
+            attachments=files.list_attachments(event),
         )
 
-    async def _message_changed(self, event: Json) -> None:
+    async def _handle_change(self, event: Json) -> None:
         message, before = event["message"], event.get("previous_message") or {}
         if message.get("subtype") == "tombstone":  # A deleted message whose thread lives on.
-            await self._revised(event["channel"], message["ts"], None)
+            await self._revise(event["channel"], message["ts"], None)
         elif self._is_human(message) and message.get("text") != before.get("text"):
-            await self._revised(event["channel"], message["ts"], message.get("text") or "")
+            await self._revise(event["channel"], message["ts"], message.get("text") or "")
 
-    async def _revised(self, channel: str, ts: str, text: str | None) -> None:
-        """Queues behind the message itself, which may still be waiting for its lookups."""
+    async def _revise(self, channel: str, ts: str, text: str | None) -> None:
+        """Follow an edit or a deletion, behind the message, which may still await its lookups."""
         async with dispatch.get_lock(PLATFORM, channel):
-            text = text and await self._plain(text, channel)
+            if text:
+                text = await self._make_plain(text, channel)
         if text is None:
-            await dispatch.handle_deletion(PLATFORM, message_id(channel, ts))
+            await dispatch.handle_deletion(PLATFORM, make_message_id(channel, ts))
         else:
-            await dispatch.handle_edit(PLATFORM, message_id(channel, ts), text)
+            await dispatch.handle_edit(PLATFORM, make_message_id(channel, ts), text)
 
     def _is_human(self, message: Json) -> bool:
         nobody = {None, self._app.user, SLACKBOT}
         return not message.get("bot_id") and message.get("user") not in nobody
 
-    async def speaker(self, id: str, fallback: str = "") -> Speaker:
-        user = await self._user(id)
+    async def find_speaker(self, id: str, fallback: str = "") -> Speaker:
+        user = await self._find_user(id)
         name, timezone = (user.name, user.timezone) if user else (fallback or id, "")
         return Speaker(PLATFORM, id, name, self._app.realm, timezone)
 
-    async def _place(self, channel: str, thread: str, direct: bool) -> Place:
+    async def _find_place(self, channel: str, thread: str, direct: bool) -> Place:
         if direct:
             return Place(PLATFORM, thread=thread)
-        found = await _look_up(self._channels, self._workspace.channel, channel)
+        found = await _look_up(self._channels, self._workspace.get_channel, channel)
         return Place(PLATFORM, self._app.team, channel, thread, found.name if found else "")
 
-    async def _plain(self, text: str, here: str) -> str:
+    async def _make_plain(self, text: str, here: str) -> str:
         text = slack_text.without_mention(text, self._app.user)
         names = {}
         for id in slack_text.people(text)[:MOST_NAMES]:
-            if user := await self._user(id):
+            if user := await self._find_user(id):
                 names[id] = user.name
         for id in slack_text.channels(text)[:MOST_NAMES]:
             # Slack hides a private channel's name from those who aren't in it.
-            channel = await _look_up({}, self._workspace.channel, id)
+            channel = await _look_up({}, self._workspace.get_channel, id)
             if channel and (channel.public or id == here):
                 names[id] = channel.name
         return slack_text.plain(text, names)
 
-    async def _user(self, id: str) -> User | None:
-        return await _look_up(self._users, self._workspace.user, id)
+    async def _find_user(self, id: str) -> User | None:
+        return await _look_up(self._users, self._workspace.get_user, id)
 
 
 async def _look_up(
     known: MutableMapping[str, T], fetch: Callable[[str], T | None], id: str
 ) -> T | None:
-    """A message is worth keeping even when a name for it can't be had."""
+    """Look up a name, or return None: a message is worth keeping without it."""
     if found := known.get(id):
         return found
     try:
@@ -247,5 +248,5 @@ def _find_trigger(direct: bool, mentioned: bool, place: Place) -> Trigger:
 
 
 def _is_direct(channel: str, channel_type: str | None = None) -> bool:
-    """Commands and `app_mention` events don't give the type."""
+    """Tell whether it is a DM. Commands and `app_mention` events don't give the type."""
     return channel_type in {"im", "app_home"} if channel_type else channel.startswith("D")

@@ -25,14 +25,14 @@ RESPONSES = 5  # What one response_url takes.
 NOT_INVITED = "I can't hear this channel until someone invites me to it."
 
 
-def message_id(channel: str, ts: str) -> str:
+def make_message_id(channel: str, ts: str) -> str:
     return f"{channel}:{ts}"
 
 
 async def render(reply: Reply) -> list[str]:
-    """The footer is converted apart from the text, which may end inside a code fence."""
-    texts = await asyncio.to_thread(mrkdwn.messages, reply.text)
-    footer = mrkdwn.messages(markup.format_footer(reply))
+    """Convert a reply. The footer is done apart, as the text may end inside a code fence."""
+    texts = await asyncio.to_thread(mrkdwn.split_messages, reply.text)
+    footer = mrkdwn.split_messages(markup.format_footer(reply))
     if texts and footer and len((texts[-1] + footer[0]).encode()) <= mrkdwn.LIMIT:
         texts[-1] += "\n\n" + footer.pop(0)
     return texts + footer
@@ -47,9 +47,9 @@ class Chat:
     DRAFT_SECONDS = 2
 
     def __init__(self, token: str) -> None:
-        self.client = AsyncWebClient(token, api.base_url(), timeout=api.TIMEOUT)
+        self.client = AsyncWebClient(token, api.get_base_url(), timeout=api.TIMEOUT)
         self.client.retry_handlers.append(AsyncRateLimitErrorRetryHandler(max_retry_count=5))
-        self._impatient = AsyncWebClient(token, api.base_url(), timeout=api.TIMEOUT)
+        self._impatient = AsyncWebClient(token, api.get_base_url(), timeout=api.TIMEOUT)
         self._drafts_paid_at = 0.0
 
     def may_draft(self) -> bool:
@@ -63,7 +63,7 @@ class Chat:
     async def post(
         self, channel: str, thread: str, texts: Sequence[str], buttons: Sequence[Button] = ()
     ) -> list[str]:
-        """Returns each message's ts."""
+        """Post the texts, and return each message's ts."""
         posted = []
         for count, text in enumerate(texts):
             if count >= BURST:
@@ -72,7 +72,7 @@ class Chat:
                 channel=channel,
                 thread_ts=thread or None,
                 text=text,
-                blocks=blocks.of_message(text, buttons if count == len(texts) - 1 else ()),
+                blocks=blocks.build_message(text, buttons if count == len(texts) - 1 else ()),
                 parse="none",
                 link_names=False,
                 unfurl_links=False,
@@ -84,13 +84,13 @@ class Chat:
     async def edit(
         self, channel: str, ts: str, text: str, shown: list[api.Json] | None = None
     ) -> bool:
-        """Doesn't wait out a rate limit: a draft can be skipped, and an answer posted afresh."""
+        """Edit without waiting out a rate limit: a draft can be skipped, or an answer posted."""
         try:
             await self._impatient.chat_update(
                 channel=channel, ts=ts, text=text, blocks=shown, parse="none", link_names=False
             )
         except api.FAILURES as error:
-            log.info("Could not edit a Slack message: %s", api.reason(error))
+            log.info("Could not edit a Slack message: %s", api.get_reason(error))
             return False
         return True
 
@@ -98,7 +98,7 @@ class Chat:
         try:
             await self.client.chat_delete(channel=channel, ts=ts)
         except api.FAILURES as error:
-            log.warning("Could not remove a draft from Slack: %s", api.reason(error))
+            log.warning("Could not remove a draft from Slack: %s", api.get_reason(error))
             return False
         return True
 
@@ -119,7 +119,7 @@ class Chat:
                     thread_ts=thread or None,
                     user=user,
                     text=unsent[0],
-                    blocks=blocks.of_message(unsent[0], () if unsent[1:] else buttons),
+                    blocks=blocks.build_message(unsent[0], () if unsent[1:] else buttons),
                     parse="none",
                     link_names=False,
                 )
@@ -128,8 +128,8 @@ class Chat:
             opened = await self.client.conversations_open(users=user)
             await self.post(opened["channel"]["id"], "", unsent, buttons)
 
-    async def with_file_sent(self, user: str, reply: Reply) -> Reply:
-        """An ephemeral message can't hold a file, so it goes by DM. The reply then says so."""
+    async def send_file(self, user: str, reply: Reply) -> Reply:
+        """Send the reply's file by DM, as an ephemeral message can't hold one, and say so."""
         if reply.file is None:
             return reply
         try:
@@ -138,7 +138,9 @@ class Chat:
                 channel=opened["channel"]["id"], filename=reply.file.name, file=reply.file.fetch()
             )
         except api.FAILURES as error:
-            refusal = f"Slack would not take the file ({api.reason(error)}). Get it from the site."
+            refusal = (
+                f"Slack would not take the file ({api.get_reason(error)}). Get it from the site."
+            )
             return replace(reply, text=markup.escape(refusal))
         return replace(reply, text=f"{reply.text} It is in our direct messages.")
 
@@ -153,7 +155,7 @@ class MessageOutlet:
         self._channel = channel
         self._user = user
         self._direct = direct
-        self._asked = message_id(channel, ts)
+        self._asked = make_message_id(channel, ts)
         self._asked_in = thread
         self._answer_in = thread if direct else thread or ts
         self._draft = ""  # Its ts.
@@ -162,7 +164,7 @@ class MessageOutlet:
 
     async def draft(self, text: str) -> None:
         self.used = True
-        start = await asyncio.to_thread(mrkdwn.messages, text[: mrkdwn.LIMIT])
+        start = await asyncio.to_thread(mrkdwn.split_messages, text[: mrkdwn.LIMIT])
         shown = start[0] + UNFINISHED if start else WORKING
         if not self._draft and (earlier := leases.get_interrupted(api.PLATFORM, self._asked)):
             self._draft = earlier.draft
@@ -176,7 +178,7 @@ class MessageOutlet:
 
     async def send(self, reply: Reply) -> Sequence[str]:
         self.used = True
-        texts = await render(await self._chat.with_file_sent(self._user, reply))
+        texts = await render(await self._chat.send_file(self._user, reply))
         if reply.private and not self._direct:
             # An ephemeral message can't start a thread: nobody would see it there.
             await self._chat.whisper(
@@ -184,7 +186,7 @@ class MessageOutlet:
             )
             return []
         posted = []
-        shown = blocks.of_message(texts[0], reply.buttons) if len(texts) == 1 else None
+        shown = blocks.build_message(texts[0], reply.buttons) if len(texts) == 1 else None
         if (
             texts
             and self._draft
@@ -194,7 +196,7 @@ class MessageOutlet:
         posted += await self._chat.post(self._channel, self._answer_in, texts, reply.buttons)
         if (draft := self._draft) and not await self.withdraw_draft():
             posted.append(draft)
-        return [message_id(self._channel, ts) for ts in posted]
+        return [make_message_id(self._channel, ts) for ts in posted]
 
     async def withdraw_draft(self) -> bool:
         """Leave no unfinished message behind."""
@@ -203,9 +205,9 @@ class MessageOutlet:
 
 
 async def answer_command(chat: Chat, command: api.Json, reply: Reply) -> None:
-    """A command's response_url works even where the bot is not a member."""
+    """Answer a command, through its response_url where the bot is not a member."""
     channel, url = command["channel_id"], command.get("response_url", "")
-    reply = await chat.with_file_sent(command["user_id"], reply)
+    reply = await chat.send_file(command["user_id"], reply)
     if reply.private:
         unsent = await _respond(url, "ephemeral", await render(reply), reply.buttons)
     else:
@@ -215,7 +217,7 @@ async def answer_command(chat: Chat, command: api.Json, reply: Reply) -> None:
             )
             return
         except api.FAILURES as error:
-            if api.reason(error) in {"not_in_channel", "channel_not_found"}:
+            if api.get_reason(error) in {"not_in_channel", "channel_not_found"}:
                 reply = replace(reply, notes=(*reply.notes, NOT_INVITED))
         unsent = await _respond(url, "in_channel", await render(reply), reply.buttons)
     await chat.whisper(channel, "", command["user_id"], unsent, reply.buttons)
@@ -224,14 +226,14 @@ async def answer_command(chat: Chat, command: api.Json, reply: Reply) -> None:
 async def _respond(
     url: str, audience: str, texts: list[str], buttons: Sequence[Button]
 ) -> list[str]:
-    """Returns the texts that didn't get through."""
+    """Send through a response_url, and return the texts that didn't get through."""
     hook = AsyncWebhookClient(url, timeout=api.TIMEOUT)
     sent = 0
     with suppress(*api.FAILURES):
         for text in texts[:RESPONSES]:
             response = await hook.send(
                 text=text,
-                blocks=blocks.of_message(text, () if texts[sent + 1 :] else buttons),
+                blocks=blocks.build_message(text, () if texts[sent + 1 :] else buttons),
                 replace_original=False,
                 response_type=audience,
                 unfurl_links=False,

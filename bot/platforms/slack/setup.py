@@ -52,7 +52,7 @@ _BUILT_IN = re.compile(
 )
 
 
-def command() -> str:
+def check_command_name() -> str:
     name = platforms.get_command_name("slack")
     if not re.fullmatch(r"/[a-z0-9_-]{1,31}", name) or _BUILT_IN.fullmatch(name):
         raise SetupError(
@@ -62,7 +62,7 @@ def command() -> str:
     return name
 
 
-def manifest() -> api.Json:
+def build_manifest() -> api.Json:
     return {
         "display_information": {
             "name": "Rosemary",
@@ -86,7 +86,7 @@ def manifest() -> api.Json:
             ],
             "slash_commands": [
                 {
-                    "command": command(),
+                    "command": check_command_name(),
                     "description": "Search and manage what Rosemary remembers",
                     "usage_hint": "search | remember | forget | show | help",
                     "should_escape": True,
@@ -107,26 +107,28 @@ def manifest() -> api.Json:
 
 
 def create_link() -> str:
-    """Opens Slack's form for a new app, with the manifest filled in."""
-    compact = json.dumps(manifest(), separators=(",", ":"))
+    """Return the link to Slack's form for a new app, with the manifest filled in."""
+    compact = json.dumps(build_manifest(), separators=(",", ":"))
     return f"https://api.slack.com/apps?new_app=1&manifest_json={quote(compact, safe='')}"
 
 
-def missing_scopes(installation: api.Installation) -> str:
-    """A sentence for the operator, or nothing when all is well."""
+def describe_missing_scopes(installation: api.Installation) -> str:
+    """Return a sentence for the operator, or nothing when all is well."""
     granted = SCOPES if installation.scopes is None else installation.scopes
     missing = ", ".join(scope for scope in SCOPES if scope not in granted)
-    return missing and (
+    if not missing:
+        return ""
+    return (
         f"The Slack app lacks {missing}: add that under OAuth & Permissions and reinstall the app."
     )
 
 
 def check() -> list[Finding]:
-    findings = [_finding(step) for step in (_check_bot_token, _check_app_token, _check_command)]
+    findings = [_run_check(step) for step in (_check_bot_token, _check_app_token, _check_command)]
     return list(dict.fromkeys(findings))
 
 
-def _finding(step: Callable[[], str]) -> Finding:
+def _run_check(step: Callable[[], str]) -> Finding:
     try:
         return Finding(True, step())
     except SetupError as error:
@@ -136,16 +138,16 @@ def _finding(step: Callable[[], str]) -> Finding:
 
 
 def _check_bot_token() -> str:
-    installation = api.identify(api.web_client())
-    if problem := missing_scopes(installation):
+    installation = api.identify(api.make_web_client())
+    if problem := describe_missing_scopes(installation):
         raise SetupError(problem)
     return f"SLACK_BOT_TOKEN is @{installation.name} in {installation.team_name}."
 
 
 def _check_app_token() -> str:
-    api.socket_url()
+    api.fetch_socket_url()
     return "SLACK_APP_TOKEN can open a Socket Mode connection."
 
 
 def _check_command() -> str:
-    return f"The Slack command is {command()}."
+    return f"The Slack command is {check_command_name()}."

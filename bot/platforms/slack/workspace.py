@@ -69,7 +69,7 @@ class Workspace:
         # Bounded only by age: to drop a change early would be to trust a stale listing.
         self._changed_at = TTLCache[str, float](math.inf, CHANGED_SECONDS, clock)
         self._limited_until: dict[str, float] = {}
-        redis.subscribe(CHANGES, self.changed)
+        redis.subscribe(CHANGES, self.invalidate)
 
     @cached_property
     def installation(self) -> api.Installation:
@@ -78,88 +78,99 @@ class Workspace:
         except SetupError as error:
             raise TokenRefused(str(error)) from None
 
-    def changed(self, id: str) -> None:
+    def invalidate(self, id: str) -> None:
         """Drop what is known of a person or channel, and distrust older listings about them."""
         with self._lock:
             for kind in ("user", "channel", "members", "memberships"):
                 self._answers.pop((kind, id), None)
             self._changed_at[id] = self.clock()
 
-    def user(self, id: str) -> User | None:
+    def get_user(self, id: str) -> User | None:
         def fetch() -> User | None:
             found = self._request("users.info", user=id).get("user")
-            return self._user({"id": id, **found}) if found else None
+            return self._parse_user({"id": id, **found}) if found else None
 
-        return self._cached("user", id, fetch)
+        return self._fetch_once("user", id, fetch)
 
-    def channel(self, id: str) -> Channel | None:
+    def get_channel(self, id: str) -> Channel | None:
         def fetch() -> Channel | None:
             found = self._request("conversations.info", channel=id).get("channel")
-            return _channel({"id": id, **found}) if found else None
+            return _parse_channel({"id": id, **found}) if found else None
 
-        return self._cached("channel", id, fetch)
+        return self._fetch_once("channel", id, fetch)
 
-    def members(self, channel: str) -> frozenset[str]:
-        """Everyone in the channel but the bot itself."""
+    def list_members(self, channel: str) -> frozenset[str]:
+        """Return everyone in the channel but the bot itself."""
 
         def fetch() -> frozenset[str]:
-            ids, complete = self._pages("conversations.members", "members", channel=channel)
+            ids, complete = self._fetch_pages("conversations.members", "members", channel=channel)
             if not complete:
                 raise Unreachable("Slack did not list all of a channel's members")
             return frozenset(ids) - {self.installation.user}
 
-        return self._cached("members", channel, fetch)
+        return self._fetch_once("members", channel, fetch)
 
-    def users(self, ids: Collection[str]) -> dict[str, User | None]:
-        """Leaves out those that could not be looked up. None is for someone Slack doesn't show."""
+    def get_users(self, ids: Collection[str]) -> dict[str, User | None]:
+        """Return those that could be looked up, with None for someone Slack doesn't show."""
 
-        def everyone() -> dict[str, User]:
-            found, _ = self._pages("users.list", "members")
-            return {user["id"]: self._user(user) for user in found}
+        def fetch_users() -> dict[str, User]:
+            found, _ = self._fetch_pages("users.list", "members")
+            return {user["id"]: self._parse_user(user) for user in found}
 
-        listed = self._listed("users", "", ids, everyone)
-        return {**listed, **self._each("user", [id for id in ids if id not in listed], self.user)}
+        listed = self._read_listing("users", "", ids, fetch_users)
+        return {
+            **listed,
+            **self._look_up_each("user", [id for id in ids if id not in listed], self.get_user),
+        }
 
-    def channels(self, ids: Collection[str]) -> dict[str, Channel]:
-        """Leaves out those that are unknown or could not be looked up."""
+    def get_channels(self, ids: Collection[str]) -> dict[str, Channel]:
+        """Return those that are known and could be looked up."""
 
-        def all_channels() -> dict[str, Channel]:
-            found, _ = self._pages("conversations.list", "channels", types=_TYPES)
-            return {channel["id"]: _channel(channel) for channel in found}
+        def fetch_channels() -> dict[str, Channel]:
+            found, _ = self._fetch_pages("conversations.list", "channels", types=_TYPES)
+            return {channel["id"]: _parse_channel(channel) for channel in found}
 
-        listed = self._listed("channels", "", ids, all_channels)
-        rest = self._each("channel", [id for id in ids if id not in listed], self.channel)
+        listed = self._read_listing("channels", "", ids, fetch_channels)
+        rest = self._look_up_each(
+            "channel", [id for id in ids if id not in listed], self.get_channel
+        )
         return listed | {id: channel for id, channel in rest.items() if channel}
 
-    def members_of(self, channels: Collection[str], about: str = "") -> dict[str, frozenset[str]]:
-        """Leaves out what could not be looked up. With `about`, others may be missing."""
+    def list_members_of(
+        self, channels: Collection[str], about: str = ""
+    ) -> dict[str, frozenset[str]]:
+        """Return the members that could be looked up. With `about`, others may be missing."""
 
-        def memberships() -> dict[str, frozenset[str]]:
-            found, complete = self._pages(
+        def fetch_memberships() -> dict[str, frozenset[str]]:
+            found, complete = self._fetch_pages(
                 "users.conversations", "channels", user=about, types=_TYPES
             )
             absent = dict.fromkeys(channels if complete else (), frozenset[str]())
             return absent | {channel["id"]: frozenset([about]) for channel in found}
 
-        listed = self._listed("memberships", about, channels, memberships) if about else {}
+        listed = (
+            self._read_listing("memberships", about, channels, fetch_memberships) if about else {}
+        )
         rest = [id for id in channels if id not in listed]
-        return listed | self._each("members", rest, self.members)
+        return listed | self._look_up_each("members", rest, self.list_members)
 
-    def _listed(
+    def _read_listing(
         self, kind: str, key: str, ids: Collection[str], fetch: Callable[[], Mapping[str, T]]
     ) -> dict[str, T]:
-        """What a listing says of the ids, where one is worth asking for and is still true."""
+        """Return what a listing says of the ids, if it is worth asking for and still true."""
         if len(ids) <= FEW:
             return {}
         try:
-            asked_at, listing = self._cached(kind, key, lambda: (self.clock(), fetch()))
+            asked_at, listing = self._fetch_once(kind, key, lambda: (self.clock(), fetch()))
         except Unreachable:
             return {}
         with self._lock:
             stale = {id for id in ids if self._changed_at.get(id, asked_at - 1) >= asked_at}
         return {id: listing[id] for id in ids if id in listing and id not in stale}
 
-    def _each(self, kind: str, ids: Collection[str], look_up: Callable[[str], T]) -> dict[str, T]:
+    def _look_up_each(
+        self, kind: str, ids: Collection[str], look_up: Callable[[str], T]
+    ) -> dict[str, T]:
         with self._lock:
             lookups = {id: known for id in ids if (known := self._answers.get((kind, id)))}
         affordable = [id for id in ids if id not in lookups][:MOST_LOOKUPS]
@@ -171,7 +182,7 @@ class Workspace:
             if not isinstance(lookup.exception(), Unreachable)
         }
 
-    def _cached(self, kind: str, id: str, fetch: Callable[[], T]) -> T:
+    def _fetch_once(self, kind: str, id: str, fetch: Callable[[], T]) -> T:
         mine: Future[T] = Future()
         with self._lock:
             answer: Future[T] = self._answers.setdefault((kind, id), mine)
@@ -184,8 +195,8 @@ class Workspace:
                 mine.set_exception(error)
         return answer.result()
 
-    def _pages(self, method: str, field: str, **arguments: str) -> tuple[list[Any], bool]:
-        """The items, and whether they are all there is."""
+    def _fetch_pages(self, method: str, field: str, **arguments: str) -> tuple[list[Any], bool]:
+        """Return the items, and whether they are all there is."""
         items: list[Any] = []
         for _ in range(MOST_PAGES):
             page = self._request(method, limit=str(PAGE), **arguments)
@@ -198,7 +209,7 @@ class Workspace:
         return items, False
 
     def _request(self, method: str, **arguments: str) -> Json:
-        """Empty when Slack knows no such thing."""
+        """Call a method. Return nothing when Slack knows no such thing."""
         for _ in range(2):
             wait = self._limited_until.get(method, 0) - self.clock()
             if wait > LONGEST_WAIT:
@@ -208,14 +219,14 @@ class Workspace:
                 data = self._client.api_call(method, http_verb="GET", params=arguments).data
                 return data if isinstance(data, dict) else {}
             except api.FAILURES as error:
-                if api.reason(error) in _UNKNOWN:
+                if api.get_reason(error) in _UNKNOWN:
                     return {}
-                if (pause := _retry_after(error)) is None:
-                    raise Unreachable(f"{method} failed ({api.reason(error)})") from None
+                if (pause := _read_retry_after(error)) is None:
+                    raise Unreachable(f"{method} failed ({api.get_reason(error)})") from None
                 self._limited_until[method] = self.clock() + pause
         raise Unreachable(f"{method} is rate limited")
 
-    def _user(self, user: Json) -> User:
+    def _parse_user(self, user: Json) -> User:
         profile, team = user.get("profile") or {}, self.installation.team
         teams = {user.get("team_id") or team, *(user.get("enterprise_user") or {}).get("teams", ())}
         names = (profile.get("display_name"), profile.get("real_name"), user.get("real_name"))
@@ -231,7 +242,7 @@ class Workspace:
         )
 
 
-def _channel(channel: Json) -> Channel:
+def _parse_channel(channel: Json) -> Channel:
     direct, group_dm = bool(channel.get("is_im")), bool(channel.get("is_mpim"))
     return Channel(
         id=channel["id"],
@@ -244,8 +255,8 @@ def _channel(channel: Json) -> Channel:
     )
 
 
-def _retry_after(error: Exception) -> int | None:
+def _read_retry_after(error: Exception) -> int | None:
     if not isinstance(error, SlackApiError) or getattr(error.response, "status_code", 0) != 429:
         return None
-    seconds = api.header(error.response, "retry-after")
+    seconds = api.get_header(error.response, "retry-after")
     return int(seconds) if seconds.isdigit() else FRESH_SECONDS

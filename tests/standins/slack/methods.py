@@ -6,7 +6,7 @@ import re
 import time
 from dataclasses import dataclass, field
 
-from bot.platforms.slack.setup import manifest
+from bot.platforms.slack.setup import build_manifest
 from tests.standins.slack.server import Refusal, Server
 
 TEAM = "T0STANDIN"
@@ -51,7 +51,7 @@ class Methods(Server):
     def __init__(self, team=TEAM, bot=BOT):
         super().__init__()
         self.team, self.bot = team, bot
-        self.scopes = set(manifest()["oauth_config"]["scopes"]["bot"])
+        self.scopes = set(build_manifest()["oauth_config"]["scopes"]["bot"])
         self.users = {bot: {"id": bot, "team_id": team, "name": "rosemary", "is_bot": True}}
         self.channels = {}
         self.members = {}
@@ -146,7 +146,10 @@ class Methods(Server):
 
     def api_views_publish(self, call):
         view = json.loads(call["view"]) if isinstance(call["view"], str) else call["view"]
-        if view["type"] != "home" or not manifest()["features"]["app_home"]["home_tab_enabled"]:
+        if (
+            view["type"] != "home"
+            or not build_manifest()["features"]["app_home"]["home_tab_enabled"]
+        ):
             raise Refusal("not_enabled")
         self.homes[call["user_id"]] = self._blocks(view["blocks"], 100)
         return {"view": view}

@@ -2,7 +2,7 @@
 
 import time
 
-from bot.platforms.slack.setup import manifest
+from bot.platforms.slack.setup import build_manifest
 from tests.harness import wait_until
 from tests.standins.slack.methods import Methods, Post, buttons
 
@@ -117,7 +117,10 @@ class SlackStandIn(Methods):
         name = event["type"]
         if name == "message":
             name += "." + MESSAGE_EVENTS[event["channel_type"]]
-        if self.connected and name in manifest()["settings"]["event_subscriptions"]["bot_events"]:
+        if (
+            self.connected
+            and name in build_manifest()["settings"]["event_subscriptions"]["bot_events"]
+        ):
             ids = {"team_id": self.team, "event_id": f"Ev{next(self._serial):08}"}
             payload = {"type": "event_callback", "event_time": int(time.time()), "event": event}
             self.deliver("events_api", ids | payload, attempt)
@@ -149,7 +152,9 @@ class SlackStandIn(Methods):
         return self._interact(user, post, fields | ({} if post.only_for else _about(post)))
 
     def shortcut(self, user, post, name):
-        (id,) = [s["callback_id"] for s in manifest()["features"]["shortcuts"] if s["name"] == name]
+        (id,) = [
+            s["callback_id"] for s in build_manifest()["features"]["shortcuts"] if s["name"] == name
+        ]
         return self._interact(
             user, post, {"type": "message_action", "callback_id": id} | _about(post)
         )
