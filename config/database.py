@@ -5,15 +5,16 @@ from typing import Any
 
 from bot.core import options
 
-MISTAKE = "DATABASE_URL must be an address like postgresql://user:password@host/name, or unset."
+INVALID_URL = "DATABASE_URL must be an address like postgresql://user:password@host/name, or unset."
 
 
-def chosen(home: Path) -> dict[str, Any]:
-    url = options.text("DATABASE_URL")
-    return _postgresql(url) if url else sqlite(home / "db.sqlite3")
+def configure(home: Path) -> dict[str, Any]:
+    """Return Django's settings for the database."""
+    url = options.get().database_url
+    return _configure_postgresql(url) if url else _configure_sqlite(home / "db.sqlite3")
 
 
-def sqlite(path: Path) -> dict[str, Any]:
+def _configure_sqlite(path: Path) -> dict[str, Any]:
     return {
         "ENGINE": "django.db.backends.sqlite3",
         "NAME": path,
@@ -30,15 +31,15 @@ def sqlite(path: Path) -> dict[str, Any]:
     }
 
 
-def _postgresql(url: str) -> dict[str, Any]:
+def _configure_postgresql(url: str) -> dict[str, Any]:
     import psycopg
 
     try:
         given = psycopg.conninfo.conninfo_to_dict(url)
     except psycopg.Error:  # Its message may quote the password.
-        raise options.SetupError(MISTAKE) from None
+        raise options.SetupError(INVALID_URL) from None
     if not given.get("dbname"):
-        raise options.SetupError(MISTAKE)
+        raise options.SetupError(INVALID_URL)
     return {
         "ENGINE": "django.db.backends.postgresql",
         **{name.upper(): given.pop(name, "") for name in ("user", "password", "host", "port")},

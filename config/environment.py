@@ -1,7 +1,7 @@
 """Fills the environment from `.env` files. What is already set wins."""
 
-import codecs
 import io
+import logging
 import os
 import sys
 from pathlib import Path
@@ -12,15 +12,18 @@ from bot.core.options import SetupError
 from config import home
 
 NO_TELEMETRY = {"ORT_DISABLE_TELEMETRY": "1", "HF_HUB_DISABLE_TELEMETRY": "1"}
+# PowerShell writes UTF-16, and older versions of Notepad write Windows-1252.
+ENCODINGS = {"utf-8", "utf-16le", "utf-16be", "cp1252"}
 
 
 def load() -> None:
+    """Apply the `.env` of the working directory, and then that of the home."""
     os.umask(0o077)
     _apply(Path(".env").absolute())
     # Pinned now, so that the home's own .env can't move the home.
-    os.environ["ROSEMARY_HOME"] = str(home.location())
-    if home.location() != Path.cwd():
-        _apply(home.location() / ".env")
+    os.environ["ROSEMARY_HOME"] = str(home.get_path())
+    if home.get_path() != Path.cwd():
+        _apply(home.get_path() / ".env")
     os.environ.update(NO_TELEMETRY, DJANGO_SETTINGS_MODULE="config.settings")
 
 
@@ -45,13 +48,15 @@ def _read(path: Path) -> str:
         return ""  # .env is also a common name for a virtual environment.
     except OSError as error:
         raise SetupError(f"{path} can't be read ({error.strerror}): check its owner.") from None
-    # PowerShell writes UTF-16, and older versions of Notepad write Windows-1252.
-    wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    for encoding in ["utf-16"] if wide else ["utf-8-sig", "cp1252"]:
-        try:
-            text = data.decode(encoding)
-        except UnicodeDecodeError:
-            continue
-        if "\0" not in text:
-            return text
-    raise SetupError(f"{path} is not text in an encoding that Rosemary knows: save it as UTF-8.")
+    from bs4.dammit import UnicodeDammit  # It is slow to import, and `--help` needs none of it.
+
+    logging.getLogger("bs4.dammit").setLevel(logging.ERROR)  # It warns of an empty file.
+    decoded = UnicodeDammit(data, user_encodings=["utf-8", "cp1252"])
+    text = decoded.unicode_markup or ""
+    # Any other encoding is the library's guess, which could change a password unnoticed.
+    guessed = decoded.original_encoding not in ENCODINGS or decoded.contains_replacement_characters
+    if text and (guessed or "\0" in text):
+        raise SetupError(
+            f"{path} is not text in an encoding that Rosemary knows: save it as UTF-8."
+        )
+    return text

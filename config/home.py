@@ -9,19 +9,23 @@ from filelock import FileLock
 from bot.core import options
 
 # What an operator or a new disk may have put in a folder that was made for Rosemary.
-FURNISHINGS = {".env", "lost+found"}
+HARMLESS_ENTRIES = {".env", "lost+found"}
 
 
-def location() -> Path:
-    return Path(options.text("ROSEMARY_HOME", "~/.rosemary")).expanduser().absolute()
+def get_path() -> Path:
+    return Path(options.get().home).expanduser().absolute()
 
 
 def prepare() -> Path:
-    home = location()
+    """Create the home if it is missing, and return its path."""
+    home = get_path()
     try:
         home.mkdir(mode=0o700, parents=True, exist_ok=True)
         # A folder with other things in it may be shared on purpose, so its mode is left alone.
-        if home.stat().st_uid == os.getuid() and {p.name for p in home.iterdir()} <= FURNISHINGS:
+        if (
+            home.stat().st_uid == os.getuid()
+            and {p.name for p in home.iterdir()} <= HARMLESS_ENTRIES
+        ):
             home.chmod(0o700)
         (home / "setup.lock").touch(mode=0o600)
     except OSError as error:
@@ -33,16 +37,17 @@ def prepare() -> Path:
     return home
 
 
-def setup_lock(home: Path) -> FileLock:
-    """Held while the home is filled or migrated, as several commands may start at once."""
+def lock_setup(home: Path) -> FileLock:
+    """Return the lock for filling or migrating the home, as commands may start at once."""
     return FileLock(home / "setup.lock")
 
 
-def secret_key(home: Path) -> str:
-    if given := options.text("ROSEMARY_SECRET_KEY"):
+def load_secret_key(home: Path) -> str:
+    """Return the operator's secret key, or else the home's, which is generated once."""
+    if given := options.get().secret_key:
         return given
     path = home / "secret_key"
-    with setup_lock(home):
+    with lock_setup(home):
         if not path.exists() or not path.read_text().strip():
             path.touch(mode=0o600)
             with path.open("w") as file:

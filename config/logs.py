@@ -4,7 +4,6 @@ import json
 import logging
 import os
 import re
-import sys
 import traceback
 from datetime import UTC, datetime
 from typing import Any
@@ -20,52 +19,43 @@ QUOTABLE = (OSError, ImportError, AttributeError, NameError, options.SetupError)
 _PASSWORD = re.compile(r"://[^:/]*:(.+)@")
 
 
-def level() -> str:
-    name = options.text("ROSEMARY_LOG_LEVEL", "warning")
-    if name.upper() not in LEVELS:
-        raise options.SetupError(
-            f"ROSEMARY_LOG_LEVEL is {name!r}: set it to debug, info, warning or error."
-        )
-    return name.upper()
+def get_level() -> str:
+    return options.get().log_level.upper()
 
 
-def configuration() -> dict[str, Any]:
-    ours = level()
+def build_config() -> dict[str, Any]:
+    own_level = get_level()
     # Below WARNING, the chat and model SDKs log whole payloads.
-    libraries = max(ours, "WARNING", key=LEVELS.index)
+    library_level = max(own_level, "WARNING", key=LEVELS.index)
     return {
         "version": 1,
         "disable_existing_loggers": False,
-        "formatters": {"discreet": {"()": Discreet, "as_json": _wants_json()}},
-        "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "discreet"}},
-        "root": {"handlers": ["stderr"], "level": libraries},
+        "formatters": {"redacting": {"()": Discreet, "as_json": options.get().logs_as_json}},
+        "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "redacting"}},
+        "root": {"handlers": ["stderr"], "level": library_level},
         "loggers": {
-            **{name: {"level": ours} for name in ("bot", "config", "memory", "webadmin")},
-            "django": {"handlers": [], "level": libraries},
+            **{name: {"level": own_level} for name in ("bot", "config", "memory", "webadmin")},
+            "django": {"handlers": [], "level": library_level},
             # Every 404 and refused token is a warning.
-            "django.request": {"level": "ERROR" if ours == "WARNING" else ours},
-            "django-q": {"level": libraries},
+            "django.request": {"level": "ERROR" if own_level == "WARNING" else own_level},
+            "django-q": {"level": library_level},
         },
     }
 
 
-def _wants_json() -> bool:
-    formats = ("text", "json") if sys.stderr.isatty() else ("json", "text")
-    return options.choice("ROSEMARY_LOG_FORMAT", formats) == "json"
-
-
-def _without_secrets(text: str) -> str:
+def _redact_secrets(text: str) -> str:
     for name, value in [*os.environ.items(), *options.saved.items()]:
         secrets = [value.strip()] if name.endswith(SECRET_NAMES) else []
-        if name.endswith(("_URL", "_PROXY")) and (found := _PASSWORD.search(value)):
-            secrets += [found[1], unquote(found[1])]
+        if name.endswith(("_URL", "_PROXY")) and (match := _PASSWORD.search(value)):
+            secrets += [match[1], unquote(match[1])]
         for secret in secrets:
-            text = text.replace(secret, f"[{name}]") if len(secret) >= 8 else text
+            if len(secret) >= 8:
+                text = text.replace(secret, f"[{name}]")
     return text
 
 
 class Discreet(logging.Formatter):
-    """A record's `fields` are added to its line."""
+    """Formats a record and its `fields`, leaving out secrets and what people said."""
 
     def __init__(self, as_json: bool) -> None:
         super().__init__("%(asctime)s %(levelname)s %(name)s: %(message)s")
@@ -87,21 +77,21 @@ class Discreet(logging.Formatter):
         fields = getattr(record, "fields", {})
         if not self._as_json:
             pairs = (f" {name}={value}" for name, value in fields.items())
-            return _without_secrets(super().format(record) + "".join(pairs))
+            return _redact_secrets(super().format(record) + "".join(pairs))
         entry = {
             "time": datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds"),
             "level": record.levelname.lower(),
             "logger": record.name,
             "process": record.process,
-            "message": _without_secrets(record.getMessage()),
+            "message": _redact_secrets(record.getMessage()),
         }
         if record.exc_info:
-            entry["error"] = _without_secrets(self.formatException(record.exc_info))
+            entry["error"] = _redact_secrets(self.formatException(record.exc_info))
         return json.dumps(entry | fields)
 
     def formatException(self, ei: Any) -> str:
         error = ei[1]
-        if error is None or level() == "DEBUG":
+        if error is None or get_level() == "DEBUG":
             return super().formatException(ei)
         frames = "".join(traceback.format_tb(error.__traceback__))
         detail = error if isinstance(error, QUOTABLE) else "ROSEMARY_LOG_LEVEL=debug shows more"

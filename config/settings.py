@@ -4,12 +4,12 @@ from bot.core import options
 from config import address, database, home, logs
 
 HOME = home.prepare()
-SECRET_KEY = home.secret_key(HOME)
+SECRET_KEY = home.load_secret_key(HOME)
 DEBUG = False
 ALLOWED_HOSTS = ["127.0.0.1", "localhost", "[::1]"]
-LOGGING = logs.configuration()
+LOGGING = logs.build_config()
 
-if _public := address.public():
+if _public := address.parse_public_url():
     _host, _origin = _public
     ALLOWED_HOSTS.append(_host)
     CSRF_TRUSTED_ORIGINS = [_origin]
@@ -82,12 +82,12 @@ PLATFORM_DIRECTORIES = {
     "slack": "bot.platforms.slack.directory.connect",
 }
 
-DATABASES = {"default": database.chosen(HOME)}
+DATABASES = {"default": database.configure(HOME)}
 
 Q_CLUSTER = {
     "name": "memory",
     "orm": "default",
-    "workers": max(options.number("ROSEMARY_WORKERS", 2), 1),
+    "workers": options.get().workers,
     # The retry clock starts at prefetch, so a longer queue or a shorter retry runs jobs twice.
     "queue_limit": 1,
     "timeout": 300,

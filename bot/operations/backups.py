@@ -49,7 +49,8 @@ OTHER_KEY = (
 
 
 def make(path: Path) -> mirror.Mirrored:
-    with _workshop() as folder:
+    """Write a backup to the path, which appears only once it is complete."""
+    with _open_scratch_folder() as folder:
         copy = LocalBackend(folder / "memory")
         done = mirror.mirror(services.get_catalog().files.backend, copy, durable=False)
         snapshots.take(folder / DATABASE)  # Second, so that it knows every space in the files.
@@ -59,9 +60,10 @@ def make(path: Path) -> mirror.Mirrored:
                 with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
                     manifest = {"version": VERSION, "key_mark": cluster.make_key_mark()}
                     archive.writestr(MANIFEST, json.dumps(manifest))
-                    if not options.text("ROSEMARY_SECRET_KEY"):
+                    if not options.get().secret_key:
                         archive.writestr(KEY, settings.SECRET_KEY)
-                    for name in [DATABASE, *(f"memory/{k}" for k in sorted(mirror.contents(copy)))]:
+                    files = [f"memory/{key}" for key in sorted(mirror.contents(copy))]
+                    for name in [DATABASE, *files]:
                         archive.write(folder / name, name)
                 file.flush()
                 os.fsync(file.fileno())
@@ -72,20 +74,24 @@ def make(path: Path) -> mirror.Mirrored:
 
 
 def restore(path: Path, database: bool = False) -> list[str]:
-    """Returns lines that say what was done. If it is cut short, running it again completes it."""
-    with _workshop() as folder:
+    """Restore a backup, and return lines that say what was done.
+
+    If it is cut short, running it again completes it.
+    """
+    with _open_scratch_folder() as folder:
         key_mark = _unpack(path, folder)
-        with snapshots.opened(folder / DATABASE):
+        with snapshots.attach(folder / DATABASE):
             backup = Catalog(folder, None)
             for job in Job.objects.filter(kind=JobKind.ERASE):
                 queue.run_now(JobKind.ERASE, erasure.erase_space, [Space(job.space)])
-            if not (replacing := database or not _in_use()):
-                _drop_finished_errands(backup)
+            replacing = database or not _is_database_in_use()
+            if not replacing:
+                _drop_finished_items(backup)
             done, erased = restoring.restore(backup, services.get_catalog())
             lines = [f"{what}: {count:,}" for what, count in done.items()]
             if replacing:
                 _replace_database(erased)
-                lines += ["The database is restored.", *_take_key(folder / KEY, key_mark)]
+                lines += ["The database is restored.", *_restore_key(folder / KEY, key_mark)]
             else:
                 _add_channels(erased)
                 lines.append(KEPT)
@@ -93,8 +99,8 @@ def restore(path: Path, database: bool = False) -> list[str]:
     return lines
 
 
-def leftovers() -> Path | None:
-    """The copy of the memory that a killed backup or restore has left."""
+def find_leftovers() -> Path | None:
+    """Return the copy of the memory that a killed backup or restore has left, if any."""
     folder = settings.HOME / UNPACKED
     try:
         with FileLock(f"{folder}.lock", blocking=False):
@@ -104,8 +110,8 @@ def leftovers() -> Path | None:
 
 
 @contextmanager
-def _workshop() -> Iterator[Path]:
-    """In the home, whose disk is the one that the operator has chosen to hold memory."""
+def _open_scratch_folder() -> Iterator[Path]:
+    """Yield an empty folder in the home, whose disk the operator has chosen to hold memory."""
     folder = settings.HOME / UNPACKED
     settings.HOME.mkdir(exist_ok=True)
     with FileLock(f"{folder}.lock"):
@@ -118,14 +124,15 @@ def _workshop() -> Iterator[Path]:
 
 
 def _unpack(path: Path, folder: Path) -> str:
+    """Extract the backup into the folder, and return the mark of its secret key."""
     try:
         with zipfile.ZipFile(path) as archive:
             manifest = json.loads(archive.read(MANIFEST))
             if manifest["version"] != VERSION:
                 raise Refused(ErrorCode.INVALID, snapshots.NEWER)
             archive.getinfo(DATABASE)
-            ours = (MANIFEST, DATABASE, KEY, "memory/")
-            archive.extractall(folder, [n for n in archive.namelist() if n.startswith(ours)])
+            expected = (MANIFEST, DATABASE, KEY, "memory/")
+            archive.extractall(folder, [n for n in archive.namelist() if n.startswith(expected)])
             return str(manifest["key_mark"])
     except (zipfile.BadZipFile, zlib.error, EOFError, KeyError, TypeError, ValueError):
         raise Refused(
@@ -134,14 +141,17 @@ def _unpack(path: Path, folder: Path) -> str:
         ) from None
 
 
-def _in_use() -> bool:
-    """Starting the site makes an operator, which is not yet use."""
+def _is_database_in_use() -> bool:
+    """Return whether the database holds more than the operator that starting the site makes."""
     others = Identity.objects.filter(Q(operator=False) | Q(person__username__isnull=False))
     return others.exists() or Token.objects.exists() or Setting.objects.exists()
 
 
-def _drop_finished_errands(backup: Catalog) -> None:
-    """Without its row, nothing would ever show or remove the words of a cancelled reminder."""
+def _drop_finished_items(backup: Catalog) -> None:
+    """Delete the backup's files of scheduled items that no longer wait.
+
+    Without its row, nothing would ever show or remove the words of a cancelled reminder.
+    """
     waiting = set(ScheduledItem.objects.values_list("pk", flat=True))
     for scheduled in ScheduledItem.objects.using(snapshots.ALIAS).all():
         if scheduled.pk not in waiting:
@@ -151,7 +161,7 @@ def _drop_finished_errands(backup: Catalog) -> None:
 def _replace_database(erased: set[Space]) -> None:
     with transaction.atomic():
         paused = list(Identity.objects.filter(person__paused=True))
-        snapshots.put_back()
+        snapshots.restore()
         Receipt.objects.exclude(due=None).update(due=None)  # They were answered long ago.
         for space in erased:
             if space.personal:
@@ -163,7 +173,7 @@ def _replace_database(erased: set[Space]) -> None:
 
 
 def _add_channels(erased: set[Space]) -> None:
-    """Only a channel that SQL knows can be recalled from elsewhere."""
+    """Add the backup's missing channels, as only those in SQL can be recalled from elsewhere."""
     known = {*Channel.objects.values_list("path", flat=True), *(space.path for space in erased)}
     for channel in Channel.objects.using(snapshots.ALIAS).all():
         if channel.path not in known:
@@ -175,10 +185,11 @@ def _add_channels(erased: set[Space]) -> None:
                 imported.save(using="default")
 
 
-def _take_key(saved: Path, key_mark: str) -> list[str]:
+def _restore_key(saved: Path, key_mark: str) -> list[str]:
+    """Adopt the backup's secret key if it differs, and return lines that say what happened."""
     if key_mark == cluster.make_key_mark():
         return []
-    if options.text("ROSEMARY_SECRET_KEY") or not saved.exists():
+    if options.get().secret_key or not saved.exists():
         return [OTHER_KEY]
     saved.replace(settings.HOME / KEY)
     cluster.forget_key()

@@ -19,16 +19,19 @@ LOW_DISK = 100 * 2**20
 
 
 def findings(repair: bool) -> Iterator[Finding]:
-    for healthy, check in (
-        (f"The database ({connection.display_name}) is sound.", _database),
-        ("The memory files are sound.", _files),
-        *([("Redis answers.", _redis)] if redis.get_client() else []),
-    ):
+    """Check the database, the files and Redis. With `repair`, fix what can be fixed."""
+    checks = [
+        (f"The database ({connection.display_name}) is sound.", _check_database),
+        ("The memory files are sound.", _check_files),
+    ]
+    if redis.get_client():
+        checks.append(("Redis answers.", _check_redis))
+    for healthy, check in checks:
         sound = True
         try:
             for problem in check():
                 sound = False
-                yield _dealt_with(problem, repair)
+                yield _handle_problem(problem, repair)
         except StoreError as error:
             yield Finding(False, str(error))
         else:
@@ -36,7 +39,7 @@ def findings(repair: bool) -> Iterator[Finding]:
                 yield Finding(True, healthy)
 
 
-def _dealt_with(problem: Problem, repair: bool) -> Finding:
+def _handle_problem(problem: Problem, repair: bool) -> Finding:
     if problem.repair is None:
         return Finding(False, problem.text)
     if not repair:
@@ -45,7 +48,7 @@ def _dealt_with(problem: Problem, repair: bool) -> Finding:
     return Finding(True, f"Repaired: {problem.text}")
 
 
-def _database() -> Iterator[Problem]:
+def _check_database() -> Iterator[Problem]:
     if not cluster.has_same_key():
         yield Problem(cluster.OTHER_KEY, cluster.forget_key)
     if not cluster.is_shared():
@@ -58,10 +61,10 @@ def _database() -> Iterator[Problem]:
                 )
 
 
-def _files() -> Iterator[Problem]:
+def _check_files() -> Iterator[Problem]:
     if shutil.disk_usage(settings.HOME).free < LOW_DISK:
         yield Problem(f"The disk of {settings.HOME} is nearly full: free some space.")
-    if folder := backups.leftovers():
+    if folder := backups.find_leftovers():
         text = f"An interrupted backup or restore left a copy of the memory in {folder}."
         yield Problem(text, partial(shutil.rmtree, folder))
     backend, local = services.get_catalog().files.backend, settings.HOME / "memory"
@@ -73,6 +76,6 @@ def _files() -> Iterator[Problem]:
     yield from integrity.problems(services.get_catalog())
 
 
-def _redis() -> Iterator[Problem]:
+def _check_redis() -> Iterator[Problem]:
     if not redis.ping():
         yield Problem("Redis does not answer, so Rosemary works without it: check REDIS_URL.")

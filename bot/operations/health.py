@@ -21,7 +21,7 @@ SHOWN = 25
 
 
 @dataclass(frozen=True)
-class Cache:
+class CacheStats:
     name: str
     hits: int
     requests: int
@@ -31,9 +31,9 @@ class Cache:
 @dataclass(frozen=True)
 class Activity:
     parts: list[ProcessStatus]
-    waiting: list[Any]  # Each a chore and its count.
+    waiting: list[Any]  # Each a kind of job and its count.
     failing: list[Job]
-    caches: list[Cache]  # This process's.
+    caches: list[CacheStats]  # This process's.
 
 
 @dataclass(frozen=True)
@@ -44,7 +44,9 @@ class Storage:
 
 
 @dataclass(frozen=True)
-class Census:
+class PeoplePage:
+    """One page of people, their total, and the teams."""
+
     people: list[Person]
     total: int
     teams: list[Any]  # Each a platform, a team, and its counts of channels.
@@ -59,36 +61,36 @@ def activity(identity: Identity) -> Activity:
         list(ProcessStatus.objects.order_by("name")),
         list(waiting.order_by("kind")),
         list(Job.objects.exclude(error="").order_by("-attempts")[:SHOWN]),
-        [Cache(name, each.hits, each.hits + each.misses, each.bytes) for name, each in caches],
+        [CacheStats(name, each.hits, each.hits + each.misses, each.bytes) for name, each in caches],
     )
 
 
 def storage(identity: Identity) -> Storage:
-    """This visits every space, so it is not for polling."""
+    """Measure the storage. This visits every space, so it is not for polling."""
     rights.require_operator(identity)
     catalog, home = services.get_catalog(), settings.HOME
     used = {
         "Memory": catalog.files.backend.size(),
-        "Indexes and vectors": _size(home, "cache/**/*"),
-        "Database": _size(home, "db.sqlite3*"),
+        "Indexes and vectors": _measure_files(home, "cache/**/*"),
+        "Database": _measure_files(home, "db.sqlite3*"),
     }
     log = [each for space in catalog.spaces() for each in compaction.logged(catalog, space, SHOWN)]
     used = {name: size for name, size in used.items() if size}  # The rest is on other machines.
     return Storage(used, shutil.disk_usage(home).free, sorted(log, reverse=True)[:SHOWN])
 
 
-def census(identity: Identity, offset: int, limit: int) -> Census:
+def census(identity: Identity, offset: int, limit: int) -> PeoplePage:
     rights.require_operator(identity)
     people = Person.objects.prefetch_related("identities").order_by("pk")
     teams = Channel.objects.values("platform", "team").annotate(
         channels=Count("pk"), listened=Count("pk", filter=Q(listening=True))
     )
     shown = list(people[offset : offset + limit])
-    return Census(shown, people.count(), list(teams.order_by("platform", "team")))
+    return PeoplePage(shown, people.count(), list(teams.order_by("platform", "team")))
 
 
 def person(identity: Identity, id: str) -> Person:
-    """Whoever has the identity with this id."""
+    """Return the person who has the identity with this id."""
     rights.require_operator(identity)
     if found := Person.objects.filter(identities=id).first():
         return found
@@ -100,9 +102,10 @@ def retry(identity: Identity) -> None:
     runner.retry()
 
 
-def _size(home: Path, pattern: str) -> int:
+def _measure_files(home: Path, pattern: str) -> int:
     total = 0
     for path in home.glob(pattern):
         with suppress(OSError):  # It may have been replaced just now.
-            total += path.stat().st_size if path.is_file() else 0
+            if path.is_file():
+                total += path.stat().st_size
     return total

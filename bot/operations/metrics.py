@@ -25,8 +25,7 @@ from prometheus_client.registry import Collector
 from prometheus_client.utils import floatToGoString
 
 from bot.access import rights
-from bot.actions import conversations
-from bot.core import services
+from bot.core import options, services
 from bot.core.states import ProcessState
 from bot.models import Conversation, Identity, Job, JobKind, Person, ProcessStatus, Receipt, Total
 from memory import StoreError, meter
@@ -60,6 +59,7 @@ def time_queries() -> None:
 
 
 def save(*, now: bool = False) -> None:
+    """Add this process's counts to SQL, at most every `SAVE_SECONDS` unless `now`."""
     global _next_save
     if not now and time.monotonic() < _next_save:
         return
@@ -79,14 +79,15 @@ def save(*, now: bool = False) -> None:
 
 
 def exposition(identity: Identity) -> bytes:
+    """Return all metrics in Prometheus's text format."""
     rights.require_operator(identity)
     save(now=True)
     registry = CollectorRegistry()
-    registry.register(_Installation())
+    registry.register(_InstallationCollector())
     return generate_latest(registry)
 
 
-class _Installation(Collector):
+class _InstallationCollector(Collector):
     def collect(self) -> Iterator[Metric]:
         totals: dict[str, dict[tuple[str, ...], float]] = defaultdict(dict)
         for series, value in Total.objects.order_by("series").values_list("series", "value"):
@@ -94,25 +95,28 @@ class _Installation(Collector):
             totals[name][tuple(labels)] = value
         for name, (description, *labels) in COUNTERS.items():
             counter = CounterMetricFamily(f"rosemary_{name}", description, labels=labels)
-            for values, total in (totals[name] or ({} if labels else {(): 0})).items():
+            if not labels:
+                totals[name].setdefault((), 0)
+            for values, total in totals[name].items():
                 counter.add_metric(values, total)
             yield counter
         for name in HISTOGRAMS:
-            yield _histogram(name, totals[name])
-        yield from _gauges()
+            yield _build_histogram(name, totals[name])
+        yield from _build_gauges()
 
 
-def _histogram(name: str, totals: dict[tuple[str, ...], float]) -> Metric:
+def _build_histogram(name: str, totals: dict[tuple[str, ...], float]) -> Metric:
     description, *labels = HISTOGRAMS[name]
     histogram = HistogramMetricFamily(f"rosemary_{name}", description, labels=labels)
-    for values in sorted({key[:-1] for key in totals}) if labels else [()]:
+    label_values = sorted({key[:-1] for key in totals}) if labels else [()]
+    for values in label_values:
         counts = accumulate(totals.get((*values, str(bound)), 0) for bound in meter.BOUNDS)
         buckets = list(zip(map(floatToGoString, meter.BOUNDS), counts, strict=True))
         histogram.add_metric(values, buckets, totals.get((*values, "sum"), 0))
     return histogram
 
 
-def _gauges() -> Iterator[Metric]:
+def _build_gauges() -> Iterator[Metric]:
     now = timezone.now()
     due = Job.objects.filter(due__lte=now)
     waiting = dict(due.values_list("kind").annotate(Count("pk")))
@@ -126,7 +130,7 @@ def _gauges() -> Iterator[Metric]:
             gauge.add_metric([key], number)
         yield gauge
     delay: timedelta = now - (due.aggregate(first=Min("due"))["first"] or now)
-    active = Conversation.objects.filter(updated__gt=now - conversations.idle_time()).exclude(
+    active = Conversation.objects.filter(updated__gt=now - options.get().idle_time).exclude(
         session=""
     )
     for name, description, value in (
@@ -139,17 +143,21 @@ def _gauges() -> Iterator[Metric]:
         ),
         ("active_sessions", "Sessions that have not gone idle", active.count()),
         ("people", "People known", Person.objects.count()),
-        ("stored_bytes", "The size of the memory files", _stored_bytes()),
-        ("database_bytes", "The size of the database", _database_bytes()),
+        ("stored_bytes", "The size of the memory files", _measure_store()),
+        ("database_bytes", "The size of the database", _measure_database()),
     ):
         if value is not None:
             yield GaugeMetricFamily(f"rosemary_{name}", description, value)
 
 
-def _stored_bytes() -> int | None:
-    """This lists the whole store, so it may take only 1% of the time."""
+def _measure_store() -> int | None:
+    """Return the size of the memory files.
+
+    Measuring lists the whole store, so the result is reused to keep that to 1% of the time.
+    """
     global _stored
-    if (started := time.monotonic()) >= _stored[0] and _measuring.acquire(blocking=False):
+    started = time.monotonic()
+    if started >= _stored[0] and _measuring.acquire(blocking=False):
         try:
             with suppress(StoreError):
                 size = services.get_catalog().files.backend.size()
@@ -159,7 +167,7 @@ def _stored_bytes() -> int | None:
     return _stored[1]
 
 
-def _database_bytes() -> int:
+def _measure_database() -> int:
     with connection.cursor() as cursor:
         cursor.execute(
             "SELECT pg_database_size(current_database())"
@@ -170,10 +178,10 @@ def _database_bytes() -> int:
 
 
 def _time_queries_of(connection: BaseDatabaseWrapper, **_: object) -> None:
-    if _timed not in connection.execute_wrappers:
-        connection.execute_wrappers.append(_timed)
+    if _time_query not in connection.execute_wrappers:
+        connection.execute_wrappers.append(_time_query)
 
 
-def _timed(execute: Callable[..., Any], *arguments: Any) -> Any:
+def _time_query(execute: Callable[..., Any], *arguments: Any) -> Any:
     with meter.timed("query_seconds"):
         return execute(*arguments)

@@ -2,14 +2,9 @@
 
 import logging
 
-from bot.access import admission, budgets, limits
-from bot.actions import conversations
-from bot.assistant import context, routing
-from bot.assistant.deep_recall import loop
-from bot.core import job_kinds, redis, services, status
+from bot.core import services, status
 from bot.core.states import ProcessState
-from bot.jobs import handlers
-from bot.models import Conversation, JobKind
+from bot.models import Conversation
 from bot.platforms.findings import Finding
 from memory import Space, StoreError
 from memory.index.embeddings.embedder import EmbeddingsUnavailable
@@ -17,33 +12,20 @@ from memory.model import ModelError
 
 log = logging.getLogger(__name__)
 
-WARMED = 50
+WARMED_SPACES = 50
 NO_MODEL = "set ROSEMARY_MODEL for written answers; until then, answers quote what was found"
 
 
-def check_settings() -> None:
-    """Raise `SetupError` now for a value that would otherwise fail someone's message."""
-    admission.dm_policy()
-    limits.per_minute()
-    conversations.idle_time()
-    context.get_budget()
-    routing.by_model()
-    loop.is_on()
-    loop.tokens()
-    budgets.get_limits()
-    handlers.retention_limits()
-    job_kinds.get_delay(JobKind.CONSOLIDATE)
-    redis.get_client()
-
-
-def warm(announce: bool = False) -> None:
+def warm_up(announce: bool = False) -> None:
     """Load the embedding model, and the indexes of those who spoke last."""
-    for part, state in (("model", model_state), ("search", _search_state)):
+    for part, state in (("model", load_model_state), ("search", _load_search_state)):
         found = state()
         if announce:
             status.report(part, *found)
     catalog = services.get_catalog()
-    recent = Conversation.objects.order_by("-updated").values_list("space", flat=True)[:WARMED]
+    recent = Conversation.objects.order_by("-updated").values_list("space", flat=True)[
+        :WARMED_SPACES
+    ]
     try:
         for path in reversed(recent):  # The latest last, so that they are evicted last.
             with catalog.index(Space(path)) as index:
@@ -53,12 +35,12 @@ def warm(announce: bool = False) -> None:
 
 
 def check() -> list[Finding]:
-    check_settings()
-    state, detail = _search_state()
-    return [_model_finding(), Finding(state == ProcessState.READY, f"Search is {detail}")]
+    """Check the model and search."""
+    state, detail = _load_search_state()
+    return [_check_model(), Finding(state == ProcessState.READY, f"Search is {detail}")]
 
 
-def _model_finding() -> Finding:
+def _check_model() -> Finding:
     try:
         if (model := services.get_model()) is None:
             return Finding(False, f"No model is set: {NO_MODEL}.")
@@ -68,7 +50,7 @@ def _model_finding() -> Finding:
     return Finding(True, f"The model {model.name} answers.")
 
 
-def model_state() -> tuple[ProcessState, str]:
+def load_model_state() -> tuple[ProcessState, str]:
     try:
         model = services.get_model()
     except ModelError as error:
@@ -80,7 +62,7 @@ def model_state() -> tuple[ProcessState, str]:
     return ProcessState.READY, model.name
 
 
-def _search_state() -> tuple[ProcessState, str]:
+def _load_search_state() -> tuple[ProcessState, str]:
     if (embedder := services.get_catalog().embedder) is None:
         return ProcessState.READY, "by keyword only, as ROSEMARY_EMBEDDINGS is off."
     try:

@@ -11,11 +11,11 @@ from bot.models import Setting
 
 
 def load() -> dict[str, datetime]:
-    """Bring this process's options up to date. Returns when each group was last saved."""
+    """Bring this process's options up to date, and return when each group was last saved."""
     rows = list(Setting.objects.all())
-    before = _tokens()
+    before = _get_tokens()
     options.saved = {name: v for row in rows for name, v in encryption.decrypt(row.sealed).items()}
-    for platform, tokens in _tokens().items():
+    for platform, tokens in _get_tokens().items():
         if tokens != before[platform]:
             platforms.set_directory(platform, None)
     return {row.group: row.saved for row in rows}
@@ -29,5 +29,7 @@ def save(group: str, values: Mapping[str, str]) -> None:
     load()
 
 
-def _tokens() -> dict[str, list[str]]:
-    return {platform: [*map(options.text, names)] for platform, names in platforms.TOKENS.items()}
+def _get_tokens() -> dict[str, list[str]]:
+    return {
+        platform: [*map(options.get_text, names)] for platform, names in platforms.TOKENS.items()
+    }

@@ -41,9 +41,9 @@ PROVIDERS = {
 
 
 def current_provider() -> str:
-    if options.text(AZURE[0]):
+    if options.get().azure_openai_endpoint:
         return "azure"
-    address = options.text(COMPATIBLE[0])
+    address = options.get().openai_base_url
     return next((id for id, each in PROVIDERS.items() if each.address == address), "other")
 
 
@@ -54,32 +54,36 @@ def choose_model(identity: Identity, provider: str, name: str, address: str, key
         raise Refused(ErrorCode.INVALID, "Choose a provider from the list.")
     address_setting, key_setting = PROVIDERS[provider].settings
     # A key is only ever sent to the address that it was given with.
-    moved = not options.is_fixed(address_setting) and address != options.text(address_setting)
+    moved = not options.is_fixed(address_setting) and address != options.get_text(address_setting)
     if moved and options.is_fixed(key_setting):
         advice = f"unset it, or set {address_setting} there too"
         raise Refused(
             ErrorCode.INVALID, f"The environment's {key_setting} would go there: {advice}."
         )
-    key = key or ("" if moved else options.text(key_setting))
+    if not key and not moved:
+        key = options.get_text(key_setting)
     values = {MODEL: name, address_setting: address, key_setting: key}
 
     def get(setting: str) -> str:
-        return options.text(setting) if options.is_fixed(setting) else values.get(setting, "")
+        return options.get_text(setting) if options.is_fixed(setting) else values.get(setting, "")
 
     try:
-        if not get(MODEL) or (settings := ModelSettings.read(get)) is None:
+        settings = ModelSettings.read(get) if get(MODEL) else None
+        if settings is None:
             raise Refused(ErrorCode.INVALID, "Give the model's name.")
         Model(replace(settings, retries=0)).check()
     except ModelError as error:
         raise Refused(ErrorCode.INVALID, f"{error} Nothing was saved.") from None
     saved.save("model", values)
-    status.report("model", *readiness.model_state())
+    status.report("model", *readiness.load_model_state())
 
 
 def connect(identity: Identity, platform: str, given: Mapping[str, str]) -> None:
     """Save a bot's settings, which starts or restarts it. A blank token keeps the saved one."""
     rights.require_operator(identity)
-    tokens = {name: given.get(name) or options.text(name) for name in platforms.TOKENS[platform]}
+    tokens = {
+        name: given.get(name) or options.get_text(name) for name in platforms.TOKENS[platform]
+    }
     for name, token in tokens.items():
         if not (token and token.isascii() and token.isprintable() and " " not in token):
             raise Refused(ErrorCode.INVALID, f"Paste the whole of {name}, with nothing around it.")
@@ -91,7 +95,7 @@ def disconnect(identity: Identity, group: str) -> None:
     rights.require_operator(identity)
     saved.save(group, {})
     if group == "model":
-        status.report(group, *readiness.model_state())
+        status.report(group, *readiness.load_model_state())
     elif group not in platforms.list_configured():
         status.report(group, ProcessState.OFF, "disconnected")
 
@@ -105,4 +109,5 @@ def check(identity: Identity, platform: str) -> list[Finding]:
 
 
 def is_bare() -> bool:
-    return not (options.text(MODEL) or platforms.list_configured())
+    """Return whether neither a model nor a bot is set up."""
+    return not (options.get().model or platforms.list_configured())

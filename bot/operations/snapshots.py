@@ -19,28 +19,22 @@ from bot.models import Code, Installation, ProcessStatus, Purge, RateLimit, Tota
 
 ALIAS = "snapshot"
 NEWER = "A newer Rosemary made this backup: upgrade this one."
-PASSING = {
-    RateLimit,
-    Code,
-    Installation,
-    ProcessStatus,
-    Purge,
-    Total,
-}  # True only of a running system.
+# These describe a running system, so they are not restored.
+TRANSIENT_MODELS = {RateLimit, Code, Installation, ProcessStatus, Purge, Total}
 
 
 def take(path: Path) -> None:
-    """As it is at one moment, without holding up any writer."""
+    """Copy the database as it is at one moment, without holding up any writer."""
     if not cluster.is_shared():
         connection.cursor().execute("VACUUM INTO %s", [str(path)])
         return
-    with opened(path), transaction.atomic(), transaction.atomic(ALIAS):
+    with attach(path), transaction.atomic(), transaction.atomic(ALIAS):
         connection.cursor().execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ READ ONLY")
         _copy("default", ALIAS)
 
 
 @contextmanager
-def opened(path: Path) -> Iterator[None]:
+def attach(path: Path) -> Iterator[None]:
     """Make the file the database named `ALIAS`, migrated to this version."""
     given = {"default": {"ENGINE": "django.db.backends.sqlite3", "NAME": path}}
     connections.settings[ALIAS] = connections.configure_settings(given)["default"]
@@ -54,22 +48,24 @@ def opened(path: Path) -> Iterator[None]:
         del connections[ALIAS], connections.settings[ALIAS]
 
 
-def put_back() -> None:
+def restore() -> None:
     """Replace the database's contents by those of the opened snapshot. Call in a transaction."""
     Session.objects.all().delete()
-    for model in _lasting():
+    for model in _list_durable_models():
         model._base_manager.all().delete()
     _copy(ALIAS, "default")
-    for statement in connection.ops.sequence_reset_sql(no_style(), _lasting()):
+    for statement in connection.ops.sequence_reset_sql(no_style(), _list_durable_models()):
         connection.cursor().execute(statement)
 
 
-def _lasting() -> list[type[Model]]:
-    return [model for model in apps.get_app_config("bot").get_models() if model not in PASSING]
+def _list_durable_models() -> list[type[Model]]:
+    return [
+        model for model in apps.get_app_config("bot").get_models() if model not in TRANSIENT_MODELS
+    ]
 
 
 def _copy(source: str, target: str) -> None:
-    for model in _lasting():
+    for model in _list_durable_models():
         rows = model._base_manager.using(source).iterator()
         while batch := list(islice(rows, 1000)):
             model._base_manager.using(target).bulk_create(batch)

@@ -10,7 +10,7 @@ from bot.access import budgets, rights
 from bot.models import Identity, TokenUse
 
 DAYS = 30
-HEAVIEST = 3  # Of people, and of teams.
+TOP_SPENDERS = 3  # Of people, and of teams.
 
 
 @dataclass(frozen=True)
@@ -28,7 +28,9 @@ class Spending:
 
 def spending(identity: Identity) -> Spending:
     rights.require_operator(identity)
-    today, limits, used = timezone.now().date(), budgets.get_limits(), Sum(F("input") + F("output"))
+    today = timezone.now().date()
+    limits = budgets.get_limits()
+    used = Sum(F("input") + F("output"))
     days = [today - timedelta(back) for back in reversed(range(DAYS))]
     daily = dict(TokenUse.objects.filter(day__gte=days[0]).values_list("day").annotate(used=used))
     rows = TokenUse.objects.filter(day=today)
@@ -42,7 +44,7 @@ def spending(identity: Identity) -> Spending:
         {day: daily.get(day, 0) for day in days},
         [
             Share("Overall", daily.get(today, 0), limits["overall"]),
-            *(Share(f"Team {team}", count, limits["team"]) for team, count in teams[:HEAVIEST]),
-            *sorted(people.values(), key=lambda share: -share.used)[:HEAVIEST],
+            *(Share(f"Team {team}", count, limits["team"]) for team, count in teams[:TOP_SPENDERS]),
+            *sorted(people.values(), key=lambda share: -share.used)[:TOP_SPENDERS],
         ],
     )

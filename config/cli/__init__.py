@@ -14,19 +14,19 @@ from config import environment, startup
 from config.cli import history, maintenance, people, roles, setup, storage
 
 
-class Rosemary(click.Group):
+class CommandGroup(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         # Whatever the terminal's encoding, a character that it lacks must not end the command.
         for stream in (sys.stdin, sys.stdout):
             if isinstance(stream, io.TextIOWrapper):
                 stream.reconfigure(errors="replace", line_buffering=True)
-        with startup.plain_failures():
+        with startup.explain_failures():
             return super().invoke(ctx)
 
 
 @click.group(
     "rosemary",
-    cls=Rosemary,
+    cls=CommandGroup,
     commands=[
         *roles.COMMANDS,
         *people.COMMANDS,
@@ -49,7 +49,7 @@ def manage() -> None:
     from django.core.management import execute_from_command_line
 
     try:
-        with startup.plain_failures():
+        with startup.explain_failures():
             environment.load()
             execute_from_command_line()
     except click.ClickException as error:

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from config.cli.people import local
+from config.cli.people import start_as
 
 if TYPE_CHECKING:
     from bot.models import Identity
@@ -51,30 +51,33 @@ def import_(
     as_json: bool,
 ) -> None:
     """Import history from a ZIP, a folder or a file. Run it again to resume."""
-    if sum(map(bool, [path, listing, undo, learn])) != 1:
+    if len([mode for mode in (path, listing, undo, learn) if mode]) != 1:
         raise click.UsageError("Give one of PATH, --list, --undo and --learn.")
     if (opened or closed) and team is None:
         raise click.UsageError("--open and --close need --team.")
     if undo and dry_run:
         raise click.UsageError("--undo has no dry run: --list shows what each import added.")
-    identity = local(user)
+    identity = start_as(user)
     from bot.actions.imports import run
     from bot.actions.imports.teams import Team
 
-    with _refusals():
+    with _explain_refusals():
         if path:
             into = None if team is None else Team(team, opened, closed)
-            with _progress() as show:
+            with _show_progress() as show:
                 result = run.start(identity, path, into, dry_run, show)
-            lines = _report(result, user, dry_run)
+            lines = _format_report(result, user, dry_run)
         elif undo:
             result = {"removed": run.take_back(run.get(identity, undo))}
             lines = [f"Items removed: {result['removed']:,}"]
         elif learn:
             result, lines = _learn(identity, learn, yes, dry_run)
         else:
-            result, lines = _listing(identity)
-    click.echo(json.dumps(result, indent=2) if as_json else "\n".join(map(_printable, lines)))
+            result, lines = _list_imports(identity)
+    if as_json:
+        click.echo(json.dumps(result, indent=2))
+    else:
+        click.echo("\n".join(map(_make_printable, lines)))
 
 
 @click.command()
@@ -82,7 +85,7 @@ def import_(
 @click.option("--user", required=True, metavar="NAME", help="Whose memory to export.")
 def export(path: Path | None, user: str) -> None:
     """Write a person's Markdown to a ZIP, and print its path. A PATH of - is standard output."""
-    identity = local(user)
+    identity = start_as(user)
     from bot.actions import exports
 
     if path is None or path.is_dir():
@@ -104,18 +107,20 @@ def export(path: Path | None, user: str) -> None:
 
 
 @contextmanager
-def _refusals() -> Iterator[None]:
+def _explain_refusals() -> Iterator[None]:
+    """Turn a refusal into the command's error message."""
     from bot.errors import Refused
     from memory.errors import InvalidInput
 
     try:
         yield
     except (Refused, InvalidInput) as error:
-        raise click.ClickException(_printable(str(error))) from None
+        raise click.ClickException(_make_printable(str(error))) from None
 
 
 @contextmanager
-def _progress() -> Iterator[Any]:
+def _show_progress() -> Iterator[Any]:
+    """Yield a function that shows an import's progress on stderr."""
     live, last = sys.stderr.isatty(), time.monotonic()
 
     def show(tally: "Tally") -> None:
@@ -132,7 +137,7 @@ def _progress() -> Iterator[Any]:
             click.echo("\r\x1b[K", nl=False, err=True)
 
 
-def _report(result: dict[str, Any], user: str, dry: bool) -> list[str]:
+def _format_report(result: dict[str, Any], user: str, dry_run: bool) -> list[str]:
     lines = [
         f"Format: {result['format']}",
         f"Conversations: {result['conversations']:,}",
@@ -144,17 +149,18 @@ def _report(result: dict[str, Any], user: str, dry: bool) -> list[str]:
     ]
     for visibility in ("open", "private", "closed", "unknown"):
         names = [c["name"] for c in result.get("channels", ()) if c["visibility"] == visibility]
-        more = f" and {len(names) - SHOWN_CHANNELS} more" * (len(names) > SHOWN_CHANNELS)
-        if names:
-            lines.append(
-                f"{visibility.title()} channels: {'; '.join(names[:SHOWN_CHANNELS])}{more}"
-            )
-        if names and visibility == "unknown":
+        if not names:
+            continue
+        shown = "; ".join(names[:SHOWN_CHANNELS])
+        if len(names) > SHOWN_CHANNELS:
+            shown += f" and {len(names) - SHOWN_CHANNELS} more"
+        lines.append(f"{visibility.title()} channels: {shown}")
+        if visibility == "unknown":
             lines.append(
                 "  The export doesn't say who may read these, so they are closed until the "
                 "platform says, or you run this again with --open CHANNEL."
             )
-    if dry:
+    if dry_run:
         lines.append("This was a dry run: nothing was stored.")
     elif result["id"]:
         which = f"{result['id']} --user {shlex.quote(user)}"
@@ -163,7 +169,9 @@ def _report(result: dict[str, Any], user: str, dry: bool) -> list[str]:
     return lines
 
 
-def _learn(identity: "Identity", id: str, yes: bool, dry: bool) -> tuple[dict[str, Any], list[str]]:
+def _learn(
+    identity: "Identity", id: str, yes: bool, dry_run: bool
+) -> tuple[dict[str, Any], list[str]]:
     from bot.actions.imports import learn, run
 
     record = run.get(identity, id)
@@ -172,7 +180,7 @@ def _learn(identity: "Identity", id: str, yes: bool, dry: bool) -> tuple[dict[st
         f"About {cost.tokens:,} tokens, for {cost.messages:,} messages and {cost.documents:,} "
         f"documents. Model calls: {cost.calls:,}."
     )
-    if dry or not cost.calls:
+    if dry_run or not cost.calls:
         return vars(cost), [estimate if cost.calls else "Nothing is left to learn from it."]
     click.echo(estimate, err=True)
     if not yes:
@@ -181,7 +189,7 @@ def _learn(identity: "Identity", id: str, yes: bool, dry: bool) -> tuple[dict[st
     return vars(cost), ["It goes on while `rosemary serve` runs. `rosemary upkeep` does it now."]
 
 
-def _listing(identity: "Identity") -> tuple[dict[str, Any], list[str]]:
+def _list_imports(identity: "Identity") -> tuple[dict[str, Any], list[str]]:
     from bot.actions.imports import run
 
     found = [
@@ -196,8 +204,8 @@ def _listing(identity: "Identity") -> tuple[dict[str, Any], list[str]]:
     return {"imports": found}, lines or ["No imports yet."]
 
 
-def _printable(line: str) -> str:
-    """Names come from the export, and must not be able to drive the terminal."""
+def _make_printable(line: str) -> str:
+    """Replace control characters, so that a name in an export can't drive the terminal."""
     return "".join(char if char.isprintable() else " " for char in line)
 
 

@@ -12,7 +12,8 @@ if TYPE_CHECKING:
     from bot.models import Identity
 
 
-def local(name: str, operator: bool = False) -> "Identity":
+def start_as(name: str, operator: bool = False) -> "Identity":
+    """Start Rosemary, and return the local person of this name, who is created if new."""
     startup.start()
     from bot.access import people
 
@@ -23,7 +24,7 @@ def local(name: str, operator: bool = False) -> "Identity":
 @click.option("--user", default=OPERATOR, show_default=True, metavar="NAME", help="Who is talking.")
 def chat(user: str) -> None:
     """Chat in the terminal."""
-    identity = local(user)
+    identity = start_as(user)
     from bot.platforms import terminal
 
     terminal.chat(identity.speaker)
@@ -34,7 +35,7 @@ def chat(user: str) -> None:
 @click.option("--admin", is_flag=True, help="Make this person an operator.")
 def token(name: str, admin: bool) -> None:
     """Print a new API token, and create the person if new."""
-    identity = local(name, operator=admin)
+    identity = start_as(name, operator=admin)
     from bot.access import tokens
 
     click.echo(tokens.issue_token(identity, "command line"))
@@ -49,7 +50,7 @@ def search(query: str, user: str, limit: int, as_json: bool) -> None:
     """Search all that a person may read."""
     if not query.strip():
         raise click.BadParameter("give a word or a question to search for.", param_hint="QUERY")
-    identity = local(user)
+    identity = start_as(user)
     from bot.actions import recall
     from bot.platforms import terminal
 

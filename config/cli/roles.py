@@ -26,10 +26,10 @@ port_option = click.option(
 @port_option
 def serve(host: str, port: int) -> None:
     """Run the site, the jobs and each bot that has tokens."""
-    _join()
+    _start_service()
     from bot.core import status
 
-    changes = _bot_changes()
+    changes = _watch_bot_settings()
     with listener.listen(host, port) as socket:
         for name, tokens in platforms.TOKENS.items():
             if name not in platforms.list_configured():
@@ -44,7 +44,7 @@ def serve(host: str, port: int) -> None:
 @port_option
 def web(host: str, port: int) -> None:
     """Run only the site and its API."""
-    _join()
+    _start_service()
     with listener.listen(host, port) as socket:
         supervise([Part("site", socket)])
 
@@ -52,8 +52,8 @@ def web(host: str, port: int) -> None:
 @click.command()
 def bots() -> None:
     """Run only the bots that have tokens."""
-    _join()
-    changes = _bot_changes()
+    _start_service()
+    changes = _watch_bot_settings()
     if not platforms.list_configured():
         choices = ", or ".join(" and ".join(tokens) for tokens in platforms.TOKENS.values())
         raise SetupError(f"No bot has a token: set {choices}.")
@@ -63,11 +63,12 @@ def bots() -> None:
 @click.command()
 def worker() -> None:
     """Run only the background jobs."""
-    _join()
+    _start_service()
     supervise([Part("jobs")])
 
 
-def _join() -> None:
+def _start_service() -> None:
+    """Start Rosemary, and check that this machine's secret key and storage can be used."""
     # Each large index and each connection takes a descriptor, and shells often allow only 1,024.
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
     with suppress(ValueError, OSError):
@@ -78,11 +79,11 @@ def _join() -> None:
 
     if not cluster.has_same_key():
         raise SetupError(f"{cluster.OTHER_KEY} `rosemary doctor --repair` changes it to this one.")
-    check_conditions(services.open_storage(options.text("ROSEMARY_STORAGE")))
+    check_conditions(services.open_storage(options.get().storage))
 
 
-def _bot_changes() -> Changes:
-    """Follows the tokens saved on the site, so that a bot starts or restarts by itself."""
+def _watch_bot_settings() -> Changes:
+    """Return a function that names the bots whose saved settings have changed."""
     from django.db import DatabaseError, connection
 
     from bot.operations import saved

@@ -21,33 +21,34 @@ def doctor(repair: bool) -> None:
     """Check the settings, the stored data, the model and each bot."""
     startup.start()
     problems = 0
-    for finding in _findings(repair):
-        mark = (
-            click.style("ok     ", fg="green") if finding.ok else click.style("problem", fg="red")
-        )
+    for finding in _check_all(repair):
+        if finding.ok:
+            mark = click.style("ok     ", fg="green")
+        else:
+            mark = click.style("problem", fg="red")
+            problems += 1
         click.echo(f"{mark}  {finding.text}")
-        problems += not finding.ok
     sys.exit(1 if problems else 0)
 
 
-def _findings(repair: bool) -> Iterator[Finding]:
+def _check_all(repair: bool) -> Iterator[Finding]:
     from bot.operations import checkup, readiness
 
-    folder = home.location()
+    folder = home.get_path()
     if stat.S_IMODE(folder.stat().st_mode) & 0o077:
         yield Finding(False, f"Other users can look into {folder}: run chmod 700 on it.")
     else:
         yield Finding(True, f"The home is {folder}.")
-    yield from _checked(lambda: list(checkup.findings(repair)))
-    yield from _checked(readiness.check)
+    yield from _run_check(lambda: list(checkup.findings(repair)))
+    yield from _run_check(readiness.check)
     for name, tokens in platforms.TOKENS.items():
         if name in platforms.list_configured():
-            yield from _checked(partial(adapters.check, name))
+            yield from _run_check(partial(adapters.check, name))
         else:
             yield Finding(True, f"{name.title()} is off: set {' and '.join(tokens)} to connect.")
 
 
-def _checked(check: Callable[[], list[Finding]]) -> list[Finding]:
+def _run_check(check: Callable[[], list[Finding]]) -> list[Finding]:
     from memory import StoreError
 
     try:

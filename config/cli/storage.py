@@ -20,7 +20,7 @@ def backup(path: Path) -> None:
         path /= f"rosemary-{datetime.now(UTC):%Y%m%d-%H%M%S}.zip"
     if path.exists():
         raise click.ClickException(f"{path} exists already: choose another name.")
-    if path.resolve().is_relative_to(home.location().resolve() / "memory"):
+    if path.resolve().is_relative_to(home.get_path().resolve() / "memory"):
         raise click.ClickException("A backup can't be kept in the memory: choose another place.")
     if not path.parent.is_dir():
         raise click.ClickException(f"There is no folder {path.parent}: make it first.")
@@ -53,17 +53,15 @@ def move_storage(destination: str, overwrite: bool) -> None:
     from bot.core import services
     from memory.storage import files, mirror
 
-    source, target = (
-        services.get_catalog().files.backend,
-        services.open_storage(destination, "DESTINATION"),
-    )
+    source = services.get_catalog().files.backend
+    target = services.open_storage(destination, "DESTINATION")
     if f"{source}/".startswith(f"{target}/") or f"{target}/".startswith(f"{source}/"):
         raise options.SetupError(f"Memory is in {source} now: choose a destination outside that.")
     files.check_conditions(target)
-    ledger = mirror.Ledger(home.location() / "moved.jsonl")
-    if not overwrite and (theirs := mirror.at_risk(source, target, ledger)):
+    ledger = mirror.Ledger(home.get_path() / "moved.jsonl")
+    if not overwrite and (at_risk := mirror.at_risk(source, target, ledger)):
         raise click.ClickException(
-            f"{target} holds {len(theirs):,} other or newer files, such as {theirs[0]}: "
+            f"{target} holds {len(at_risk):,} other or newer files, such as {at_risk[0]}: "
             "choose an empty place, or pass --overwrite to lose them."
         )
     done = mirror.mirror(source, target, ledger)

@@ -11,9 +11,9 @@ from config.serving import parent_watch, refresh
 
 
 def run(platform: str) -> None:
-    parent_watch.hold()
+    parent_watch.start()
     refresh.start()
-    threading.Thread(target=readiness.warm, name="warm", daemon=True).start()
+    threading.Thread(target=readiness.warm_up, name="warm", daemon=True).start()
     asyncio.run(_serve(platform))
 
 

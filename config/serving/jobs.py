@@ -28,7 +28,7 @@ def run() -> None:
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
     workers.start()
     signal.signal(signal.SIGTERM, lambda *_: _stop(workers))
-    parent_watch.hold()
+    parent_watch.start()
     inbox.watch()
     cache_purge.watch()
     status.report("jobs", ProcessState.READY)

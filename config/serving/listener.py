@@ -11,13 +11,13 @@ def listen(host: str, port: int) -> socket.socket:
         found = socket.getaddrinfo(host.strip("[]"), port, type=socket.SOCK_STREAM)
         # IPv4 first: "localhost" usually has both kinds of address, and more clients try that one.
         family, _, _, _, address = min(found, key=lambda choice: choice[0] != socket.AF_INET)
-        both = address[0] == "::" and socket.has_dualstack_ipv6()
-        return socket.create_server(address, family=family, backlog=1024, dualstack_ipv6=both)
+        dual_stack = address[0] == "::" and socket.has_dualstack_ipv6()
+        return socket.create_server(address, family=family, backlog=1024, dualstack_ipv6=dual_stack)
     except (OSError, UnicodeError) as error:
-        raise SetupError(_advice(getattr(error, "errno", None), host, port)) from None
+        raise SetupError(_explain(getattr(error, "errno", None), host, port)) from None
 
 
-def _advice(code: int | None, host: str, port: int) -> str:
+def _explain(code: int | None, host: str, port: int) -> str:
     if code == errno.EADDRINUSE:
         return f"Port {port} is in use: stop what is using it, or choose another with --port."
     if code == errno.EACCES:

@@ -6,18 +6,19 @@ import signal
 import threading
 import time
 
-from config.serving.supervisor import GRACE
+from config.serving.supervisor import GRACE_SECONDS
 
 
-def hold() -> None:
-    threading.Thread(target=_watch, name="lifeline", daemon=True).start()
+def start() -> None:
+    """Start a thread that ends this process when the supervisor's pipe closes."""
+    threading.Thread(target=_watch, name="parent_watch", daemon=True).start()
 
 
 def _watch() -> None:
     os.read(0, 1)
     atexit.register(_kill_group)
     os.kill(os.getpid(), signal.SIGTERM)
-    time.sleep(GRACE)
+    time.sleep(GRACE_SECONDS)
     _kill_group()
 
 

@@ -18,7 +18,7 @@ def main(name: str, descriptor: str = "") -> int:
     from bot.core import status
 
     try:
-        with startup.plain_failures():
+        with startup.explain_failures():
             _run(name, descriptor)
     except click.ClickException as error:
         status.report(name, ProcessState.FAILED, error.message)

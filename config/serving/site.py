@@ -19,12 +19,12 @@ from bot.operations import readiness
 from config import address
 from config.asgi import application
 from config.serving import parent_watch, refresh
-from config.serving.supervisor import GRACE
+from config.serving.supervisor import GRACE_SECONDS
 from config.startup import OPERATOR
 
 
 def run(descriptor: int) -> None:
-    parent_watch.hold()
+    parent_watch.start()
     refresh.start()
     # A request's thread ends with it, and its connection would stay open until garbage collection.
     request_finished.connect(lambda **_: connection.close(), weak=False)
@@ -40,22 +40,25 @@ def run(descriptor: int) -> None:
         access_log=False,  # Addresses hold search queries and sign-in links.
         server_header=False,
         ws_max_size=settings.DATA_UPLOAD_MAX_MEMORY_SIZE,
-        timeout_graceful_shutdown=GRACE - 2,
+        timeout_graceful_shutdown=GRACE_SECONDS - 2,
     )
     with scheduler.run_in_background(LOCAL):
         uvicorn.Server(config).run([listener])
 
 
 def _announce(host: str, port: int) -> None:
-    bound, public = ipaddress.ip_address(host), address.public()
-    nearby = "127.0.0.1" if bound.is_unspecified else address.bracketed(host)
+    """Allow the site's host, report it as ready, and print the operator's sign-in link."""
+    bound, public = ipaddress.ip_address(host), address.parse_public_url()
+    local_host = "127.0.0.1" if bound.is_unspecified else address.bracket_host(host)
     # Told to listen to the network but not by what name, the site answers to any. No link is
     # built from the Host header, so a forged one gains nothing.
     settings.ALLOWED_HOSTS = [
         *settings.ALLOWED_HOSTS,
-        nearby if public or bound.is_loopback else "*",
+        local_host if public or bound.is_loopback else "*",
     ]
-    status.report("site", ProcessState.READY, public[1] if public else f"http://{nearby}:{port}")
+    status.report(
+        "site", ProcessState.READY, public[1] if public else f"http://{local_host}:{port}"
+    )
     if bound.is_unspecified and not public:
         print("Links work only on this machine until ROSEMARY_URL gives the site's address.")
     operator = people.identify_local(OPERATOR, operator=True).person
@@ -64,5 +67,5 @@ def _announce(host: str, port: int) -> None:
 
 
 def _warm() -> None:
-    readiness.warm(announce=True)
+    readiness.warm_up(announce=True)
     connection.close()

@@ -13,14 +13,14 @@ from socket import socket
 
 from bot.core.states import ProcessState
 
-GRACE = 8  # Seconds to finish in. Docker kills a container after 10.
+GRACE_SECONDS = 8  # Seconds to finish in. Docker kills a container after 10.
 FIRST_DELAY = 1
 # Discord resets a token after 1,000 logins in a day. This delay allows 288.
 LONGEST_DELAY = 300
 # A part that ran this long starts again from the first delay. Crashing just after it, every
 # time, makes 144 logins a day.
-STEADY = 600
-LOOK_SECONDS = 1
+STABLE_SECONDS = 600
+POLL_SECONDS = 1
 
 # Names each part whose settings have changed since it was last asked, and whether it should run.
 Changes = Callable[[], Mapping[str, bool]]
@@ -28,6 +28,8 @@ Changes = Callable[[], Mapping[str, bool]]
 
 @dataclass
 class Part:
+    """A supervised process: the site, the jobs or one bot."""
+
     name: str
     listener: socket | None = None
     process: subprocess.Popen[bytes] | None = None
@@ -48,10 +50,10 @@ class Part:
             start_new_session=True,  # So that its own children can be killed as a group.
         )
 
-    def running(self) -> bool:
+    def is_running(self) -> bool:
         return self.process is not None and self.process.poll() is None
 
-    def clear(self) -> int:
+    def kill(self) -> int:
         """Kill what is left of the part, and return its exit status."""
         if self.process is None:
             return 0
@@ -62,8 +64,9 @@ class Part:
         return code
 
     def back_off(self) -> int:
+        """Schedule the next start, and return the seconds until then."""
         now = time.monotonic()
-        delay = FIRST_DELAY if now - self.started > STEADY else self.delay
+        delay = FIRST_DELAY if now - self.started > STABLE_SECONDS else self.delay
         self.due, self.delay = now + delay, min(delay * 2, LONGEST_DELAY)
         return delay
 
@@ -73,9 +76,9 @@ class Signals:
 
     def __init__(self) -> None:
         self.stops = 0
-        self._alarm, bell = os.pipe()
-        os.set_blocking(bell, False)
-        signal.set_wakeup_fd(bell)
+        self._wakeup_reader, wakeup_writer = os.pipe()
+        os.set_blocking(wakeup_writer, False)
+        signal.set_wakeup_fd(wakeup_writer)
         signal.signal(signal.SIGCHLD, lambda *_: None)
         signal.signal(signal.SIGINT, self._stop)
         signal.signal(signal.SIGTERM, self._stop)
@@ -89,39 +92,42 @@ class Signals:
 
     def sleep(self, until: float | None) -> None:
         seconds = None if until is None else max(0, until - time.monotonic())
-        if select.select([self._alarm], [], [], seconds)[0]:
-            os.read(self._alarm, 1024)
+        if select.select([self._wakeup_reader], [], [], seconds)[0]:
+            os.read(self._wakeup_reader, 1024)
 
 
 def supervise(parts: list[Part], changes: Changes | None = None) -> None:
-    """Run the parts until a signal comes. Exits with an error once none can go on."""
+    """Run the parts until a signal comes. Exit with an error once none can go on."""
     signals = Signals()
     wanted = list(parts)
     try:
         while not signals.stops:
-            for name, runs in changes().items() if changes else ():
+            changed = changes() if changes else {}
+            for name, should_run in changed.items():
                 _stop([part for part in wanted if part.name == name], signals)
-                wanted = [part for part in wanted if part.name != name] + [Part(name)] * runs
-            wanted = [part for part in wanted if _tend(part)]
+                wanted = [part for part in wanted if part.name != name]
+                if should_run:
+                    wanted.append(Part(name))
+            wanted = [part for part in wanted if _keep_running(part)]
             if not wanted or any(part.listener and part not in wanted for part in parts):
                 sys.exit(os.EX_CONFIG)
             times = [part.due for part in wanted if not part.process]
-            times += [time.monotonic() + LOOK_SECONDS] if changes else []
+            if changes:
+                times.append(time.monotonic() + POLL_SECONDS)
             signals.sleep(min(times, default=None))
     finally:
         _stop(wanted, signals)
 
 
-def _tend(part: Part) -> bool:
-    """Start the part if that is due. False once it has said what the operator must mend."""
-    if part.process and not part.running():
-        code = part.clear()
+def _keep_running(part: Part) -> bool:
+    """Start the part if that is due. Return False if it has ended with a setup error."""
+    if part.process and not part.is_running():
+        code = part.kill()
         if code == os.EX_CONFIG:
             return False
         cause = f"signal {-code}" if code < 0 else f"exit status {code}"
-        _report(
-            part, ProcessState.FAILED, f"it ended with {cause}, and restarts in {part.back_off()} s"
-        )
+        delay = part.back_off()
+        _report(part, ProcessState.FAILED, f"it ended with {cause}, and restarts in {delay} s")
     if not part.process and part.due <= time.monotonic():
         part.start()
     return True
@@ -131,13 +137,13 @@ def _stop(parts: list[Part], signals: Signals) -> None:
     for part in parts:
         if part.process:
             part.process.terminate()
-    deadline = time.monotonic() + GRACE
-    while any(part.running() for part in parts) and time.monotonic() < deadline:
+    deadline = time.monotonic() + GRACE_SECONDS
+    while any(part.is_running() for part in parts) and time.monotonic() < deadline:
         if signals.stops > 1:
             break
         signals.sleep(deadline)
     for part in parts:
-        part.clear()
+        part.kill()
     for part in parts:
         _report(part, ProcessState.OFF, "stopped")
 
