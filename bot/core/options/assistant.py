@@ -53,7 +53,7 @@ class ChatModel(Topic, title="The model"):
 
 class Embeddings(Topic, title="Embeddings"):
     """The default model is for English, takes 23 MB and is downloaded once. An endpoint receives
-    the text of every message and question. [Search](search.md#embeddings) has more.
+    the text of every message and question. [Memory](memory.md#embeddings) has more.
     """
 
     embeddings: str = declare(
@@ -116,7 +116,7 @@ class Documents(Topic, title="Documents"):
 
 
 class Learning(Topic, title="Learning and budgets"):
-    """Budgets are for a day in UTC. [Learning](learning.md) says what happens when one runs out."""
+    """Budgets are for a day in UTC. [Memory](memory.md) says what happens when one runs out."""
 
     upkeep_model: str = declare(
         "",

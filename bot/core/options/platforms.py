@@ -11,7 +11,7 @@ def _declare_ids(description: str) -> Any:
 
 
 class Discord(Topic, title="Discord"):
-    """[Discord](discord.md) says how to create the bot."""
+    """[Platforms](platforms.md#discord) says how to create the bot."""
 
     discord_bot_token: str = declare("", "Starts the bot", secret=True)
     discord_message_content: Flag = declare(
@@ -26,7 +26,7 @@ class Discord(Topic, title="Discord"):
 
 
 class Slack(Topic, title="Slack"):
-    """[Slack](slack.md) says how to create the app. It needs both tokens."""
+    """[Platforms](platforms.md#slack) says how to create the app. It needs both tokens."""
 
     slack_bot_token: str = declare("", "The bot token", secret=True)
     slack_app_token: str = declare("", "The app-level token", secret=True)
