@@ -1,10 +1,9 @@
 """The signed-in person, and what every page does for them."""
 
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import dataclass
-from datetime import date, datetime, time, timedelta
 from functools import cached_property, wraps
+from operator import itemgetter
 from typing import Any
 
 from django.contrib import messages
@@ -13,6 +12,7 @@ from django.shortcuts import redirect
 from django.utils import timezone
 from django.views.decorators.http import require_http_methods
 from django_htmx.http import HttpResponseClientRedirect, HttpResponseClientRefresh
+from django_htmx.middleware import HtmxDetails
 
 from bot.access import audience, limits, people, rights
 from bot.access.audience import Reach
@@ -37,17 +37,20 @@ class Visitor:
 
     @cached_property
     def channels(self) -> list[tuple[Space, str]]:
-        named = self.reach.names.items()
-        return sorted((each for each in named if not each[0].personal), key=lambda each: each[1])
+        named = [(space, name) for space, name in self.reach.names.items() if not space.personal]
+        return sorted(named, key=itemgetter(1))
 
-    def spaces(self, where: str) -> list[Space]:
-        """Those in reach that a filter names: "private", or a space's path. "" is all."""
+    def select_spaces(self, where: str) -> list[Space]:
+        """Return the spaces in reach that `where` names: "private", a path, or "" for all."""
         if where == "private":
             return list(self.reach.home)
         return [space for space in self.reach.names if where in {"", space.path}]
 
 
 class Visit(HttpRequest):
+    """A request for a page. `require_sign_in` sets its visitor."""
+
+    htmx: HtmxDetails
     me: Visitor
 
 
@@ -56,54 +59,32 @@ def page(*methods: str, operator: bool = False) -> Callable[[View], View]:
 
     def decorate(view: View) -> View:
         @wraps(view)
-        def guarded(request: Visit, **arguments: Any) -> HttpResponseBase:
+        def check_and_call(request: Visit, **arguments: Any) -> HttpResponseBase:
             if not isinstance(request.user, Person):
                 return _ask_to_sign_in(request)
-            request.me = me = Visitor(request.user.main)
+            me = Visitor(request.user.main)
+            request.me = me
             limits.charge(me.identity, "request")
             if operator:
                 rights.require_operator(me.identity)
             with timezone.override(me.preferences.timezone):
                 return view(request, **arguments)
 
-        return require_http_methods(list(methods or ["GET", "HEAD"]))(guarded)
+        return require_http_methods(list(methods or ["GET", "HEAD"]))(check_and_call)
 
     return decorate
 
 
-def go(request: HttpRequest, address: str, toast: str = "") -> HttpResponse:
+def go(request: Visit, address: str, toast: str = "") -> HttpResponse:
     if toast:
         messages.success(request, toast)
-    return HttpResponseClientRedirect(address) if is_partial(request) else redirect(address)
+    return HttpResponseClientRedirect(address) if request.htmx else redirect(address)
 
 
-def stay(request: HttpRequest, toast: str) -> HttpResponse:
+def stay(request: Visit, toast: str) -> HttpResponse:
     """Show the page that they are on again."""
     messages.success(request, toast)
-    return HttpResponseClientRefresh() if is_partial(request) else redirect("overview")
-
-
-def is_partial(request: HttpRequest) -> bool:
-    return "HX-Request" in request.headers
-
-
-def typed(request: HttpRequest, name: str) -> str:
-    return (request.POST if request.method == "POST" else request.GET).get(name, "").strip()
-
-
-def number(request: HttpRequest, name: str) -> int | None:
-    given = typed(request, name)
-    return int(given) if given.isascii() and given.isdigit() and len(given) < 15 else None
-
-
-def days(request: HttpRequest) -> dict[str, Any]:
-    """The `since` and `until` of a filter whose dates both count as inside it."""
-    found = {}
-    for name, extra in (("since", timedelta()), ("until", timedelta(days=1))):
-        with suppress(ValueError, OverflowError):
-            day = date.fromisoformat(typed(request, name)) + extra
-            found[name] = datetime.combine(day, time(), timezone.get_current_timezone())
-    return found
+    return HttpResponseClientRefresh() if request.htmx else redirect("overview")
 
 
 def pager(offset: int, size: int, total: int) -> dict[str, int | None]:
@@ -117,8 +98,8 @@ def pager(offset: int, size: int, total: int) -> dict[str, int | None]:
     }
 
 
-def _ask_to_sign_in(request: HttpRequest) -> HttpResponse:
-    if request.method == "POST" and is_partial(request):
+def _ask_to_sign_in(request: Visit) -> HttpResponse:
+    if request.method == "POST" and request.htmx:
         # Leaving the page would lose what they typed.
         raise Refused(
             ErrorCode.UNAUTHORIZED, "You are signed out. Copy your text, then sign in again."

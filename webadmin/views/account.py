@@ -16,10 +16,10 @@ from django.urls import reverse
 
 from bot.access import budgets, limits, model_keys, people, tokens
 from bot.actions import account, erasure, exports
-from bot.errors import ErrorCode, Refused
 from bot.models import CodePurpose
 from memory.model import ModelError
-from webadmin.visitor import Visit, go, page, typed
+from webadmin import forms
+from webadmin.visitor import Visit, go, page
 
 
 @page()
@@ -51,7 +51,8 @@ def link_code(request: Visit) -> HttpResponse:
 
 @page("POST")
 def unlink(request: Visit) -> HttpResponse:
-    account.unlink(request.me.identity, typed(request, "identity"))
+    data = forms.read(request, forms.UnlinkForm)
+    account.unlink(request.me.identity, data["identity"])
     auth.logout(request)
     return go(request, reverse("sign-in"), "Unlinked. Both accounts are signed out.")
 
@@ -59,7 +60,8 @@ def unlink(request: Visit) -> HttpResponse:
 @page("POST")
 def create_token(request: Visit) -> HttpResponse:
     identity = request.me.identity
-    token = account.create_token(identity, typed(request, "label"))
+    data = forms.read(request, forms.TokenForm)
+    token = account.create_token(identity, data["label"])
     return render(
         request, "account/tokens.html", {"new": token, "tokens": account.list_tokens(identity)}
     )
@@ -73,32 +75,34 @@ def revoke_token(request: Visit, id: int) -> HttpResponse:
 
 @page("POST")
 def password(request: Visit) -> HttpResponse:
-    person, removing = request.me.identity.person, typed(request, "remove")
-    if removing:
+    person = request.me.identity.person
+    data = forms.read(request, forms.PasswordForm)
+    if data["remove"]:
         account.remove_password(person)
+        toast = "Password removed."
     else:
-        account.set_password(person, typed(request, "username"), request.POST.get("password", ""))
+        account.set_password(person, data["username"], data["password"])
+        toast = "Password set."
     request.user = person
     auth.update_session_auth_hash(request, person)
-    return _back(
-        request, f"Password {'removed' if removing else 'set'}. Other browsers are signed out."
-    )
+    return _back(request, f"{toast} Other browsers are signed out.")
 
 
 @page("POST")
 def model_key(request: Visit) -> HttpResponse:
     identity = request.me.identity
-    if typed(request, "remove"):
+    data = forms.read(request, forms.ModelKeyForm)
+    if data["remove"]:
         model_keys.delete(identity)
         return _back(request, "Your key is removed.")
     limits.charge(identity, "chat")
-    model_keys.save(identity, typed(request, "key"), typed(request, "model"))
+    model_keys.save(identity, data["key"], data["model"])
     return _back(request, "The key works, and is saved.")
 
 
 @page("POST")
 def pause(request: Visit) -> HttpResponse:
-    paused = typed(request, "paused") != "no"
+    paused = forms.read(request, forms.PauseForm)["paused"]
     people.set_paused(request.me.identity, paused)
     return _back(request, "Paused. Nothing you say is stored." if paused else "Resumed.")
 
@@ -120,15 +124,10 @@ def export(request: Visit) -> StreamingHttpResponse:
 
 @page("POST")
 def erase(request: Visit) -> HttpResponse:
-    require_typed_erase(request)
+    forms.read(request, forms.ConfirmErasureForm)
     erasure.erase_person(request.me.identity, request.me.identity.person)
     auth.logout(request)
     return go(request, reverse("sign-in"), "Your memory and your account are erased.")
-
-
-def require_typed_erase(request: Visit) -> None:
-    if typed(request, "confirm").lower() != "erase":
-        raise Refused(ErrorCode.INVALID, "Type “erase” to confirm. Nothing was erased.")
 
 
 async def _chunks(file: IO[bytes]) -> AsyncIterator[bytes]:

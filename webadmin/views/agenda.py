@@ -9,14 +9,13 @@ from bot.assistant.scheduled import outbox, reminders
 from bot.assistant.workflows import plans, runs, steps
 from bot.chat import commands
 from bot.core import markup
-from bot.errors import ErrorCode, Refused
+from bot.errors import Refused
 from bot.models import Person
-from webadmin import turns
-from webadmin.visitor import Visit, go, page, stay, typed
+from webadmin import forms, turns
+from webadmin.visitor import Visit, go, page, stay
 
 RUNS = 30
-STOP_POLLING = 286
-VERBS = ("resume", "pause", "cancel", "approve", "answer")
+STOP_POLLING = 286  # The status at which htmx stops.
 
 
 @page()
@@ -32,14 +31,16 @@ def agenda(request: Visit) -> HttpResponse:
 
 @page("POST")
 def remind(request: Visit) -> HttpResponse:
-    return stay(request, _command(request, f"remind {typed(request, 'words')}"))
+    data = forms.read(request, forms.ReminderForm)
+    return stay(request, _command(request, f"remind {data['words']}"))
 
 
 @page("POST")
 def start(request: Visit) -> HttpResponse:
     me = request.me
+    data = forms.read(request, forms.StartRunForm)
     before = runs.list_runs(me.identity, me.reach, 1)
-    said = _command(request, f"run {typed(request, 'name')} {typed(request, 'words')}")
+    said = _command(request, f"run {data['name']} {data['words']}")
     after = runs.list_runs(me.identity, me.reach, 1)
     if [run.id for run in after] == [run.id for run in before]:  # It was scheduled.
         return stay(request, said)
@@ -50,9 +51,8 @@ def start(request: Visit) -> HttpResponse:
 def run(request: Visit, id: str) -> HttpResponse:
     found = runs.get(request.me.identity, id, request.me.reach)
     if request.method == "POST":
-        if (verb := typed(request, "do")) not in VERBS:
-            raise Refused(ErrorCode.INVALID, f"A run can be told to: {', '.join(VERBS)}.")
-        _command(request, f"run {verb} {found.id} {typed(request, 'answer')}")
+        data = forms.read(request, forms.RunActionForm)
+        _command(request, f"run {data['do']} {found.id} {data['answer']}")
         return go(request, request.path)
     context: dict[str, object] = {"run": found, "steps": steps.list_steps(found)}
     context["where"] = request.me.reach.names[found.head.space]
@@ -69,7 +69,7 @@ def arrivals(request: HttpRequest) -> HttpResponse:
 
 @page("POST")
 def dismiss(request: Visit) -> HttpResponse:
-    outbox.dismiss(request.me.identity, typed(request, "id"))
+    outbox.dismiss(request.me.identity, forms.read(request, forms.ItemForm)["id"])
     return render(request, "agenda/arrivals.html")
 
 

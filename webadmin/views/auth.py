@@ -9,7 +9,7 @@ from bot.access import limits, platforms, tokens
 from bot.actions import account
 from bot.models import CodePurpose
 from bot.operations import setup
-from webadmin.visitor import typed
+from webadmin import forms
 
 WRONG = "That user name and password don't match."
 SPENT = "That link has been used, or has expired. Ask for a new one."
@@ -18,10 +18,13 @@ SPENT = "That link has been used, or has expired. Ask for a new one."
 @require_http_methods(["GET", "HEAD", "POST"])
 def sign_in(request: HttpRequest) -> HttpResponse:
     if request.method != "POST":
-        return redirect("overview") if request.user.is_authenticated else _form(request)
-    name = account.normalise_username(typed(request, "username"))
+        if request.user.is_authenticated:
+            return redirect("overview")
+        return _form(request)
+    data = forms.read(request, forms.SignInForm)
+    name = account.normalise_username(data["username"])
     limits.charge_sign_in(_address(request), f"name {name}")
-    person = auth.authenticate(request, username=name, password=request.POST.get("password", ""))
+    person = auth.authenticate(request, username=name, password=data["password"])
     if person is None:
         return _form(request, WRONG)
     auth.login(request, person)
@@ -37,7 +40,9 @@ def redeem(request: HttpRequest, code: str) -> HttpResponse:
     elif person := tokens.redeem(CodePurpose.SIGN_IN, code):
         first = person.last_login is None
         auth.login(request, person)
-        return redirect("setup" if first and person.operator and setup.is_bare() else "overview")
+        if first and person.operator and setup.is_bare():
+            return redirect("setup")
+        return redirect("overview")
     limits.charge_sign_in(_address(request))
     return _form(request, SPENT)
 
@@ -49,10 +54,12 @@ def sign_out(request: HttpRequest) -> HttpResponse:
 
 
 def _form(request: HttpRequest, problem: str = "") -> HttpResponse:
-    commands = sorted(
-        {*map(platforms.get_command_name, platforms.list_configured() or ["discord"])}
-    )
-    context = {"problem": problem, "commands": commands, "username": typed(request, "username")}
+    configured = platforms.list_configured() or ["discord"]
+    context = {
+        "problem": problem,
+        "commands": sorted({platforms.get_command_name(name) for name in configured}),
+        "username": forms.read(request, forms.SignInForm)["username"],
+    }
     return render(request, "entry/sign_in.html", context, status=403 if problem else 200)
 
 

@@ -12,9 +12,9 @@ from django.utils import timezone
 
 from bot.actions import conversations, sessions
 from bot.events import Draft, Place, Reply, Update
-from webadmin import markdown, turns
+from webadmin import forms, markdown, turns
 from webadmin.views.sessions import MESSAGES, with_sources
-from webadmin.visitor import Visit, page, typed
+from webadmin.visitor import Visit, page
 
 RECENT = 12
 
@@ -36,20 +36,23 @@ def chat(request: Visit, id: str = "") -> HttpResponse:
 
 @page("POST")
 def say(request: Visit) -> StreamingHttpResponse:
-    if not typed(request, "session"):
+    data = forms.read(request, forms.MessageForm)
+    if not data["session"]:
         conversations.leave(request.me.identity.space, turns.WEB)
-    return _answer(request, turns.WEB, typed(request, "message"), typed(request, "session"))
+    return _answer(request, turns.WEB, data["message"], data["session"])
 
 
 @page("POST")
 def ask(request: Visit) -> StreamingHttpResponse:
-    return _answer(
-        request, turns.ASK, "deep: " * bool(typed(request, "deep")) + typed(request, "q"), ""
-    )
+    data = forms.read(request, forms.QuestionForm)
+    question = data["q"]
+    if data["deep"]:
+        question = f"deep: {question}"
+    return _answer(request, turns.ASK, question, "")
 
 
 def _answer(request: Visit, place: Place, text: str, session: str) -> StreamingHttpResponse:
-    updates = turns.updates(request.me.identity, place, text.replace("\r\n", "\n"), session)
+    updates = turns.updates(request.me.identity, place, text, session)
     return StreamingHttpResponse(
         _lines(updates, request.me.preferences.timezone),
         content_type="application/x-ndjson",

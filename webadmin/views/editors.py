@@ -14,15 +14,22 @@ from bot.actions import pages
 from memory import Space
 from memory.errors import Conflict
 from memory.spaces.preferences import KNOWN
-from webadmin import markdown
+from webadmin import forms, markdown
 from webadmin.templatetags.site import link
-from webadmin.visitor import Visit, go, is_partial, page, typed
+from webadmin.visitor import Visit, go, page
 
 
 @dataclass(frozen=True)
 class Page:
     purpose: str
     example: str
+
+
+@dataclass
+class PreferenceField:
+    stored: str
+    value: str
+    conflict: bool = False
 
 
 PAGES = {
@@ -50,30 +57,31 @@ def editor(request: Visit, name: str) -> HttpResponse:
     if name not in PAGES:
         raise Http404
     me = request.me
-    space = pages.get_space(me.reach, typed(request, "space"))
-    text = request.POST.get("text", "").replace("\r\n", "\n")
+    data = forms.read(request, forms.EditorForm)
+    space = pages.get_space(me.reach, data["space"])
+    conflict = False
     if request.method == "POST":
         try:
-            pages.write(me.identity, space, name, text, typed(request, "version"))
+            pages.write(me.identity, space, name, data["text"], data["version"])
             return go(request, link("editor", name, space=space), "Saved.")
         except Conflict:
-            pass
+            conflict = True
     file = pages.read(me.reach, space.path, name)
-    conflict = request.method == "POST"
     context = _frame(request, name, space) | {
         "file": file,
-        "text": text if conflict else file.text,
+        "text": data["text"] if conflict else file.text,
         "conflict": conflict,
         "writable": rights.manages(me.identity, space),
         "about": PAGES[name],
     }
-    template = f"editors/{'form' if is_partial(request) else 'page'}.html"
+    template = "editors/form.html" if request.htmx else "editors/page.html"
     return render(request, template, context, status=409 if conflict else 200)
 
 
 @page("POST")
 def preview(request: Visit) -> HttpResponse:
-    return HttpResponse(markdown.render(request.POST.get("text", "")))
+    data = forms.read(request, forms.PreviewForm)
+    return HttpResponse(markdown.render(data["text"]))
 
 
 @page("GET", "POST")
@@ -81,24 +89,30 @@ def preferences(request: Visit) -> HttpResponse:
     """Only the fields that were changed are saved, so an edit to another one survives."""
     identity = request.me.identity
     stored = pages.read_preferences(identity)
-    fields = {key: {"stored": str(stored.get(key) or "")} for key in KNOWN}
-    changes = {}
-    for key, field in fields.items():
-        field["value"] = field["stored"]
-        if request.method == "POST" and typed(request, key) != typed(request, f"was_{key}"):
-            field["value"] = changes[key] = typed(request, key)
-            if field["stored"].strip() not in {changes[key], typed(request, f"was_{key}")}:
-                field["conflict"] = "yes"
-    conflict = any("conflict" in field for field in fields.values())
-    if request.method == "POST" and not conflict:
-        pages.update_preferences(identity, {key: value or None for key, value in changes.items()})
-        return go(request, reverse("preferences"), "Saved.")
+    fields = {}
+    for key in KNOWN:
+        value = str(stored.get(key) or "")
+        fields[key] = PreferenceField(stored=value, value=value)
+    conflict = False
+    if request.method == "POST":
+        data = forms.read(request, forms.PreferencesForm)
+        changes = {}
+        for key, field in fields.items():
+            new, old = data[key], data[f"was_{key}"]
+            if new != old:
+                changes[key] = new or None
+                field.value = new
+                field.conflict = field.stored.strip() not in {new, old}
+        conflict = any(field.conflict for field in fields.values())
+        if not conflict:
+            pages.update_preferences(identity, changes)
+            return go(request, reverse("preferences"), "Saved.")
     context = _frame(request, "preferences", identity.space) | {
         "fields": fields,
         "others": {key: value for key, value in stored.items() if key not in KNOWN}.items(),
         "zones": _zones(),
     }
-    template = f"editors/{'preferences_form' if is_partial(request) else 'preferences'}.html"
+    template = "editors/preferences_form.html" if request.htmx else "editors/preferences.html"
     return render(request, template, context, status=409 if conflict else 200)
 
 

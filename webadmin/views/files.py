@@ -1,5 +1,7 @@
 """Documents and imports: bringing them in, seeing how they went, and taking everything out."""
 
+from datetime import UTC, datetime
+
 from django.http import HttpResponse, JsonResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
@@ -7,17 +9,19 @@ from django.urls import reverse
 from bot.access import limits, rights
 from bot.actions import documents, inbox
 from bot.actions.imports import learn, run, uploads
-from bot.errors import ErrorCode, Refused
 from bot.models import ImportState
-from webadmin.visitor import Visit, go, is_partial, number, page, pager, typed
+from webadmin import forms
+from webadmin.visitor import Visit, go, page, pager
 
 PAGE = 30
 PARTS = 40
+UNDATED = datetime.max.replace(tzinfo=UTC)  # Documents with no date are listed first.
 
 
 @page()
 def listing(request: Visit) -> HttpResponse:
-    me, offset = request.me, number(request, "offset") or 0
+    me = request.me
+    offset = forms.read(request, forms.PagingForm)["offset"]
     dropped = inbox.list_statuses(me.identity)
     shown = {(each.space, each.id) for each in dropped}
     stored = [
@@ -25,25 +29,28 @@ def listing(request: Visit) -> HttpResponse:
         for each in documents.list_documents(me.reach.spaces)
         if (each.space, each.id) not in shown
     ]
-    found = sorted([*dropped, *stored], key=lambda each: -each.at.timestamp() if each.at else -1e18)
+    found = sorted([*dropped, *stored], key=lambda each: each.at or UNDATED, reverse=True)
     context = {
         "documents": [(each, me.reach.names[each.space]) for each in found[offset : offset + PAGE]],
         "pager": pager(offset, PAGE, len(found)),
         "inbox": inbox.get_folder(me.identity),
     }
-    return render(request, f"files/{'documents' if is_partial(request) else 'page'}.html", context)
+    template = "files/documents.html" if request.htmx else "files/page.html"
+    return render(request, template, context)
 
 
 @page()
 def document(request: Visit, id: str) -> HttpResponse:
     me = request.me
-    found = documents.get(me.reach, id, request.GET.get("space", ""))
+    data = forms.read(request, forms.DocumentForm)
+    found = documents.get(me.reach, id, data["space"])
     parts, description = documents.read_contents(found)
     if not parts:  # Its last passage has just been forgotten, or it could not be read.
         return redirect("files")
-    around = typed(request, "around")
-    position = next((at for at, part in enumerate(parts) if part.id == around), 0)
-    offset = position // PARTS * PARTS if around else number(request, "offset") or 0
+    around, offset = data["around"], data["offset"]
+    if around:
+        position = next((at for at, part in enumerate(parts) if part.id == around), 0)
+        offset = position // PARTS * PARTS
     context = {
         "document": found,
         "where": me.reach.names[found.space],
@@ -61,40 +68,40 @@ def document(request: Visit, id: str) -> HttpResponse:
 
 @page("POST")
 def forget(request: Visit, id: str) -> HttpResponse:
-    found = documents.get(request.me.reach, id, request.GET.get("space", ""))
+    query = forms.validate(forms.DocumentForm(request.GET))
+    found = documents.get(request.me.reach, id, query["space"])
     gone = documents.forget(request.me.identity, found)
     return go(request, reverse("files"), " ".join(["Forgotten.", *inbox.describe_originals(gone)]))
 
 
 @page("POST")
 def paste(request: Visit) -> HttpResponse:
-    result = documents.add_text(request.me.identity, typed(request, "text"), typed(request, "name"))
+    data = forms.read(request, forms.PasteForm)
+    result = documents.add_text(request.me.identity, data["text"], data["name"])
     return go(request, reverse("files"), documents.describe_result(result))
 
 
 @page("POST")
 def upload(request: Visit) -> HttpResponse:
     """One piece of a file. Large files come in several, so that no request need be large."""
-    identity, purpose = request.me.identity, typed(request, "purpose")
-    piece = request.FILES.get("file")
-    if piece is None or isinstance(piece, list):
-        raise Refused(ErrorCode.INVALID, "Choose a file.")
+    identity = request.me.identity
+    data = forms.read(request, forms.UploadForm)
+    piece, purpose = data["file"], data["purpose"]
     rights.require_unpaused(identity)
-    start = number(request, "offset") or 0
-    most = documents.MAX_BYTES if purpose == "document" else uploads.MAX_BYTES
-    path = uploads.stage(identity, typed(request, "upload"), start, piece.chunks(), most)
-    if typed(request, "more"):
+    max_bytes = documents.MAX_BYTES if purpose == "document" else uploads.MAX_BYTES
+    path = uploads.stage(identity, data["upload"], data["offset"], piece.chunks(), max_bytes)
+    if data["more"]:
         return JsonResponse({})
     try:
         limits.charge(identity, "command")
         if purpose == "document":
-            result = documents.add_file(identity, piece.name or "", path.read_bytes())
+            result = documents.add_file(identity, piece.name, path.read_bytes())
             return JsonResponse(
                 {"message": documents.describe_result(result), "state": result.document.state}
             )
-        if typed(request, "dry"):
-            return JsonResponse({"message": uploads.dry_run(identity, piece.name or "", path)})
-        uploads.submit(identity, piece.name or "", path)
+        if data["dry"]:
+            return JsonResponse({"message": uploads.dry_run(identity, piece.name, path)})
+        uploads.submit(identity, piece.name, path)
         return JsonResponse({"message": f"{piece.name} has arrived, and is being imported."})
     finally:
         path.unlink(missing_ok=True)
@@ -104,7 +111,8 @@ def upload(request: Visit) -> HttpResponse:
 def history(request: Visit) -> HttpResponse:
     found = run.list_imports(request.me.identity).exclude(state=ImportState.UNDONE)[:PAGE]
     context = {"imports": [(each, learn.is_under_way(each)) for each in found]}
-    return render(request, f"files/{'imports' if is_partial(request) else 'history'}.html", context)
+    template = "files/imports.html" if request.htmx else "files/history.html"
+    return render(request, template, context)
 
 
 @page("POST")

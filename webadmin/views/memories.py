@@ -12,8 +12,9 @@ from bot.access import rights
 from bot.actions import facts, forgetting, inbox, pages, recall
 from bot.core import services
 from bot.errors import ErrorCode, Refused
+from webadmin import forms
 from webadmin.templatetags.site import link
-from webadmin.visitor import Visit, days, go, is_partial, number, page, pager, stay, typed
+from webadmin.visitor import Visit, go, page, pager, stay
 
 CARDS = 24
 SUGGESTED = 100
@@ -21,20 +22,23 @@ SUGGESTED = 100
 
 @page()
 def listing(request: Visit) -> HttpResponse:
-    me, offset, kind = request.me, number(request, "offset") or 0, typed(request, "kind")
+    me = request.me
+    data = forms.read(request, forms.MemoryFilterForm)
+    offset = data["offset"]
     wanted = facts.Filter(
-        [each for each in facts.CARD_KINDS if kind in {"", each}],
-        me.spaces(typed(request, "where")),
-        typed(request, "category"),
-        typed(request, "entity"),
-        typed(request, "topic"),
-        typed(request, "tier"),
-        number(request, "importance") or 0,
-        history=bool(typed(request, "history")),
-        **days(request),
+        kinds=[each for each in facts.CARD_KINDS if data["kind"] in {"", each}],
+        spaces=me.select_spaces(data["where"]),
+        category=data["category"],
+        entity=data["entity"],
+        topic=data["topic"],
+        tier=data["tier"],
+        importance=data["importance"],
+        history=data["history"],
+        since=data["since"],
+        until=data["until"],
     )
     every = facts.list_cards(me.reach, facts.Filter(history=True))
-    words = typed(request, "q").casefold()
+    words = data["q"].casefold()
     found = [
         card
         for card in every
@@ -52,20 +56,20 @@ def listing(request: Visit) -> HttpResponse:
             value for name, value in request.GET.items() if name not in {"q", "offset"}
         ),
     }
-    return render(request, f"memories/{'found' if is_partial(request) else 'list'}.html", context)
+    template = "memories/found.html" if request.htmx else "memories/list.html"
+    return render(request, template, context)
 
 
 @page()
 def open_item(request: Visit) -> HttpResponse:
     """Where a card, a source or a search result leads."""
     me = request.me
-    item = recall.get_item(me.reach, typed(request, "id"))
+    item = recall.get_item(me.reach, forms.read(request, forms.ItemForm)["id"])
     if item.session:
         start = item.sources[0] if item.kind == "summary" and item.sources else item
         return redirect(link("session", item.session, around=start.id))
-    if item.kind == "document" and re.fullmatch(
-        "[0-9a-z]+", document := str(item.details.get("document", ""))
-    ):
+    document = str(item.details.get("document", ""))
+    if item.kind == "document" and re.fullmatch("[0-9a-z]+", document):
         return redirect(link("document", document, space=item.space, around=item.id))
     if item.kind in {"profile", "workflow"}:
         return redirect(link("editor", pages.find_page(item), space=item.space))
@@ -82,26 +86,29 @@ def open_item(request: Visit) -> HttpResponse:
 
 @page("POST")
 def remember(request: Visit) -> HttpResponse:
-    facts.remember(request.me.identity, _text(request))
+    data = forms.read(request, forms.FactForm)
+    facts.remember(request.me.identity, data["text"])
     return go(request, reverse("memories"), "Remembered in your private memory.")
 
 
 @page("POST")
 def correct(request: Visit) -> HttpResponse:
-    facts.correct(request.me.identity, request.me.reach, typed(request, "id"), _text(request))
+    data = forms.read(request, forms.FactForm)
+    facts.correct(request.me.identity, request.me.reach, data["id"], data["text"])
     return stay(request, "Corrected.")
 
 
 @page("POST")
 def pin(request: Visit) -> HttpResponse:
-    pinned = typed(request, "pinned") != "no"
-    facts.pin(request.me.identity, request.me.reach, typed(request, "id"), pinned)
-    return stay(request, "Pinned, so it won't fade." if pinned else "Unpinned.")
+    data = forms.read(request, forms.PinForm)
+    facts.pin(request.me.identity, request.me.reach, data["id"], data["pinned"])
+    return stay(request, "Pinned, so it won't fade." if data["pinned"] else "Unpinned.")
 
 
 @page("POST")
 def undo(request: Visit) -> HttpResponse:
-    undone = facts.undo(request.me.identity, request.me.reach, typed(request, "id"))
+    data = forms.read(request, forms.ItemForm)
+    undone = facts.undo(request.me.identity, request.me.reach, data["id"])
     if undone in {"added", "superseded"}:
         return go(request, reverse("memories"), "Undone. The fact is gone.")
     return stay(request, "Undone.")
@@ -109,13 +116,14 @@ def undo(request: Visit) -> HttpResponse:
 
 @page("POST")
 def forget(request: Visit) -> HttpResponse:
-    gone = forgetting.forget(request.me.identity, request.me.reach, [typed(request, "id")])
+    data = forms.read(request, forms.ForgetForm)
+    gone = forgetting.forget(request.me.identity, request.me.reach, [data["id"]])
     toast = " ".join(
         ["Forgotten, with all that was made from it.", *inbox.describe_originals(gone)]
     )
-    return (
-        go(request, reverse("memories"), toast) if "leave" in request.POST else stay(request, toast)
-    )
+    if data["leave"]:
+        return go(request, reverse("memories"), toast)
+    return stay(request, toast)
 
 
 @page("POST")
@@ -123,10 +131,6 @@ def consolidate(request: Visit) -> HttpResponse:
     if services.get_upkeep_model() is None:
         raise Refused(ErrorCode.CONFLICT, facts.NO_MODEL)
     return stay(request, facts.describe_consolidation(facts.consolidate(request.me.identity)))
-
-
-def _text(request: Visit) -> str:
-    return typed(request, "text").replace("\r\n", "\n")
 
 
 def _commonest(names: Iterable[str]) -> list[str]:

@@ -1,5 +1,6 @@
 """Setting the installation up, and watching it."""
 
+from itertools import chain
 from typing import Any
 
 from django.http import Http404, HttpResponse
@@ -12,21 +13,21 @@ from bot.core import options
 from bot.models import ProcessStatus
 from bot.operations import health, setup, spending
 from bot.platforms import adapters
-from webadmin import charts
-from webadmin.views.account import require_typed_erase
-from webadmin.visitor import Visit, go, is_partial, number, page, pager, typed
+from webadmin import charts, forms
+from webadmin.forms import INTENT
+from webadmin.visitor import Visit, go, page, pager
 
 PEOPLE = 25
-INTENT = "DISCORD_MESSAGE_CONTENT"
 
 
 @page(operator=True)
 def status(request: Visit) -> HttpResponse:
-    identity, offset = request.me.identity, number(request, "offset") or 0
+    identity = request.me.identity
+    offset = forms.read(request, forms.PagingForm)["offset"]
     spent = spending.spending(identity)
     context: dict[str, Any] = {"activity": health.activity(identity), "spending": spent}
     context["token_days"] = charts.daily(spent.daily)
-    if is_partial(request):
+    if request.htmx:
         return render(request, "operator/activity.html", context)
     census = health.census(identity, offset, PEOPLE)
     context |= {"census": census, "pager": pager(offset, PEOPLE, census.total)}
@@ -48,21 +49,18 @@ def retry(request: Visit) -> HttpResponse:
 
 @page("GET", "POST", operator=True)
 def erase(request: Visit) -> HttpResponse:
-    person = health.person(request.me.identity, typed(request, "person"))
+    data = forms.read(request, forms.PersonForm)
+    person = health.person(request.me.identity, data["person"])
     if request.method == "GET":
         return render(request, "operator/erase.html", {"person": person})
-    require_typed_erase(request)
+    forms.read(request, forms.ConfirmErasureForm)
     erasure.erase_person(request.me.identity, person)
     return go(request, reverse("status"), "That person is erased.")
 
 
 @page(operator=True)
 def first_run(request: Visit) -> HttpResponse:
-    names = [
-        *setup.MODEL_SETTINGS,
-        INTENT,
-        *(n for each in platforms.TOKENS.values() for n in each),
-    ]
+    names = [*setup.MODEL_SETTINGS, INTENT, *chain.from_iterable(platforms.TOKENS.values())]
     provider = setup.current_provider()
     address, key = setup.PROVIDERS[provider].settings
     context = {
@@ -84,11 +82,13 @@ def first_run(request: Visit) -> HttpResponse:
 
 @page("POST", operator=True)
 def model(request: Visit) -> HttpResponse:
-    if typed(request, "remove"):
+    data = forms.read(request, forms.ModelSetupForm)
+    if data["remove"]:
         setup.disconnect(request.me.identity, "model")
         return go(request, reverse("setup"), "The saved model is removed.")
-    given = (typed(request, name) for name in ("provider", "model", "address", "key"))
-    setup.choose_model(request.me.identity, *given)
+    setup.choose_model(
+        request.me.identity, data["provider"], data["model"], data["address"], data["key"]
+    )
     return go(request, reverse("setup"), "The model answered, and is saved.")
 
 
@@ -98,15 +98,18 @@ def bot(request: Visit, platform: str) -> HttpResponse:
     identity = request.me.identity
     if platform not in platforms.TOKENS:
         raise Http404
+    data = forms.read(request, forms.PlatformSetupForm)
     if request.method == "GET":
-        if typed(request, "check"):
+        if data["check"]:
             findings = setup.check(identity, platform)
             return render(request, "operator/findings.html", {"findings": findings})
-        part = ProcessStatus.objects.filter(name=platform).first()
-        return render(request, "operator/state.html", {"part": part})
-    if typed(request, "remove"):
+        process = ProcessStatus.objects.filter(name=platform).first()
+        return render(request, "operator/state.html", {"process": process})
+    if data["remove"]:
         setup.disconnect(identity, platform)
         return go(request, reverse("setup"), f"{platform.title()}'s saved tokens are removed.")
-    names = [*platforms.TOKENS[platform], *([INTENT] if platform == "discord" else [])]
-    setup.connect(identity, platform, {name: typed(request, name) for name in names})
+    names = list(platforms.TOKENS[platform])
+    if platform == "discord":
+        names.append(INTENT)
+    setup.connect(identity, platform, {name: data[name] for name in names})
     return go(request, reverse("setup"), f"Saved. Connecting to {platform.title()}.")

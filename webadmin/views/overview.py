@@ -10,7 +10,7 @@ from bot.actions import facts, recall, sessions
 from bot.operations import setup
 from webadmin import charts
 from webadmin.views.sessions import rows
-from webadmin.visitor import Visit, is_partial, page
+from webadmin.visitor import Visit, page
 
 DAYS = 30
 RECENT = 5
@@ -43,4 +43,5 @@ def overview(request: Visit) -> HttpResponse:
         "cards": facts.make_cards(reach, known[:RECENT]),
         "memories": len(known),
     }
-    return render(request, f"overview/{'live' if is_partial(request) else 'page'}.html", context)
+    template = "overview/live.html" if request.htmx else "overview/page.html"
+    return render(request, template, context)

@@ -8,21 +8,26 @@ from django.shortcuts import render
 
 from bot.actions import recall
 from memory.search.snippets import snippet
-from webadmin.visitor import Visit, days, is_partial, page, typed
+from webadmin import forms
+from webadmin.visitor import Visit, Visitor, page
 
 RESULTS = 30
 
 
 @page()
 def search(request: Visit) -> HttpResponse:
-    query = typed(request, "q")
-    context = {"query": query, "kinds": recall.KINDS} | (_found(request, query) if query else {})
-    return render(request, f"search/{'results' if is_partial(request) else 'page'}.html", context)
+    data = forms.read(request, forms.SearchForm)
+    context = {"query": data["q"], "kinds": recall.KINDS}
+    if data["q"]:
+        context |= _found(request.me, data)
+    template = "search/results.html" if request.htmx else "search/page.html"
+    return render(request, template, context)
 
 
-def _found(request: Visit, query: str) -> dict[str, Any]:
-    me, started = request.me, time.perf_counter()
-    spaces, kind = me.spaces(typed(request, "where")), typed(request, "kind")
+def _found(me: Visitor, data: dict[str, Any]) -> dict[str, Any]:
+    started = time.perf_counter()
+    query, kind = data["q"], data["kind"]
+    spaces = me.select_spaces(data["where"])
     if not spaces:
         return {}
     hits = recall.search(
@@ -31,9 +36,10 @@ def _found(request: Visit, query: str) -> dict[str, Any]:
         limit=RESULTS,
         kinds=[kind] if kind else [],
         reach=me.reach,
-        author=typed(request, "author"),
+        author=data["author"],
         spaces=spaces,
-        **days(request),
+        since=data["since"],
+        until=data["until"],
     )
     took = (time.perf_counter() - started) * 1000
     sources = recall.make_sources([hit.item for hit in hits], me.reach)

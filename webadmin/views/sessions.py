@@ -11,8 +11,9 @@ from bot.access import rights
 from bot.access.audience import Reach
 from bot.actions import recall, sessions
 from memory import Item, Session
+from webadmin import forms
 from webadmin.templatetags.site import PLATFORMS
-from webadmin.visitor import Visit, days, go, is_partial, number, page, pager, typed
+from webadmin.visitor import Visit, go, page, pager
 
 SESSIONS = 25
 MESSAGES = 50
@@ -33,12 +34,15 @@ def with_sources(reach: Reach, items: Iterable[Item]) -> list[dict[str, Any]]:
 
 @page()
 def listing(request: Visit) -> HttpResponse:
-    me, offset = request.me, number(request, "offset") or 0
+    me = request.me
+    data = forms.read(request, forms.SessionFilterForm)
+    offset = data["offset"]
     wanted = sessions.Filter(
-        me.spaces(typed(request, "where")),
-        typed(request, "platform"),
-        archived=STATES.get(typed(request, "state")),
-        **days(request),
+        me.select_spaces(data["where"]),
+        data["platform"],
+        archived=STATES.get(data["state"]),
+        since=data["since"],
+        until=data["until"],
     )
     found, total = sessions.list_sessions(me.reach, wanted, offset, SESSIONS)
     context = {
@@ -47,14 +51,17 @@ def listing(request: Visit) -> HttpResponse:
         "platforms": PLATFORMS,
         "filtered": any(request.GET.values()),
     }
-    return render(request, f"sessions/{'found' if is_partial(request) else 'list'}.html", context)
+    template = "sessions/found.html" if request.htmx else "sessions/list.html"
+    return render(request, template, context)
 
 
 @page()
 def transcript(request: Visit, id: str) -> HttpResponse:
-    me, around = request.me, typed(request, "around")
+    me = request.me
+    data = forms.read(request, forms.TranscriptForm)
+    around = data["around"]
     session = sessions.get(me.reach, id)
-    shown = sessions.read_messages(me.reach, session, number(request, "offset"), MESSAGES, around)
+    shown = sessions.read_messages(me.reach, session, data["offset"], MESSAGES, around)
     manages = rights.manages(me.identity, session.space)
     said = with_sources(me.reach, shown.items)
     for each in said:
@@ -72,15 +79,14 @@ def transcript(request: Visit, id: str) -> HttpResponse:
 
 @page("POST")
 def rename(request: Visit, id: str) -> HttpResponse:
-    sessions.rename(
-        request.me.identity, sessions.get(request.me.reach, id), typed(request, "title")
-    )
+    data = forms.read(request, forms.RenameForm)
+    sessions.rename(request.me.identity, sessions.get(request.me.reach, id), data["title"])
     return go(request, reverse("session", args=[id]), "Renamed.")
 
 
 @page("POST")
 def archive(request: Visit, id: str) -> HttpResponse:
-    archived = typed(request, "archived") != "no"
+    archived = forms.read(request, forms.ArchiveForm)["archived"]
     sessions.set_archived(request.me.identity, sessions.get(request.me.reach, id), archived)
     toast = "Archived. It stays searchable." if archived else "Reopened."
     return go(request, reverse("session", args=[id]), toast)
@@ -91,7 +97,7 @@ def compact(request: Visit, id: str) -> HttpResponse:
     """One slice. While there is more, the reply shows the progress and asks for the next."""
     session = sessions.get(request.me.reach, id)
     report = sessions.compact(request.me.identity, session, COMPACT_SECONDS)
-    done = (number(request, "done") or 0) + report.summarised
+    done = forms.read(request, forms.CompactForm)["done"] + report.summarised
     if not report.finished:
         return render(request, "sessions/progress.html", {"session": session, "done": done})
     toast = f"Messages summarised: {done:,}." if done else "The summary is up to date."

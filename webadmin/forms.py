@@ -1,0 +1,251 @@
+"""What the pages send. The rules that commands and the API share are checked in `bot`."""
+
+from typing import Any
+
+from django import forms
+from django.http import HttpRequest
+
+from bot.access import platforms
+from bot.errors import ErrorCode, Refused
+from memory.spaces.preferences import KNOWN
+from webadmin.fields import DayField, FlagField, MultilineField, NumberField, TextField, ToggleField
+
+INTENT = "DISCORD_MESSAGE_CONTENT"
+RUN_ACTIONS = ("resume", "pause", "cancel", "approve", "answer")
+
+
+def read(request: HttpRequest, form_class: type[forms.Form]) -> dict[str, Any]:
+    """Return the cleaned body of a POST, or the cleaned query of any other request."""
+    if request.method == "POST":
+        return validate(form_class(request.POST, request.FILES))
+    return validate(form_class(request.GET))
+
+
+def validate(form: forms.Form) -> dict[str, Any]:
+    """Return the form's cleaned data, or refuse the request with its first error."""
+    if not form.is_valid():
+        first_errors = next(iter(form.errors.values()))
+        raise Refused(ErrorCode.INVALID, str(first_errors[0]))
+    return form.cleaned_data
+
+
+class PagingForm(forms.Form):
+    offset = NumberField()
+
+
+class ItemForm(forms.Form):
+    id = TextField()
+
+
+class FilterForm(forms.Form):
+    """Where and when. Both dates count as inside the period."""
+
+    where = TextField()
+    since = DayField()
+    until = DayField(end=True)
+
+
+# Signing in, and the account
+
+
+class SignInForm(forms.Form):
+    username = TextField()
+    password = TextField(strip=False)
+
+
+class PasswordForm(SignInForm):
+    remove = FlagField()
+
+
+class UnlinkForm(forms.Form):
+    identity = TextField()
+
+
+class TokenForm(forms.Form):
+    label = TextField()
+
+
+class ModelKeyForm(forms.Form):
+    key = TextField()
+    model = TextField()
+    remove = FlagField()
+
+
+class PauseForm(forms.Form):
+    paused = ToggleField()
+
+
+class ConfirmErasureForm(forms.Form):
+    confirm = TextField()
+
+    def clean_confirm(self) -> str:
+        word: str = self.cleaned_data["confirm"]
+        if word.lower() != "erase":
+            raise forms.ValidationError("Type “erase” to confirm. Nothing was erased.")
+        return word
+
+
+# Chat and search
+
+
+class MessageForm(forms.Form):
+    message = MultilineField()
+    session = TextField()
+
+
+class QuestionForm(forms.Form):
+    q = MultilineField()
+    deep = FlagField()
+
+
+class SearchForm(FilterForm):
+    q = TextField()
+    kind = TextField()
+    author = TextField()
+
+
+# Sessions
+
+
+class SessionFilterForm(FilterForm, PagingForm):
+    platform = TextField()
+    state = TextField()
+
+
+class TranscriptForm(forms.Form):
+    offset = NumberField(default=None)
+    around = TextField()
+
+
+class RenameForm(forms.Form):
+    title = TextField()
+
+
+class ArchiveForm(forms.Form):
+    archived = ToggleField()
+
+
+class CompactForm(forms.Form):
+    done = NumberField()
+
+
+# Memories
+
+
+class MemoryFilterForm(FilterForm, PagingForm):
+    q = TextField()
+    kind = TextField()
+    category = TextField()
+    entity = TextField()
+    topic = TextField()
+    tier = TextField()
+    importance = NumberField()
+    history = FlagField()
+
+
+class FactForm(ItemForm):
+    text = MultilineField()
+
+
+class PinForm(ItemForm):
+    pinned = ToggleField()
+
+
+class ForgetForm(ItemForm):
+    leave = FlagField()
+
+    def clean_leave(self) -> bool:
+        return "leave" in self.data  # The item's own page sends it with no value.
+
+
+# The notebook
+
+
+class EditorForm(forms.Form):
+    space = TextField()
+    version = TextField()
+    text = MultilineField(strip=False)
+
+
+class PreviewForm(forms.Form):
+    text = TextField(strip=False)
+
+
+class PreferencesForm(forms.Form):
+    """Each preference, and under `was_` its value when the page was opened."""
+
+    def __init__(self, *args: Any) -> None:
+        super().__init__(*args)
+        for key in KNOWN:
+            self.fields[key] = TextField()
+            self.fields[f"was_{key}"] = TextField()
+
+
+# Files
+
+
+class DocumentForm(PagingForm):
+    space = TextField(strip=False)
+    around = TextField()
+
+
+class PasteForm(forms.Form):
+    text = TextField()
+    name = TextField()
+
+
+class UploadForm(forms.Form):
+    file = forms.FileField(allow_empty_file=True, error_messages={"required": "Choose a file."})
+    purpose = TextField()
+    upload = TextField()  # The id that a file's pieces share.
+    offset = NumberField()
+    more = FlagField()
+    dry = FlagField()
+
+
+# The agenda
+
+
+class ReminderForm(forms.Form):
+    words = TextField()
+
+
+class StartRunForm(forms.Form):
+    name = TextField()
+    words = TextField()
+
+
+class RunActionForm(forms.Form):
+    do = TextField()
+    answer = TextField()
+
+    def clean_do(self) -> str:
+        action: str = self.cleaned_data["do"]
+        if action not in RUN_ACTIONS:
+            raise forms.ValidationError(f"A run can be told to: {', '.join(RUN_ACTIONS)}.")
+        return action
+
+
+# The operator's pages
+
+
+class PersonForm(forms.Form):
+    person = TextField()
+
+
+class ModelSetupForm(ModelKeyForm):
+    provider = TextField()
+    address = TextField()
+
+
+class PlatformSetupForm(forms.Form):
+    """Every platform's settings, under their names in the environment."""
+
+    check = FlagField()
+    remove = FlagField()
+
+    def __init__(self, *args: Any) -> None:
+        super().__init__(*args)
+        self.fields[INTENT] = TextField()
+        for names in platforms.TOKENS.values():
+            self.fields.update({name: TextField() for name in names})
