@@ -31,7 +31,7 @@ INSTALLED_APPS = [
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "servestatic.middleware.ServeStaticMiddleware",
-    "webadmin.middleware.Guard",
+    "webadmin.middleware.ResponseMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
@@ -53,7 +53,7 @@ AUTH_PASSWORD_VALIDATORS = [
 # Cookies ignore the port, so Django's usual names would clash with other sites on this machine.
 SESSION_COOKIE_NAME = "rosemary_session"
 CSRF_COOKIE_NAME = "rosemary_csrf"
-CSRF_FAILURE_VIEW = "webadmin.failures.forged"
+CSRF_FAILURE_VIEW = "webadmin.failures.handle_csrf_failure"
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 TIME_ZONE = "UTC"
 DATA_UPLOAD_MAX_MEMORY_SIZE = 16 * 2**20

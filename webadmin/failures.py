@@ -33,8 +33,9 @@ STATUSES = {
 
 
 def explain(error: Exception) -> Refused:
+    """Turn an exception into a refusal, and log it if the fault is the server's."""
     if isinstance(error, RequestDataTooBig):
-        return too_large()
+        return build_size_refusal()
     if isinstance(error, BadRequest | SuspiciousOperation):
         return Refused(ErrorCode.BAD_REQUEST, "That request could not be read.")
     refusal = errors.explain(error)
@@ -43,32 +44,34 @@ def explain(error: Exception) -> Refused:
     return refusal
 
 
-def too_large() -> Refused:
+def build_size_refusal() -> Refused:
     megabytes = settings.DATA_UPLOAD_MAX_MEMORY_SIZE // 2**20
     return Refused(ErrorCode.TOO_LARGE, f"A request can have at most {megabytes} MiB.")
 
 
-def status(refusal: Refused) -> int:
+def get_status(refusal: Refused) -> int:
     return STATUSES.get(refusal.code, 429 if refusal.retry_after else 400)
 
 
-def headers(refusal: Refused) -> dict[str, str]:
+def build_headers(refusal: Refused) -> dict[str, str]:
     if refusal.code == ErrorCode.UNAUTHORIZED:
         return {"WWW-Authenticate": "Bearer"}
-    return {"Retry-After": str(refusal.retry_after)} if refusal.retry_after else {}
+    if refusal.retry_after:
+        return {"Retry-After": str(refusal.retry_after)}
+    return {}
 
 
-def as_json(refusal: Refused, **more: object) -> JsonResponse:
+def render_json(refusal: Refused, **more: object) -> JsonResponse:
     body = {"code": refusal.code, "message": str(refusal), **more}
-    return JsonResponse(body, status=status(refusal), headers=headers(refusal))
+    return JsonResponse(body, status=get_status(refusal), headers=build_headers(refusal))
 
 
 def respond(request: HttpRequest, refusal: Refused) -> HttpResponse:
-    """A page for a browser, and JSON for programs and for the site's own scripts."""
+    """Refuse with a page for a browser, or with JSON for programs and the site's own scripts."""
     if request.path.startswith("/api/") or "text/html" not in request.headers.get("Accept", ""):
-        return as_json(refusal)
-    response = render(request, "refusal.html", {"refusal": refusal}, status=status(refusal))
-    for name, value in headers(refusal).items():
+        return render_json(refusal)
+    response = render(request, "refusal.html", {"refusal": refusal}, status=get_status(refusal))
+    for name, value in build_headers(refusal).items():
         response[name] = value
     return response
 
@@ -77,7 +80,7 @@ def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
     return respond(request, Refused(ErrorCode.NOT_FOUND, "There is nothing at this address."))
 
 
-def forged(request: HttpRequest, reason: str = "") -> HttpResponse:
+def handle_csrf_failure(request: HttpRequest, reason: str = "") -> HttpResponse:
     advice = "Reload the page and try again. Behind a proxy, the operator must set ROSEMARY_URL."
     return respond(
         request, Refused(ErrorCode.FORBIDDEN, f"That form could not be trusted. {advice}")

@@ -32,11 +32,13 @@ def render(text: str) -> SafeString:
         token.attrs.pop("style", None)  # A table's alignment, which the content policy refuses.
         if token.type.startswith("heading_"):
             token.tag = f"h{min(TOP_HEADING + levels.index(token.tag), 6)}"
-        token.children = token.children and [*_inline(token.children)]
+        if token.children:
+            token.children = list(_sanitise_inline(token.children))
     return SafeString(_parser.renderer.render(tokens, _parser.options, {}))
 
 
-def _inline(tokens: list[Token]) -> Iterator[Token]:
+def _sanitise_inline(tokens: list[Token]) -> Iterator[Token]:
+    """Make links open apart from the site, and replace images with their text."""
     for token in tokens:
         if token.type == "link_open":
             token.attrs |= {"rel": "noopener noreferrer nofollow", "target": "_blank"}

@@ -6,13 +6,13 @@ from django.utils.deprecation import MiddlewareMixin
 from bot.errors import ErrorCode, Refused
 from webadmin import failures
 
-POLICY = (
+CONTENT_POLICY = (
     "default-src 'self'; img-src 'self' data:; object-src 'none'; base-uri 'none'; "
     "form-action 'self'; frame-ancestors 'none'"
 )
 
 
-class Guard(MiddlewareMixin):
+class ResponseMiddleware(MiddlewareMixin):
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
         if isinstance(error, Http404):
             return None
@@ -26,6 +26,6 @@ class Guard(MiddlewareMixin):
             refusal = Refused(ErrorCode.METHOD_NOT_ALLOWED, f"That address takes only {allowed}.")
             response = failures.respond(request, refusal)
             response["Allow"] = allowed
-        response["Content-Security-Policy"] = POLICY
+        response["Content-Security-Policy"] = CONTENT_POLICY
         response.setdefault("Cache-Control", "no-store")
         return response

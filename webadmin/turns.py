@@ -11,11 +11,14 @@ AGENDA = Place(LOCAL, thread="agenda")
 ASK = Place(LOCAL, thread="ask")  # A question on the search page, which is not stored.
 
 
-def updates(identity: Identity, place: Place, text: str, session: str) -> AsyncIterator[Update]:
+def stream_updates(
+    identity: Identity, place: Place, text: str, session: str
+) -> AsyncIterator[Update]:
     incoming = Incoming(identity.speaker, place, text, session=session, kept=place != ASK)
     return dispatch.stream_updates(incoming)
 
 
-async def reply(identity: Identity, place: Place, text: str, session: str) -> Reply:
-    replies = [u async for u in updates(identity, place, text, session) if isinstance(u, Reply)]
+async def get_reply(identity: Identity, place: Place, text: str, session: str) -> Reply:
+    stream = stream_updates(identity, place, text, session)
+    replies = [update async for update in stream if isinstance(update, Reply)]
     return replies[-1]

@@ -47,27 +47,30 @@ class Visitor:
         return [space for space in self.reach.names if where in {"", space.path}]
 
 
-class Visit(HttpRequest):
+class PageRequest(HttpRequest):
     """A request for a page. `require_sign_in` sets its visitor."""
 
     htmx: HtmxDetails
-    me: Visitor
+    visitor: Visitor
 
 
-def page(*methods: str, operator: bool = False) -> Callable[[View], View]:
-    """A view for signed-in people, who are `request.me`. Dates are in their time zone."""
+def require_sign_in(*methods: str, operator: bool = False) -> Callable[[View], View]:
+    """Limit a view to these methods and to signed-in people, and charge their rate limit.
+
+    The view gets `request.visitor`, and runs in that person's time zone.
+    """
 
     def decorate(view: View) -> View:
         @wraps(view)
-        def check_and_call(request: Visit, **arguments: Any) -> HttpResponseBase:
+        def check_and_call(request: PageRequest, **arguments: Any) -> HttpResponseBase:
             if not isinstance(request.user, Person):
                 return _ask_to_sign_in(request)
-            me = Visitor(request.user.main)
-            request.me = me
-            limits.charge(me.identity, "request")
+            visitor = Visitor(request.user.main)
+            request.visitor = visitor
+            limits.charge(visitor.identity, "request")
             if operator:
-                rights.require_operator(me.identity)
-            with timezone.override(me.preferences.timezone):
+                rights.require_operator(visitor.identity)
+            with timezone.override(visitor.preferences.timezone):
                 return view(request, **arguments)
 
         return require_http_methods(list(methods or ["GET", "HEAD"]))(check_and_call)
@@ -75,19 +78,25 @@ def page(*methods: str, operator: bool = False) -> Callable[[View], View]:
     return decorate
 
 
-def go(request: Visit, address: str, toast: str = "") -> HttpResponse:
+def redirect_to(request: PageRequest, address: str, toast: str = "") -> HttpResponse:
+    """Send the browser to an address, with a message to show there."""
     if toast:
         messages.success(request, toast)
-    return HttpResponseClientRedirect(address) if request.htmx else redirect(address)
+    if request.htmx:
+        return HttpResponseClientRedirect(address)
+    return redirect(address)
 
 
-def stay(request: Visit, toast: str) -> HttpResponse:
-    """Show the page that they are on again."""
+def reload_page(request: PageRequest, toast: str) -> HttpResponse:
+    """Show the current page again, with a message."""
     messages.success(request, toast)
-    return HttpResponseClientRefresh() if request.htmx else redirect("overview")
+    if request.htmx:
+        return HttpResponseClientRefresh()
+    return redirect("overview")
 
 
-def pager(offset: int, size: int, total: int) -> dict[str, int | None]:
+def build_pager(offset: int, size: int, total: int) -> dict[str, int | None]:
+    """Return the numbers that `parts/pager.html` shows."""
     return {
         "first": offset + 1,
         "last": min(offset + size, total),
@@ -98,10 +107,10 @@ def pager(offset: int, size: int, total: int) -> dict[str, int | None]:
     }
 
 
-def _ask_to_sign_in(request: Visit) -> HttpResponse:
+def _ask_to_sign_in(request: PageRequest) -> HttpResponse:
     if request.method == "POST" and request.htmx:
         # Leaving the page would lose what they typed.
         raise Refused(
             ErrorCode.UNAUTHORIZED, "You are signed out. Copy your text, then sign in again."
         )
-    return go(request, "/sign-in/")
+    return redirect_to(request, "/sign-in/")

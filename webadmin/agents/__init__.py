@@ -1,1 +1,1 @@
-"""The doors for programs that do not pass through Django: the WebSocket and MCP."""
+"""The endpoints for programs that do not pass through Django: the WebSocket and MCP."""

@@ -20,7 +20,7 @@ from webadmin import failures
 from webadmin.api.search import Results
 
 T = TypeVar("T")
-Call = Context[Any, Any]
+CallContext = Context[Any, Any]
 
 READS = ToolAnnotations(read_only_hint=True, open_world_hint=False)
 ADDS = ToolAnnotations(destructive_hint=False, idempotent_hint=True, open_world_hint=False)
@@ -45,41 +45,46 @@ class Forgotten(BaseModel):
 
 @server.tool(annotations=READS)
 async def search(
-    query: str, call: Call, limit: Annotated[int, Field(ge=1, le=100)] = 10
+    query: str, call: CallContext, limit: Annotated[int, Field(ge=1, le=100)] = 10
 ) -> Results:
     """Search the user's private memory and the channels that they can read, best match first."""
-    found = await _as_caller(call, lambda who: Results.of(recall.search(who, query, limit=limit)))
+    found = await _run_as_caller(
+        call, lambda identity: Results.from_hits(recall.search(identity, query, limit=limit))
+    )
     for result in found.results:  # The SDK can't send half an emoji.
         result.text, result.author = well_formed(result.text), well_formed(result.author)
-        result.source_id = result.source_id and well_formed(result.source_id)
+        if result.source_id:
+            result.source_id = well_formed(result.source_id)
     return found
 
 
 @server.tool(annotations=ADDS)
-async def remember(text: str, call: Call) -> Remembered:
+async def remember(text: str, call: CallContext) -> Remembered:
     """Keep one fact in the user's private memory. Write it so that it makes sense alone."""
-    fact = await _as_caller(call, lambda who: facts.remember(who, text))
+    fact = await _run_as_caller(call, lambda identity: facts.remember(identity, text))
     return Remembered(id=fact.id, text=fact.text)
 
 
 @server.tool(annotations=REMOVES)
-async def forget(id: str, call: Call) -> Forgotten:
+async def forget(id: str, call: CallContext) -> Forgotten:
     """Remove a memory for good, with all that was made from it. Get its id from search."""
-    gone = await _as_caller(
-        call, lambda who: forgetting.forget(who, audience.get_private_reach(who), [id])
+    gone = await _run_as_caller(
+        call,
+        lambda identity: forgetting.forget(identity, audience.get_private_reach(identity), [id]),
     )
     return Forgotten(ids=[item.id for item in gone])
 
 
+# The SDK publishes this function's name, in the tool's schemas too.
 @server.tool(annotations=READS)
-async def profile(call: Call) -> str:
+async def profile(call: CallContext) -> str:
     """Read what the user wants an assistant always to know about them, as Markdown."""
 
-    def read(who: Identity) -> str:
-        reach = audience.get_private_reach(who)
+    def read(identity: Identity) -> str:
+        reach = audience.get_private_reach(identity)
         return "\n\n".join(pages.read(reach, own.path, "profile").text for own in reach.home)
 
-    return (await _as_caller(call, read)).strip()
+    return (await _run_as_caller(call, read)).strip()
 
 
 async def serve(identity: Identity, scope: Scope, receive: Receive, send: Send) -> None:
@@ -92,7 +97,7 @@ async def serve(identity: Identity, scope: Scope, receive: Receive, send: Send) 
         await manager.handle_request({**scope, "user": identity}, receive, send)
 
 
-async def _as_caller(call: Call, action: Callable[[Identity], T]) -> T:
+async def _run_as_caller(call: CallContext, action: Callable[[Identity], T]) -> T:
     request = call.request_context.request
     assert request is not None  # It is served only over HTTP.
     try:

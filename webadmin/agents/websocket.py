@@ -36,10 +36,11 @@ class Request(BaseModel):
 
 
 async def serve(scope: Scope, receive: Receive, send: Send) -> None:
-    """It takes no cookie, so a page on another site gains nothing by opening it."""
+    """Serve one connection. It takes no cookie, so another site gains nothing by opening it."""
     socket = WebSocket(scope, receive, send)
-    token = auth.token_in(socket.headers.get("authorization", ""))
-    token = token or socket.query_params.get("token", "")  # A browser can't set the header.
+    token = auth.parse_token(socket.headers.get("authorization", ""))
+    if not token:  # A browser can't set the header.
+        token = socket.query_params.get("token", "")
     with suppress(WebSocketDisconnect):
         if scope["path"].rstrip("/") == PATH and await _is_admitted(token):
             await socket.accept()
@@ -56,24 +57,25 @@ async def _is_admitted(token: str) -> bool:
 
 async def _converse(socket: WebSocket, token: str) -> None:
     while (frame := await socket.receive())["type"] == "websocket.receive":
-        async for event in _events(token, frame.get("text") or frame.get("bytes") or ""):
+        async for event in _answer_frame(token, frame.get("text") or frame.get("bytes") or ""):
             await socket.send_text(json.dumps(event))  # Escaped, so half an emoji can go too.
             if event.get("code") == "unauthorized":
                 return await socket.close(POLICY_VIOLATION)
     return None
 
 
-async def _events(token: str, frame: str | bytes) -> AsyncIterator[Event]:
+async def _answer_frame(token: str, frame: str | bytes) -> AsyncIterator[Event]:
     try:
         identity = await dispatch.call(auth.admit, token)  # It may have been revoked since.
-        request = _read(frame)
-        async for event in (_compact if request.type == "compact" else _chat)(identity, request):
+        request = _parse_request(frame)
+        handle = _compact if request.type == "compact" else _chat
+        async for event in handle(identity, request):
             yield event
     except Exception as error:
-        yield _error(failures.explain(error))
+        yield _build_error_event(failures.explain(error))
 
 
-def _read(frame: str | bytes) -> Request:
+def _parse_request(frame: str | bytes) -> Request:
     try:
         return Request.model_validate_json(frame)
     except ValidationError:
@@ -83,9 +85,13 @@ def _read(frame: str | bytes) -> Request:
 async def _chat(identity: Identity, request: Request) -> AsyncIterator[Event]:
     yield {"type": "memory_loading"}
     sent = ""
-    async for update in turns.updates(identity, turns.API, request.message, request.session or ""):
+    async for update in turns.stream_updates(
+        identity, turns.API, request.message, request.session or ""
+    ):
         if not isinstance(update, Draft) and update.problem:
-            yield _error(chat.refusal(update)) | {"session": update.session or None}
+            yield _build_error_event(chat.build_refusal(update)) | {
+                "session": update.session or None
+            }
             continue
         if not update.text.startswith(sent):
             yield {"type": "replace", "text": update.text}
@@ -97,13 +103,17 @@ async def _chat(identity: Identity, request: Request) -> AsyncIterator[Event]:
                 yield {"type": "workflow_resume", **asdict(update.resumed)}
             if update.session and not identity.person.paused:
                 with suppress(NotFound):  # It may have been deleted while the model wrote.
-                    yield _checkpoint(await dispatch.call(_session, identity, update.session))
-            yield {"type": "done", **chat.Answer.of(update).model_dump(mode="json")}
+                    yield _build_checkpoint_event(
+                        await dispatch.call(_get_session, identity, update.session)
+                    )
+            yield {"type": "done", **chat.Answer.from_reply(update).model_dump(mode="json")}
 
 
 async def _compact(identity: Identity, request: Request) -> AsyncIterator[Event]:
     await dispatch.call(limits.charge, identity, "chat")
-    session = await dispatch.call(_session, identity, request.session) if request.session else None
+    session = (
+        await dispatch.call(_get_session, identity, request.session) if request.session else None
+    )
     total, finished = {"summarised": 0, "archived": 0}, False
     while not finished:
         yield {"type": "compaction_progress", **total}
@@ -113,14 +123,16 @@ async def _compact(identity: Identity, request: Request) -> AsyncIterator[Event]
     yield {"type": "done", **total}
 
 
-def _session(identity: Identity, id: str) -> Session:
+def _get_session(identity: Identity, id: str) -> Session:
     return sessions.get(audience.get_private_reach(identity), id)
 
 
-def _checkpoint(session: Session) -> Event:
+def _build_checkpoint_event(session: Session) -> Event:
     return {"type": "checkpoint", "session": session.id, "messages": session.messages}
 
 
-def _error(refusal: Refused) -> Event:
-    waiting = {"retry_after": refusal.retry_after} if refusal.retry_after else {}
-    return {"type": "error", "code": refusal.code, "message": str(refusal), **waiting}
+def _build_error_event(refusal: Refused) -> Event:
+    event: Event = {"type": "error", "code": refusal.code, "message": str(refusal)}
+    if refusal.retry_after:
+        event["retry_after"] = refusal.retry_after
+    return event

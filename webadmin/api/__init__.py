@@ -12,7 +12,7 @@ from webadmin import failures
 from webadmin.api import always_on, chat, facts, pages, search, sessions, tasks
 from webadmin.api.auth import Bearer
 
-SHOWN_MISTAKES = 5
+MAX_FIELD_ERRORS = 5
 
 api = NinjaAPI(
     title="Rosemary",
@@ -24,24 +24,25 @@ api = NinjaAPI(
 )
 for module in (chat, sessions, search, pages, facts, tasks):
     api.add_router("/api/v1", module.router)
-api.add_router("", always_on.router("short"))
-api.add_router("/api", always_on.router("short_api"))
+api.add_router("", always_on.build_router("short"))
+api.add_router("/api", always_on.build_router("short_api"))
 
 
 def _refuse(request: HttpRequest, error: Any) -> HttpResponse:
-    return failures.as_json(_refusal(error))
+    return failures.render_json(_explain(error))
 
 
-def _refusal(error: Exception) -> Refused:
+def _explain(error: Exception) -> Refused:
     if isinstance(error, ValidationError):
-        return Refused(ErrorCode.INVALID, " ".join(map(_mistake, error.errors[:SHOWN_MISTAKES])))
+        sentences = [_describe_field_error(each) for each in error.errors[:MAX_FIELD_ERRORS]]
+        return Refused(ErrorCode.INVALID, " ".join(sentences))
     if isinstance(error, HttpError):
         return Refused(ErrorCode.BAD_REQUEST, "The body must be JSON, in UTF-8.")
     return failures.explain(error)
 
 
-def _mistake(found: dict[str, Any]) -> str:
-    """Ninja's path to a field begins with where it was sent and the view's argument."""
+def _describe_field_error(found: dict[str, Any]) -> str:
+    # Ninja's path to a field begins with where it was sent and the view's argument.
     place, *path = map(str, found["loc"])
     field = ".".join(path[1:] if place == "body" else path) or place
     return f"{field}: {found['msg']}."

@@ -1,5 +1,6 @@
 """The short routes, for clients of Google's always-on memory agent."""
 
+from collections.abc import Callable
 from datetime import datetime
 from typing import Literal, get_type_hints
 
@@ -14,8 +15,8 @@ from bot.errors import ErrorCode, Refused
 from memory.documents import library
 from memory.documents.reading import Read
 from memory.model import ModelError
-from webadmin.api.auth import Call
-from webadmin.api.shapes import replies
+from webadmin.api.auth import ApiRequest
+from webadmin.api.schemas import build_responses
 
 
 class Status(BaseModel):
@@ -83,7 +84,7 @@ class Cleared(BaseModel):
     files_deleted: int = Field(description="Those of them that had been read from a file.")
 
 
-def status(request: Call) -> Status:
+def get_status(request: ApiRequest) -> Status:
     found = always_on.count_totals(request.auth)
     return Status(
         total_memories=found.memories,
@@ -92,22 +93,22 @@ def status(request: Call) -> Status:
     )
 
 
-def memories(request: Call, wanted: Query[Latest]) -> Memories:
+def list_memories(request: ApiRequest, wanted: Query[Latest]) -> Memories:
     """The caller's own documents and current facts, the latest first."""
-    found = [_memory(each) for each in always_on.list_latest(request.auth, wanted.limit)]
+    found = [_serialise_memory(each) for each in always_on.list_latest(request.auth, wanted.limit)]
     return Memories(count=len(found), memories=found)
 
 
-def ingest(request: Call, body: Text) -> Ingested:
-    return _ingested(documents.add_text(request.auth, body.text, body.source or "api"))
+def ingest(request: ApiRequest, body: Text) -> Ingested:
+    return _serialise_ingestion(documents.add_text(request.auth, body.text, body.source or "api"))
 
 
-def upload(request: Call, file: File[UploadedFile]) -> Ingested:
+def upload(request: ApiRequest, file: File[UploadedFile]) -> Ingested:
     limits.charge(request.auth, "command")
-    return _ingested(documents.add_file(request.auth, file.name or "", file.read()))
+    return _serialise_ingestion(documents.add_file(request.auth, file.name or "", file.read()))
 
 
-def consolidate(request: Call) -> Outcome:
+def consolidate(request: ApiRequest) -> Outcome:
     if services.get_upkeep_model() is None:
         return Outcome(status="skipped", response=facts.NO_MODEL)
     return Outcome(
@@ -115,7 +116,7 @@ def consolidate(request: Call) -> Outcome:
     )
 
 
-def query(request: Call, q: str) -> CitedAnswer:
+def query(request: ApiRequest, q: str) -> CitedAnswer:
     """An answer that cites `[Memory N]`. Nothing is stored."""
     try:
         return CitedAnswer(question=q, answer=always_on.answer(request.auth, q))
@@ -123,41 +124,54 @@ def query(request: Call, q: str) -> CitedAnswer:
         raise Refused(ErrorCode.MODEL_FAILED, str(error)) from error
 
 
-def delete(request: Call, body: Deletion) -> Removal:
+def delete(request: ApiRequest, body: Deletion) -> Removal:
     gone = always_on.forget(request.auth, body.memory_id)
     return Removal(status="deleted" if gone else "not_found", memory_id=body.memory_id)
 
 
-def clear(request: Call) -> Cleared:
+def clear(request: ApiRequest) -> Cleared:
     """Forget the caller's own documents and facts. Files in the inbox stay, and are not reread."""
     count, files = always_on.clear(request.auth)
     return Cleared(memories_deleted=count, files_deleted=files)
 
 
-def router(name: str) -> Router:
-    """A new one for each prefix, as operations' ids must differ."""
-    routes = Router(tags=["Short routes"])
-    for view in (status, memories, ingest, upload, consolidate, query, delete, clear):
-        id = f"{name}_{view.__name__}"
-        routes.add_api_operation(
-            f"/{view.__name__}",
-            ["GET" if view in {status, memories, query} else "POST"],
+ROUTES: list[tuple[str, str, Callable[..., BaseModel]]] = [
+    ("GET", "status", get_status),
+    ("GET", "memories", list_memories),
+    ("POST", "ingest", ingest),
+    ("POST", "upload", upload),
+    ("POST", "consolidate", consolidate),
+    ("GET", "query", query),
+    ("POST", "delete", delete),
+    ("POST", "clear", clear),
+]
+
+
+def build_router(id_prefix: str) -> Router:
+    """Build a router for one place to mount the routes, as operations' ids must differ."""
+    router = Router(tags=["Short routes"])
+    for method, name, view in ROUTES:
+        id = f"{id_prefix}_{name}"
+        router.add_api_operation(
+            f"/{name}",
+            [method],
             view,
-            response=replies(get_type_hints(view)["return"]),
+            response=build_responses(get_type_hints(view)["return"]),
             operation_id=id,
+            summary=name.title(),
             url_name=id,
         )
-    return routes
+    return router
 
 
-def _ingested(result: Read) -> Ingested:
+def _serialise_ingestion(result: Read) -> Ingested:
     if result.document.state == library.FAILED:
         raise Refused(ErrorCode.INVALID, documents.describe_result(result))
     number = always_on.get_number(result.document)
     return Ingested(status="ingested", response=documents.describe_result(result), memory_id=number)
 
 
-def _memory(memory: always_on.Memory) -> Memory:
+def _serialise_memory(memory: always_on.Memory) -> Memory:
     links = [Connection(linked_to=n, relationship=kind) for kind, n in memory.connections]
     about = memory.description
     return Memory(

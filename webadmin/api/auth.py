@@ -8,7 +8,7 @@ from bot.errors import ErrorCode, Refused
 from bot.models import Identity
 
 
-class Call(HttpRequest):
+class ApiRequest(HttpRequest):
     """A request whose token has been checked."""
 
     auth: Identity
@@ -16,19 +16,20 @@ class Call(HttpRequest):
 
 class Bearer(HttpBearer):
     def __call__(self, request: HttpRequest) -> Identity:
-        return self.authenticate(request, token_in(request.headers.get("Authorization", "")))
+        return self.authenticate(request, parse_token(request.headers.get("Authorization", "")))
 
     def authenticate(self, request: HttpRequest, token: str) -> Identity:
         return admit(token)
 
 
-def token_in(authorization: str) -> str:
+def parse_token(authorization: str) -> str:
+    """Return the bearer token in an Authorization header, or ""."""
     scheme, _, token = authorization.strip().partition(" ")
     return token.strip() if scheme.lower() == "bearer" else ""
 
 
 def admit(token: str) -> Identity:
-    """The token's holder, who is charged for one request."""
+    """Return the token's holder, and charge them for one request."""
     if (identity := tokens.find_token_holder(token)) is None:
         raise Refused(
             ErrorCode.UNAUTHORIZED, "Send a valid API token, as Authorization: Bearer TOKEN."

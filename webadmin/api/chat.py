@@ -11,8 +11,8 @@ from bot.core import markup
 from bot.errors import ErrorCode, Refused
 from bot.events import Reply
 from webadmin import failures, turns
-from webadmin.api.auth import Call
-from webadmin.api.shapes import replies
+from webadmin.api.auth import ApiRequest
+from webadmin.api.schemas import build_responses
 
 router = Router(tags=["Chat"])
 
@@ -42,7 +42,7 @@ class Answer(BaseModel):
     notes: list[str]
 
     @classmethod
-    def of(cls, reply: Reply) -> "Answer":
+    def from_reply(cls, reply: Reply) -> "Answer":
         sources = [
             Source.model_validate(vars(s) | {"session": s.session or None, "link": s.link or None})
             for s in reply.sources
@@ -51,16 +51,18 @@ class Answer(BaseModel):
         return cls(reply=reply.text, session=session, sources=sources, notes=list(reply.notes))
 
 
-def refusal(reply: Reply) -> Refused:
+def build_refusal(reply: Reply) -> Refused:
     return Refused(
         reply.problem or ErrorCode.INTERNAL, markup.strip_markup(reply.text), reply.retry_after
     )
 
 
-@router.post("/chat", response=replies(Answer))
-def chat(request: Call, body: Question) -> Answer | JsonResponse:
+@router.post("/chat", response=build_responses(Answer))
+def chat(request: ApiRequest, body: Question) -> Answer | JsonResponse:
     """Store a message, and answer it from memory."""
-    reply = async_to_sync(turns.reply)(request.auth, turns.API, body.message, body.session or "")
+    reply = async_to_sync(turns.get_reply)(
+        request.auth, turns.API, body.message, body.session or ""
+    )
     if reply.problem:
-        return failures.as_json(refusal(reply), session=reply.session or None)
-    return Answer.of(reply)
+        return failures.render_json(build_refusal(reply), session=reply.session or None)
+    return Answer.from_reply(reply)

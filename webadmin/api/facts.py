@@ -12,8 +12,8 @@ from bot.actions import facts, forgetting, inbox
 from bot.actions.facts import Card
 from bot.errors import ErrorCode, Refused
 from memory import Item
-from webadmin.api.auth import Call
-from webadmin.api.shapes import Paging, replies
+from webadmin.api.auth import ApiRequest
+from webadmin.api.schemas import Paging, build_responses
 
 router = Router(tags=["Facts"])
 
@@ -88,73 +88,87 @@ class Forgotten(BaseModel):
     matches: list[Match] = Field(description="What fits the query, and has not been forgotten.")
 
 
-@router.get("/memory/facts", response=replies(Facts))
-def listed(request: Call, wanted: Query[Wanted]) -> Facts:
+# The id and summary are published, so they don't follow the function's name.
+@router.get(
+    "/memory/facts",
+    response=build_responses(Facts),
+    operation_id="webadmin_api_facts_listed",
+    summary="Listed",
+)
+def list_facts(request: ApiRequest, wanted: Query[Wanted]) -> Facts:
     """The current facts in all that the caller may read, the latest first."""
     chosen = facts.Filter(
         ["fact"], category=wanted.category, tier=wanted.tier, history=wanted.history
     )
     cards = facts.list_cards(audience.get_private_reach(request.auth), chosen)
     page = cards[wanted.offset : wanted.offset + wanted.limit]
-    return Facts(facts=[_fact(card) for card in page], total=len(cards))
+    return Facts(facts=[_serialise_fact(card) for card in page], total=len(cards))
 
 
-@router.post("/memory/facts", response=replies(Fact))
-def remember(request: Call, body: Statement) -> Fact:
+@router.post("/memory/facts", response=build_responses(Fact))
+def remember(request: ApiRequest, body: Statement) -> Fact:
     fact = facts.remember(request.auth, body.text)
-    return _fact(facts.make_cards(audience.get_private_reach(request.auth), [fact])[0])
+    return _serialise_fact(facts.make_cards(audience.get_private_reach(request.auth), [fact])[0])
 
 
-@router.patch("/memory/facts/{id}", response=replies(Fact))
-def correct(request: Call, id: str, body: Correction) -> Fact:
+@router.patch("/memory/facts/{id}", response=build_responses(Fact))
+def correct(request: ApiRequest, id: str, body: Correction) -> Fact:
     reach = audience.get_private_reach(request.auth)
     fact = facts.get(reach, id)
     if body.text is not None:
         fact = facts.correct(request.auth, reach, id, body.text)
     if body.pinned is not None:
         fact = facts.pin(request.auth, reach, id, body.pinned)
-    return _fact(facts.make_cards(reach, [fact])[0])
+    return _serialise_fact(facts.make_cards(reach, [fact])[0])
 
 
-@router.delete("/memory/facts/{id}", response=replies(Forgotten))
-def delete(request: Call, id: str) -> Forgotten:
+@router.delete("/memory/facts/{id}", response=build_responses(Forgotten))
+def delete(request: ApiRequest, id: str) -> Forgotten:
     """Forget a fact, and the messages that it was learned from."""
     reach = audience.get_private_reach(request.auth)
-    return _receipt(forgetting.forget(request.auth, reach, [facts.get(reach, id).id]), [])
+    return _serialise_forgotten(
+        forgetting.forget(request.auth, reach, [facts.get(reach, id).id]), []
+    )
 
 
-@router.post("/memory/facts/{id}/undo", response=replies(Undone))
-def undo(request: Call, id: str) -> Undone:
+@router.post("/memory/facts/{id}/undo", response=build_responses(Undone))
+def undo(request: ApiRequest, id: str) -> Undone:
     """Reverse the fact's last change. For a new fact, that removes it and keeps its message."""
     return Undone(undone=facts.undo(request.auth, audience.get_private_reach(request.auth), id))
 
 
-@router.post("/memory/forget", response=replies(Forgotten))
-def forget(request: Call, body: Forgetting) -> Forgotten:
+@router.post("/memory/forget", response=build_responses(Forgotten))
+def forget(request: ApiRequest, body: Forgetting) -> Forgotten:
     """Forget items of any kind by id, or find them by a description."""
     reach = audience.get_private_reach(request.auth)
-    ids = [*filter(None, [body.id]), *(body.ids or ())]
+    ids = list(body.ids or ())
+    if body.id:
+        ids.insert(0, body.id)
     if bool(ids) == bool(body.query):
         raise Refused(ErrorCode.INVALID, "Give either id, ids or query.")
     if not body.query:
-        return _receipt(forgetting.forget(request.auth, reach, ids), [])
+        return _serialise_forgotten(forgetting.forget(request.auth, reach, ids), [])
     found, more = forgetting.find_matches(request.auth, reach, body.query, MATCHES)
-    ids = [i.id for i in found if body.confirm and forgetting.has_every_word(i, body.query)]
+    if body.confirm:
+        ids = [item.id for item in found if forgetting.has_every_word(item, body.query)]
     gone = forgetting.forget(request.auth, reach, ids) if ids else []
     went = {item.citation for item in gone}
-    return _receipt(gone, [item for item in found if item.citation not in went], more)
+    return _serialise_forgotten(gone, [item for item in found if item.citation not in went], more)
 
 
-def _receipt(gone: list[Item], matches: list[Item], more: bool = False) -> Forgotten:
+def _serialise_forgotten(gone: list[Item], matches: list[Item], more: bool = False) -> Forgotten:
+    notes = list(inbox.describe_originals(gone))
+    if more:
+        notes.append(forgetting.MORE)
     return Forgotten(
         forgotten=[Entry(id=item.id, kind=item.kind) for item in gone],
         counts=Counter(item.kind for item in gone),
-        notes=[*inbox.describe_originals(gone), *[forgetting.MORE] * more],
+        notes=notes,
         matches=[Match(id=item.id, kind=item.kind, text=item.text) for item in matches],
     )
 
 
-def _fact(card: Card) -> Fact:
+def _serialise_fact(card: Card) -> Fact:
     item = card.item
     fields = {name: value for name, value in vars(card).items() if name not in {"item", "quote"}}
     return Fact(

@@ -7,8 +7,8 @@ from pydantic import BaseModel, RootModel
 
 from bot.access import audience
 from bot.actions import pages
-from webadmin.api.auth import Call
-from webadmin.api.shapes import replies
+from webadmin.api.auth import ApiRequest
+from webadmin.api.schemas import build_responses
 
 router = Router(tags=["Profile and workflows"])
 
@@ -33,37 +33,37 @@ class Workflows(BaseModel):
     workflows: list[Workflow]
 
 
-@router.get("/memory/profile", response=replies(Profile))
-def get_profile(request: Call) -> Profile:
+@router.get("/memory/profile", response=build_responses(Profile))
+def get_profile(request: ApiRequest) -> Profile:
     file = pages.read(audience.get_private_reach(request.auth), "", "profile")
     return Profile(content=file.text, version=file.version or "")
 
 
-@router.put("/memory/profile", response=replies(Profile))
-def put_profile(request: Call, body: Profile) -> Profile:
+@router.put("/memory/profile", response=build_responses(Profile))
+def put_profile(request: ApiRequest, body: Profile) -> Profile:
     file = pages.write(request.auth, request.auth.space, "profile", body.content, body.version)
     return Profile(content=file.text, version=file.version or "")
 
 
-@router.get("/memory/preferences", response=replies(Preferences))
-def get_preferences(request: Call) -> dict[str, Any]:
+@router.get("/memory/preferences", response=build_responses(Preferences))
+def get_preferences(request: ApiRequest) -> dict[str, Any]:
     return pages.read_preferences(request.auth)
 
 
-@router.put("/memory/preferences", response=replies(Preferences))
-def put_preferences(request: Call, body: Preferences) -> dict[str, Any]:
+@router.put("/memory/preferences", response=build_responses(Preferences))
+def put_preferences(request: ApiRequest, body: Preferences) -> dict[str, Any]:
     """Set the keys given and keep the rest. Null removes a key."""
     return pages.update_preferences(request.auth, body.root)
 
 
-@router.get("/memory/workflows", response=replies(Workflows))
-def list_workflows(request: Call) -> Workflows:
+@router.get("/memory/workflows", response=build_responses(Workflows))
+def list_workflows(request: ApiRequest) -> Workflows:
     found = pages.list_workflows(audience.get_private_reach(request.auth))
     return Workflows(workflows=[Workflow(name=each.name, content=each.body) for each in found])
 
 
-@router.post("/memory/workflows", response=replies(Workflow))
-def save_workflow(request: Call, body: Workflow) -> Workflow:
+@router.post("/memory/workflows", response=build_responses(Workflow))
+def save_workflow(request: ApiRequest, body: Workflow) -> Workflow:
     """Add a workflow, or replace the one of that name."""
     saved = pages.save_workflow(request.auth, body.name, body.content)
     return Workflow(name=saved.name, content=saved.body)

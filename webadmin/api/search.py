@@ -8,8 +8,8 @@ from pydantic import BaseModel
 from bot.access import audience, limits
 from bot.actions import recall, sessions
 from memory import Hit
-from webadmin.api.auth import Call
-from webadmin.api.shapes import replies
+from webadmin.api.auth import ApiRequest
+from webadmin.api.schemas import build_responses
 
 router = Router(tags=["Memory"])
 
@@ -40,7 +40,7 @@ class Results(BaseModel):
     notes: list[str]
 
     @classmethod
-    def of(cls, hits: list[Hit]) -> "Results":
+    def from_hits(cls, hits: list[Hit]) -> "Results":
         return cls(
             results=[Result(**recall.serialise_hit(hit)) for hit in hits],
             notes=recall.list_search_notes(),
@@ -67,26 +67,30 @@ class Compacted(BaseModel):
     finished: bool = Field(description="If false, there is more to do: call again.")
 
 
-@router.post("/memory/search", response=replies(Results))
-def search(request: Call, body: Search) -> Results:
+@router.post("/memory/search", response=build_responses(Results))
+def search(request: ApiRequest, body: Search) -> Results:
     """The best matches in all that the caller may read, best first."""
     hits = recall.search(request.auth, body.query, limit=body.limit or 10, kinds=body.kinds or ())
-    return Results.of(hits)
+    return Results.from_hits(hits)
 
 
-@router.get("/memory/stats", response=replies(Stats))
-def stats(request: Call) -> Stats:
+# The id and summary are published, so they don't follow the function's name.
+@router.get(
+    "/memory/stats",
+    response=build_responses(Stats),
+    operation_id="webadmin_api_search_stats",
+    summary="Stats",
+)
+def get_stats(request: ApiRequest) -> Stats:
     counted = recall.get_stats(audience.get_private_reach(request.auth))
     return Stats(**vars(counted), messages=counted.kinds["message"])
 
 
-@router.post("/memory/compact", response=replies(Compacted))
-def compact(request: Call, body: Compaction = EVERYTHING) -> Compacted:
+@router.post("/memory/compact", response=build_responses(Compacted))
+def compact(request: ApiRequest, body: Compaction = EVERYTHING) -> Compacted:
     """Summarise now, without waiting for sessions to fall idle. Originals are kept."""
     limits.charge(request.auth, "chat")
-    session = (
-        sessions.get(audience.get_private_reach(request.auth), body.session)
-        if body.session
-        else None
-    )
+    session = None
+    if body.session:
+        session = sessions.get(audience.get_private_reach(request.auth), body.session)
     return Compacted(**vars(sessions.compact(request.auth, session, COMPACT_SECONDS)))

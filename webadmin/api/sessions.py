@@ -13,8 +13,8 @@ from bot.actions import sessions
 from bot.chat import notices
 from memory.spaces import transcripts
 from memory.spaces.sessions import MAX_TITLE_CHARS
-from webadmin.api.auth import Call
-from webadmin.api.shapes import Paging, replies
+from webadmin.api.auth import ApiRequest
+from webadmin.api.schemas import Paging, build_responses
 
 router = Router(tags=["Sessions"])
 
@@ -48,7 +48,7 @@ class Session(BaseModel):
     archived: bool
 
     @classmethod
-    def of(cls, session: memory.Session, reach: Reach) -> "Session":
+    def from_session(cls, session: memory.Session, reach: Reach) -> "Session":
         return cls(**vars(session), where=reach.names[session.space])
 
 
@@ -73,7 +73,7 @@ class NewMessage(BaseModel):
     at: datetime | None = Field(default=None, description="ISO 8601. UTC if it has no zone.")
     source_id: str | None = Field(default=None, description="Stored once within a session.")
 
-    def stored(self) -> transcripts.Message:
+    def build_stored_message(self) -> transcripts.Message:
         author, source_id = self.author or "", self.source_id or ""
         return transcripts.Message(self.content, self.role, author, self.at, source_id)
 
@@ -96,7 +96,7 @@ class Message(BaseModel):
     link: str | None
 
     @classmethod
-    def of(cls, item: memory.Item) -> "Message":
+    def from_item(cls, item: memory.Item) -> "Message":
         return cls(
             id=item.id,
             role=item.role,
@@ -120,67 +120,69 @@ class Recorded(BaseModel):
     notes: list[str] = Field(description="Says which messages had a secret taken out.")
 
 
-@router.post("/sessions", response=replies(Session))
-def start_session(request: Call, body: NewSession = UNTITLED) -> Session:
+@router.post("/sessions", response=build_responses(Session))
+def start_session(request: ApiRequest, body: NewSession = UNTITLED) -> Session:
     session = sessions.start(request.auth, body.title or "", "api")
-    return Session.of(session, audience.get_private_reach(request.auth))
+    return Session.from_session(session, audience.get_private_reach(request.auth))
 
 
-@router.get("/sessions", response=replies(Sessions))
-def list_sessions(request: Call, query: Query[SessionQuery]) -> Sessions:
+@router.get("/sessions", response=build_responses(Sessions))
+def list_sessions(request: ApiRequest, query: Query[SessionQuery]) -> Sessions:
     """The caller's own sessions and those of the channels that they can read, the latest first."""
     reach = audience.get_private_reach(request.auth)
     wanted = sessions.Filter(platform=query.platform, archived=query.archived)
     found, total = sessions.list_sessions(reach, wanted, query.offset, query.limit)
-    return Sessions(sessions=[Session.of(each, reach) for each in found], total=total)
+    return Sessions(sessions=[Session.from_session(each, reach) for each in found], total=total)
 
 
-@router.get("/sessions/{id}", response=replies(SummarisedSession))
-def get_session(request: Call, id: str) -> SummarisedSession:
+@router.get("/sessions/{id}", response=build_responses(SummarisedSession))
+def get_session(request: ApiRequest, id: str) -> SummarisedSession:
     reach = audience.get_private_reach(request.auth)
     session = sessions.get(reach, id)
     summary = "\n\n".join(part.text for part in sessions.get_summary(reach, session))
-    return SummarisedSession(**dict(Session.of(session, reach)), summary=summary)
+    return SummarisedSession(**dict(Session.from_session(session, reach)), summary=summary)
 
 
-@router.patch("/sessions/{id}", response=replies(Session))
-def change_session(request: Call, id: str, body: SessionChange) -> Session:
+@router.patch("/sessions/{id}", response=build_responses(Session))
+def change_session(request: ApiRequest, id: str, body: SessionChange) -> Session:
     reach = audience.get_private_reach(request.auth)
     session = sessions.get(reach, id)
     if body.title is not None:
         sessions.rename(request.auth, session, body.title)
     if body.archived is not None:
         sessions.set_archived(request.auth, session, body.archived)
-    return Session.of(sessions.get(reach, id), reach)
+    return Session.from_session(sessions.get(reach, id), reach)
 
 
-@router.delete("/sessions/{id}", response=replies(Deleted))
-def delete_session(request: Call, id: str) -> Deleted:
+@router.delete("/sessions/{id}", response=build_responses(Deleted))
+def delete_session(request: ApiRequest, id: str) -> Deleted:
     """Forget the session, and all that was made from it."""
     sessions.delete(request.auth, sessions.get(audience.get_private_reach(request.auth), id))
     return Deleted(id=id)
 
 
-@router.post("/sessions/{id}/archive", response=replies(Session))
-def archive_session(request: Call, id: str) -> Session:
+@router.post("/sessions/{id}/archive", response=build_responses(Session))
+def archive_session(request: ApiRequest, id: str) -> Session:
     """An archived session stays searchable, and a new message reopens it."""
     return change_session(request, id, SessionChange(archived=True))
 
 
-@router.get("/sessions/{id}/messages", response=replies(Messages))
-def list_messages(request: Call, id: str, query: Query[Paging]) -> Messages:
+@router.get("/sessions/{id}/messages", response=build_responses(Messages))
+def list_messages(request: ApiRequest, id: str, query: Query[Paging]) -> Messages:
     """In the order in which they were stored."""
     reach = audience.get_private_reach(request.auth)
     page = sessions.read_messages(reach, sessions.get(reach, id), query.offset, query.limit)
-    return Messages(messages=[*map(Message.of, page.items)], total=page.total)
+    return Messages(messages=[Message.from_item(item) for item in page.items], total=page.total)
 
 
-@router.post("/sessions/{id}/messages", response=replies(Recorded))
-def record_messages(request: Call, id: str, body: NewMessages) -> Recorded:
+@router.post("/sessions/{id}/messages", response=build_responses(Recorded))
+def record_messages(request: ApiRequest, id: str, body: NewMessages) -> Recorded:
     """Store one message, or a list of them, without answering."""
     given = body.root if isinstance(body.root, list) else [body.root]
     session = sessions.get(audience.get_private_reach(request.auth), id)
-    added = sessions.record(request.auth, session, [message.stored() for message in given])
+    added = sessions.record(
+        request.auth, session, [message.build_stored_message() for message in given]
+    )
     ids = [item.id for item in added.items]
     notes = notices.describe_redactions([message.content for message in given])
     return Recorded(ids=ids, new=added.new, skipped=len(ids) - added.new, notes=notes)

@@ -9,9 +9,9 @@ from pydantic import BaseModel
 from bot.actions import tasks
 from memory import Item
 from memory.learning import lessons
-from memory.spaces.tasks import Task as Stored
-from webadmin.api.auth import Call
-from webadmin.api.shapes import replies
+from memory.spaces.tasks import Task as StoredTask
+from webadmin.api.auth import ApiRequest
+from webadmin.api.schemas import build_responses
 
 router = Router(tags=["Tasks"])
 
@@ -54,36 +54,44 @@ class Similar(BaseModel):
     results: list[Lesson]
 
 
-@router.post("/tasks", response=replies(Task))
-def record(request: Call, body: NewTask) -> Task:
-    return _task(tasks.record(request.auth, body.input, body.output or "", body.status or ""))
+@router.post("/tasks", response=build_responses(Task))
+def record(request: ApiRequest, body: NewTask) -> Task:
+    return _serialise_task(
+        tasks.record(request.auth, body.input, body.output or "", body.status or "")
+    )
 
 
-@router.get("/tasks/similar", response=replies(Similar))
-def similar(request: Call, problem: Query[Problem]) -> Similar:
+# The id and summary are published, so they don't follow the function's name.
+@router.get(
+    "/tasks/similar",
+    response=build_responses(Similar),
+    operation_id="webadmin_api_tasks_similar",
+    summary="Similar",
+)
+def find_similar(request: ApiRequest, problem: Query[Problem]) -> Similar:
     """The lessons from problems like this one, best first."""
     hits = tasks.find_similar(request.auth, problem.q, problem.limit)
-    return Similar(results=[_lesson(hit.item) for hit in hits])
+    return Similar(results=[_serialise_lesson(hit.item) for hit in hits])
 
 
-@router.patch("/tasks/{id}", response=replies(Task))
-def revise(request: Call, id: str, body: Change) -> Task:
-    return _task(tasks.revise(request.auth, id, body.input, body.output, body.status))
+@router.patch("/tasks/{id}", response=build_responses(Task))
+def revise(request: ApiRequest, id: str, body: Change) -> Task:
+    return _serialise_task(tasks.revise(request.auth, id, body.input, body.output, body.status))
 
 
-@router.post("/tasks/{id}/distill", response=replies(Lesson))
-def distill(request: Call, id: str) -> Lesson:
+@router.post("/tasks/{id}/distill", response=build_responses(Lesson))
+def distill(request: ApiRequest, id: str) -> Lesson:
     """Draw a solved task's lesson now. Upkeep does so otherwise."""
-    return _lesson(tasks.distil(request.auth, id))
+    return _serialise_lesson(tasks.distil(request.auth, id))
 
 
-def _task(task: Stored) -> Task:
+def _serialise_task(task: StoredTask) -> Task:
     return Task(
         id=task.id, input=task.input, output=task.output, status=task.status, at=task.item.at
     )
 
 
-def _lesson(item: Item) -> Lesson:
+def _serialise_lesson(item: Item) -> Lesson:
     problem, worked = lessons.parts(item)
     taught_by = [*(source.id for source in item.sources), *item.confirmed_by]
     return Lesson(

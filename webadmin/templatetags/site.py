@@ -30,16 +30,16 @@ FORMATS = {  # Of imports, where no session has that as its platform.
 }
 
 
-@register.simple_tag
-def icon(name: str) -> SafeString:
+@register.simple_tag(name="icon")
+def render_icon(name: str) -> SafeString:
     sprite = static("site/vendor/icons.svg")
     return format_html(
         '<svg class="icon" aria-hidden="true"><use href="{}#{}"/></svg>', sprite, name
     )
 
 
-@register.inclusion_tag("parts/nav.html", takes_context=True)
-def nav(
+@register.inclusion_tag("parts/nav.html", takes_context=True, name="nav")
+def render_nav_link(
     context: template.RequestContext, route: str, label: str, picture: str, key: str = ""
 ) -> dict[str, object]:
     address, here = reverse(route), context.request.path
@@ -48,15 +48,18 @@ def nav(
     return {"address": address, "current": current, **named}
 
 
-@register.simple_tag
-def link(route: str, *arguments: str, **query: object) -> str:
-    """A route's address, with those of the query's values that are not empty."""
+@register.simple_tag(name="link")
+def build_url(route: str, *arguments: str, **query: object) -> str:
+    """Return a route's address, with those of the query's values that are not empty."""
     given = {name: value for name, value in query.items() if value}
-    return reverse(route, args=arguments) + (f"?{urlencode(given)}" if given else "")
+    address = reverse(route, args=arguments)
+    if given:
+        return f"{address}?{urlencode(given)}"
+    return address
 
 
-@register.filter
-def when(at: datetime | None) -> SafeString | str:
+@register.filter(name="when")
+def format_time(at: datetime | None) -> SafeString | str:
     if not at:
         return ""
     at, now = timezone.localtime(at), timezone.localtime()
@@ -69,27 +72,27 @@ def when(at: datetime | None) -> SafeString | str:
     return format_html('<time datetime="{}" title="{}">{}</time>', at.isoformat(), full, shown)
 
 
-@register.filter
-def figure(count: int) -> str:
+@register.filter(name="figure")
+def format_count(count: int) -> str:
     return f"{count:,}"
 
 
-@register.filter
-def platform(name: str) -> str:
+@register.filter(name="platform")
+def format_platform(name: str) -> str:
     return (PLATFORMS | FORMATS).get(name, name.title())
 
 
-@register.filter
-def hue(name: str) -> int:
-    """One of six colours, always the same for a name."""
+@register.filter(name="hue")
+def pick_hue(name: str) -> int:
+    """Pick one of six colours, always the same for a name."""
     return sum(map(ord, name)) % 6
 
 
-@register.filter
-def spaced(name: str) -> str:
+@register.filter(name="spaced")
+def replace_underscores(name: str) -> str:
     return name.replace("_", " ")
 
 
-@register.filter
-def arrivals(person: object) -> Sequence[outbox.Arrival]:
+@register.filter(name="arrivals")
+def list_arrivals(person: object) -> Sequence[outbox.Arrival]:
     return outbox.list_waiting(person.main) if isinstance(person, Person) else []

@@ -19,12 +19,12 @@ from bot.actions import account, erasure, exports
 from bot.models import CodePurpose
 from memory.model import ModelError
 from webadmin import forms
-from webadmin.visitor import Visit, go, page
+from webadmin.visitor import PageRequest, redirect_to, require_sign_in
 
 
-@page()
-def show(request: Visit) -> HttpResponse:
-    identity = request.me.identity
+@require_sign_in()
+def show_account(request: PageRequest) -> HttpResponse:
+    identity = request.visitor.identity
     linked = people.list_linked(identity)
     context = {
         "identities": linked,
@@ -42,24 +42,24 @@ def show(request: Visit) -> HttpResponse:
     return render(request, "account/page.html", context)
 
 
-@page("POST")
-def link_code(request: Visit) -> HttpResponse:
-    code = tokens.issue_link_code(request.me.identity.person)
+@require_sign_in("POST")
+def issue_link_code(request: PageRequest) -> HttpResponse:
+    code = tokens.issue_link_code(request.visitor.identity.person)
     minutes = tokens.LIFETIMES[CodePurpose.LINK].seconds // 60
     return render(request, "account/code.html", {"code": code, "minutes": minutes})
 
 
-@page("POST")
-def unlink(request: Visit) -> HttpResponse:
+@require_sign_in("POST")
+def unlink(request: PageRequest) -> HttpResponse:
     data = forms.read(request, forms.UnlinkForm)
-    account.unlink(request.me.identity, data["identity"])
+    account.unlink(request.visitor.identity, data["identity"])
     auth.logout(request)
-    return go(request, reverse("sign-in"), "Unlinked. Both accounts are signed out.")
+    return redirect_to(request, reverse("sign-in"), "Unlinked. Both accounts are signed out.")
 
 
-@page("POST")
-def create_token(request: Visit) -> HttpResponse:
-    identity = request.me.identity
+@require_sign_in("POST")
+def create_token(request: PageRequest) -> HttpResponse:
+    identity = request.visitor.identity
     data = forms.read(request, forms.TokenForm)
     token = account.create_token(identity, data["label"])
     return render(
@@ -67,15 +67,15 @@ def create_token(request: Visit) -> HttpResponse:
     )
 
 
-@page("POST")
-def revoke_token(request: Visit, id: int) -> HttpResponse:
-    account.revoke_token(request.me.identity, id)
-    return _back(request, "The token is revoked.")
+@require_sign_in("POST")
+def revoke_token(request: PageRequest, id: int) -> HttpResponse:
+    account.revoke_token(request.visitor.identity, id)
+    return _redirect_to_account(request, "The token is revoked.")
 
 
-@page("POST")
-def password(request: Visit) -> HttpResponse:
-    person = request.me.identity.person
+@require_sign_in("POST")
+def change_password(request: PageRequest) -> HttpResponse:
+    person = request.visitor.identity.person
     data = forms.read(request, forms.PasswordForm)
     if data["remove"]:
         account.remove_password(person)
@@ -85,58 +85,62 @@ def password(request: Visit) -> HttpResponse:
         toast = "Password set."
     request.user = person
     auth.update_session_auth_hash(request, person)
-    return _back(request, f"{toast} Other browsers are signed out.")
+    return _redirect_to_account(request, f"{toast} Other browsers are signed out.")
 
 
-@page("POST")
-def model_key(request: Visit) -> HttpResponse:
-    identity = request.me.identity
+@require_sign_in("POST")
+def change_model_key(request: PageRequest) -> HttpResponse:
+    identity = request.visitor.identity
     data = forms.read(request, forms.ModelKeyForm)
     if data["remove"]:
         model_keys.delete(identity)
-        return _back(request, "Your key is removed.")
+        return _redirect_to_account(request, "Your key is removed.")
     limits.charge(identity, "chat")
     model_keys.save(identity, data["key"], data["model"])
-    return _back(request, "The key works, and is saved.")
+    return _redirect_to_account(request, "The key works, and is saved.")
 
 
-@page("POST")
-def pause(request: Visit) -> HttpResponse:
+@require_sign_in("POST")
+def set_paused(request: PageRequest) -> HttpResponse:
     paused = forms.read(request, forms.PauseForm)["paused"]
-    people.set_paused(request.me.identity, paused)
-    return _back(request, "Paused. Nothing you say is stored." if paused else "Resumed.")
+    people.set_paused(request.visitor.identity, paused)
+    return _redirect_to_account(
+        request, "Paused. Nothing you say is stored." if paused else "Resumed."
+    )
 
 
-@page("POST")
-def export(request: Visit) -> StreamingHttpResponse:
-    limits.charge(request.me.identity, "chat")
+@require_sign_in("POST")
+def export(request: PageRequest) -> StreamingHttpResponse:
+    limits.charge(request.visitor.identity, "chat")
     with ExitStack() as on_failure:
         # In the home, which is private and, unlike /tmp, meant to be encrypted.
         archive = on_failure.enter_context(TemporaryFile(dir=settings.HOME))
-        exports.write(request.me.identity, archive)
+        exports.write(request.visitor.identity, archive)
         on_failure.pop_all()
     headers = {
         "Content-Disposition": f'attachment; filename="{exports.make_file_name()}"',
         "Content-Length": str(archive.seek(0, os.SEEK_END)),
     }
-    return StreamingHttpResponse(_chunks(archive), content_type="application/zip", headers=headers)
+    return StreamingHttpResponse(
+        _read_chunks(archive), content_type="application/zip", headers=headers
+    )
 
 
-@page("POST")
-def erase(request: Visit) -> HttpResponse:
+@require_sign_in("POST")
+def erase(request: PageRequest) -> HttpResponse:
     forms.read(request, forms.ConfirmErasureForm)
-    erasure.erase_person(request.me.identity, request.me.identity.person)
+    erasure.erase_person(request.visitor.identity, request.visitor.identity.person)
     auth.logout(request)
-    return go(request, reverse("sign-in"), "Your memory and your account are erased.")
+    return redirect_to(request, reverse("sign-in"), "Your memory and your account are erased.")
 
 
-async def _chunks(file: IO[bytes]) -> AsyncIterator[bytes]:
-    """Django would read a plain file into memory whole before sending any of it."""
+async def _read_chunks(file: IO[bytes]) -> AsyncIterator[bytes]:
+    """Yield the file in pieces, and close it. Django would read a plain file whole first."""
     with file:
         file.seek(0)
         while chunk := await asyncio.to_thread(file.read, 2**20):
             yield chunk
 
 
-def _back(request: Visit, toast: str) -> HttpResponse:
-    return go(request, reverse("account"), toast)
+def _redirect_to_account(request: PageRequest, toast: str) -> HttpResponse:
+    return redirect_to(request, reverse("account"), toast)

@@ -11,8 +11,8 @@ from bot.models import CodePurpose
 from bot.operations import setup
 from webadmin import forms
 
-WRONG = "That user name and password don't match."
-SPENT = "That link has been used, or has expired. Ask for a new one."
+WRONG_PASSWORD = "That user name and password don't match."
+SPENT_LINK = "That link has been used, or has expired. Ask for a new one."
 
 
 @require_http_methods(["GET", "HEAD", "POST"])
@@ -20,31 +20,31 @@ def sign_in(request: HttpRequest) -> HttpResponse:
     if request.method != "POST":
         if request.user.is_authenticated:
             return redirect("overview")
-        return _form(request)
+        return _render_sign_in(request)
     data = forms.read(request, forms.SignInForm)
     name = account.normalise_username(data["username"])
-    limits.charge_sign_in(_address(request), f"name {name}")
+    limits.charge_sign_in(_get_address_key(request), f"name {name}")
     person = auth.authenticate(request, username=name, password=data["password"])
     if person is None:
-        return _form(request, WRONG)
+        return _render_sign_in(request, WRONG_PASSWORD)
     auth.login(request, person)
     return redirect("overview")
 
 
 @require_http_methods(["GET", "HEAD", "POST"])
 def redeem(request: HttpRequest, code: str) -> HttpResponse:
-    """Only a POST spends the link, as chat clients fetch links to preview them."""
+    """Sign in by a link. Only a POST spends it, as chat clients fetch links to preview them."""
     if request.method != "POST":
         if tokens.is_live(CodePurpose.SIGN_IN, code):
-            return render(request, "entry/redeem.html")
+            return render(request, "auth/redeem.html")
     elif person := tokens.redeem(CodePurpose.SIGN_IN, code):
         first = person.last_login is None
         auth.login(request, person)
         if first and person.operator and setup.is_bare():
             return redirect("setup")
         return redirect("overview")
-    limits.charge_sign_in(_address(request))
-    return _form(request, SPENT)
+    limits.charge_sign_in(_get_address_key(request))
+    return _render_sign_in(request, SPENT_LINK)
 
 
 @require_POST
@@ -53,15 +53,15 @@ def sign_out(request: HttpRequest) -> HttpResponse:
     return redirect("sign-in")
 
 
-def _form(request: HttpRequest, problem: str = "") -> HttpResponse:
+def _render_sign_in(request: HttpRequest, problem: str = "") -> HttpResponse:
     configured = platforms.list_configured() or ["discord"]
     context = {
         "problem": problem,
         "commands": sorted({platforms.get_command_name(name) for name in configured}),
         "username": forms.read(request, forms.SignInForm)["username"],
     }
-    return render(request, "entry/sign_in.html", context, status=403 if problem else 200)
+    return render(request, "auth/sign_in.html", context, status=403 if problem else 200)
 
 
-def _address(request: HttpRequest) -> str:
+def _get_address_key(request: HttpRequest) -> str:
     return f"address {request.META.get('REMOTE_ADDR')}"

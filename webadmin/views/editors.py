@@ -15,12 +15,12 @@ from memory import Space
 from memory.errors import Conflict
 from memory.spaces.preferences import KNOWN
 from webadmin import forms, markdown
-from webadmin.templatetags.site import link
-from webadmin.visitor import Visit, go, page
+from webadmin.templatetags.site import build_url
+from webadmin.visitor import PageRequest, redirect_to, require_sign_in
 
 
 @dataclass(frozen=True)
-class Page:
+class PageHelp:
     purpose: str
     example: str
 
@@ -33,61 +33,61 @@ class PreferenceField:
 
 
 PAGES = {
-    "profile": Page(
+    "profile": PageHelp(
         "What Rosemary should always keep in mind. It is part of every answer here.",
         "I work on the payments team, in Lisbon.\n\nI like short answers, with the command first.",
     ),
-    "workflows": Page(
+    "workflows": PageHelp(
         "Steps that Rosemary follows when a message calls for them. Begin each with ## and a name.",
         "## Release\n\n1. Tag the commit.\n2. Write the notes.\n3. Tell #announcements.",
     ),
-    "commands": Page(
+    "commands": PageHelp(
         "Commands worth keeping, recalled when you ask for one. Begin each with ## and a name.",
         "## Tail the logs\n\n`journalctl -fu rosemary`",
     ),
-    "snippets": Page(
+    "snippets": PageHelp(
         "Text and code that you reuse, recalled when it fits. Begin each with ## and a name.",
         "## Out of office\n\nI'm away until Monday. For anything urgent, ask in #support.",
     ),
 }
 
 
-@page("GET", "POST")
-def editor(request: Visit, name: str) -> HttpResponse:
+@require_sign_in("GET", "POST")
+def edit_page(request: PageRequest, name: str) -> HttpResponse:
     if name not in PAGES:
         raise Http404
-    me = request.me
+    visitor = request.visitor
     data = forms.read(request, forms.EditorForm)
-    space = pages.get_space(me.reach, data["space"])
+    space = pages.get_space(visitor.reach, data["space"])
     conflict = False
     if request.method == "POST":
         try:
-            pages.write(me.identity, space, name, data["text"], data["version"])
-            return go(request, link("editor", name, space=space), "Saved.")
+            pages.write(visitor.identity, space, name, data["text"], data["version"])
+            return redirect_to(request, build_url("editor", name, space=space), "Saved.")
         except Conflict:
             conflict = True
-    file = pages.read(me.reach, space.path, name)
-    context = _frame(request, name, space) | {
+    file = pages.read(visitor.reach, space.path, name)
+    context = _build_frame_context(request, name, space) | {
         "file": file,
         "text": data["text"] if conflict else file.text,
         "conflict": conflict,
-        "writable": rights.manages(me.identity, space),
+        "writable": rights.manages(visitor.identity, space),
         "about": PAGES[name],
     }
     template = "editors/form.html" if request.htmx else "editors/page.html"
     return render(request, template, context, status=409 if conflict else 200)
 
 
-@page("POST")
-def preview(request: Visit) -> HttpResponse:
+@require_sign_in("POST")
+def preview(request: PageRequest) -> HttpResponse:
     data = forms.read(request, forms.PreviewForm)
     return HttpResponse(markdown.render(data["text"]))
 
 
-@page("GET", "POST")
-def preferences(request: Visit) -> HttpResponse:
-    """Only the fields that were changed are saved, so an edit to another one survives."""
-    identity = request.me.identity
+@require_sign_in("GET", "POST")
+def edit_preferences(request: PageRequest) -> HttpResponse:
+    """Show or save the preferences. Only changed fields are saved, so other edits survive."""
+    identity = request.visitor.identity
     stored = pages.read_preferences(identity)
     fields = {}
     for key in KNOWN:
@@ -106,26 +106,26 @@ def preferences(request: Visit) -> HttpResponse:
         conflict = any(field.conflict for field in fields.values())
         if not conflict:
             pages.update_preferences(identity, changes)
-            return go(request, reverse("preferences"), "Saved.")
-    context = _frame(request, "preferences", identity.space) | {
+            return redirect_to(request, reverse("preferences"), "Saved.")
+    context = _build_frame_context(request, "preferences", identity.space) | {
         "fields": fields,
         "others": {key: value for key, value in stored.items() if key not in KNOWN}.items(),
-        "zones": _zones(),
+        "zones": _list_time_zones(),
     }
     template = "editors/preferences_form.html" if request.htmx else "editors/preferences.html"
     return render(request, template, context, status=409 if conflict else 200)
 
 
-def _frame(request: Visit, name: str, space: Space) -> dict[str, Any]:
+def _build_frame_context(request: PageRequest, name: str, space: Space) -> dict[str, Any]:
     return {
         "name": name,
         "names": list(PAGES),
         "space": space,
-        "where": request.me.reach.names[space],
-        "identities": people.list_linked(request.me.identity),
+        "where": request.visitor.reach.names[space],
+        "identities": people.list_linked(request.visitor.identity),
     }
 
 
 @cache
-def _zones() -> list[str]:
+def _list_time_zones() -> list[str]:
     return sorted(available_timezones())

@@ -11,39 +11,41 @@ from bot.actions import documents, inbox
 from bot.actions.imports import learn, run, uploads
 from bot.models import ImportState
 from webadmin import forms
-from webadmin.visitor import Visit, go, page, pager
+from webadmin.visitor import PageRequest, build_pager, redirect_to, require_sign_in
 
-PAGE = 30
+PAGE_SIZE = 30
 PARTS = 40
 UNDATED = datetime.max.replace(tzinfo=UTC)  # Documents with no date are listed first.
 
 
-@page()
-def listing(request: Visit) -> HttpResponse:
-    me = request.me
+@require_sign_in()
+def list_documents(request: PageRequest) -> HttpResponse:
+    visitor = request.visitor
     offset = forms.read(request, forms.PagingForm)["offset"]
-    dropped = inbox.list_statuses(me.identity)
+    dropped = inbox.list_statuses(visitor.identity)
     shown = {(each.space, each.id) for each in dropped}
     stored = [
         each
-        for each in documents.list_documents(me.reach.spaces)
+        for each in documents.list_documents(visitor.reach.spaces)
         if (each.space, each.id) not in shown
     ]
     found = sorted([*dropped, *stored], key=lambda each: each.at or UNDATED, reverse=True)
     context = {
-        "documents": [(each, me.reach.names[each.space]) for each in found[offset : offset + PAGE]],
-        "pager": pager(offset, PAGE, len(found)),
-        "inbox": inbox.get_folder(me.identity),
+        "documents": [
+            (each, visitor.reach.names[each.space]) for each in found[offset : offset + PAGE_SIZE]
+        ],
+        "pager": build_pager(offset, PAGE_SIZE, len(found)),
+        "inbox": inbox.get_folder(visitor.identity),
     }
     template = "files/documents.html" if request.htmx else "files/page.html"
     return render(request, template, context)
 
 
-@page()
-def document(request: Visit, id: str) -> HttpResponse:
-    me = request.me
+@require_sign_in()
+def show_document(request: PageRequest, id: str) -> HttpResponse:
+    visitor = request.visitor
     data = forms.read(request, forms.DocumentForm)
-    found = documents.get(me.reach, id, data["space"])
+    found = documents.get(visitor.reach, id, data["space"])
     parts, description = documents.read_contents(found)
     if not parts:  # Its last passage has just been forgotten, or it could not be read.
         return redirect("files")
@@ -53,38 +55,40 @@ def document(request: Visit, id: str) -> HttpResponse:
         offset = position // PARTS * PARTS
     context = {
         "document": found,
-        "where": me.reach.names[found.space],
+        "where": visitor.reach.names[found.space],
         "description": description,
         "parts": [
             (p, p.author.removeprefix(found.name).lstrip(", "))
             for p in parts[offset : offset + PARTS]
         ],
         "around": around,
-        "pager": pager(offset, PARTS, len(parts)),
-        "removable": documents.may_forget(me.identity, found),
+        "pager": build_pager(offset, PARTS, len(parts)),
+        "removable": documents.may_forget(visitor.identity, found),
     }
     return render(request, "files/document.html", context)
 
 
-@page("POST")
-def forget(request: Visit, id: str) -> HttpResponse:
+@require_sign_in("POST")
+def forget_document(request: PageRequest, id: str) -> HttpResponse:
     query = forms.validate(forms.DocumentForm(request.GET))
-    found = documents.get(request.me.reach, id, query["space"])
-    gone = documents.forget(request.me.identity, found)
-    return go(request, reverse("files"), " ".join(["Forgotten.", *inbox.describe_originals(gone)]))
+    found = documents.get(request.visitor.reach, id, query["space"])
+    gone = documents.forget(request.visitor.identity, found)
+    return redirect_to(
+        request, reverse("files"), " ".join(["Forgotten.", *inbox.describe_originals(gone)])
+    )
 
 
-@page("POST")
-def paste(request: Visit) -> HttpResponse:
+@require_sign_in("POST")
+def paste(request: PageRequest) -> HttpResponse:
     data = forms.read(request, forms.PasteForm)
-    result = documents.add_text(request.me.identity, data["text"], data["name"])
-    return go(request, reverse("files"), documents.describe_result(result))
+    result = documents.add_text(request.visitor.identity, data["text"], data["name"])
+    return redirect_to(request, reverse("files"), documents.describe_result(result))
 
 
-@page("POST")
-def upload(request: Visit) -> HttpResponse:
-    """One piece of a file. Large files come in several, so that no request need be large."""
-    identity = request.me.identity
+@require_sign_in("POST")
+def upload(request: PageRequest) -> HttpResponse:
+    """Take one piece of a file. Large files come in several, so that no request is large."""
+    identity = request.visitor.identity
     data = forms.read(request, forms.UploadForm)
     piece, purpose = data["file"], data["purpose"]
     rights.require_unpaused(identity)
@@ -107,25 +111,27 @@ def upload(request: Visit) -> HttpResponse:
         path.unlink(missing_ok=True)
 
 
-@page()
-def history(request: Visit) -> HttpResponse:
-    found = run.list_imports(request.me.identity).exclude(state=ImportState.UNDONE)[:PAGE]
+@require_sign_in()
+def list_imports(request: PageRequest) -> HttpResponse:
+    found = run.list_imports(request.visitor.identity).exclude(state=ImportState.UNDONE)[:PAGE_SIZE]
     context = {"imports": [(each, learn.is_under_way(each)) for each in found]}
     template = "files/imports.html" if request.htmx else "files/history.html"
     return render(request, template, context)
 
 
-@page("POST")
-def undo(request: Visit, id: str) -> HttpResponse:
-    count = run.take_back(run.get(request.me.identity, id))
-    return go(request, reverse("imports"), f"Undone. Items removed: {count:,}.")
+@require_sign_in("POST")
+def undo_import(request: PageRequest, id: str) -> HttpResponse:
+    count = run.take_back(run.get(request.visitor.identity, id))
+    return redirect_to(request, reverse("imports"), f"Undone. Items removed: {count:,}.")
 
 
-@page("GET", "POST")
-def learn_from_import(request: Visit, id: str) -> HttpResponse:
-    record = run.get(request.me.identity, id)
+@require_sign_in("GET", "POST")
+def learn_from_import(request: PageRequest, id: str) -> HttpResponse:
+    record = run.get(request.visitor.identity, id)
     if request.method == "POST":
         learn.begin(record)
-        return go(request, reverse("imports"), "Learning has begun. It goes on in the background.")
+        return redirect_to(
+            request, reverse("imports"), "Learning has begun. It goes on in the background."
+        )
     context = {"record": record, "estimate": learn.estimate(record)}
     return render(request, "files/learn.html", context)

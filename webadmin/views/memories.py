@@ -13,21 +13,21 @@ from bot.actions import facts, forgetting, inbox, pages, recall
 from bot.core import services
 from bot.errors import ErrorCode, Refused
 from webadmin import forms
-from webadmin.templatetags.site import link
-from webadmin.visitor import Visit, go, page, pager, stay
+from webadmin.templatetags.site import build_url
+from webadmin.visitor import PageRequest, build_pager, redirect_to, reload_page, require_sign_in
 
 CARDS = 24
 SUGGESTED = 100
 
 
-@page()
-def listing(request: Visit) -> HttpResponse:
-    me = request.me
+@require_sign_in()
+def list_memories(request: PageRequest) -> HttpResponse:
+    visitor = request.visitor
     data = forms.read(request, forms.MemoryFilterForm)
     offset = data["offset"]
     wanted = facts.Filter(
         kinds=[each for each in facts.CARD_KINDS if data["kind"] in {"", each}],
-        spaces=me.select_spaces(data["where"]),
+        spaces=visitor.select_spaces(data["where"]),
         category=data["category"],
         entity=data["entity"],
         topic=data["topic"],
@@ -37,7 +37,7 @@ def listing(request: Visit) -> HttpResponse:
         since=data["since"],
         until=data["until"],
     )
-    every = facts.list_cards(me.reach, facts.Filter(history=True))
+    every = facts.list_cards(visitor.reach, facts.Filter(history=True))
     words = data["q"].casefold()
     found = [
         card
@@ -46,12 +46,12 @@ def listing(request: Visit) -> HttpResponse:
     ]
     context = {
         "cards": found[offset : offset + CARDS],
-        "pager": pager(offset, CARDS, len(found)),
+        "pager": build_pager(offset, CARDS, len(found)),
         "any": bool(every),
         "kinds": facts.CARD_KINDS,
-        "categories": _commonest(card.category for card in every if card.item.kind == "fact"),
-        "entities": _commonest(name for card in every for name in card.entities),
-        "topics": _commonest(name for card in every for name in card.topics),
+        "categories": _list_commonest(card.category for card in every if card.item.kind == "fact"),
+        "entities": _list_commonest(name for card in every for name in card.entities),
+        "topics": _list_commonest(name for card in every for name in card.topics),
         "narrowed": any(
             value for name, value in request.GET.items() if name not in {"q", "offset"}
         ),
@@ -60,78 +60,85 @@ def listing(request: Visit) -> HttpResponse:
     return render(request, template, context)
 
 
-@page()
-def open_item(request: Visit) -> HttpResponse:
-    """Where a card, a source or a search result leads."""
-    me = request.me
-    item = recall.get_item(me.reach, forms.read(request, forms.ItemForm)["id"])
+@require_sign_in()
+def open_item(request: PageRequest) -> HttpResponse:
+    """Show the item behind a card, a source or a search result, or redirect to its page."""
+    visitor = request.visitor
+    item = recall.get_item(visitor.reach, forms.read(request, forms.ItemForm)["id"])
     if item.session:
-        start = item.sources[0] if item.kind == "summary" and item.sources else item
-        return redirect(link("session", item.session, around=start.id))
+        around = item.id
+        if item.kind == "summary" and item.sources:
+            around = item.sources[0].id
+        return redirect(build_url("session", item.session, around=around))
     document = str(item.details.get("document", ""))
     if item.kind == "document" and re.fullmatch("[0-9a-z]+", document):
-        return redirect(link("document", document, space=item.space, around=item.id))
+        return redirect(build_url("document", document, space=item.space, around=item.id))
     if item.kind in {"profile", "workflow"}:
-        return redirect(link("editor", pages.find_page(item), space=item.space))
+        return redirect(build_url("editor", pages.find_page(item), space=item.space))
     context = {
         "item": item,
-        "where": me.reach.names[item.space],
-        "changeable": rights.may_change(me.identity, item),
+        "where": visitor.reach.names[item.space],
+        "changeable": rights.may_change(visitor.identity, item),
     }
     if item.kind in facts.CARD_KINDS:
-        receipt = facts.get_receipt(me.reach, item.id)
-        context |= {"receipt": receipt, "sources": recall.make_sources(receipt.sources, me.reach)}
+        receipt = facts.get_receipt(visitor.reach, item.id)
+        context |= {
+            "receipt": receipt,
+            "sources": recall.make_sources(receipt.sources, visitor.reach),
+        }
     return render(request, "memories/item.html", context)
 
 
-@page("POST")
-def remember(request: Visit) -> HttpResponse:
+@require_sign_in("POST")
+def remember(request: PageRequest) -> HttpResponse:
     data = forms.read(request, forms.FactForm)
-    facts.remember(request.me.identity, data["text"])
-    return go(request, reverse("memories"), "Remembered in your private memory.")
+    facts.remember(request.visitor.identity, data["text"])
+    return redirect_to(request, reverse("memories"), "Remembered in your private memory.")
 
 
-@page("POST")
-def correct(request: Visit) -> HttpResponse:
+@require_sign_in("POST")
+def correct(request: PageRequest) -> HttpResponse:
     data = forms.read(request, forms.FactForm)
-    facts.correct(request.me.identity, request.me.reach, data["id"], data["text"])
-    return stay(request, "Corrected.")
+    facts.correct(request.visitor.identity, request.visitor.reach, data["id"], data["text"])
+    return reload_page(request, "Corrected.")
 
 
-@page("POST")
-def pin(request: Visit) -> HttpResponse:
+@require_sign_in("POST")
+def pin(request: PageRequest) -> HttpResponse:
     data = forms.read(request, forms.PinForm)
-    facts.pin(request.me.identity, request.me.reach, data["id"], data["pinned"])
-    return stay(request, "Pinned, so it won't fade." if data["pinned"] else "Unpinned.")
+    facts.pin(request.visitor.identity, request.visitor.reach, data["id"], data["pinned"])
+    return reload_page(request, "Pinned, so it won't fade." if data["pinned"] else "Unpinned.")
 
 
-@page("POST")
-def undo(request: Visit) -> HttpResponse:
+@require_sign_in("POST")
+def undo(request: PageRequest) -> HttpResponse:
     data = forms.read(request, forms.ItemForm)
-    undone = facts.undo(request.me.identity, request.me.reach, data["id"])
+    undone = facts.undo(request.visitor.identity, request.visitor.reach, data["id"])
     if undone in {"added", "superseded"}:
-        return go(request, reverse("memories"), "Undone. The fact is gone.")
-    return stay(request, "Undone.")
+        return redirect_to(request, reverse("memories"), "Undone. The fact is gone.")
+    return reload_page(request, "Undone.")
 
 
-@page("POST")
-def forget(request: Visit) -> HttpResponse:
+@require_sign_in("POST")
+def forget(request: PageRequest) -> HttpResponse:
     data = forms.read(request, forms.ForgetForm)
-    gone = forgetting.forget(request.me.identity, request.me.reach, [data["id"]])
+    gone = forgetting.forget(request.visitor.identity, request.visitor.reach, [data["id"]])
     toast = " ".join(
         ["Forgotten, with all that was made from it.", *inbox.describe_originals(gone)]
     )
     if data["leave"]:
-        return go(request, reverse("memories"), toast)
-    return stay(request, toast)
+        return redirect_to(request, reverse("memories"), toast)
+    return reload_page(request, toast)
 
 
-@page("POST")
-def consolidate(request: Visit) -> HttpResponse:
+@require_sign_in("POST")
+def consolidate(request: PageRequest) -> HttpResponse:
     if services.get_upkeep_model() is None:
         raise Refused(ErrorCode.CONFLICT, facts.NO_MODEL)
-    return stay(request, facts.describe_consolidation(facts.consolidate(request.me.identity)))
+    return reload_page(
+        request, facts.describe_consolidation(facts.consolidate(request.visitor.identity))
+    )
 
 
-def _commonest(names: Iterable[str]) -> list[str]:
+def _list_commonest(names: Iterable[str]) -> list[str]:
     return sorted(name for name, _ in Counter(names).most_common(SUGGESTED))

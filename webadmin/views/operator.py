@@ -15,51 +15,51 @@ from bot.operations import health, setup, spending
 from bot.platforms import adapters
 from webadmin import charts, forms
 from webadmin.forms import INTENT
-from webadmin.visitor import Visit, go, page, pager
+from webadmin.visitor import PageRequest, build_pager, redirect_to, require_sign_in
 
 PEOPLE = 25
 
 
-@page(operator=True)
-def status(request: Visit) -> HttpResponse:
-    identity = request.me.identity
+@require_sign_in(operator=True)
+def show_status(request: PageRequest) -> HttpResponse:
+    identity = request.visitor.identity
     offset = forms.read(request, forms.PagingForm)["offset"]
     spent = spending.spending(identity)
     context: dict[str, Any] = {"activity": health.activity(identity), "spending": spent}
-    context["token_days"] = charts.daily(spent.daily)
+    context["token_days"] = charts.build_daily_bars(spent.daily)
     if request.htmx:
         return render(request, "operator/activity.html", context)
     census = health.census(identity, offset, PEOPLE)
-    context |= {"census": census, "pager": pager(offset, PEOPLE, census.total)}
+    context |= {"census": census, "pager": build_pager(offset, PEOPLE, census.total)}
     return render(request, "operator/status.html", context)
 
 
-@page(operator=True)
-def storage(request: Visit) -> HttpResponse:
-    found = health.storage(request.me.identity)
-    context = {"storage": found, "bars": charts.bars(found.used)}
+@require_sign_in(operator=True)
+def show_storage(request: PageRequest) -> HttpResponse:
+    found = health.storage(request.visitor.identity)
+    context = {"storage": found, "bars": charts.build_bars(found.used)}
     return render(request, "operator/storage.html", context)
 
 
-@page("POST", operator=True)
-def retry(request: Visit) -> HttpResponse:
-    health.retry(request.me.identity)
-    return go(request, reverse("status"), "The failed jobs will be tried again now.")
+@require_sign_in("POST", operator=True)
+def retry_jobs(request: PageRequest) -> HttpResponse:
+    health.retry(request.visitor.identity)
+    return redirect_to(request, reverse("status"), "The failed jobs will be tried again now.")
 
 
-@page("GET", "POST", operator=True)
-def erase(request: Visit) -> HttpResponse:
+@require_sign_in("GET", "POST", operator=True)
+def erase_person(request: PageRequest) -> HttpResponse:
     data = forms.read(request, forms.PersonForm)
-    person = health.person(request.me.identity, data["person"])
+    person = health.person(request.visitor.identity, data["person"])
     if request.method == "GET":
         return render(request, "operator/erase.html", {"person": person})
     forms.read(request, forms.ConfirmErasureForm)
-    erasure.erase_person(request.me.identity, person)
-    return go(request, reverse("status"), "That person is erased.")
+    erasure.erase_person(request.visitor.identity, person)
+    return redirect_to(request, reverse("status"), "That person is erased.")
 
 
-@page(operator=True)
-def first_run(request: Visit) -> HttpResponse:
+@require_sign_in(operator=True)
+def show_setup(request: PageRequest) -> HttpResponse:
     names = [*setup.MODEL_SETTINGS, INTENT, *chain.from_iterable(platforms.TOKENS.values())]
     provider = setup.current_provider()
     address, key = setup.PROVIDERS[provider].settings
@@ -80,22 +80,25 @@ def first_run(request: Visit) -> HttpResponse:
     return render(request, "operator/setup.html", context)
 
 
-@page("POST", operator=True)
-def model(request: Visit) -> HttpResponse:
+@require_sign_in("POST", operator=True)
+def set_up_model(request: PageRequest) -> HttpResponse:
     data = forms.read(request, forms.ModelSetupForm)
     if data["remove"]:
-        setup.disconnect(request.me.identity, "model")
-        return go(request, reverse("setup"), "The saved model is removed.")
+        setup.disconnect(request.visitor.identity, "model")
+        return redirect_to(request, reverse("setup"), "The saved model is removed.")
     setup.choose_model(
-        request.me.identity, data["provider"], data["model"], data["address"], data["key"]
+        request.visitor.identity, data["provider"], data["model"], data["address"], data["key"]
     )
-    return go(request, reverse("setup"), "The model answered, and is saved.")
+    return redirect_to(request, reverse("setup"), "The model answered, and is saved.")
 
 
-@page("GET", "POST", operator=True)
-def bot(request: Visit, platform: str) -> HttpResponse:
-    """GET gives its state, and with `check`, what the platform says is missing."""
-    identity = request.me.identity
+@require_sign_in("GET", "POST", operator=True)
+def set_up_platform(request: PageRequest, platform: str) -> HttpResponse:
+    """Connect or disconnect a platform.
+
+    GET shows its state, or with `check`, what the platform says is missing.
+    """
+    identity = request.visitor.identity
     if platform not in platforms.TOKENS:
         raise Http404
     data = forms.read(request, forms.PlatformSetupForm)
@@ -107,9 +110,11 @@ def bot(request: Visit, platform: str) -> HttpResponse:
         return render(request, "operator/state.html", {"process": process})
     if data["remove"]:
         setup.disconnect(identity, platform)
-        return go(request, reverse("setup"), f"{platform.title()}'s saved tokens are removed.")
+        return redirect_to(
+            request, reverse("setup"), f"{platform.title()}'s saved tokens are removed."
+        )
     names = list(platforms.TOKENS[platform])
     if platform == "discord":
         names.append(INTENT)
     setup.connect(identity, platform, {name: data[name] for name in names})
-    return go(request, reverse("setup"), f"Saved. Connecting to {platform.title()}.")
+    return redirect_to(request, reverse("setup"), f"Saved. Connecting to {platform.title()}.")

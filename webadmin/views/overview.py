@@ -9,8 +9,8 @@ from django.utils import timezone
 from bot.actions import facts, recall, sessions
 from bot.operations import setup
 from webadmin import charts
-from webadmin.views.sessions import rows
-from webadmin.visitor import Visit, page
+from webadmin.views.sessions import build_rows
+from webadmin.visitor import PageRequest, require_sign_in
 
 DAYS = 30
 RECENT = 5
@@ -21,9 +21,9 @@ TIERS = {
 }
 
 
-@page()
-def overview(request: Visit) -> HttpResponse:
-    reach = request.me.reach
+@require_sign_in()
+def show_overview(request: PageRequest) -> HttpResponse:
+    reach = request.visitor.reach
     stats = recall.get_stats(reach)
     today = datetime.combine(timezone.localdate(), time(), timezone.get_current_timezone())
     edges = [today + timedelta(days=step) for step in range(1 - DAYS, 2)]
@@ -35,10 +35,10 @@ def overview(request: Visit) -> HttpResponse:
         "stats": stats,
         "empty": not any(stats.kinds.values()),
         "bare": setup.is_bare(),
-        "days": charts.daily(dict(zip(edges, daily, strict=False))),
+        "days": charts.build_daily_bars(dict(zip(edges, daily, strict=False))),
         "lately": sum(daily),
-        "tiers": charts.bars({name: tiers[tier] for tier, name in TIERS.items()}),
-        "sessions": rows(reach, recent),
+        "tiers": charts.build_bars({name: tiers[tier] for tier, name in TIERS.items()}),
+        "sessions": build_rows(reach, recent),
         "total": total,
         "cards": facts.make_cards(reach, known[:RECENT]),
         "memories": len(known),

@@ -9,40 +9,40 @@ from django.shortcuts import render
 from bot.actions import recall
 from memory.search.snippets import snippet
 from webadmin import forms
-from webadmin.visitor import Visit, Visitor, page
+from webadmin.visitor import PageRequest, Visitor, require_sign_in
 
 RESULTS = 30
 
 
-@page()
-def search(request: Visit) -> HttpResponse:
+@require_sign_in()
+def search(request: PageRequest) -> HttpResponse:
     data = forms.read(request, forms.SearchForm)
     context = {"query": data["q"], "kinds": recall.KINDS}
     if data["q"]:
-        context |= _found(request.me, data)
+        context |= _find_results(request.visitor, data)
     template = "search/results.html" if request.htmx else "search/page.html"
     return render(request, template, context)
 
 
-def _found(me: Visitor, data: dict[str, Any]) -> dict[str, Any]:
+def _find_results(visitor: Visitor, data: dict[str, Any]) -> dict[str, Any]:
     started = time.perf_counter()
     query, kind = data["q"], data["kind"]
-    spaces = me.select_spaces(data["where"])
+    spaces = visitor.select_spaces(data["where"])
     if not spaces:
         return {}
     hits = recall.search(
-        me.identity,
+        visitor.identity,
         query,
         limit=RESULTS,
         kinds=[kind] if kind else [],
-        reach=me.reach,
+        reach=visitor.reach,
         author=data["author"],
         spaces=spaces,
         since=data["since"],
         until=data["until"],
     )
     took = (time.perf_counter() - started) * 1000
-    sources = recall.make_sources([hit.item for hit in hits], me.reach)
+    sources = recall.make_sources([hit.item for hit in hits], visitor.reach)
     results = [
         {"hit": hit, "source": source, "pieces": snippet(hit.item.text, query)}
         for hit, source in zip(hits, sources, strict=True)

@@ -13,7 +13,7 @@ from bot.actions import recall, sessions
 from memory import Item, Session
 from webadmin import forms
 from webadmin.templatetags.site import PLATFORMS
-from webadmin.visitor import Visit, go, page, pager
+from webadmin.visitor import PageRequest, build_pager, redirect_to, require_sign_in
 
 SESSIONS = 25
 MESSAGES = 50
@@ -21,33 +21,33 @@ COMPACT_SECONDS = 2
 STATES = {"active": False, "archived": True}
 
 
-def rows(reach: Reach, found: Iterable[Session]) -> list[dict[str, Any]]:
+def build_rows(reach: Reach, found: Iterable[Session]) -> list[dict[str, Any]]:
     return [vars(session) | {"where": reach.names[session.space]} for session in found]
 
 
-def with_sources(reach: Reach, items: Iterable[Item]) -> list[dict[str, Any]]:
+def attach_sources(reach: Reach, items: Iterable[Item]) -> list[dict[str, Any]]:
     return [
         {"item": item, "sources": recall.make_sources(recall.list_cited(reach, item), reach)}
         for item in items
     ]
 
 
-@page()
-def listing(request: Visit) -> HttpResponse:
-    me = request.me
+@require_sign_in()
+def list_sessions(request: PageRequest) -> HttpResponse:
+    visitor = request.visitor
     data = forms.read(request, forms.SessionFilterForm)
     offset = data["offset"]
     wanted = sessions.Filter(
-        me.select_spaces(data["where"]),
+        visitor.select_spaces(data["where"]),
         data["platform"],
         archived=STATES.get(data["state"]),
         since=data["since"],
         until=data["until"],
     )
-    found, total = sessions.list_sessions(me.reach, wanted, offset, SESSIONS)
+    found, total = sessions.list_sessions(visitor.reach, wanted, offset, SESSIONS)
     context = {
-        "sessions": rows(me.reach, found),
-        "pager": pager(offset, SESSIONS, total),
+        "sessions": build_rows(visitor.reach, found),
+        "pager": build_pager(offset, SESSIONS, total),
         "platforms": PLATFORMS,
         "filtered": any(request.GET.values()),
     }
@@ -55,56 +55,60 @@ def listing(request: Visit) -> HttpResponse:
     return render(request, template, context)
 
 
-@page()
-def transcript(request: Visit, id: str) -> HttpResponse:
-    me = request.me
+@require_sign_in()
+def show_transcript(request: PageRequest, id: str) -> HttpResponse:
+    visitor = request.visitor
     data = forms.read(request, forms.TranscriptForm)
     around = data["around"]
-    session = sessions.get(me.reach, id)
-    shown = sessions.read_messages(me.reach, session, data["offset"], MESSAGES, around)
-    manages = rights.manages(me.identity, session.space)
-    said = with_sources(me.reach, shown.items)
+    session = sessions.get(visitor.reach, id)
+    shown = sessions.read_messages(visitor.reach, session, data["offset"], MESSAGES, around)
+    manages = rights.manages(visitor.identity, session.space)
+    said = attach_sources(visitor.reach, shown.items)
     for each in said:
-        each["removable"] = manages or rights.is_author(me.identity, each["item"])
+        each["removable"] = manages or rights.is_author(visitor.identity, each["item"])
     context = {
-        "session": rows(me.reach, [session])[0],
+        "session": build_rows(visitor.reach, [session])[0],
         "said": said,
-        "summary": sessions.get_summary_beside(me.reach, session, shown.items),
-        "pager": pager(shown.offset, MESSAGES, shown.total),
+        "summary": sessions.get_summary_beside(visitor.reach, session, shown.items),
+        "pager": build_pager(shown.offset, MESSAGES, shown.total),
         "around": around,
         "manages": manages,
     }
     return render(request, "sessions/transcript.html", context)
 
 
-@page("POST")
-def rename(request: Visit, id: str) -> HttpResponse:
+@require_sign_in("POST")
+def rename(request: PageRequest, id: str) -> HttpResponse:
     data = forms.read(request, forms.RenameForm)
-    sessions.rename(request.me.identity, sessions.get(request.me.reach, id), data["title"])
-    return go(request, reverse("session", args=[id]), "Renamed.")
+    sessions.rename(
+        request.visitor.identity, sessions.get(request.visitor.reach, id), data["title"]
+    )
+    return redirect_to(request, reverse("session", args=[id]), "Renamed.")
 
 
-@page("POST")
-def archive(request: Visit, id: str) -> HttpResponse:
+@require_sign_in("POST")
+def archive(request: PageRequest, id: str) -> HttpResponse:
     archived = forms.read(request, forms.ArchiveForm)["archived"]
-    sessions.set_archived(request.me.identity, sessions.get(request.me.reach, id), archived)
+    sessions.set_archived(
+        request.visitor.identity, sessions.get(request.visitor.reach, id), archived
+    )
     toast = "Archived. It stays searchable." if archived else "Reopened."
-    return go(request, reverse("session", args=[id]), toast)
+    return redirect_to(request, reverse("session", args=[id]), toast)
 
 
-@page("POST")
-def compact(request: Visit, id: str) -> HttpResponse:
-    """One slice. While there is more, the reply shows the progress and asks for the next."""
-    session = sessions.get(request.me.reach, id)
-    report = sessions.compact(request.me.identity, session, COMPACT_SECONDS)
+@require_sign_in("POST")
+def compact(request: PageRequest, id: str) -> HttpResponse:
+    """Compact one slice. While there is more, the reply shows progress and asks for the next."""
+    session = sessions.get(request.visitor.reach, id)
+    report = sessions.compact(request.visitor.identity, session, COMPACT_SECONDS)
     done = forms.read(request, forms.CompactForm)["done"] + report.summarised
     if not report.finished:
         return render(request, "sessions/progress.html", {"session": session, "done": done})
     toast = f"Messages summarised: {done:,}." if done else "The summary is up to date."
-    return go(request, reverse("session", args=[id]), toast)
+    return redirect_to(request, reverse("session", args=[id]), toast)
 
 
-@page("POST")
-def delete(request: Visit, id: str) -> HttpResponse:
-    sessions.delete(request.me.identity, sessions.get(request.me.reach, id))
-    return go(request, reverse("sessions"), "The session is forgotten.")
+@require_sign_in("POST")
+def delete(request: PageRequest, id: str) -> HttpResponse:
+    sessions.delete(request.visitor.identity, sessions.get(request.visitor.reach, id))
+    return redirect_to(request, reverse("sessions"), "The session is forgotten.")

@@ -1,4 +1,4 @@
-"""The shapes that several routes share."""
+"""The schemas that several routes share."""
 
 from typing import Any
 
@@ -18,6 +18,6 @@ class Paging(Schema):
     limit: int = Field(default=100, ge=1, le=1000)
 
 
-def replies(shape: Any) -> dict[Any, Any]:
-    """A route's `response`: this on success, and the common error otherwise."""
-    return {200: shape, ERRORS: Error}
+def build_responses(schema: Any) -> dict[Any, Any]:
+    """Return a route's `response`: this schema on success, and the common error otherwise."""
+    return {200: schema, ERRORS: Error}
