@@ -1,5 +1,7 @@
 """Documents and imports: bringing them in, seeing how they went, and taking everything out."""
 
+from datetime import UTC, datetime
+
 from django.http import HttpResponse, JsonResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
@@ -7,117 +9,129 @@ from django.urls import reverse
 from bot.access import limits, rights
 from bot.actions import documents, inbox
 from bot.actions.imports import learn, run, uploads
-from bot.errors import ErrorCode, Refused
 from bot.models import ImportState
-from webadmin.visitor import Visit, go, is_partial, number, page, pager, typed
+from webadmin import forms
+from webadmin.visitor import PageRequest, build_pager, redirect_to, require_sign_in
 
-PAGE = 30
+PAGE_SIZE = 30
 PARTS = 40
+UNDATED = datetime.max.replace(tzinfo=UTC)  # Documents with no date are listed first.
 
 
-@page()
-def listing(request: Visit) -> HttpResponse:
-    me, offset = request.me, number(request, "offset") or 0
-    dropped = inbox.list_statuses(me.identity)
+@require_sign_in()
+def list_documents(request: PageRequest) -> HttpResponse:
+    visitor = request.visitor
+    offset = forms.read(request, forms.PagingForm)["offset"]
+    dropped = inbox.list_statuses(visitor.identity)
     shown = {(each.space, each.id) for each in dropped}
     stored = [
         each
-        for each in documents.list_documents(me.reach.spaces)
+        for each in documents.list_documents(visitor.reach.spaces)
         if (each.space, each.id) not in shown
     ]
-    found = sorted([*dropped, *stored], key=lambda each: -each.at.timestamp() if each.at else -1e18)
+    found = sorted([*dropped, *stored], key=lambda each: each.at or UNDATED, reverse=True)
     context = {
-        "documents": [(each, me.reach.names[each.space]) for each in found[offset : offset + PAGE]],
-        "pager": pager(offset, PAGE, len(found)),
-        "inbox": inbox.get_folder(me.identity),
+        "documents": [
+            (each, visitor.reach.names[each.space]) for each in found[offset : offset + PAGE_SIZE]
+        ],
+        "pager": build_pager(offset, PAGE_SIZE, len(found)),
+        "inbox": inbox.get_folder(visitor.identity),
     }
-    return render(request, f"files/{'documents' if is_partial(request) else 'page'}.html", context)
+    template = "files/documents.html" if request.htmx else "files/page.html"
+    return render(request, template, context)
 
 
-@page()
-def document(request: Visit, id: str) -> HttpResponse:
-    me = request.me
-    found = documents.get(me.reach, id, request.GET.get("space", ""))
+@require_sign_in()
+def show_document(request: PageRequest, id: str) -> HttpResponse:
+    visitor = request.visitor
+    data = forms.read(request, forms.DocumentForm)
+    found = documents.get(visitor.reach, id, data["space"])
     parts, description = documents.read_contents(found)
     if not parts:  # Its last passage has just been forgotten, or it could not be read.
         return redirect("files")
-    around = typed(request, "around")
-    position = next((at for at, part in enumerate(parts) if part.id == around), 0)
-    offset = position // PARTS * PARTS if around else number(request, "offset") or 0
+    around, offset = data["around"], data["offset"]
+    if around:
+        position = next((at for at, part in enumerate(parts) if part.id == around), 0)
+        offset = position // PARTS * PARTS
     context = {
         "document": found,
-        "where": me.reach.names[found.space],
+        "where": visitor.reach.names[found.space],
         "description": description,
         "parts": [
             (p, p.author.removeprefix(found.name).lstrip(", "))
             for p in parts[offset : offset + PARTS]
         ],
         "around": around,
-        "pager": pager(offset, PARTS, len(parts)),
-        "removable": documents.may_forget(me.identity, found),
+        "pager": build_pager(offset, PARTS, len(parts)),
+        "removable": documents.may_forget(visitor.identity, found),
     }
     return render(request, "files/document.html", context)
 
 
-@page("POST")
-def forget(request: Visit, id: str) -> HttpResponse:
-    found = documents.get(request.me.reach, id, request.GET.get("space", ""))
-    gone = documents.forget(request.me.identity, found)
-    return go(request, reverse("files"), " ".join(["Forgotten.", *inbox.describe_originals(gone)]))
+@require_sign_in("POST")
+def forget_document(request: PageRequest, id: str) -> HttpResponse:
+    query = forms.validate(forms.DocumentForm(request.GET))
+    found = documents.get(request.visitor.reach, id, query["space"])
+    gone = documents.forget(request.visitor.identity, found)
+    return redirect_to(
+        request, reverse("files"), " ".join(["Forgotten.", *inbox.describe_originals(gone)])
+    )
 
 
-@page("POST")
-def paste(request: Visit) -> HttpResponse:
-    result = documents.add_text(request.me.identity, typed(request, "text"), typed(request, "name"))
-    return go(request, reverse("files"), documents.describe_result(result))
+@require_sign_in("POST")
+def paste(request: PageRequest) -> HttpResponse:
+    data = forms.read(request, forms.PasteForm)
+    result = documents.add_text(request.visitor.identity, data["text"], data["name"])
+    return redirect_to(request, reverse("files"), documents.describe_result(result))
 
 
-@page("POST")
-def upload(request: Visit) -> HttpResponse:
-    """One piece of a file. Large files come in several, so that no request need be large."""
-    identity, purpose = request.me.identity, typed(request, "purpose")
-    piece = request.FILES.get("file")
-    if piece is None or isinstance(piece, list):
-        raise Refused(ErrorCode.INVALID, "Choose a file.")
+@require_sign_in("POST")
+def upload(request: PageRequest) -> HttpResponse:
+    """Take one piece of a file. Large files come in several, so that no request is large."""
+    identity = request.visitor.identity
+    data = forms.read(request, forms.UploadForm)
+    piece, purpose = data["file"], data["purpose"]
     rights.require_unpaused(identity)
-    start = number(request, "offset") or 0
-    most = documents.MAX_BYTES if purpose == "document" else uploads.MAX_BYTES
-    path = uploads.stage(identity, typed(request, "upload"), start, piece.chunks(), most)
-    if typed(request, "more"):
+    max_bytes = documents.MAX_BYTES if purpose == "document" else uploads.MAX_BYTES
+    path = uploads.stage(identity, data["upload"], data["offset"], piece.chunks(), max_bytes)
+    if data["more"]:
         return JsonResponse({})
     try:
         limits.charge(identity, "command")
         if purpose == "document":
-            result = documents.add_file(identity, piece.name or "", path.read_bytes())
+            result = documents.add_file(identity, piece.name, path.read_bytes())
             return JsonResponse(
                 {"message": documents.describe_result(result), "state": result.document.state}
             )
-        if typed(request, "dry"):
-            return JsonResponse({"message": uploads.dry_run(identity, piece.name or "", path)})
-        uploads.submit(identity, piece.name or "", path)
+        if data["dry"]:
+            return JsonResponse({"message": uploads.dry_run(identity, piece.name, path)})
+        uploads.submit(identity, piece.name, path)
         return JsonResponse({"message": f"{piece.name} has arrived, and is being imported."})
     finally:
         path.unlink(missing_ok=True)
 
 
-@page()
-def history(request: Visit) -> HttpResponse:
-    found = run.list_imports(request.me.identity).exclude(state=ImportState.UNDONE)[:PAGE]
+@require_sign_in()
+def list_imports(request: PageRequest) -> HttpResponse:
+    found = run.list_imports(request.visitor.identity).exclude(state=ImportState.UNDONE)[:PAGE_SIZE]
     context = {"imports": [(each, learn.is_under_way(each)) for each in found]}
-    return render(request, f"files/{'imports' if is_partial(request) else 'history'}.html", context)
+    template = "files/imports.html" if request.htmx else "files/history.html"
+    return render(request, template, context)
 
 
-@page("POST")
-def undo(request: Visit, id: str) -> HttpResponse:
-    count = run.take_back(run.get(request.me.identity, id))
-    return go(request, reverse("imports"), f"Undone. Items removed: {count:,}.")
+@require_sign_in("POST")
+def undo_import(request: PageRequest, id: str) -> HttpResponse:
+    count = run.take_back(run.get(request.visitor.identity, id))
+    return redirect_to(request, reverse("imports"), f"Undone. Items removed: {count:,}.")
 
 
-@page("GET", "POST")
-def learn_from_import(request: Visit, id: str) -> HttpResponse:
-    record = run.get(request.me.identity, id)
+@require_sign_in("GET", "POST")
+def learn_from_import(request: PageRequest, id: str) -> HttpResponse:
+    record = run.get(request.visitor.identity, id)
     if request.method == "POST":
         learn.begin(record)
-        return go(request, reverse("imports"), "Learning has begun. It goes on in the background.")
+        return redirect_to(
+            request, reverse("imports"), "Learning has begun. It goes on in the background."
+        )
     context = {"record": record, "estimate": learn.estimate(record)}
     return render(request, "files/learn.html", context)

@@ -8,35 +8,41 @@ from django.shortcuts import render
 
 from bot.actions import recall
 from memory.search.snippets import snippet
-from webadmin.visitor import Visit, days, is_partial, page, typed
+from webadmin import forms
+from webadmin.visitor import PageRequest, Visitor, require_sign_in
 
 RESULTS = 30
 
 
-@page()
-def search(request: Visit) -> HttpResponse:
-    query = typed(request, "q")
-    context = {"query": query, "kinds": recall.KINDS} | (_found(request, query) if query else {})
-    return render(request, f"search/{'results' if is_partial(request) else 'page'}.html", context)
+@require_sign_in()
+def search(request: PageRequest) -> HttpResponse:
+    data = forms.read(request, forms.SearchForm)
+    context = {"query": data["q"], "kinds": recall.KINDS}
+    if data["q"]:
+        context |= _find_results(request.visitor, data)
+    template = "search/results.html" if request.htmx else "search/page.html"
+    return render(request, template, context)
 
 
-def _found(request: Visit, query: str) -> dict[str, Any]:
-    me, started = request.me, time.perf_counter()
-    spaces, kind = me.spaces(typed(request, "where")), typed(request, "kind")
+def _find_results(visitor: Visitor, data: dict[str, Any]) -> dict[str, Any]:
+    started = time.perf_counter()
+    query, kind = data["q"], data["kind"]
+    spaces = visitor.select_spaces(data["where"])
     if not spaces:
         return {}
     hits = recall.search(
-        me.identity,
+        visitor.identity,
         query,
         limit=RESULTS,
         kinds=[kind] if kind else [],
-        reach=me.reach,
-        author=typed(request, "author"),
+        reach=visitor.reach,
+        author=data["author"],
         spaces=spaces,
-        **days(request),
+        since=data["since"],
+        until=data["until"],
     )
     took = (time.perf_counter() - started) * 1000
-    sources = recall.make_sources([hit.item for hit in hits], me.reach)
+    sources = recall.make_sources([hit.item for hit in hits], visitor.reach)
     results = [
         {"hit": hit, "source": source, "pieces": snippet(hit.item.text, query)}
         for hit, source in zip(hits, sources, strict=True)
