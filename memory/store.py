@@ -8,6 +8,7 @@ from pathlib import Path
 from memory.context import builder
 from memory.context.builder import Context, Turn
 from memory.formats.items import Item
+from memory.formats.kinds import Role
 from memory.formats.layout import Space
 from memory.index.catalog import Catalog
 from memory.index.embeddings.embedder import DEFAULT_MODEL, Embedder
@@ -16,6 +17,7 @@ from memory.search import ranking
 from memory.search.query import Hit, Query
 from memory.spaces import facts, sessions, tasks, transcripts
 from memory.spaces.sessions import Session
+from memory.spaces.tasks import TaskStatus
 from memory.spaces.transcripts import Message
 from memory.upkeep import compaction, embedding, forgetting
 
@@ -45,7 +47,7 @@ class Store:
         session: Session,
         text: str,
         *,
-        role: str = "user",
+        role: str = Role.USER,
         author: str = "",
         at: datetime | None = None,
         source_id: str = "",
@@ -90,7 +92,7 @@ class Store:
 
     def finish_task(self, task: Item, output: str) -> Item:
         found = tasks.get(self._catalog, [task.space], task.id)
-        return lessons.revise_task(self._catalog, found, None, output, "solved").item
+        return lessons.revise_task(self._catalog, found, None, output, TaskStatus.SOLVED).item
 
     def distill_task(self, task: Item) -> Item:
         """The lesson of a solved task. One that is nearly the same as an older one joins it."""

@@ -8,6 +8,7 @@ from datetime import UTC, datetime, tzinfo
 
 from memory.context import neighbours, pinned
 from memory.formats.items import Item
+from memory.formats.kinds import ItemKind, Role
 from memory.formats.layout import Space
 from memory.index.catalog import Catalog
 from memory.index.terms import terms
@@ -17,6 +18,7 @@ from memory.search import ranking
 from memory.search.query import MAX_QUERY_CHARS, Query, keywords
 from memory.search.snippets import SCANNED_CHARS, snippet
 from memory.spaces import pages, transcripts
+from memory.text import make_well_formed
 
 DEFAULT_BUDGET = 3000  # Leaves room for an answer in the 4,096 tokens that local servers give.
 RECENT_TURNS = 20
@@ -144,7 +146,7 @@ def _latest(catalog: Catalog, turn: Turn) -> list[Item]:
     return [
         item
         for item in page.items
-        if item.id != turn.id and item.role in {"user", "assistant"} and item.text.strip()
+        if item.id != turn.id and item.role in {Role.USER, Role.ASSISTANT} and item.text.strip()
         if not item.details.get("quoted")
     ]
 
@@ -158,9 +160,13 @@ def _recall(catalog: Catalog, turn: Turn, skip: set[str]) -> tuple[list[Item], l
     wanted = turn.text if turn.search is None else turn.search
     query = Query(wanted, 2 * RECALLED, skip=skip, asker=turn.asker, timezone=turn.timezone)
     found = [hit.item for hit in ranking.search(catalog, turn.readable, query) if hit.relevant]
-    workflows = [item for item in found if item.kind == "workflow" and item.space in turn.home]
+    workflows = [
+        item for item in found if item.kind == ItemKind.WORKFLOW and item.space in turn.home
+    ]
     asked = turn.text.strip().casefold()  # Asking the same thing before is no answer to it.
-    others = [i for i in found if i.kind != "workflow" and i.text.strip().casefold() != asked]
+    others = [
+        i for i in found if i.kind != ItemKind.WORKFLOW and i.text.strip().casefold() != asked
+    ]
     return workflows[:2], others[:RECALLED]
 
 
@@ -169,7 +175,8 @@ def _record(turn: Turn, item: Item, tokens: int = ITEM_TOKENS) -> str:
     author = f" by {_quoted(item.author)}" if item.author else ""
     place = f" in {_quoted(turn.places[item.space])}" if item.space in turn.places else ""
     ended = f", no longer true since {item.until:%Y-%m-%d}" if item.until else ""
-    ended += ", corrected since" if "corrected" in item.details else ""
+    if "corrected" in item.details:
+        ended += ", corrected since"
     text = _telling_part(item.text, turn.search or turn.text, tokens)
     return f"- {date}, {item.kind}{author}{place}{ended}: {_quoted(text)}"
 
@@ -190,12 +197,12 @@ def _telling_part(text: str, question: str, tokens: int) -> str:
 
 
 def _name(item: Item) -> str:
-    return item.author if item.role == "user" else ""
+    return item.author if item.role == Role.USER else ""
 
 
 def _spoken(turn: Turn, author: str, text: str) -> str:
     """In a channel the model needs to know who is speaking."""
-    text = text.encode(errors="replace").decode()
+    text = make_well_formed(text)
     if not author or turn.home[0].personal:
         return text
     # Turns are joined, so a line that looks like the start of one is marked as a quotation.
@@ -208,7 +215,7 @@ def _quoted(text: str) -> str:
 
 
 def _guarded(text: str) -> str:
-    return re.sub(r"(?i)<(?=\s*/\s*memory)", "&lt;", text).encode(errors="replace").decode()
+    return make_well_formed(re.sub(r"(?i)<(?=\s*/\s*memory)", "&lt;", text))
 
 
 def _alternating(system: str, turns: Sequence[tuple[str, str]]) -> list[ChatMessage]:

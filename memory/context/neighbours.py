@@ -3,6 +3,7 @@
 from collections.abc import Collection, Sequence
 
 from memory.formats.items import Item
+from memory.formats.kinds import ItemKind
 from memory.formats.layout import Space
 from memory.index.catalog import Catalog
 from memory.index.rows import hashed
@@ -16,7 +17,7 @@ def around(
     catalog: Catalog, readable: Collection[Space], items: Sequence[Item]
 ) -> dict[Item, list[Item]]:
     """For the first few messages, the passage that each is in, in order."""
-    messages = [item for item in items if item.kind == "message"][:EXPLAINED]
+    messages = [item for item in items if item.kind == ItemKind.MESSAGE][:EXPLAINED]
     passages = {}
     with catalog.indexes_of(item.space for item in messages) as indexes:
         for index in indexes:

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Sequence
 
 from memory.formats.items import Item
+from memory.formats.kinds import ItemKind, Role
 from memory.formats.layout import Space
 from memory.index.catalog import Catalog
 from memory.search import strength
@@ -14,7 +15,7 @@ WORKING_REPLIES = 2
 
 
 def strongest_facts(catalog: Catalog, spaces: Sequence[Space]) -> list[Item]:
-    known = [fact for space in spaces for fact in listings.of_kind(catalog, space, "fact")]
+    known = [fact for space in spaces for fact in listings.of_kind(catalog, space, ItemKind.FACT)]
     current = [fact for fact in reversed(known) if not fact.until]
     ranked = zip(strength.standings(catalog, current), current, strict=True)
     return [fact for _, fact in sorted(ranked, key=lambda pair: -pair[0].strength)[:FACTS]]
@@ -24,7 +25,7 @@ def working_set(
     catalog: Catalog, recent: Sequence[Item], readable: Collection[Space]
 ) -> list[Item]:
     """What the last replies recalled, for a follow-up that names none of it."""
-    replies = [item for item in recent if item.role == "assistant"][-WORKING_REPLIES:]
+    replies = [item for item in recent if item.role == Role.ASSISTANT][-WORKING_REPLIES:]
     cited = dict.fromkeys(source for reply in reversed(replies) for source in reply.sources)
     return lookup.cited(catalog, readable, cited)[:WORKING_SET]
 

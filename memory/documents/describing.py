@@ -13,6 +13,7 @@ import numpy as np
 from memory.documents import library
 from memory.formats import layout
 from memory.formats.items import Item
+from memory.formats.kinds import Role
 from memory.formats.layout import Space
 from memory.formats.secrets import redact
 from memory.index.catalog import Catalog
@@ -20,7 +21,7 @@ from memory.learning import annotations, batches, claims
 from memory.learning.batches import Progress
 from memory.model import Model
 from memory.spaces import facts, lookup, revisions
-from memory.spaces.bookkeeping.progress import Ledger
+from memory.spaces.bookkeeping.progress import Ledger, Stage
 
 SHOWN_PARTS = 10
 INSTRUCTIONS = (
@@ -50,7 +51,7 @@ def describe(
     """Those that came with an import wait until they are asked for by its `run`."""
     left = waiting(catalog, space, run)
     return batches.work_through(
-        Ledger(catalog, space, "described"),
+        Ledger(catalog, space, Stage.DESCRIBED),
         lambda _: [left.pop()] if left else [],
         lambda batch: _describe(catalog, model, batch[0]),
         seconds,
@@ -61,8 +62,8 @@ def waiting(catalog: Catalog, space: Space, run: str | None = None) -> list[Item
     """The first part of each document that the model has yet to see."""
     with catalog.index(space) as index:
         rows = lookup.openings(index.table, space)
-        found = index.items(Ledger(catalog, space, "described").pending(index, rows))
-    parts = (item for item in found if item.role != "system" and "summary" not in item.details)
+        found = index.items(Ledger(catalog, space, Stage.DESCRIBED).pending(index, rows))
+    parts = (item for item in found if item.role != Role.SYSTEM and "summary" not in item.details)
     return [part for part in parts if part.details.get("imported") == run]
 
 

@@ -57,7 +57,8 @@ def extract(name: str, data: bytes, senses: Callable[[], Senses]) -> Extracted:
     if data.startswith(b"%PDF-") or extension == "pdf":
         return _pdf(data)
     note = ""
-    if kind := next((kind for magic, kind in IMAGES.items() if data.startswith(magic)), webp):
+    kind = next((kind for magic, kind in IMAGES.items() if data.startswith(magic)), webp)
+    if kind:
         if not (model := senses().vision):
             raise Unreadable("No model is set that can read images.")
         parts = splitting.within("", _checked(media.describe(model, data, kind)))
@@ -111,7 +112,9 @@ def _textual(extension: str, text: str) -> Iterator[Part]:
     if extension == "json":  # So that escaped letters can be found, and one line can be cut.
         text = re.sub(r'"(?:[^"\\]|\\.)*"', _unescaped, text) if "\\u" in text else text
     prose = extension in PROSE or not extension.isalnum()
-    return (splitting.by_heading if prose else splitting.by_line)(_checked(text))
+    if prose:
+        return splitting.by_heading(_checked(text))
+    return splitting.by_line(_checked(text))
 
 
 def _unescaped(string: re.Match[str]) -> str:
@@ -145,6 +148,7 @@ def _rows(text: str) -> Iterator[tuple[int, str]]:
             if cell
         )
         if line := redact("; ".join(pairs)):
-            if (size := size + len(line)) > 2 * MAX_CHARS:
+            size += len(line)
+            if size > 2 * MAX_CHARS:
                 raise csv.Error("Repeating the names makes it too long, so it is read as lines.")
             yield at + 1, line

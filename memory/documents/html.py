@@ -50,4 +50,6 @@ def _marks(tag: Tag, in_cell: bool) -> tuple[str, str]:
         return ("", " ") if in_cell else ("\n\n", "\n\n")
     if tag.name == "a" and str(tag.get("href")).startswith("http") and "://" not in tag.get_text():
         return "", f" ({tag['href']})"
-    return (f" {tag['alt']} " if tag.name == "img" and tag.get("alt") else ""), ""
+    if tag.name == "img" and tag.get("alt"):
+        return f" {tag['alt']} ", ""
+    return "", ""

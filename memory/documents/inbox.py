@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from memory.documents import extraction, library, reading
 from memory.documents.extraction import Senses
-from memory.documents.library import Document
+from memory.documents.library import Document, DocumentState, Origin
 from memory.errors import Unreadable
 from memory.formats import layout
 from memory.formats.layout import Space
@@ -21,7 +21,6 @@ from memory.index.catalog import Catalog
 from memory.index.rows import hashed
 
 SETTLE_SECONDS = 3.0  # A file has finished arriving when nothing has touched it for this long.
-WAITING = "waiting"
 LINK = "It is a link, and links are not followed."
 _TEMPORARY = re.compile(
     r"[.~].*|#.*#|.*~|4913|thumbs\.db|desktop\.ini|__macosx|.*___jb_\w+___"
@@ -53,15 +52,18 @@ class Report:
 
 
 def listing(folder: Path) -> list[Dropped]:
+    if folder.is_symlink():
+        return []
     found = []
-    for parent, folders, files in os.walk(folder) if not folder.is_symlink() else ():
+    for parent, folders, files in os.walk(folder):
         folders[:] = [name for name in folders if not _TEMPORARY.fullmatch(name)]
         for name in [*files, *folders]:
             with suppress(OSError):
                 path = Path(parent, name)
-                if not (
-                    _TEMPORARY.fullmatch(name) or stat.S_ISDIR((status := path.lstat()).st_mode)
-                ):
+                if _TEMPORARY.fullmatch(name):
+                    continue
+                status = path.lstat()
+                if not stat.S_ISDIR(status.st_mode):
                     found.append(_dropped(path.relative_to(folder).as_posix(), status))
     return sorted(found)
 
@@ -71,9 +73,15 @@ def statuses(catalog: Catalog, space: Space, folder: Path) -> list[Document]:
     seen, found = _ledger(catalog.files.read(space / layout.INBOX).text), []
     for file in listing(folder):
         stamp, id, *_ = seen.get(file.key, ["", ""])
-        blank = Document(space, id, state=WAITING if stamp != file.stamp else library.FORGOTTEN)
+        blank = Document(
+            space,
+            id,
+            state=DocumentState.WAITING if stamp != file.stamp else DocumentState.FORGOTTEN,
+        )
         known = library.get(catalog, space, id) if stamp == file.stamp else None
-        found.append(replace(known or blank, name=library.printable(file.name), origin="inbox"))
+        found.append(
+            replace(known or blank, name=library.printable(file.name), origin=Origin.INBOX)
+        )
     return found
 
 
@@ -100,22 +108,25 @@ def read_new(
         if time.monotonic() > deadline:
             report.unfinished = True
             break
-        document = Document(space, "", file.name, "inbox", speaker=speaker)
+        document = Document(space, "", file.name, Origin.INBOX, speaker=speaker)
         if before and library.is_forgotten(catalog, space, before):
             # An edit would bring back what was forgotten along with what is new.
             result: reading.Read | None = reading.Read(
-                replace(document, id=before, state=library.FORGOTTEN)
+                replace(document, id=before, state=DocumentState.FORGOTTEN)
             )
         else:
             result = _read(catalog, document, folder, file, senses)
         if result is None:
             continue
-        document, failed = result.document, result.document.state == library.FAILED
+        document, failed = result.document, result.document.state == DocumentState.FAILED
         if failed:
             library.save(catalog, document)
-        report.read += result.new
-        report.failure = document.note if result.passing else report.failure
-        tried = "passing" if result.passing else f"with {models}" if failed else ""
+        if result.new:
+            report.read += 1
+        if result.passing:
+            report.failure, tried = document.note, "passing"
+        else:
+            tried = f"with {models}" if failed else ""
         _note(catalog, space, file, [file.stamp, document.id, tried], before, present)
     return report
 
@@ -141,7 +152,7 @@ def _read(
             f"It can't be opened: {error.strerror}." if isinstance(error, OSError) else str(error)
         )
         id = library.id_of(f"{file.key} {file.stamp}".encode())
-        return reading.Read(replace(document, id=id, state=library.FAILED, note=note))
+        return reading.Read(replace(document, id=id, state=DocumentState.FAILED, note=note))
     return reading.read(catalog, document, data, senses)
 
 
@@ -154,7 +165,7 @@ def _note(
     # The name that a file had before it was renamed must not keep its old version.
     if before and before not in {id for name, (_, id, _) in others.items() if name in present}:
         old = library.get(catalog, space, before)
-        if old and old.origin == "inbox":
+        if old and old.origin == Origin.INBOX:
             library.withdraw(catalog, old)
     catalog.files.update(key, lambda text: json.dumps(_ledger(text) | {file.key: entry}) + "\n")
 

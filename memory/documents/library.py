@@ -5,11 +5,13 @@ import json
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from datetime import UTC, datetime
+from enum import StrEnum
 from typing import Any
 
 from memory.documents.splitting import Part
 from memory.formats import contents, layout, records
 from memory.formats.items import Item, new_id, read_time, write_time
+from memory.formats.kinds import ItemKind, Role
 from memory.formats.layout import Space
 from memory.formats.secrets import redact
 from memory.index.catalog import Catalog
@@ -22,8 +24,25 @@ from memory.upkeep import forgetting
 CARD = "document.json"
 OVERVIEW = "000000.md"
 MAX_NAME_CHARS = 200
-UNATTENDED = {"inbox", "import"}
-READY, FAILED, FORGOTTEN = "ready", "failed", "forgotten"
+
+
+class DocumentState(StrEnum):
+    WAITING = "waiting"
+    READY = "ready"
+    FAILED = "failed"
+    FORGOTTEN = "forgotten"
+
+
+class Origin(StrEnum):
+    INBOX = "inbox"
+    UPLOAD = "upload"
+    TEXT = "text"
+    ATTACHMENT = "attachment"
+    IMPORT = "import"
+
+
+READY, FAILED, FORGOTTEN = DocumentState.READY, DocumentState.FAILED, DocumentState.FORGOTTEN
+UNATTENDED = {Origin.INBOX, Origin.IMPORT}
 LEFT_OUT = "Parts that were forgotten before are left out."
 
 
@@ -32,8 +51,8 @@ class Document:
     space: Space
     id: str
     name: str = ""
-    origin: str = ""  # "inbox", "upload", "text", "attachment" or "import"
-    state: str = READY
+    origin: str = ""  # An Origin. This and the state are kept as the card has them.
+    state: str = DocumentState.READY
     note: str = ""  # Why it failed, or what of it could not be read.
     parts: int = 0
     at: datetime | None = None
@@ -65,7 +84,7 @@ def listed(catalog: Catalog, space: Space) -> list[Document]:
 
 
 def is_forgotten(catalog: Catalog, space: Space, id: str) -> bool:
-    if (known := get(catalog, space, id)) and known.state != FAILED:
+    if (known := get(catalog, space, id)) and known.state != DocumentState.FAILED:
         return not parts(catalog, space, id)
     # Erasing a space takes the cards too, and leaves only tombstones.
     return tombstones.checker(catalog, space)(_item(Document(space, id), 1, Part("", "")))
@@ -73,7 +92,7 @@ def is_forgotten(catalog: Catalog, space: Space, id: str) -> bool:
 
 def is_partly_forgotten(catalog: Catalog, space: Space, id: str) -> bool:
     """Or wholly."""
-    if (known := get(catalog, space, id)) and known.state == READY:
+    if (known := get(catalog, space, id)) and known.state == DocumentState.READY:
         return LEFT_OUT in known.note or len(parts(catalog, space, id)) < known.parts
     return is_forgotten(catalog, space, id)
 
@@ -93,9 +112,11 @@ def store(
     items = [_item(document, number, part) for number, part in enumerate(parts, 1)]
     if document.origin not in UNATTENDED:
         items = [replace(i, id=new_id(), source_id="") if buried(i) else i for i in items]
-    elif (kept := _unforgotten(marks, [item for item in items if not buried(item)])) != items:
-        note = f"{document.note} {LEFT_OUT}".strip()
-        items, annotation, document = kept, None, replace(document, note=note)
+    else:
+        kept = _unforgotten(marks, [item for item in items if not buried(item)])
+        if kept != items:
+            note = f"{document.note} {LEFT_OUT}".strip()
+            items, annotation, document = kept, None, replace(document, note=note)
     if len(items) == 1 and annotation:
         items[0] = replace(items[0], details={**items[0].details, **annotation})
     segments = [""]
@@ -125,7 +146,7 @@ def write_overview(
         id=new_id(),
         text=summary,
         author=f"{document.name}, summary",
-        role="system",
+        role=Role.SYSTEM,
         source_id="",
         sources=tuple(part.citation for part in sources),
         details={"document": document.id, **details},
@@ -190,12 +211,14 @@ def tidy(catalog: Catalog, space: Space) -> None:
     with catalog.index(space) as index:
         table = index.table
         numbers = set(
-            table.rows["file"][table.rows.where("kind", contents.KINDS.index("document"))]
+            table.rows["file"][table.rows.where("kind", contents.KINDS.index(ItemKind.DOCUMENT))]
         )
         filled = {table.files[number].rpartition("/")[0] for number in numbers}
     for id in filter(layout.is_id, catalog.files.backend.folders(space / "documents")):
-        document = layout.document_folder(space, id) not in filled and get(catalog, space, id)
-        if document and document.state == READY and not parts(catalog, space, id):
+        if layout.document_folder(space, id) in filled:
+            continue
+        document = get(catalog, space, id)
+        if document and document.state == DocumentState.READY and not parts(catalog, space, id):
             forget(catalog, document)
 
 
@@ -209,7 +232,7 @@ def _item(document: Document, number: int, part: Part) -> Item:
     details = {"document": document.id, "imported": document.imported}
     return Item(
         id.hexdigest(),
-        "document",
+        ItemKind.DOCUMENT,
         document.space,
         part.text,
         # As its author, the citation shows wherever an item does.
@@ -234,7 +257,7 @@ def _tidied(document: Document) -> Document:
 
 
 def _husk(document: Document) -> Document:
-    return Document(document.space, document.id, state=FORGOTTEN)
+    return Document(document.space, document.id, state=DocumentState.FORGOTTEN)
 
 
 def _delete_files(catalog: Catalog, document: Document, keep: str = "") -> None:

@@ -31,7 +31,8 @@ def read(data: bytes, most_chars: int) -> tuple[list[str], str]:
             texts.append(page.extract_text())
             if _is_damaged(page):
                 damaged.append(number)
-            if (size := size + len(texts[-1])) > most_chars:
+            size += len(texts[-1])
+            if size > most_chars:
                 break
         declared = _field(_field(reader.root_object, "/Pages"), "/Count")
     except Unreadable:
@@ -76,5 +77,5 @@ def _field(holder: object, name: str) -> Any:
 
 
 def _naming(what: str, pages: list[int]) -> str:
-    more = f" and {len(pages) - SHOWN_PAGES} more" * (len(pages) > SHOWN_PAGES)
+    more = f" and {len(pages) - SHOWN_PAGES} more" if len(pages) > SHOWN_PAGES else ""
     return f"{what}: {', '.join(map(str, pages[:SHOWN_PAGES]))}{more}." if pages else ""

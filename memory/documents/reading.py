@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from memory.documents import extraction, library
 from memory.documents.extraction import Senses
-from memory.documents.library import Document
+from memory.documents.library import Document, DocumentState, Origin
 from memory.errors import Unreadable
 from memory.formats.secrets import REDACTED
 from memory.index.catalog import Catalog
@@ -25,17 +25,17 @@ def read(catalog: Catalog, document: Document, data: bytes, senses: Callable[[],
     document = replace(document, id=id)
     if library.is_forgotten(catalog, space, id):
         if document.origin in library.UNATTENDED:
-            return Read(replace(document, state=library.FORGOTTEN))
-    elif (known := library.get(catalog, space, id)) and known.state == library.READY:
+            return Read(replace(document, state=DocumentState.FORGOTTEN))
+    elif (known := library.get(catalog, space, id)) and known.state == DocumentState.READY:
         if known.origin in library.UNATTENDED and known.origin != document.origin:
             known = library.keep(catalog, known, document.origin)
         return Read(known)
     try:
-        name = "" if document.origin == "text" else document.name
+        name = "" if document.origin == Origin.TEXT else document.name
         parts, note = extraction.extract(name, data, senses)
     except (Unreadable, ModelError) as error:
         passing = isinstance(error, ModelError) and (error.retryable or error.outage)
-        return Read(replace(document, state=library.FAILED, note=str(error)), passing=passing)
+        return Read(replace(document, state=DocumentState.FAILED, note=str(error)), passing=passing)
     if REDACTED.encode() not in data and any(REDACTED in part.text for part in parts):
         note = f"{note} What looked like a password, key or token was redacted.".strip()
     return Read(library.store(catalog, replace(document, note=note), parts), new=True)

@@ -26,7 +26,10 @@ def by_heading(markdown: str) -> Iterator[Part]:
     place, start, body, fence = "", 0, 0, ""
     for match in _FENCE_OR_HEADING.finditer(markdown):
         if mark := match["fence"]:
-            fence = ("" if mark.startswith(fence) else fence) if fence else mark
+            if not fence:
+                fence = mark
+            elif mark.startswith(fence):
+                fence = ""
         elif not fence:
             if markdown[body : match.start()].strip():  # A bare heading joins the next section.
                 yield from within(place, markdown[start : match.start()])

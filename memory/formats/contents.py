@@ -4,22 +4,24 @@ from collections.abc import Callable, Iterator
 
 from memory.formats import bullets, prose, records
 from memory.formats.items import Item, Span
+from memory.formats.kinds import ItemKind
 from memory.formats.layout import Location
 
-_READERS: dict[str, Callable[[Location, str, int], Iterator[Span]]] = {
-    "message": records.read,
-    "fact": bullets.read,
-    "summary": records.read,
-    "workflow": prose.read_sections,
-    "profile": prose.read_paragraphs,
-    "insight": bullets.read,
-    "task": records.read,
-    "lesson": records.read,
-    "document": records.read,
-    "errand": records.read,
+# The index stores a kind's position here, so the order is fixed.
+_READERS: dict[ItemKind, Callable[[Location, str, int], Iterator[Span]]] = {
+    ItemKind.MESSAGE: records.read,
+    ItemKind.FACT: bullets.read,
+    ItemKind.SUMMARY: records.read,
+    ItemKind.WORKFLOW: prose.read_sections,
+    ItemKind.PROFILE: prose.read_paragraphs,
+    ItemKind.INSIGHT: bullets.read,
+    ItemKind.TASK: records.read,
+    ItemKind.LESSON: records.read,
+    ItemKind.DOCUMENT: records.read,
+    ItemKind.SCHEDULED: records.read,
 }
 KINDS = tuple(_READERS)
-_BULLETED = {"fact", "insight"}
+_BULLETED = {ItemKind.FACT, ItemKind.INSIGHT}
 
 
 def read(where: Location, text: str, start: int = 0) -> Iterator[Span]:
@@ -39,10 +41,10 @@ def revise(where: Location, text: str, change: Callable[[Item], Item | None]) ->
 
 
 def write(item: Item) -> str:
-    if item.kind == "workflow":
+    if item.kind == ItemKind.WORKFLOW:
         name, _, body = item.text.partition("\n")
         return prose.write_section(name, body)
-    if item.kind == "profile":
+    if item.kind == ItemKind.PROFILE:
         return item.text + "\n"
     return bullets.write(item) if item.kind in _BULLETED else records.write(item)
 
@@ -57,7 +59,7 @@ def first_unread_line(where: Location, text: str, spans: list[Span]) -> int:
     starts = [0, *(span.end for span in spans)]
     for start, end in zip(starts, [*(span.start for span in spans), len(text)], strict=True):
         for number, line in enumerate(text[start:end].split("\n"), 1):
-            stray = where.kind == "message" and line.strip() and not line.startswith("# ")
+            stray = where.kind == ItemKind.MESSAGE and line.strip() and not line.startswith("# ")
             if stray or "\0" in line or (where.kind in KINDS and '{"id":' in line):
                 return text.count("\n", 0, start) + number
     return 0

@@ -3,11 +3,19 @@
 import re
 from collections.abc import Callable
 from datetime import UTC, datetime
+from enum import StrEnum
 
 _MENTION = re.compile(r"<(@[!&]?|#)([0-9]{1,20})>")
 _EMOJI = re.compile(r"<a?(:\w+:)[0-9]+>")
 _TIME = re.compile(r"<t:([0-9]{1,11})(?::\w)?>")
 EPOCH_MILLISECONDS = 1420070400000
+
+
+class ChannelKind(StrEnum):
+    DIRECT = "direct"
+    PRIVATE_THREAD = "private thread"
+    THREAD = "thread"
+    OTHER = "other"
 
 
 def plain(text: str, name: Callable[[str, int], str]) -> str:
@@ -40,11 +48,13 @@ def link(team: str, channel: str, id: str) -> str:
     return f"https://discord.com/channels/{team or '@me'}/{channel}/{id}"
 
 
-def channel_kind(type: object) -> str:
+def channel_kind(type: object) -> ChannelKind:
     """One of "direct", "private thread", "thread" and "", from a name in any style or a number."""
     name = re.sub(r"[^a-z0-9]", "", str(type).lower())
     if name in {"1", "3", "dm", "groupdm"} or name.startswith("direct"):
-        return "direct"
+        return ChannelKind.DIRECT
     if name == "12" or "privatethread" in name:
-        return "private thread"
-    return "thread" if name in {"10", "11"} or "thread" in name else ""
+        return ChannelKind.PRIVATE_THREAD
+    if name in {"10", "11"} or "thread" in name:
+        return ChannelKind.THREAD
+    return ChannelKind.OTHER

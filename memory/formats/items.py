@@ -8,9 +8,10 @@ from dataclasses import dataclass, field
 from datetime import MAXYEAR, MINYEAR, UTC, datetime
 from typing import Any, NamedTuple
 
+from memory.formats.kinds import ItemKind, Role
 from memory.formats.layout import Location, Space
 
-ROLES = ("user", "assistant", "system", "tool")
+ROLES: tuple[str, ...] = tuple(Role)
 RESERVED = {"id", "author", "at", "role", "speaker", "source_id", "link", "sources", "drew_on"}
 # Details that hold words of the text, and so go when it is changed.
 FROM_THE_TEXT = {"summary", "entities", "topics", "was"}
@@ -26,13 +27,13 @@ class Item:
     """One thing remembered: a message, a fact, a summary, a workflow or part of a profile."""
 
     id: str
-    kind: str
+    kind: ItemKind
     space: Space
     text: str
     author: str = ""
     at: datetime | None = None
     session: str = ""
-    role: str = "user"
+    role: str = Role.USER  # A Role, unless a hand edit has put another word.
     speaker: str = ""  # The author's id. Names change, and anyone can take one.
     source_id: str = ""
     link: str = ""
@@ -111,7 +112,7 @@ def write_comment(item: Item, **extra: str) -> str:
     fields = {
         "id": item.id,
         **extra,
-        "role": item.role if item.role != "user" else "",
+        "role": item.role if item.role != Role.USER else "",
         "speaker": item.speaker,
         "source_id": item.source_id,
         "link": item.link,
@@ -138,7 +139,7 @@ def read_item(where: Location, text: str, comment: str | None, **known: str) -> 
             str(fields.pop("author", "")),
             read_time(at) if at else None,
             where.session,
-            str(fields.pop("role", "user")),
+            str(fields.pop("role", Role.USER)),
             str(fields.pop("speaker", "")),
             str(fields.pop("source_id", "")),
             str(fields.pop("link", "")),

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from memory.errors import InvalidInput
+from memory.formats.kinds import ItemKind
 from memory.storage.journal import tenant_of
 
 # Lower case only: on macOS and Windows, "Ann" and "ann" would share a folder.
@@ -24,22 +25,21 @@ INBOX = "documents/inbox.json"
 FACT_LOG = "semantic/changes.log"
 INSIGHTS = "semantic/insights.md"
 LESSONS = "procedural/lessons.md"
-LEDGERS = ("reflected", "passed", "consolidated", "distilled", "described")
 
 # What each file holds. Any other file is left alone.
 KINDS = {
-    "message": rf"episodic/sessions/({ID})/\d{{6}}\.md",
-    "summary": rf"episodic/sessions/({ID})/summary-\d{{6}}\.md",
-    "card": rf"episodic/sessions/({ID})/session\.md",
-    "archived": rf"episodic/archive/({ID})\.md",
-    "insight": re.escape(INSIGHTS),
-    "lesson": re.escape(LESSONS),
-    "task": r"procedural/tasks/[^/.][^/]*\.md",
-    "document": rf"documents/{ID}/\d{{6}}\.md",
-    "fact": r"semantic/[^/.][^/]*\.md",
-    "profile": re.escape(PROFILE),
-    "errand": rf"episodic/(?:checkpoints|reminders|offers|posts)/{ID}\.md",
-    "workflow": f"(?:{'|'.join(map(re.escape, (WORKFLOWS, COMMANDS, SNIPPETS)))})",
+    ItemKind.MESSAGE: rf"episodic/sessions/({ID})/\d{{6}}\.md",
+    ItemKind.SUMMARY: rf"episodic/sessions/({ID})/summary-\d{{6}}\.md",
+    ItemKind.CARD: rf"episodic/sessions/({ID})/session\.md",
+    ItemKind.ARCHIVED: rf"episodic/archive/({ID})\.md",
+    ItemKind.INSIGHT: re.escape(INSIGHTS),
+    ItemKind.LESSON: re.escape(LESSONS),
+    ItemKind.TASK: r"procedural/tasks/[^/.][^/]*\.md",
+    ItemKind.DOCUMENT: rf"documents/{ID}/\d{{6}}\.md",
+    ItemKind.FACT: r"semantic/[^/.][^/]*\.md",
+    ItemKind.PROFILE: re.escape(PROFILE),
+    ItemKind.SCHEDULED: rf"episodic/(?:checkpoints|reminders|offers|posts)/{ID}\.md",
+    ItemKind.WORKFLOW: f"(?:{'|'.join(map(re.escape, (WORKFLOWS, COMMANDS, SNIPPETS)))})",
 }
 _PATTERNS = [(kind, re.compile(rf"({SPACE})/{pattern}")) for kind, pattern in KINDS.items()]
 
@@ -87,7 +87,7 @@ class Space:
 class Location:
     key: str
     space: Space
-    kind: str
+    kind: ItemKind
     session: str
 
 

@@ -214,9 +214,8 @@ class _Collector:
         for member in archive.infolist():
             path = prefix + _decoded(member).replace("\\", "/").removeprefix("./")
             # A "folder" that has content is a file whose name is damaged.
-            if (path.endswith("/") and not member.file_size) or stat.S_ISLNK(
-                member.external_attr >> 16
-            ):
+            is_folder = path.endswith("/") and not member.file_size
+            if is_folder or stat.S_ISLNK(member.external_attr >> 16):
                 continue
             entry = Entry(path, member.file_size, partial(archive.open, member))
             if self._is_zip(entry):

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
+from memory.formats.kinds import Role
 from memory.importers.bundle import Damaged
 
 BATCH = 20_000  # A channel's messages that are held at once.
@@ -28,7 +29,7 @@ class Said(NamedTuple):
     at: datetime | None
     author: str = ""  # Empty for the person who imports.
     account: str = ""  # The author's id on the platform.
-    role: str = "user"
+    role: str = Role.USER
     link: str = ""
     reply_to: str = ""
 

@@ -55,7 +55,7 @@ class Scanner:
         for _ in self._between("[", "]"):
             yield self.value()
 
-    def keys(self) -> Iterator[str]:
+    def read_keys(self) -> Iterator[str]:
         """The caller reads each key's value before it asks for the next."""
         for _ in self._between("{", "}"):
             key = str(self.value())
@@ -72,8 +72,11 @@ class Scanner:
 
     def _expect(self, mark: str) -> None:
         if (found := self.peek()) != mark:
-            stray = "is not valid JSON: it has a comment or a code fence" if found in "`/#" else ""
-            raise self._damage((stray or "is not valid JSON") if found else "is cut short")
+            if not found:
+                raise self._damage("is cut short")
+            if found in "`/#":
+                raise self._damage("is not valid JSON: it has a comment or a code fence")
+            raise self._damage("is not valid JSON")
         self._at += 1
 
     def _fill(self) -> bool:
@@ -120,7 +123,7 @@ def objects(entry: Entry | None, *wrappers: str) -> Iterator[dict[str, Any]]:
 
 def _unwrapped(scanner: Scanner, wrappers: tuple[str, ...]) -> Iterator[Any]:
     fields, wrapped = {}, False
-    for key in scanner.keys():  # noqa: SIM118
+    for key in scanner.read_keys():
         if key in wrappers and scanner.peek() == "[":
             wrapped = True
             yield from scanner.elements()

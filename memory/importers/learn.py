@@ -11,12 +11,13 @@ import numpy as np
 from memory.documents import describing, library
 from memory.formats.contents import KINDS
 from memory.formats.items import ROLES, Item
+from memory.formats.kinds import ItemKind, Role
 from memory.formats.layout import Space
 from memory.index.catalog import Catalog
 from memory.learning import batches, reflection
 from memory.learning.batches import Progress
 from memory.model import Model, estimate_tokens
-from memory.spaces.bookkeeping.progress import Ledger
+from memory.spaces.bookkeeping.progress import Ledger, Stage
 
 SCANNED = 500
 # For each call, beside its text: the schema, the known facts shown, and a typical answer.
@@ -35,7 +36,7 @@ class Estimate:
 
 def estimate(catalog: Catalog, space: Space, run: str, total: Estimate) -> None:
     """Add to `total` what is left to learn in the space."""
-    for batch in _batches(Ledger(catalog, space, "reflected"), run):
+    for batch in _batches(Ledger(catalog, space, Stage.REFLECTED), run):
         total.messages += len(batch)
         total.calls += 1
         said = (estimate_tokens(reflection.statements(each)) + MESSAGE_TOKENS for each in batch)
@@ -55,7 +56,7 @@ def learn(
     speakers: reflection.Speakers,
     seconds: float,
 ) -> Progress:
-    ledger = Ledger(catalog, space, "reflected")
+    ledger = Ledger(catalog, space, Stage.REFLECTED)
     waiting = _batches(ledger, run)
     first = list(islice(waiting, 1))  # Finding it may take long, and is not counted as work.
     progress = batches.work_through(
@@ -83,8 +84,8 @@ def _messages(ledger: Ledger, run: str) -> Iterator[Item]:
     """Oldest first, so that a later fact replaces an earlier one."""
     with ledger.catalog.index(ledger.space) as index:
         columns, rows = index.table.rows, index.table.within(ledger.space)
-        rows = rows[columns["kind"][rows] == KINDS.index("message")]
-        rows = ledger.pending(index, rows[columns["role"][rows] == ROLES.index("user")])
+        rows = rows[columns["kind"][rows] == KINDS.index(ItemKind.MESSAGE)]
+        rows = ledger.pending(index, rows[columns["role"][rows] == ROLES.index(Role.USER)])
         keys = columns["key"][rows[np.argsort(columns["at"][rows], kind="stable")]]
     for start in range(0, len(keys), SCANNED):
         with ledger.catalog.index(ledger.space) as index:  # Rows are renumbered by every save.

@@ -8,6 +8,7 @@ from dataclasses import replace
 from memory.errors import InvalidInput
 from memory.formats import bullets, contents, layout
 from memory.formats.items import Item, Span
+from memory.formats.kinds import ItemKind
 from memory.formats.layout import Location, Space
 from memory.formats.secrets import redact
 from memory.importers import history, json_stream
@@ -42,8 +43,10 @@ def steps(
         bundle.entries, key=lambda e: (layout.TOMBSTONES in e.path.lower(), e.path)
     ):
         match = _FILE.search(entry.path)
-        if not (match and (space := targets.get(match[1].lower()))):
-            tally.skipped["files outside the export's memory folders"] += entry.name != MANIFEST
+        space = targets.get(match[1].lower()) if match else None
+        if not (match and space):
+            if entry.name != MANIFEST:
+                tally.skipped["files outside the export's memory folders"] += 1
             continue
         if match[2] in LOCAL_FILES:
             continue
@@ -51,7 +54,11 @@ def steps(
         if text := _text(entry, name, tally):
             tally.spaces.add(space)
             _restore(writer, space / name, _renamed(text, moved), known[space], tally)
-        elif entry.size and (where := layout.locate(space / name)) and where.kind == "document":
+        elif (
+            entry.size
+            and (where := layout.locate(space / name))
+            and where.kind == ItemKind.DOCUMENT
+        ):
             # A card with no passages would mark the document as forgotten.
             known[space].bereft.add(where.key.rpartition("/")[0])
         yield
@@ -112,7 +119,8 @@ def _restore(writer: Writer, key: str, text: str, target: _Target, tally: Tally)
         if key.endswith(layout.TOMBSTONES):  # It was not this space that was erased.
             text = "".join(f"{mark}\n" for mark in text.split() if not tombstones.is_erasure(mark))
         changed = writer.update(key, lambda old: _merged(key, old, text))
-        tally.notes += key.endswith(layout.PREFERENCES)
+        if key.endswith(layout.PREFERENCES):
+            tally.notes += 1
     if changed and not existed:
         tally.created.append(key)
 
@@ -127,13 +135,13 @@ def _restore_items(
         tally.skipped[f"unreadable: line {line} of {name} is not understood."] += 1
     # What is not understood can't be checked against the tombstones.
     whole = not (line and target.marks)
-    if where.kind == "message":
+    if where.kind == ItemKind.MESSAGE:
         tally.count(where.session, [span.item for span in spans])
-    elif where.kind != "summary":
+    elif where.kind != ItemKind.SUMMARY:
         tally.notes += len(spans)
     forgotten = {span.item.id for span in spans if target.has_forgotten(span.item)}
     tally.skipped[history.FORGOTTEN] += len(forgotten)
-    if forgotten and where.kind in {"message", "document"}:
+    if forgotten and where.kind in {ItemKind.MESSAGE, ItemKind.DOCUMENT}:
         target.bereft.add(where.key.rpartition("/")[0])
     added: list[Span] = []
 

@@ -5,10 +5,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from memory.documents import library, splitting
-from memory.documents.library import Document
+from memory.documents.library import Document, DocumentState, Origin
 from memory.errors import InvalidInput
 from memory.formats import contents, layout, prose, records
 from memory.formats.items import Item
+from memory.formats.kinds import ItemKind, Role
 from memory.formats.layout import Space
 from memory.formats.secrets import redact
 from memory.importers import bundle, detection, history, restore
@@ -95,13 +96,13 @@ def _conversation(writer: Writer, conversation: Conversation, plan: Plan, tally:
             name = f"A long message in {conversation.title or 'a conversation'}"
             _note(writer.catalog, Note(name, said.text, said.at), plan, tally, space)
         else:
-            details = {"imported": plan.run} | (
-                {"reply_to": said.reply_to} if said.reply_to else {}
-            )
+            details = {"imported": plan.run}
+            if said.reply_to:
+                details["reply_to"] = said.reply_to
             items.append(
                 Item(
                     "",
-                    "message",
+                    ItemKind.MESSAGE,
                     space,
                     redact(said.text),
                     (said.author or plan.owner)[: transcripts.MAX_LABEL_CHARS],
@@ -124,7 +125,7 @@ def _conversation(writer: Writer, conversation: Conversation, plan: Plan, tally:
 
 
 def _speaker(conversation: Conversation, said: Said, space: Space, plan: Plan) -> str | None:
-    if said.role != "user":
+    if said.role != Role.USER:
         return ""
     if not said.author or (conversation.personal and space == plan.home):
         return plan.speaker
@@ -144,14 +145,14 @@ def _note(
     if library.is_forgotten(catalog, space, id):
         tally.skipped[history.FORGOTTEN] += 1
         return
-    if (known := library.get(catalog, space, id)) and known.state == library.READY:
+    if (known := library.get(catalog, space, id)) and known.state == DocumentState.READY:
         return
     tally.new += 1
     tally.spaces.add(space)
     if not plan.dry:
         speaker = plan.speaker if space == plan.home else ""
         document = Document(
-            space, id, note.name, "import", at=note.at, speaker=speaker, imported=plan.run
+            space, id, note.name, Origin.IMPORT, at=note.at, speaker=speaker, imported=plan.run
         )
         library.store(catalog, document, splitting.by_heading(redact(text)), note.annotation)
 
@@ -167,11 +168,11 @@ def _insight(catalog: Catalog, record: Insight, plan: Plan, tally: Tally) -> Non
     parts = [part for id in documents for part in library.parts(catalog, space, id)]
     insight = Item(
         f"{hashed(' '.join([space.path, *documents, text])):016x}",
-        "insight",
+        ItemKind.INSIGHT,
         space,
         text,
         at=record.at or UNTIMED,
-        role="system",
+        role=Role.SYSTEM,
         sources=tuple(part.citation for part in parts),
         details={"imported": plan.run},
     )
@@ -207,11 +208,14 @@ def _page(catalog: Catalog, record: Profile | Workflow, plan: Plan, tally: Tally
         return records.closed(page) + "".join(written)
 
     page = catalog.files.read(where.key).text
-    if (added := missing(page)) and len(extended(page)) > pages.MAX_PAGE_CHARS:
+    added = missing(page)
+    if added and len(extended(page)) > pages.MAX_PAGE_CHARS:
         _note(catalog, Note(f"Imported {where.kind}", text), plan, tally)
         return
-    tally.notes += bool(found)
-    tally.new += bool(added)
+    if found:
+        tally.notes += 1
+    if added:
+        tally.new += 1
     tally.spaces.add(plan.home)
     if added and not plan.dry:
         catalog.files.update(where.key, extended)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from memory.formats.items import Citation, Item
+from memory.formats.kinds import Role
 from memory.formats.layout import Space
 from memory.importers.bundle import Bundle
 
@@ -37,7 +38,7 @@ class Tally:
 
     def count(self, conversation: str, messages: Sequence[Item]) -> None:
         self.messages += len(messages)
-        if human := sum(message.role == "user" for message in messages):
+        if human := sum(message.role == Role.USER for message in messages):
             self.human_messages += human
             self.conversations.add(conversation)
 

@@ -7,12 +7,13 @@ from functools import partial
 from memory.documents import library
 from memory.formats import contents, layout
 from memory.formats.items import Citation, Item
+from memory.formats.kinds import ItemKind
 from memory.formats.layout import Location, Space
 from memory.importers.writer import Writer
 from memory.index.catalog import Catalog
 from memory.upkeep import forgetting
 
-_IN_FOLDERS = {"message", "summary", "document"}
+_IN_FOLDERS = {ItemKind.MESSAGE, ItemKind.SUMMARY, ItemKind.DOCUMENT}
 
 
 def undo(
@@ -57,7 +58,8 @@ def _drop_if_empty(writer: Writer, space: Space, folder: str) -> None:
     versions = files.backend.versions(folder)
     places = [where for where in map(layout.locate, versions) if where]
     if any(
-        w.kind in {"message", "document"} and files.read_once(w.key).text.strip() for w in places
+        w.kind in {ItemKind.MESSAGE, ItemKind.DOCUMENT} and files.read_once(w.key).text.strip()
+        for w in places
     ):
         return
     for session in {where.session for where in places if where.session}:

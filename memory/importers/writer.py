@@ -151,7 +151,8 @@ class Writer:
                 self._origins[space] = np.sort(
                     index.table.rows["origin"][index.table.within(space)]
                 )
-        if not len(known := self._origins[space]):
+        known = self._origins[space]
+        if not len(known):
             return []
         wanted = np.array(origins, np.uint64)
         found: list[int] = wanted[

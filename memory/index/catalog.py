@@ -76,7 +76,8 @@ class Catalog:
         with self._opening:
             if (index := self.indexes.get(tenant)) is None:
                 model = self.embedder.name if self.embedder else ""
-                model += self.shared.name() if self.shared and model else ""
+                if self.shared and model:
+                    model += self.shared.name()
                 index = Index(self.files, tenant, self.cache, model)
                 self.indexes.put(tenant, index)
             return index

@@ -92,8 +92,9 @@ class Postings:
                 owners.append(np.repeat(own[low:high] - first, np.diff(run.bounds[low : high + 1])))
                 pieces.append(run.packed[run.bounds[low] : run.bounds[high]])
             packed = np.concatenate(pieces)
-            for run in runs if total > IN_MEMORY else ():
-                paging.page_out(run.packed)
+            if total > IN_MEMORY:
+                for run in runs:
+                    paging.page_out(run.packed)
             rows = new_row[packed >> COUNT_BITS]
             kept = rows >= 0
             packed = (rows[kept].astype(np.uint32) << COUNT_BITS) | (packed[kept] & MAX_COUNT)

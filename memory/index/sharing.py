@@ -41,7 +41,8 @@ class Shared(Protocol):
 
 
 def fetch(shared: Shared, index: Index) -> None:
-    if (started := time.monotonic()) < index.next_fetch:
+    started = time.monotonic()
+    if started < index.next_fetch:
         return
     index.vectors.refresh()
     wanted = list(dict.fromkeys(index.table.rows["digest"][index.vectors.pending()[::-1]].tolist()))
@@ -63,7 +64,8 @@ def fetch_latest(shared: Shared, index: Index, count: int) -> None:
     while True:
         index.vectors.refresh()
         wanted = index.table.rows["digest"][index.vectors.pending()[-count:]].tolist()
-        if not (wanted and (found := shared.get(index.tenant, wanted))):
+        found = shared.get(index.tenant, wanted) if wanted else {}
+        if not found:
             return
         keep(index, found)
 

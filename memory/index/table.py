@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from memory.formats import contents
 from memory.formats.items import ROLES, Item, Span
+from memory.formats.kinds import ItemKind
 from memory.formats.layout import Location, Space, segment_number
 from memory.index import traits
 from memory.index.postings import Postings
@@ -90,7 +91,7 @@ class Table:
         if file.version == (seen.version if seen else None):
             return
         number = self.files.number(where.key)
-        talk = where.kind == "message"
+        talk = where.kind == ItemKind.MESSAGE
         new_session = self.sessions.find(f"{where.space} {where.session}") is None
         session = self.sessions.number(f"{where.space} {where.session}") if talk else 0
         if talk and new_session:
@@ -136,6 +137,10 @@ class Table:
             said = words(text)
             found = list(chain.from_iterable(map(terms_of_word, said)))
             self.postings.add(row, [*found, *traits.name_terms(said), *_source_terms(item)])
+            before = after = -1
+            if session:
+                before = row - 1 if row > first else last
+                after = row + 1 if row + 1 < end else -1
             rows.append(
                 (
                     hashed(item.id),
@@ -152,8 +157,8 @@ class Table:
                     ROLES.index(item.role) if item.role in ROLES else 0,
                     min(len(found), 65535),
                     traits.of(text, said) | (traits.OUTDATED if item.until else 0),
-                    (row - 1 if row > first else last) if session else -1,
-                    row + 1 if session and row + 1 < end else -1,
+                    before,
+                    after,
                 )
             )
         self.rows.extend(rows)
@@ -195,12 +200,16 @@ def source_term(id: str) -> bytes:
 
 def _source_terms(item: Item) -> list[bytes]:
     # A summary is found through its session, which saves a term for every message.
-    return [] if item.kind == "summary" else [source_term(id) for _, id in item.made_from]
+    return [] if item.kind == ItemKind.SUMMARY else [source_term(id) for _, id in item.made_from]
 
 
 def _searchable(item: Item) -> bool:
     # A reply that only quotes memory would crowd out the originals.
-    return bool(item.text.strip()) and not item.details.get("quoted") and item.kind != "errand"
+    return (
+        bool(item.text.strip())
+        and not item.details.get("quoted")
+        and item.kind != ItemKind.SCHEDULED
+    )
 
 
 def _audience(item: Item) -> str:

@@ -78,4 +78,6 @@ def _rule(kind: object) -> object:
         return {"type": "array", "items": _rule(kind[0])}
     if isinstance(kind, Sequence):
         return {"type": "string", "enum": list(kind)}
-    return kind if isinstance(kind, dict) else {"type": "integer" if kind is int else "string"}
+    if isinstance(kind, dict):
+        return kind
+    return {"type": "integer" if kind is int else "string"}

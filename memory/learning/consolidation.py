@@ -7,6 +7,7 @@ from typing import Any
 from memory.formats import layout
 from memory.formats.contents import KINDS
 from memory.formats.items import Item, new_id, this_second
+from memory.formats.kinds import ItemKind, Role
 from memory.formats.layout import Space
 from memory.formats.secrets import redact
 from memory.index.catalog import Catalog
@@ -18,10 +19,10 @@ from memory.search import ranking
 from memory.search.everyday import uncommon
 from memory.search.query import Query
 from memory.spaces import facts, listings, lookup
-from memory.spaces.bookkeeping.progress import Ledger
+from memory.spaces.bookkeeping.progress import Ledger, Stage
 from memory.upkeep import corrections
 
-CONSOLIDATED = ("fact", "document")
+CONSOLIDATED = (ItemKind.FACT, ItemKind.DOCUMENT)
 CONNECTIONS = ("supports", "contradicts", "causes", "part_of", "follows", "related")
 BATCH = 8
 OLDER = 6
@@ -50,7 +51,7 @@ SCHEMA = batches.shape(
 def consolidate(
     catalog: Catalog, space: Space, model: Model, seconds: float = float("inf")
 ) -> Progress:
-    ledger = Ledger(catalog, space, "consolidated")
+    ledger = Ledger(catalog, space, Stage.CONSOLIDATED)
     return batches.work_through(
         ledger,
         lambda failed: waiting(catalog, space, BATCH, failed),
@@ -64,10 +65,11 @@ def waiting(
 ) -> list[Item]:
     """Facts, and one item for each document. An import costs no model call, so not for its own."""
     with catalog.index(space) as index:
-        table, ledger = index.table, Ledger(catalog, space, "consolidated")
+        table, ledger = index.table, Ledger(catalog, space, Stage.CONSOLIDATED)
         stated = table.within(space)
-        stated = stated[table.rows["kind"][stated] == KINDS.index("fact")]
-        found = index.items(ledger.pending(index, stated)[: limit and limit + len(skip or ())])
+        stated = stated[table.rows["kind"][stated] == KINDS.index(ItemKind.FACT)]
+        end = limit + len(skip or ()) if limit else limit
+        found = index.items(ledger.pending(index, stated)[:end])
         documents = index.items(ledger.pending(index, lookup.openings(table, space)))
     found += [item for item in documents if "imported" not in item.details]
     return [item for item in found if item.id not in (skip or ())][:limit]
@@ -94,7 +96,8 @@ def add_insight(
     key = insight.space / layout.INSIGHTS
     if not unchanged() or listings.append(catalog, key, insight, same).id != insight.id:
         return False
-    if not (kept := unchanged()):  # We write and then look, as forgetting removes and then looks.
+    kept = unchanged()  # We write and then look, as forgetting removes and then looks.
+    if not kept:
         corrections.withdraw(catalog, [insight])
     return kept
 
@@ -104,7 +107,8 @@ def _consolidate(catalog: Catalog, model: Model, batch: Sequence[Item]) -> Count
     if not new:
         return Counter()
     shown = [*new, *_older(catalog, new)]
-    if [item.kind for item in shown] == ["document"]:  # It has its description, and no partner.
+    if [item.kind for item in shown] == [ItemKind.DOCUMENT]:
+        # It has its description, and no partner.
         return Counter({"Items consolidated": 1})
     data = [
         {"number": number, "new": number <= len(new), "text": clip(item.text, ITEM_TOKENS)}
@@ -113,7 +117,7 @@ def _consolidate(catalog: Catalog, model: Model, batch: Sequence[Item]) -> Count
     answer = batches.ask(model, INSTRUCTIONS, data, SCHEMA)
     for proposal in batches.objects(answer["items"]):
         item = claims.numbered(new, proposal.get("number"))
-        if item and item.kind == "fact" and (details := annotations.checked(proposal, item)):
+        if item and item.kind == ItemKind.FACT and (details := annotations.checked(proposal, item)):
             facts.amend(catalog, item, **details)
     insights = [_insight(each, shown) for each in batches.objects(answer["insights"])]
     added = [_store(catalog, each, shown) for each in list(filter(None, insights))[:INSIGHTS]]
@@ -147,11 +151,11 @@ def _insight(proposal: Mapping[str, Any], shown: Sequence[Item]) -> Item | None:
     first, *rest = sources
     return Item(
         new_id(),
-        "insight",
+        ItemKind.INSIGHT,
         shown[0].space,
         text,
         at=this_second(),
-        role="system",
+        role=Role.SYSTEM,
         sources=tuple(source.citation for source in sources.values()),
         details={"connections": sorted(set(links)) or [f"{first} related {id}" for id in rest]},
     )

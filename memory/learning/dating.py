@@ -3,6 +3,8 @@
 import re
 from datetime import datetime, timedelta
 
+from dateutil.relativedelta import relativedelta
+
 from memory.index.traits import WEEKDAYS
 from memory.search.parsing import dates
 
@@ -30,7 +32,7 @@ def anchored(text: str, said: datetime) -> str:
 
 def _when(phrase: str, said: datetime) -> str:
     if phrase == "next month":
-        return f"{said.replace(day=1) + timedelta(31):%Y-%m}"
+        return f"{said + relativedelta(months=1):%Y-%m}"
     if phrase == "next year":
         return str(said.year + 1)
     phrase, ahead = _AHEAD.get(phrase, (phrase, 0))

@@ -8,6 +8,7 @@ from dataclasses import replace
 from memory.errors import InvalidInput, NotFound
 from memory.formats import layout
 from memory.formats.items import Item, new_id, this_second
+from memory.formats.kinds import ItemKind, Role
 from memory.formats.layout import Space
 from memory.formats.secrets import redact
 from memory.index.catalog import Catalog
@@ -18,8 +19,8 @@ from memory.model.tokens import clip
 from memory.search import ranking
 from memory.search.query import Hit, Query, keywords
 from memory.spaces import facts, listings, lookup, revisions, tasks
-from memory.spaces.bookkeeping.progress import Ledger
-from memory.spaces.tasks import Task
+from memory.spaces.bookkeeping.progress import Ledger, Stage
+from memory.spaces.tasks import Task, TaskStatus
 from memory.upkeep import corrections, forgetting
 
 PROBLEM, WORKED = "Problem: ", "\nWhat worked: "
@@ -33,33 +34,37 @@ INSTRUCTIONS = (
 def distil(catalog: Catalog, task: Task, model: Model | None) -> Item:
     """The task's lesson. Without a usable answer from a model, it is the task's own start."""
     space = task.item.space
-    if not task.output or task.status == "failed":
+    if not task.output or task.status == TaskStatus.FAILED:
         raise InvalidInput("Only a task that was solved, and has its output, teaches a lesson.")
-    for known in listings.of_kind(catalog, space, "lesson"):
+    for known in listings.of_kind(catalog, space, ItemKind.LESSON):
         if task.item.citation in known.sources or task.id in known.confirmed_by:
             return known
     problem, worked = _wording(task, model)
     now = this_second()
-    lesson = Item(new_id(), "lesson", space, PROBLEM + problem + WORKED + worked, "Lesson", now)
-    lesson = replace(lesson, role="system", sources=(task.item.citation,))
+    lesson = Item(
+        new_id(), ItemKind.LESSON, space, PROBLEM + problem + WORKED + worked, "Lesson", now
+    )
+    lesson = replace(lesson, role=Role.SYSTEM, sources=(task.item.citation,))
     _require_unchanged(catalog, task)
     stored = listings.append(catalog, space / layout.LESSONS, lesson, lambda o: _alike(o, lesson))
     if stored.id != lesson.id:
         stored = facts.amend(catalog, stored, confirmed=[*stored.confirmed_by, task.id])
     else:
         _require_unchanged(catalog, task, lesson)
-    Ledger(catalog, space, "distilled").done([task.item])
+    Ledger(catalog, space, Stage.DISTILLED).done([task.item])
     return stored
 
 
 def distil_solved(
     catalog: Catalog, space: Space, model: Model | None, seconds: float = float("inf")
 ) -> Progress:
-    ledger = Ledger(catalog, space, "distilled")
+    ledger = Ledger(catalog, space, Stage.DISTILLED)
 
     def next_task(_: set[str]) -> list[Item]:
-        known = map(tasks.read, listings.of_kind(catalog, space, "task"))
-        return ledger.unsettled([t.item for t in known if t.status == "solved" and t.output])[:1]
+        known = map(tasks.read, listings.of_kind(catalog, space, ItemKind.TASK))
+        return ledger.unsettled(
+            [t.item for t in known if t.status == TaskStatus.SOLVED and t.output]
+        )[:1]
 
     def handle(batch: list[Item]) -> Counter[str]:
         with suppress(NotFound):
@@ -77,19 +82,19 @@ def revise_task(
         task.item,
         task.input if input is None else input,
         task.output if output is None else output,
-        status or ("" if output and task.status == "open" else task.status),
+        status or ("" if output and task.status == TaskStatus.OPEN else task.status),
     )
     forgetting.correct(catalog, task.item, item.text, item.details)
     revisions.revise(catalog, [item.citation], lambda old: replace(old, details=item.details))
-    if item.details["status"] == "failed":
-        known = listings.of_kind(catalog, item.space, "lesson")
+    if item.details["status"] == TaskStatus.FAILED:
+        known = listings.of_kind(catalog, item.space, ItemKind.LESSON)
         corrections.withdraw(catalog, [each for each in known if item.citation in each.sources])
-        Ledger(catalog, item.space, "distilled").reopen([item])
+        Ledger(catalog, item.space, Stage.DISTILLED).reopen([item])
     return tasks.read(item)
 
 
 def similar(catalog: Catalog, spaces: Collection[Space], problem: str, limit: int) -> list[Hit]:
-    hits = ranking.search(catalog, spaces, Query(problem, limit, ["lesson"]))
+    hits = ranking.search(catalog, spaces, Query(problem, limit, [ItemKind.LESSON]))
     return [hit for hit in hits if hit.relevant]
 
 

@@ -11,6 +11,7 @@ import numpy as np
 
 from memory.formats.contents import KINDS
 from memory.formats.items import ROLES, Item, new_id, write_time
+from memory.formats.kinds import ItemKind, Role
 from memory.formats.layout import Space
 from memory.index.catalog import Catalog
 from memory.index.rows import hashed
@@ -22,7 +23,8 @@ from memory.model.tokens import clip
 from memory.search.query import keywords
 from memory.spaces import facts, listings, lookup
 from memory.spaces.bookkeeping import fact_log
-from memory.spaces.bookkeeping.progress import Ledger
+from memory.spaces.bookkeeping.fact_log import ChangeKind
+from memory.spaces.bookkeeping.progress import Ledger, Stage
 from memory.upkeep import corrections
 
 ENOUGH = 8  # New messages that are worth a model call without waiting for a lull.
@@ -62,7 +64,7 @@ def reflect(
     seconds: float = float("inf"),
 ) -> Progress:
     """Learn from what is waiting. Unless `early`, a few messages wait for a lull."""
-    ledger = Ledger(catalog, space, "reflected")
+    ledger = Ledger(catalog, space, Stage.REFLECTED)
     waiting = list(islice(_waiting(ledger, set()), ENOUGH))
     now = datetime.now(UTC)
     latest = max((message.at for message in waiting if message.at), default=now - LULL)
@@ -87,7 +89,7 @@ def learn(
 ) -> Counter[str]:
     """Ask about messages of one space, and apply the proposals that pass."""
     space = batch[0].space
-    known = _related(listings.of_kind(catalog, space, "fact"), batch)
+    known = _related(listings.of_kind(catalog, space, ItemKind.FACT), batch)
     data = {
         "known_facts": [{"number": n, "fact": clip(f.text, 60)} for n, f in enumerate(known, 1)],
         "messages": [
@@ -112,13 +114,13 @@ def learn(
 
 def _waiting(ledger: Ledger, skip: set[str]) -> Iterator[Item]:
     """What people have said and the model has not seen, oldest first."""
-    catalog, passed = ledger.catalog, replace(ledger, name="passed")
+    catalog, passed = ledger.catalog, replace(ledger, stage=Stage.PASSED)
     skipped = np.array([*map(hashed, skip)], np.uint64)
     while True:
         with catalog.index(ledger.space) as index:
             columns, rows = index.table.rows, index.table.within(ledger.space)
-            rows = rows[columns["kind"][rows] == KINDS.index("message")]
-            rows = rows[columns["role"][rows] == ROLES.index("user")]
+            rows = rows[columns["kind"][rows] == KINDS.index(ItemKind.MESSAGE)]
+            rows = rows[columns["role"][rows] == ROLES.index(Role.USER)]
             rows = passed.pending(index, ledger.pending(index, rows))
             rows = rows[~np.isin(columns["key"][rows], skipped)]
             found = index.items(rows[np.argsort(columns["at"][rows], kind="stable")][:SCANNED])
@@ -160,7 +162,7 @@ def _apply(
         return ""
     assert message.at is not None
     text = dating.anchored(claim.text, message.at.astimezone(speakers.timezone(message.speaker)))
-    everything = listings.of_kind(catalog, message.space, "fact")
+    everything = listings.of_kind(catalog, message.space, ItemKind.FACT)
     if any(message.citation in f.sources and f.text == text for f in everything):
         return ""  # A run that was cut short got this far.
     current = [fact for fact in everything if not fact.until]
@@ -194,7 +196,7 @@ def _confirm(catalog: Catalog, fact: Item, message: Item) -> str:
         return ""
     confirmed = [*fact.confirmed_by, message.id]
     facts.amend(catalog, fact, confirmed=confirmed, confirmed_at=write_time(message.at))
-    fact_log.note(catalog, fact, "confirmed")
+    fact_log.note(catalog, fact, ChangeKind.CONFIRMED)
     return "Facts confirmed"
 
 
@@ -204,7 +206,7 @@ def _add(catalog: Catalog, claim: Claim, text: str, rival: Item | None) -> str:
     fact = replace(
         message,
         id=new_id(),
-        kind="fact",
+        kind=ItemKind.FACT,
         text=text,
         session="",
         source_id="",

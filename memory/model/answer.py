@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from itertools import islice
 from typing import Any
 
-from memory.model.errors import Complaint, ModelError, Rejection
+from memory.model.errors import Complaint, ErrorKind, ModelError, Rejection
 from memory.model.request import well_formed
 from memory.model.thinking import ThinkingFilter
 from memory.model.tokens import Usage, estimate_tokens
@@ -50,7 +50,7 @@ class Answer:
         if isinstance(chunk, list) and chunk:
             chunk = chunk[0]
         if not isinstance(chunk, dict):
-            raise ModelError("malformed")
+            raise ModelError(ErrorKind.MALFORMED)
         self._reported = _mapping(chunk.get("usage")) or self._reported
         choices = chunk.get("choices")
         choice = _mapping(choices[0]) if isinstance(choices, list) and choices else {}
@@ -62,7 +62,8 @@ class Answer:
         self.finish_reason = _text(choice.get("finish_reason")) or self.finish_reason
         message = _mapping(choice.get("delta") or choice.get("message"))
         self._declined |= bool(message.get("refusal"))
-        self.calls.take(self._tools and message.get("tool_calls"))
+        if self._tools:
+            self.calls.take(message.get("tool_calls"))
         content = _text(message.get("content"))
         reasoning = _text(message.get("reasoning") or message.get("reasoning_content"))
         self._generated += (reasoning, content)
@@ -78,19 +79,21 @@ class Answer:
     def verify(self) -> None:
         """Raise unless the answer is whole. A stream that ends early looks like any other."""
         if self._declined or self.finish_reason.startswith("content_filter"):
-            raise ModelError("refused")
+            raise ModelError(ErrorKind.REFUSED)
         if self.finish_reason in ("", "error", "abort"):
-            raise ModelError("server", "The model service stopped before the answer was finished.")
+            raise ModelError(
+                ErrorKind.SERVER, "The model service stopped before the answer was finished."
+            )
         if self.finish_reason == "length" and self.shown:
-            raise ModelError("cut_off")
+            raise ModelError(ErrorKind.CUT_OFF)
         if self.finish_reason == "length":
             raise ModelError(
-                "empty",
+                ErrorKind.EMPTY,
                 "The model reached its length limit before it began to answer, "
                 "so the operator needs to raise ROSEMARY_MODEL_MAX_TOKENS.",
             )
         if not (self.shown or self.calls.written):
-            raise ModelError("empty")
+            raise ModelError(ErrorKind.EMPTY)
 
     def usage(self) -> Usage:
         read = _count(self._reported.get("prompt_tokens"))
@@ -130,7 +133,9 @@ def find_object(text: str, schema: Mapping[str, Any]) -> dict[str, Any]:
             if _fits(value, schema):
                 found.append(value)
     if not found:
-        raise ModelError("malformed", "The model did not answer in the form that was asked for.")
+        raise ModelError(
+            ErrorKind.MALFORMED, "The model did not answer in the form that was asked for."
+        )
     known = _mapping(schema.get("properties")).keys()
     # Of equally good objects the last wins, as a model's examples come before its answer.
     found.sort(key=lambda value: len(known & value.keys()))

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from memory import meter
 from memory.model.answer import Answer, find_object
-from memory.model.errors import ModelError, Rejection
+from memory.model.errors import ErrorKind, ModelError, Rejection
 from memory.model.request import ChatMessage, Quirk, Request, remedy, well_formed
 from memory.model.settings import ModelSettings
 from memory.model.tokens import Usage
@@ -89,7 +89,7 @@ class Model:
         try:
             self.complete([{"role": "user", "content": "Say OK."}], max_tokens=16)
         except ModelError as error:
-            if error.kind != "cut_off":
+            if error.kind != ErrorKind.CUT_OFF:
                 raise
 
     def _ask(self, request: Request, on_usage: OnUsage | None) -> Generator[str, None, None]:
@@ -109,7 +109,8 @@ class Model:
         deadline = time.monotonic() + settings.timeout * _TIMEOUTS_PER_CALL
         while True:
             body = request.body(settings, quirks)
-            answers.append(answer := Answer(body, settings.max_tokens))
+            answer = Answer(body, settings.max_tokens)
+            answers.append(answer)
             quirk, pause = None, None
             try:
                 yield from _read(client, body, answer, deadline)
@@ -121,7 +122,9 @@ class Model:
                 quirk = remedy(rejection.complaint, body, quirks)
             except ModelError as failure:
                 error = failure
-                spent_on_thinking = error.kind == "empty" and answer.finish_reason == "length"
+                spent_on_thinking = (
+                    error.kind == ErrorKind.EMPTY and answer.finish_reason == "length"
+                )
                 if spent_on_thinking and request.cap(settings, quirks) < settings.max_tokens:
                     quirk = Quirk.FULL_CAP
             finally:
@@ -138,7 +141,7 @@ class Model:
                 quirks |= {quirk}
                 continue
             # After a time-out the person has waited long enough.
-            worth_it = error.retryable and error.kind != "timeout"
+            worth_it = error.retryable and error.kind != ErrorKind.TIMEOUT
             if (
                 not worth_it
                 or retries >= settings.retries

@@ -3,40 +3,47 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Literal
+from enum import StrEnum
 
-Kind = Literal[
-    "auth",
-    "quota",
-    "rate_limit",
-    "timeout",
-    "unreachable",
-    "not_found",
-    "too_long",
-    "refused",
-    "cut_off",
-    "empty",
-    "malformed",
-    "server",
-    "settings",
-    "budget",
-]
 
-_SENTENCES: dict[Kind, str] = {
-    "auth": "The model service refused the API key, so the operator needs to check it.",
-    "quota": "The model account is out of credit or quota, so the operator needs to top it up.",
-    "rate_limit": "The model service is getting too many requests, so try again in a minute.",
-    "timeout": "The model took too long to answer.",
-    "unreachable": "The model service could not be reached.",
-    "not_found": "The model was not found, so the operator needs to check its name and address.",
-    "too_long": "The request is too long for the model.",
-    "refused": "The model service declined to answer this.",
-    "cut_off": "The answer was cut off at the model's length limit.",
-    "empty": "The model gave an empty answer.",
-    "malformed": "The model service sent an answer that could not be read.",
-    "server": "The model service had an error.",
-    "settings": "The model settings are not valid.",
-    "budget": "Today's token budget is used up.",
+class ErrorKind(StrEnum):
+    AUTH = "auth"
+    QUOTA = "quota"
+    RATE_LIMIT = "rate_limit"
+    TIMEOUT = "timeout"
+    UNREACHABLE = "unreachable"
+    NOT_FOUND = "not_found"
+    TOO_LONG = "too_long"
+    REFUSED = "refused"
+    CUT_OFF = "cut_off"
+    EMPTY = "empty"
+    MALFORMED = "malformed"
+    SERVER = "server"
+    SETTINGS = "settings"
+    BUDGET = "budget"
+
+
+_SENTENCES: dict[ErrorKind, str] = {
+    ErrorKind.AUTH: "The model service refused the API key, so the operator needs to check it.",
+    ErrorKind.QUOTA: (
+        "The model account is out of credit or quota, so the operator needs to top it up."
+    ),
+    ErrorKind.RATE_LIMIT: (
+        "The model service is getting too many requests, so try again in a minute."
+    ),
+    ErrorKind.TIMEOUT: "The model took too long to answer.",
+    ErrorKind.UNREACHABLE: "The model service could not be reached.",
+    ErrorKind.NOT_FOUND: (
+        "The model was not found, so the operator needs to check its name and address."
+    ),
+    ErrorKind.TOO_LONG: "The request is too long for the model.",
+    ErrorKind.REFUSED: "The model service declined to answer this.",
+    ErrorKind.CUT_OFF: "The answer was cut off at the model's length limit.",
+    ErrorKind.EMPTY: "The model gave an empty answer.",
+    ErrorKind.MALFORMED: "The model service sent an answer that could not be read.",
+    ErrorKind.SERVER: "The model service had an error.",
+    ErrorKind.SETTINGS: "The model settings are not valid.",
+    ErrorKind.BUDGET: "Today's token budget is used up.",
 }
 
 _QUOTA = re.compile(r"insufficient_quota|credit_balance|billing|(spend|usage)\w*_limit_exceeded")
@@ -50,9 +57,9 @@ _FILTERED = re.compile(r"content_filter|content_policy|moderation")
 class ModelError(Exception):
     """A failure whose text is one sentence, safe to log and to show to anyone."""
 
-    def __init__(self, kind: Kind, sentence: str = "") -> None:
+    def __init__(self, kind: ErrorKind, sentence: str = "") -> None:
         super().__init__(kind, sentence)
-        self.kind = kind
+        self.kind = ErrorKind(kind)
         self._sentence = sentence or _SENTENCES[kind]
 
     def __str__(self) -> str:
@@ -61,12 +68,25 @@ class ModelError(Exception):
     @property
     def retryable(self) -> bool:
         """Whether the same request may succeed later with nothing changed."""
-        return self.kind in {"rate_limit", "timeout", "unreachable", "server"}
+        return self.kind in {
+            ErrorKind.RATE_LIMIT,
+            ErrorKind.TIMEOUT,
+            ErrorKind.UNREACHABLE,
+            ErrorKind.SERVER,
+        }
 
     @property
     def outage(self) -> bool:
         """Whether any other request would have failed too."""
-        kinds = {"auth", "quota", "rate_limit", "unreachable", "not_found", "settings", "budget"}
+        kinds = {
+            ErrorKind.AUTH,
+            ErrorKind.QUOTA,
+            ErrorKind.RATE_LIMIT,
+            ErrorKind.UNREACHABLE,
+            ErrorKind.NOT_FOUND,
+            ErrorKind.SETTINGS,
+            ErrorKind.BUDGET,
+        }
         return self.kind in kinds
 
 
@@ -99,26 +119,29 @@ class Complaint:
     def error(self) -> ModelError:
         status, words = self.status, f"{self.labels} {self.message}"
         if status == 402 or _QUOTA.search(self.labels):
-            return ModelError("quota")
+            return ModelError(ErrorKind.QUOTA)
         if status == 429 or "rate_limit" in self.labels:
-            return ModelError("rate_limit")
+            return ModelError(ErrorKind.RATE_LIMIT)
         if status == 413 or _TOO_LONG.search(words):
-            return ModelError("too_long")
+            return ModelError(ErrorKind.TOO_LONG)
         if _FILTERED.search(words):
-            return ModelError("refused")
+            return ModelError(ErrorKind.REFUSED)
         if status in (401, 403) or _BAD_KEY.search(words):
-            return ModelError("auth")
+            return ModelError(ErrorKind.AUTH)
         if status in (404, 405) or "model_not_found" in words or "not a valid model" in words:
-            return ModelError("not_found")
+            return ModelError(ErrorKind.NOT_FOUND)
         if status in (408, 504):
-            return ModelError("timeout")
+            return ModelError(ErrorKind.TIMEOUT)
         if status == 409 or status >= 500:
-            return ModelError("server", f"The model service had an error (HTTP {status}).")
+            return ModelError(ErrorKind.SERVER, f"The model service had an error (HTTP {status}).")
         if status < 400:
             return ModelError(
-                "not_found", "The model service has moved, so the operator needs its new address."
+                ErrorKind.NOT_FOUND,
+                "The model service has moved, so the operator needs its new address.",
             )
-        return ModelError("refused", f"The model service rejected the request (HTTP {status}).")
+        return ModelError(
+            ErrorKind.REFUSED, f"The model service rejected the request (HTTP {status})."
+        )
 
 
 class Rejection(Exception):

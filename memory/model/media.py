@@ -3,7 +3,7 @@
 from base64 import b64encode
 
 from memory.model.client import Model
-from memory.model.errors import ModelError
+from memory.model.errors import ErrorKind, ModelError
 
 MAX_IMAGE_BYTES = 20 * 2**20
 MAX_RECORDING_BYTES = 25 * 2**20  # OpenAI's limits.
@@ -18,10 +18,10 @@ def describe(model: Model, image: bytes, media_type: str) -> str:
     try:
         return model.look(DESCRIBE, f"data:{media_type};base64,{b64encode(image).decode()}")
     except ModelError as error:
-        if error.kind != "refused":
+        if error.kind != ErrorKind.REFUSED:
             raise
         raise ModelError(
-            "refused",
+            ErrorKind.REFUSED,
             "The model would not read the image: ROSEMARY_VISION_MODEL must name one that can.",
         ) from None
 
@@ -32,7 +32,7 @@ def transcribe(model: Model, recording: bytes, extension: str) -> str:
         # Services tell the format from the name, and need not learn the real one.
         return model.transcribe(f"recording.{extension}", recording)
     except ModelError as error:
-        if error.kind not in {"refused", "not_found"}:
+        if error.kind not in {ErrorKind.REFUSED, ErrorKind.NOT_FOUND}:
             raise
         raise ModelError(
             error.kind,
@@ -43,4 +43,6 @@ def transcribe(model: Model, recording: bytes, extension: str) -> str:
 
 def _check_size(data: bytes, most: int) -> None:
     if len(data) > most:
-        raise ModelError("too_long", f"It is over {most // 2**20} MB, the most that a model takes.")
+        raise ModelError(
+            ErrorKind.TOO_LONG, f"It is over {most // 2**20} MB, the most that a model takes."
+        )

@@ -9,7 +9,7 @@ from typing import Any, TypedDict
 from urllib.parse import urlsplit
 
 from memory.formats.secrets import redact
-from memory.model.errors import Complaint
+from memory.model.errors import Complaint, ErrorKind
 from memory.model.settings import CAP_FIELDS, ModelSettings
 from memory.model.tools import Call, Tool
 
@@ -95,10 +95,12 @@ def remedy(complaint: Complaint, body: Mapping[str, Any], quirks: frozenset[Quir
         return quirk
     # llama.cpp objects with a 500, and OpenRouter with a 404.
     words = f"{complaint.param} {complaint.message}"
-    if kind in {"refused", "server", "not_found"} and re.search("tool|function", words):
+    if kind in {ErrorKind.REFUSED, ErrorKind.SERVER, ErrorKind.NOT_FOUND} and re.search(
+        "tool|function", words
+    ):
         botched = re.search("parse|parsing|failed", words)  # It takes tools, and the model erred.
         return Quirk.NO_TOOLS_THIS_TIME if botched else Quirk.NO_TOOLS
-    return Quirk.NO_TOOLS_THIS_TIME if kind in {"refused", "too_long"} else None
+    return Quirk.NO_TOOLS_THIS_TIME if kind in {ErrorKind.REFUSED, ErrorKind.TOO_LONG} else None
 
 
 def _remedy(
@@ -107,11 +109,11 @@ def _remedy(
     kind = complaint.error().kind
     words = complaint.param if complaint.param in body else f"{complaint.param} {complaint.message}"
     names_cap = any(name in body and name in words for name in CAP_FIELDS)
-    if kind == "too_long":
+    if kind == ErrorKind.TOO_LONG:
         # vLLM counts the cap against the context, and works out what fits when given none.
         counted = names_cap or "in the completion" in complaint.message
         return Quirk.NO_ROOM_FOR_CAP if counted and Quirk.NO_ROOM_FOR_CAP not in quirks else None
-    bad_request = kind == "refused" and "content_" not in complaint.labels
+    bad_request = kind == ErrorKind.REFUSED and "content_" not in complaint.labels
     if bad_request and names_cap:
         return Quirk.NO_CAP if Quirk.OTHER_CAP_FIELD in quirks else Quirk.OTHER_CAP_FIELD
     if bad_request:
@@ -123,7 +125,7 @@ def _remedy(
             if name in body and re.search(rf"\b{name}(ing)?\b", words):
                 return quirk
     # llama.cpp reports a chat template's or a grammar's objection as its own error.
-    if not bad_request and kind != "server":
+    if not bad_request and kind != ErrorKind.SERVER:
         return None
     if Quirk.PLAIN_TURNS not in quirks and _ROLES.search(f"{words} {complaint.message}"):
         return Quirk.PLAIN_TURNS

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import TypeVar
 from urllib.parse import quote, urlencode, urlsplit
 
-from memory.model.errors import ModelError
+from memory.model.errors import ErrorKind, ModelError
 
 OPENAI_URL = "https://api.openai.com/v1"
 CAP_FIELDS = ("max_tokens", "max_completion_tokens")
@@ -121,4 +121,4 @@ def _number(get: Get, name: str, low: Number, high: Number) -> Number | None:
 
 
 def _invalid(sentence: str) -> ModelError:
-    return ModelError("settings", sentence)
+    return ModelError(ErrorKind.SETTINGS, sentence)

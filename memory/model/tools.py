@@ -5,6 +5,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from memory.text import make_well_formed
+
 MAX_CALLS = 8
 MAX_CHARS = 100_000
 
@@ -73,4 +75,4 @@ def _parsed(arguments: str) -> dict[str, Any] | None:
 
 def _text(value: object) -> str:
     text = "\n".join(map(str, value)) if isinstance(value, list) else str(value or "")
-    return text.encode(errors="replace").decode().strip()
+    return make_well_formed(text).strip()

@@ -10,7 +10,7 @@ from urllib.parse import parse_qsl, unquote, urlsplit
 import httpx2
 import openai
 
-from memory.model.errors import Complaint, ModelError, Rejection
+from memory.model.errors import Complaint, ErrorKind, ModelError, Rejection
 from memory.model.settings import ModelSettings
 
 _CONNECT_SECONDS = 10.0
@@ -60,7 +60,7 @@ def connect(settings: ModelSettings) -> openai.OpenAI:
         )
     except (httpx2.InvalidURL, OSError, ValueError):
         sentence = "Check the model service's address, and SSL_CERT_FILE if it is set."
-    raise ModelError("settings", sentence)
+    raise ModelError(ErrorKind.SETTINGS, sentence)
 
 
 def exchange(
@@ -86,7 +86,7 @@ def transcription(client: openai.OpenAI, model: str, file_name: str, recording: 
         answer = _parse(create(model=model, file=(file_name, recording)).content)
         if isinstance(answer, dict) and isinstance(text := answer.get("text"), str):
             return text
-        failure: Exception = ModelError("malformed")
+        failure: Exception = ModelError(ErrorKind.MALFORMED)
     except _FAILURES as error:
         failure = _failure(error)
     raise failure.complaint.error() if isinstance(failure, Rejection) else failure
@@ -98,10 +98,10 @@ def _failure(error: Exception) -> Exception:
         return Rejection(Complaint.read(error.status_code, error.body, wait))
     if isinstance(error, openai.APITimeoutError | httpx2.TimeoutException):
         connecting = isinstance(error.__cause__, httpx2.ConnectTimeout)
-        return ModelError("unreachable" if connecting else "timeout")
+        return ModelError(ErrorKind.UNREACHABLE if connecting else ErrorKind.TIMEOUT)
     if isinstance(error, openai.APIConnectionError):
-        return ModelError("unreachable")
-    return ModelError("unreachable", "The connection to the model service broke.")
+        return ModelError(ErrorKind.UNREACHABLE)
+    return ModelError(ErrorKind.UNREACHABLE, "The connection to the model service broke.")
 
 
 def _lines(blocks: Iterable[bytes], deadline: float) -> Iterator[bytes]:
@@ -110,9 +110,11 @@ def _lines(blocks: Iterable[bytes], deadline: float) -> Iterator[bytes]:
     for block in blocks:
         size += len(block)
         if time.monotonic() > deadline:
-            raise ModelError("timeout")
+            raise ModelError(ErrorKind.TIMEOUT)
         if size > _MAX_BYTES:
-            raise ModelError("malformed", "The model service sent far more than was asked for.")
+            raise ModelError(
+                ErrorKind.MALFORMED, "The model service sent far more than was asked for."
+            )
         head, newline, tail = block.rpartition(b"\n")
         if newline:
             yield from (bytes(pending) + head).split(b"\n")

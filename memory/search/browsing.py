@@ -5,6 +5,7 @@ from collections.abc import Collection
 import numpy as np
 
 from memory.formats.items import ROLES, Item
+from memory.formats.kinds import Role
 from memory.formats.layout import Space
 from memory.index.catalog import Catalog
 from memory.search import filters
@@ -19,7 +20,7 @@ def said(catalog: Catalog, spaces: Collection[Space], query: Query) -> list[Item
             table = index.table
             columns = table.rows
             allowed = table.readable(spaces)[columns["audience"]] & (columns["digest"] != 0)
-            allowed &= columns["role"] == ROLES.index("user")
+            allowed &= columns["role"] == ROLES.index(Role.USER)
             rows = np.flatnonzero(filters.passing(table, query, allowed))
             for term in keywords(query.text[:MAX_QUERY_CHARS]):
                 rows = np.intersect1d(rows, table.postings.find(term)[0])

@@ -10,6 +10,7 @@ import numpy as np
 from memory import meter
 from memory.errors import InvalidInput
 from memory.formats.contents import KINDS
+from memory.formats.kinds import ItemKind
 from memory.formats.layout import Space
 from memory.index import traits
 from memory.index.catalog import Catalog
@@ -25,7 +26,7 @@ from memory.search.scoring.measures import Keywords, Meaning
 
 # The network is fitted on messages. Other kinds have no neighbours to speak for them, so they get
 # a start, and what was made from messages gets less of one than what somebody stated.
-STARTS = {"message": 0.0, "fact": 2.0, "summary": -1.5}
+STARTS = {ItemKind.MESSAGE: 0.0, ItemKind.FACT: 2.0, ItemKind.SUMMARY: -1.5}
 _STARTS = np.array([STARTS.get(kind, 1.0) for kind in KINDS], np.float32)
 FADING = 1.5  # Less than a fact's start, so that a faded one still ranks with its message.
 # To an embedding, ERR-4471 and ERR-4472 mean the same.
@@ -96,14 +97,21 @@ def _weigh(
     if (found := candidates.gather(query, question, scopes, keywords, meaning)) is None:
         return None
     names, values = signals.of(question, found, keywords, meaning)
-    name = "keywords" if not meaning else "meaning" if np.isnan(found.wording).all() else "wording"
+    if not meaning:
+        name = "keywords"
+    elif np.isnan(found.wording).all():
+        name = "meaning"
+    else:
+        name = "wording"
     return Weighed(question, scopes, keywords, found, name, names, values)
 
 
 def _hits(weighed: Weighed, networks: network.Networks, query: Query) -> list[Hit | None]:
     question, found = weighed.question, weighed.found
     scores = networks[weighed.network].score(weighed.values) + _STARTS[found.kind]
-    scores -= (found.traits[signals.OWN] & traits.OUTDATED > 0) * np.float32(STARTS["fact"] + 1)
+    scores -= (found.traits[signals.OWN] & traits.OUTDATED > 0) * np.float32(
+        STARTS[ItemKind.FACT] + 1
+    )
     codes = [at for at, term in enumerate(question.terms) if _CODE.fullmatch(term)]
     scores += np.float32(EXACT_CODE) * (found.keywords[codes, signals.OWN] > 0).any(axis=0)
     _fade(weighed, scores, query)
@@ -117,15 +125,21 @@ def _hits(weighed: Weighed, networks: network.Networks, query: Query) -> list[Hi
         relevance.reasons(question, found, best),
         strict=True,
     )
-    return [item and Hit(item, score, relevant, why) for item, score, relevant, why in described]
+    return [
+        Hit(item, score, relevant, why) if item else None
+        for item, score, relevant, why in described
+    ]
 
 
 def _fade(weighed: Weighed, scores: Floats, query: Query) -> None:
     """It takes a fact's file to tell, so only those that may be among the results are read."""
     found = weighed.found
-    if not (facts := found.kind == KINDS.index("fact")).any():
+    facts = found.kind == KINDS.index(ItemKind.FACT)
+    if not facts.any():
         return
-    now = query.now and query.now.replace(tzinfo=query.now.tzinfo or query.timezone)
+    now = query.now
+    if now and not now.tzinfo:
+        now = now.replace(tzinfo=query.timezone)
     for at in np.flatnonzero(facts & (scores >= np.sort(scores)[-query.limit :][0] - FADING)):
         scope = weighed.scopes[found.scope[at]]
         if (fact := scope.index.item(found.row[at])) and scope.is_current():

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from memory.formats.items import ROLES
+from memory.formats.kinds import Role
 from memory.formats.layout import Space
 from memory.index.table import Table
 from memory.index.tenant import Index
@@ -16,7 +17,7 @@ Rows = NDArray[np.intp]
 Floats = NDArray[np.float32]
 Flags = NDArray[np.bool_]
 
-ASSISTANT = ROLES.index("assistant")
+ASSISTANT = ROLES.index(Role.ASSISTANT)
 SAMPLE = 192  # Rows from which the usual length and the usual topic are estimated.
 
 
@@ -37,7 +38,8 @@ class _View:
         digests, share = self._rows["digest"], 1.25 * SAMPLE / self.count
         while True:
             chosen = np.flatnonzero(digests <= np.uint64(min(int(share * 2**64), 2**64 - 1)))
-            if len(chosen := chosen[self.allowed[chosen]]) >= min(SAMPLE, self.count):
+            chosen = chosen[self.allowed[chosen]]
+            if len(chosen) >= min(SAMPLE, self.count):
                 return chosen[np.argsort(digests[chosen], kind="stable")[:SAMPLE]]
             share *= 2
 

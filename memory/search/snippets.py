@@ -39,7 +39,8 @@ def snippet(text: str, query: str, width: int = WIDTH) -> list[Piece]:
             pieces.append(Piece(text[position:first], False))
             position = min(last, end)
             pieces.append(Piece(text[first:position], True))
-    lead, trail = ELLIPSIS * (start > 0), ELLIPSIS * (end < len(text))
+    lead = ELLIPSIS if start > 0 else ""
+    trail = ELLIPSIS if end < len(text) else ""
     return _joined([Piece(lead, False), *pieces, Piece(text[position:end] + trail, False)])
 
 

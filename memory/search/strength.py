@@ -5,8 +5,10 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from enum import StrEnum
 
 from memory.formats.items import Item, read_time
+from memory.formats.kinds import ItemKind
 from memory.index.catalog import Catalog
 from memory.index.table import Table, source_term
 from memory.search.scope import ASSISTANT, Flags
@@ -17,10 +19,15 @@ PROMOTED_AT = 7  # Importance, plus uses and confirmations.
 MOST_USES = 3  # Counted toward promotion, so that trivia can't get there by being recalled.
 
 
+class Tier(StrEnum):
+    MEDIUM = "medium"
+    LONG = "long"
+
+
 @dataclass(frozen=True)
 class Standing:
     importance: int  # 1 to 5
-    tier: str  # "medium" or "long"
+    tier: Tier
     strength: float  # 0 to 1
     faded: float  # The share of its strength that time has taken.
 
@@ -29,7 +36,7 @@ def importance(item: Item) -> int:
     given = item.details.get("importance")
     if isinstance(given, int | float) and 1 <= given <= 5:
         return round(given)
-    return STATED_IMPORTANCE if item.kind == "fact" else 3
+    return STATED_IMPORTANCE if item.kind == ItemKind.FACT else 3
 
 
 def standings(
@@ -54,10 +61,11 @@ def standing(
     touches = len(used) + confirmations
     strength = 1.0 if pinned else 1 - (1 - weight / 6) / (1 + math.log1p(touches))
     left = 1.0
-    if not lasting and (touched := [*used.tolist(), *_times(item)]):
+    touched = [] if lasting else [*used.tolist(), *_times(item)]
+    if touched:
         days = max((now or datetime.now(UTC)).timestamp() - max(touched), 0) // 86400
         left = 0.5 ** (days / (HALF_LIFE_DAYS * (1 + touches)))
-    return Standing(weight, "long" if lasting else "medium", strength * left, 1 - left)
+    return Standing(weight, Tier.LONG if lasting else Tier.MEDIUM, strength * left, 1 - left)
 
 
 def _times(item: Item) -> list[float]:

@@ -8,11 +8,13 @@ from typing import Any
 
 from memory.errors import InvalidInput
 from memory.formats.items import Citation, Item, new_id, this_second, write_time
+from memory.formats.kinds import ItemKind
 from memory.formats.layout import Space
 from memory.formats.secrets import redact
 from memory.index.catalog import Catalog
 from memory.spaces import listings, lookup, revisions
 from memory.spaces.bookkeeping import citations, fact_log
+from memory.spaces.bookkeeping.fact_log import ChangeKind
 
 MAX_FACT_CHARS = 4000
 STATED = "remembered"  # The category of what someone asked to have kept.
@@ -42,7 +44,7 @@ def stated(
 ) -> Item:
     """A fact in someone's own words, ready to be added."""
     now = this_second()
-    fact = Item(new_id(), "fact", space, checked(text), author, now, "", "user", speaker)
+    fact = Item(new_id(), ItemKind.FACT, space, checked(text), author, now, speaker=speaker)
     citations.note(catalog, space, {source.space for source in sources} - {space})
     return replace(fact, source_id=source_id, link=link, sources=sources)
 
@@ -51,7 +53,7 @@ def share(catalog: Catalog, fact: Item, channel: Space, *, author: str, speaker:
     """Copy a fact's text, and nothing of its receipt. The copy goes when the original does."""
     citations.note(catalog, channel, [fact.space])
     now = this_second()
-    copy = Item(new_id(), "fact", channel, fact.text, author, now, speaker=speaker)
+    copy = Item(new_id(), ItemKind.FACT, channel, fact.text, author, now, speaker=speaker)
     return add(catalog, replace(copy, sources=(fact.citation,)), "shared")
 
 
@@ -64,7 +66,9 @@ def add(catalog: Catalog, fact: Item, category: str) -> Item:
 
     stored = listings.append(catalog, fact.space / f"semantic/{category}.md", fact, same)
     if stored.id == fact.id:
-        fact_log.note(catalog, fact, "superseded" if fact.listed("replaces") else "added")
+        fact_log.note(
+            catalog, fact, ChangeKind.SUPERSEDED if fact.listed("replaces") else ChangeKind.ADDED
+        )
     return stored
 
 
@@ -75,7 +79,7 @@ def retire(catalog: Catalog, old: Item, at: datetime) -> bool:
 
 def revive(catalog: Catalog, space: Space) -> None:
     """Make current again each fact whose replacements have all gone."""
-    known = listings.of_kind(catalog, space, "fact")
+    known = listings.of_kind(catalog, space, ItemKind.FACT)
     replaced = {id for fact in known for id in fact.listed("replaces")}
     orphans = [
         f.citation for f in known if f.until and "check" in f.details and f.id not in replaced

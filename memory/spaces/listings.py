@@ -6,6 +6,7 @@ import numpy as np
 
 from memory.formats import contents, layout
 from memory.formats.items import Item
+from memory.formats.kinds import ItemKind
 from memory.formats.layout import Location, Space
 from memory.index.catalog import Catalog
 from memory.storage.lru import ByteCache
@@ -32,7 +33,7 @@ def append(
     return existing(catalog.files.update(key, added).text) or item
 
 
-def of_kind(catalog: Catalog, space: Space, kind: str) -> list[Item]:
+def of_kind(catalog: Catalog, space: Space, kind: ItemKind) -> list[Item]:
     """In the order of their files and lines."""
     with catalog.index(space) as index:
         table = index.table

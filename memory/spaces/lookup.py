@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from memory.formats.contents import KINDS
 from memory.formats.items import Citation, Item
+from memory.formats.kinds import ItemKind
 from memory.formats.layout import Space
 from memory.index.catalog import Catalog
 from memory.index.rows import hashed
@@ -31,7 +32,9 @@ def by_source(catalog: Catalog, space: Space, source_id: str) -> Item | None:
     """The message with this id from its platform, in whichever session."""
     with catalog.index(space) as index:
         found = index.items(index.table.rows.where("origin", hashed(source_id)))
-    return next((item for item in found if (item.space, item.kind) == (space, "message")), None)
+    return next(
+        (item for item in found if (item.space, item.kind) == (space, ItemKind.MESSAGE)), None
+    )
 
 
 def cited(catalog: Catalog, readable: Collection[Space], sources: Iterable[Citation]) -> list[Item]:
@@ -62,7 +65,7 @@ def files_of(catalog: Catalog, citations: Iterable[Citation]) -> list[tuple[Cita
     return found
 
 
-def of_kind(catalog: Catalog, spaces: Collection[Space], kind: str) -> list[Item]:
+def of_kind(catalog: Catalog, spaces: Collection[Space], kind: ItemKind) -> list[Item]:
     found: list[Item] = []
     with catalog.indexes_of(spaces) as indexes:
         for index in indexes:
@@ -75,7 +78,7 @@ def of_kind(catalog: Catalog, spaces: Collection[Space], kind: str) -> list[Item
 def openings(table: Table, space: Space) -> NDArray[np.intp]:
     """The row that stands for each document: its overview, or else its first part."""
     rows = table.within(space)
-    rows = rows[table.rows["kind"][rows] == KINDS.index("document")]
+    rows = rows[table.rows["kind"][rows] == KINDS.index(ItemKind.DOCUMENT)]
     files, firsts = np.unique(table.rows["file"][rows], return_index=True)
     keys = sorted(zip((table.files[n] for n in files), rows[firsts], strict=True), reverse=True)
     return np.array(sorted({key.rpartition("/")[0]: row for key, row in keys}.values()), np.intp)

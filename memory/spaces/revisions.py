@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable
 
 from memory.formats import contents, layout
 from memory.formats.items import Citation, Item
+from memory.formats.kinds import ItemKind
 from memory.index.catalog import Catalog
 from memory.spaces import lookup, sessions
 
@@ -34,6 +35,6 @@ def _revise_file(catalog: Catalog, key: str, ids: set[str], change: Change) -> l
         return change(item)
 
     catalog.files.update(key, lambda text: contents.revise(where, text, revised))
-    if where.kind == "summary":  # So that what remains is summarised again.
+    if where.kind == ItemKind.SUMMARY:  # So that what remains is summarised again.
         sessions.unarchive(catalog, where.space, where.session)
     return list(found.values())

@@ -12,6 +12,7 @@ from memory.errors import InvalidInput, NotFound
 from memory.formats import contents, layout
 from memory.formats.escaping import escape_line, unescape
 from memory.formats.items import Item, new_id, read_time, this_second, write_time
+from memory.formats.kinds import ItemKind, Role
 from memory.formats.layout import Location, Space
 from memory.formats.secrets import redact
 from memory.index.catalog import Catalog
@@ -148,7 +149,7 @@ def unarchive(catalog: Catalog, space: Space, id: str) -> None:
 
 def summary_files(catalog: Catalog, space: Space, id: str) -> list[Location]:
     keys = sorted(catalog.files.backend.versions(layout.session_folder(space, id)))
-    return [where for where in map(layout.locate, keys) if where and where.kind == "summary"]
+    return [where for where in map(layout.locate, keys) if where and where.kind == ItemKind.SUMMARY]
 
 
 def summaries(catalog: Catalog, space: Space, id: str, *, latest: bool = False) -> list[Item]:
@@ -165,7 +166,7 @@ def summaries_from(catalog: Catalog, space: Space, id: str, at: datetime, count:
     folder = f"{layout.session_folder(space, id)}/"
     with catalog.index(space) as index:
         table = index.table
-        rows = table.rows.where("kind", contents.KINDS.index("summary"))
+        rows = table.rows.where("kind", contents.KINDS.index(ItemKind.SUMMARY))
         files = table.rows["file"][rows]
         rows = rows[
             np.isin(files, [n for n in np.unique(files) if table.files[n].startswith(folder)])
@@ -201,7 +202,7 @@ def _outlines(index: Index, spaces: set[Space]) -> list[Outline]:
     np.minimum.at(first, session, at)
     np.maximum.at(last, session, at)
     cards = filter(None, (layout.locate(key) for key in table.seen if key.endswith("session.md")))
-    found = {(card.space, card.session): (0, 0, 0) for card in cards if card.kind == "card"}
+    found = {(card.space, card.session): (0, 0, 0) for card in cards if card.kind == ItemKind.CARD}
     for number in (np.flatnonzero(counts[1:]) + 1).tolist():
         path, id = table.sessions[number].split(" ")
         found[Space(path), id] = (int(counts[number]), int(first[number]), int(last[number]))
@@ -231,6 +232,6 @@ def _started(card: str) -> datetime | None:
 def _opening(catalog: Catalog, space: Space, id: str) -> str:
     with catalog.index(space) as index:
         first = index.items(index.table.transcript(space, id)[:3])
-    said = next((item.text for item in first if item.role == "user" and not item.drew_on), "")
+    said = next((item.text for item in first if item.role == Role.USER and not item.drew_on), "")
     words = " ".join(said[: OPENING_CHARS * 4].split())
     return words if len(words) <= OPENING_CHARS else words[: OPENING_CHARS - 1].rstrip() + "…"

@@ -1,17 +1,24 @@
 """Tasks: a problem that was put, and what came of it."""
 
 from dataclasses import dataclass, replace
+from enum import StrEnum
 
 from memory.errors import InvalidInput, NotFound
 from memory.formats.items import Item, new_id, this_second
+from memory.formats.kinds import ItemKind
 from memory.formats.layout import Space
 from memory.formats.secrets import redact
 from memory.index.catalog import Catalog
 from memory.spaces import listings, lookup
 
-STATUSES = ("open", "solved", "failed")
 MAX_CHARS = 50_000
 DIVIDER = "\n\nOutput:\n"
+
+
+class TaskStatus(StrEnum):
+    OPEN = "open"
+    SOLVED = "solved"
+    FAILED = "failed"
 
 
 @dataclass(frozen=True)
@@ -31,13 +38,13 @@ def record(
 ) -> Task:
     """A task that comes with its output counts as solved, unless `status` says otherwise."""
     now = this_second()
-    item = written(Item(new_id(), "task", space, "", author, now), input, output, status)
+    item = written(Item(new_id(), ItemKind.TASK, space, "", author, now), input, output, status)
     return read(listings.append(catalog, space / f"procedural/tasks/{now:%Y-%m-%d}.md", item))
 
 
 def get(catalog: Catalog, spaces: list[Space], id: str) -> Task:
     item = lookup.by_id(catalog, spaces, id)
-    if item is None or item.kind != "task":
+    if item is None or item.kind != ItemKind.TASK:
         raise NotFound("There is no such task.")
     return read(item)
 
@@ -47,7 +54,7 @@ def read(item: Item) -> Task:
     passed = item.details.get("dividers")
     pieces = item.text.split(DIVIDER)
     cut = passed + 1 if isinstance(passed, int) and passed > 0 else 1
-    status = str(item.details.get("status", "open"))
+    status = str(item.details.get("status", TaskStatus.OPEN))
     return Task(item, DIVIDER.join(pieces[:cut]), DIVIDER.join(pieces[cut:]), status)
 
 
@@ -57,10 +64,10 @@ def written(item: Item, input: str, output: str, status: str) -> Item:
         raise InvalidInput(
             f"A task needs an input. It and the output hold {MAX_CHARS:,} characters."
         )
-    if status and status not in STATUSES:
-        raise InvalidInput(f"A task's status is one of: {', '.join(STATUSES)}.")
+    if status and status not in tuple(TaskStatus):
+        raise InvalidInput(f"A task's status is one of: {', '.join(TaskStatus)}.")
     details = {
-        "status": status or ("solved" if output else "open"),
+        "status": status or (TaskStatus.SOLVED if output else TaskStatus.OPEN),
         "dividers": input.count(DIVIDER),
     }
     return replace(item, text=input + (DIVIDER + output if output else ""), details=details)

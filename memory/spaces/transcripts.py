@@ -11,6 +11,7 @@ import numpy as np
 from memory.errors import InvalidInput
 from memory.formats import layout, records
 from memory.formats.items import RESERVED, ROLES, Citation, Item, new_id, this_second
+from memory.formats.kinds import ItemKind, Role
 from memory.formats.layout import Space
 from memory.formats.secrets import redact
 from memory.index.catalog import Catalog
@@ -31,7 +32,7 @@ class Message:
     """A message to store. One whose `source_id` is already in the session is stored once."""
 
     text: str
-    role: str = "user"
+    role: str = Role.USER
     author: str = ""
     at: datetime | None = None  # Now, if not given. UTC, if it has no zone.
     source_id: str = ""
@@ -72,7 +73,8 @@ def add(catalog: Catalog, space: Space, session: str, messages: Sequence[Message
     while waiting:
         with catalog.index(space) as index:
             until_written(lambda: _fill_segment(catalog, index, waiting, earlier))
-    if new := len(wanted) - len(earlier):
+    new = len(wanted) - len(earlier)
+    if new:
         catalog.files.delete(mark)
     _withdraw_orphans(catalog, list(firsts.values()))
     stored = firsts | earlier
@@ -99,8 +101,9 @@ def read(
         table = index.table
         rows = table.transcript(space, session)
         rows = rows[table.readable(readable)[table.rows["audience"][rows]]]
-        if around and len(at := np.flatnonzero(table.rows["key"][rows] == hashed(around))):
-            offset = int(at[0]) // limit * limit
+        positions = np.flatnonzero(table.rows["key"][rows] == hashed(around)) if around else []
+        if len(positions):
+            offset = int(positions[0]) // limit * limit
         elif offset is None:
             offset = max(len(rows) - limit, 0)
         items = index.items(rows[offset : offset + limit])
@@ -132,7 +135,7 @@ def _item(space: Space, session: str, message: Message) -> Item:
         raise InvalidInput("A message's time must lie between the years 1900 and 9000.")
     return Item(
         new_id(),
-        "message",
+        ItemKind.MESSAGE,
         space,
         checked(message.text),
         message.author or message.role,

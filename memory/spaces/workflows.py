@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from memory.errors import InvalidInput
 from memory.formats import layout, prose, records
+from memory.formats.kinds import ItemKind
 from memory.formats.layout import Location, Space
 from memory.formats.secrets import redact
 from memory.index.catalog import Catalog
@@ -48,4 +49,4 @@ def save(catalog: Catalog, space: Space, name: str, body: str) -> Workflow:
 
 
 def _where(space: Space) -> Location:
-    return Location(space / layout.WORKFLOWS, space, "workflow", "")
+    return Location(space / layout.WORKFLOWS, space, ItemKind.WORKFLOW, "")

@@ -29,8 +29,10 @@ class ByteCache(Generic[T]):
         with self._lock:
             value = self._values.get(key)
         hit = value is not None and fresh(value)
-        self.hits += hit
-        self.misses += not hit
+        if hit:
+            self.hits += 1
+        else:
+            self.misses += 1
         if self._name:
             meter.count("cache_requests", self._name, "hit" if hit else "miss")
         return value if hit else None

@@ -90,7 +90,8 @@ def _copy(source: Backend, target: Backend, ledger: Ledger, durable: bool, key: 
     if (original := source.read(key)) is None:
         return False
     copy = target.read(key)
-    if needed := copy is None or copy.data != original.data:
+    needed = copy is None or copy.data != original.data
+    if needed:
         target.write(key, original.data, copy.version if copy else None, durable=durable)
         copy = target.read(key)
     if copy is None or copy.data != original.data:

@@ -13,10 +13,12 @@ import numpy as np
 from memory import meter
 from memory.formats import bullets, layout, records
 from memory.formats.items import Item, new_id, read_time, this_second, write_time
+from memory.formats.kinds import ItemKind, Role
 from memory.formats.layout import Space
 from memory.index.catalog import Catalog
 from memory.index.rows import hashed
 from memory.model import Model, ModelError, estimate_tokens
+from memory.model.errors import ErrorKind
 from memory.spaces import lookup, sessions, transcripts
 from memory.upkeep import forgetting, rollups, summaries
 
@@ -68,7 +70,8 @@ def compact(
     forgetting.finish(catalog, space)  # What is half forgotten must not be summarised.
     report, now, deadline = Report(), datetime.now(UTC), time.monotonic() + seconds
     for outline in sessions.outlines(catalog, [space]):
-        if not outline.last_at or (outline.id != session if session else outline.archived):
+        wanted = outline.id == session if session else not outline.archived
+        if not outline.last_at or not wanted:
             continue
         resting = outline.last_at + idle <= now
         if not resting:
@@ -78,7 +81,13 @@ def compact(
         except ModelError as error:
             report.failures.append(error)
             _count_failure(catalog, space, outline.id, error)
-            if error.kind in {"cut_off", "empty", "malformed", "refused", "too_long"}:
+            if error.kind in {
+                ErrorKind.CUT_OFF,
+                ErrorKind.EMPTY,
+                ErrorKind.MALFORMED,
+                ErrorKind.REFUSED,
+                ErrorKind.TOO_LONG,
+            }:
                 continue  # Those are about this text. Any other would fail the next session too.
             break
         if not report.finished:
@@ -164,13 +173,13 @@ def _commit(catalog: Catalog, batch: Sequence[Item], text: str) -> bool:
     sources = tuple(message.citation for message in batch)
     part = Item(
         new_id(),
-        "summary",
+        ItemKind.SUMMARY,
         space,
         text,
         "Summary",
         batch[-1].at,
         session,
-        "system",
+        Role.SYSTEM,
         sources=sources,
     )
 
@@ -195,7 +204,9 @@ def _open_summary(catalog: Catalog, space: Space, session: str) -> str:
     files = sessions.summary_files(catalog, space, session)
     number = max(layout.segment_number(files[-1].key), 1) if files else 1
     size = len(catalog.files.read(layout.summary(space, session, number)).text)
-    return layout.summary(space, session, number + (size >= transcripts.SEGMENT_CHARS))
+    if size >= transcripts.SEGMENT_CHARS:
+        number += 1
+    return layout.summary(space, session, number)
 
 
 def _count_failure(catalog: Catalog, space: Space, session: str, error: ModelError) -> None:

@@ -5,9 +5,11 @@ from dataclasses import replace
 
 from memory.errors import Conflict
 from memory.formats.items import Citation, Item, this_second, write_time
+from memory.formats.kinds import ItemKind
 from memory.index.catalog import Catalog
 from memory.spaces import facts, listings, revisions
 from memory.spaces.bookkeeping import citations, fact_log
+from memory.spaces.bookkeeping.fact_log import ChangeKind
 from memory.upkeep import forgetting
 
 
@@ -20,7 +22,7 @@ def add_replacing(catalog: Catalog, fact: Item, category: str, rival: Item | Non
         return facts.add(catalog, facts.with_details(fact, until=write_time(rival.at)), category)
     if not facts.retire(catalog, rival, fact.at):
         return facts.add(catalog, fact, category)
-    insights = listings.of_kind(catalog, fact.space, "insight")
+    insights = listings.of_kind(catalog, fact.space, ItemKind.INSIGHT)
     withdraw(catalog, [each for each in insights if rival.citation in each.sources])
     # The whole line of them, so that forgetting one in the middle revives none.
     replaced = [*rival.listed("replaces"), rival.id]
@@ -41,7 +43,7 @@ def reword(catalog: Catalog, fact: Item, text: str) -> None:
         now = write_time(this_second())
         details = {"was": fact.text, "corrected": now, **facts.as_written(text)}
         forgetting.correct(catalog, fact, text, details)
-        fact_log.note(catalog, fact, "corrected")
+        fact_log.note(catalog, fact, ChangeKind.CORRECTED)
 
 
 def cite(catalog: Catalog, fact: Item, sources: Collection[Citation]) -> None:
@@ -56,15 +58,15 @@ def cite(catalog: Catalog, fact: Item, sources: Collection[Citation]) -> None:
 def pin(catalog: Catalog, fact: Item, pinned: bool) -> None:
     if pinned != bool(fact.details.get("pinned")):
         facts.amend(catalog, fact, pinned=pinned or None)
-        fact_log.note(catalog, fact, "pinned" if pinned else "unpinned")
+        fact_log.note(catalog, fact, ChangeKind.PINNED if pinned else ChangeKind.UNPINNED)
 
 
 def undoable(catalog: Catalog, fact: Item) -> str:
     """The change that `undo` would reverse, or "". An edit by hand is never overruled."""
     action = fact_log.last_standing(catalog, fact)
-    if action == "corrected" and not isinstance(fact.details.get("was"), str):
+    if action == ChangeKind.CORRECTED and not isinstance(fact.details.get("was"), str):
         return ""  # Only the last wording is kept.
-    rewrites = action in {"added", "superseded", "corrected"}
+    rewrites = action in {ChangeKind.ADDED, ChangeKind.SUPERSEDED, ChangeKind.CORRECTED}
     return "" if rewrites and facts.edited_by_hand(fact) else action
 
 
@@ -73,15 +75,15 @@ def undo(catalog: Catalog, fact: Item) -> str:
     action = undoable(catalog, fact)
     if not action:
         raise Conflict("There is nothing to undo, or the fact has since been edited by hand.")
-    if action in {"added", "superseded"}:
+    if action in {ChangeKind.ADDED, ChangeKind.SUPERSEDED}:
         forgetting.forget(catalog, [fact], origins=False)
-    elif action == "corrected":
+    elif action == ChangeKind.CORRECTED:
         text = fact.details["was"]
         forgetting.correct(catalog, fact, text, facts.as_written(text))
         facts.amend(catalog, replace(fact, text=text), corrected=None)
-    elif action == "confirmed":
+    elif action == ChangeKind.CONFIRMED:
         facts.amend(catalog, fact, confirmed=fact.confirmed_by[:-1] or None, confirmed_at=None)
     else:
-        facts.amend(catalog, fact, pinned=action == "unpinned" or None)
-    fact_log.note(catalog, fact, "undone")
+        facts.amend(catalog, fact, pinned=True if action == ChangeKind.UNPINNED else None)
+    fact_log.note(catalog, fact, ChangeKind.UNDONE)
     return action

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from memory.formats.items import ROLES, Citation, Item
+from memory.formats.kinds import ItemKind, Role
 from memory.formats.layout import Space
 from memory.index.catalog import Catalog
 from memory.index.rows import hashed
@@ -24,10 +25,13 @@ def with_origins(catalog: Catalog, items: Sequence[Item]) -> list[Item]:
     wanted = [
         Citation(fact.space, id)
         for fact in items
-        if fact.kind == "fact"
+        if fact.kind == ItemKind.FACT
         for id in [*(s.id for s in fact.sources if s.space == fact.space), *fact.confirmed_by]
     ]
-    return [*items, *(item for item in lookup.stored(catalog, wanted) if item.kind == "message")]
+    return [
+        *items,
+        *(item for item in lookup.stored(catalog, wanted) if item.kind == ItemKind.MESSAGE),
+    ]
 
 
 def made_from(catalog: Catalog, items: Sequence[Item], gone: Collection[Citation]) -> list[Item]:
@@ -54,8 +58,8 @@ def echoes(
     """
     found: list[Item] = []
     keys = np.array([hashed(id) for _, id in going], np.uint64)
-    for home in {item.space for item in items if item.role == "user"}:
-        said = [item for item in items if item.space == home and item.role == "user"]
+    for home in {item.space for item in items if item.role == Role.USER}:
+        said = [item for item in items if item.space == home and item.role == Role.USER]
         words = distinctive(catalog, said, going) - set(keywords(kept_text))
         wholes = {frozenset(keywords(item.text)) for item in said} if not kept_text else set()
         phrases = [{word} for word in words] + [w for w in wholes if len(w) >= TELLING_TERMS]
@@ -97,7 +101,7 @@ def _may_echo(table: Table, said: Sequence[Item], doomed: NDArray[np.bool_]) -> 
     suspect: NDArray[np.bool_] = (
         (drew_on[rows["audience"]] | beside) & later & (rows["audience"] > 0)
     )
-    suspect &= rows["role"] != ROLES.index("user")
+    suspect &= rows["role"] != ROLES.index(Role.USER)
     return suspect
 
 

@@ -11,6 +11,7 @@ from urllib.parse import quote, unquote
 
 from memory.formats import bullets, layout
 from memory.formats.items import FROM_THE_TEXT, Citation, Item, new_id
+from memory.formats.kinds import ItemKind
 from memory.formats.layout import Space
 from memory.index import sharing
 from memory.index.catalog import Catalog
@@ -36,9 +37,10 @@ def correct(
     catalog: Catalog, item: Item, text: str, details: Mapping[str, Any] | None = None
 ) -> None:
     """Change an item's text. What was made from the old text goes."""
-    text = facts.checked(text) if item.kind == "fact" else transcripts.checked(text)
+    text = facts.checked(text) if item.kind == ItemKind.FACT else transcripts.checked(text)
     # Platforms report a link's preview as an edit.
-    if not (stale := [old for old in lookup.stored(catalog, [item.citation]) if old.text != text]):
+    stale = [old for old in lookup.stored(catalog, [item.citation]) if old.text != text]
+    if not stale:
         return
     with noted(catalog, [item.space], []):
         _remove_derived(catalog, stale, kept_text=text)
@@ -84,12 +86,14 @@ def forget_session(catalog: Catalog, space: Space, session: str) -> list[Item]:
 def finish(catalog: Catalog, space: Space) -> None:
     """Complete the space's interrupted forgetting, and rid the caches of what has gone."""
     key = space / layout.FORGETTING
-    if not (lines := set(catalog.files.read(key).text.splitlines())):
+    lines = set(catalog.files.read(key).text.splitlines())
+    if not lines:
         return
     _erase(catalog, [Citation(space, unquote(id)) for line in lines for id in line.split()[1:]])
     # Replies in any space may have drawn on replies in the one before.
     reached, latest = {space}, {space}
-    while latest := {far for near in latest for far in citations.citing(catalog, near)} - reached:
+    while latest:
+        latest = {far for near in latest for far in citations.citing(catalog, near)} - reached
         reached |= latest
     for other in {other.tenant: other for other in reached}.values():
         purge(catalog, other)
@@ -154,7 +158,7 @@ def _erase(catalog: Catalog, roots: list[Citation]) -> list[Item]:
     gone = [*_bury(catalog, items), *derived]
     # Whoever writes a reply or summary looks at its sources afterwards, as we now look for it.
     gone += _remove_citing(catalog, gone, roots)
-    for space in {item.space for item in gone if item.kind == "fact"}:
+    for space in {item.space for item in gone if item.kind == ItemKind.FACT}:
         facts.revive(catalog, space)
     return gone
 
@@ -166,7 +170,10 @@ def _remove_derived(
     seen = {*gone, *(item.citation for item in items)}
     generations = _descendants(catalog, items, gone, seen)
     # A fact has words of its own, which a reply may repeat.
-    worded = [*items, *(item for each in generations for item in each if item.kind == "fact")]
+    worded = [
+        *items,
+        *(item for each in generations for item in each if item.kind == ItemKind.FACT),
+    ]
     if echoes := derivation.echoes(catalog, worded, seen, kept_text):
         seen.update(item.citation for item in echoes)
         generations += [echoes, *_descendants(catalog, echoes, (), seen)]

@@ -10,6 +10,7 @@ from functools import partial
 from memory.errors import Conflict
 from memory.formats import contents, layout
 from memory.formats.items import Item
+from memory.formats.kinds import ItemKind
 from memory.formats.layout import Location, Space
 from memory.index.catalog import Catalog
 from memory.spaces import sessions
@@ -18,7 +19,7 @@ from memory.storage import journal, mirror
 from memory.upkeep import erasure, forgetting
 
 # These are written whole, so an item that one lacks was taken out on purpose.
-WHOLE = {"profile", "workflow", "summary", "task"}
+WHOLE = {ItemKind.PROFILE, ItemKind.WORKFLOW, ItemKind.SUMMARY, ItemKind.TASK}
 
 
 def restore(backup: Catalog, catalog: Catalog) -> tuple[Counter[str], set[Space]]:
@@ -90,7 +91,7 @@ def _fill(backup: Catalog, catalog: Catalog, space: Space) -> Counter[str]:
         where = layout.locate(key)
         if key in _bookkeeping(space):
             continue
-        if where and where.kind == "archived" and where.session in ongoing:
+        if where and where.kind == ItemKind.ARCHIVED and where.session in ongoing:
             continue
         if key not in present:
             if where:  # An item may have moved to another file.

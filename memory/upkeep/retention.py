@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from typing import TypeVar
 
+from memory.formats.kinds import ItemKind
 from memory.formats.layout import Space
 from memory.index.catalog import Catalog
 from memory.spaces import listings, revisions, sessions
@@ -37,7 +38,8 @@ def enforce(catalog: Catalog, space: Space, limits: Mapping[str, Limit]) -> Coun
                 for id in ids:
                     sessions.delete(catalog, space, id)
         else:
-            items = _expired([(i.at, i) for i in listings.of_kind(catalog, space, kind)], limit)
+            stored = listings.of_kind(catalog, space, ItemKind(kind))
+            items = _expired([(item.at, item) for item in stored], limit)
             with forgetting.noted(catalog, [space] if items else [], []):
                 ids = [i.id for i in revisions.remove(catalog, [item.citation for item in items])]
         gone[kind] += len(ids)

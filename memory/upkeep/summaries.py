@@ -7,11 +7,13 @@ from collections import Counter
 from collections.abc import Sequence
 
 from memory.formats.items import Item
+from memory.formats.kinds import Role
 from memory.formats.secrets import redact
 from memory.model import ChatMessage, Model
 from memory.model.tokens import clip
 from memory.search.everyday import uncommon
 from memory.search.query import keywords
+from memory.text import make_well_formed
 
 MESSAGE_TOKENS = 300
 SUMMARY_TOKENS = 250
@@ -40,12 +42,12 @@ def by_model(model: Model, messages: Sequence[Item]) -> str:
 
 def line(message: Item) -> str:
     said = json.dumps([message.author, clip(message.text, MESSAGE_TOKENS)], ensure_ascii=False)
-    return f"{message.at:%Y-%m-%d} {said}".encode(errors="replace").decode()
+    return make_well_formed(f"{message.at:%Y-%m-%d} {said}")
 
 
 def extractive(messages: Sequence[Item]) -> str:
     """The few sentences that cover most of what people talked about, in their order."""
-    spoken = [message for message in messages if message.role == "user"] or messages
+    spoken = [message for message in messages if message.role == Role.USER] or messages
     sentences = [
         f"{message.author}: {clip(sentence, 60)}"
         for message in spoken

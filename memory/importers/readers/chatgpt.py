@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from datetime import datetime
 from typing import Any
 
+from memory.formats.kinds import Role
 from memory.importers import history
 from memory.importers.bundle import Bundle
 from memory.importers.history import (
@@ -61,12 +62,12 @@ def _conversation(raw: dict[str, Any], known: set[str], skipped: Skipped) -> Ite
         content, role = _content(message), _role(message)
         if content.get("content_type") == "user_editable_context":
             yield from _instructions(message, at, known)
-        elif role == "assistant" and message.get("recipient") == "bio":
+        elif role == Role.ASSISTANT and message.get("recipient") == "bio":
             saved.append(_text(content) or string(content.get("text")))
         elif not _is_visible(message, content, role):
             skipped[history.MACHINERY] += 1
         elif text := _text(content):
-            author = "ChatGPT" if role == "assistant" else ""
+            author = "ChatGPT" if role == Role.ASSISTANT else ""
             said.append(Said(f"{id}:{key}", text, at, author, "", role, link))
         else:
             skipped[history.NO_TEXT] += 1
@@ -109,7 +110,7 @@ def _content(message: dict[str, Any]) -> dict[str, Any]:
 def _is_visible(message: dict[str, Any], content: dict[str, Any], role: str) -> bool:
     metadata = mapping(message.get("metadata"))
     return (
-        role in {"user", "assistant"}
+        role in {Role.USER, Role.ASSISTANT}
         and label(content.get("content_type")) in SPOKEN
         and label(message.get("recipient")) in {"all", ""}
         and message.get("channel") != "analysis"

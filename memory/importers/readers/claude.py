@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from memory.formats.kinds import Role
 from memory.importers import history, json_stream
 from memory.importers.bundle import Bundle, Entry
 from memory.importers.history import (
@@ -21,7 +22,7 @@ from memory.importers.history import (
 from memory.importers.readers import assistants
 
 NAME = "claude"
-ROLES = {"human": "user", "user": "user", "assistant": "assistant"}
+ROLES = {"human": Role.USER, "user": Role.USER, "assistant": Role.ASSISTANT}
 _MEMORY = re.compile(r'"(conversations_memory|project_memories|memory_files)"\s*:')
 _PROJECT = re.compile(r'\A(?=.*"uuid"\s*:).*"(prompt_template|docs)"\s*:', re.DOTALL)
 
@@ -71,7 +72,7 @@ def _conversation(raw: dict[str, Any], skipped: Skipped) -> Iterator[Record]:
             skipped[history.MACHINERY] += 1
         elif text.strip():
             key = string(message.get("uuid")) or assistants.identity(position, text)
-            author = "Claude" if role == "assistant" else ""
+            author = "Claude" if role == Role.ASSISTANT else ""
             said.append(Said(f"{id}:{key}", text, at, author, "", role, link))
         else:
             skipped[history.NO_TEXT] += 1
@@ -84,7 +85,7 @@ def _conversation(raw: dict[str, Any], skipped: Skipped) -> Iterator[Record]:
 def _current_branch(messages: list[dict[str, Any]], leaf: str) -> list[dict[str, Any]]:
     times = [moment(message.get("created_at")) for message in messages]
     if all(times):  # A question and its answer can share a time.
-        order = [(at, _role(each) != "user") for at, each in zip(times, messages, strict=True)]
+        order = [(at, _role(each) != Role.USER) for at, each in zip(times, messages, strict=True)]
         if len(set(order)) == len(order):
             messages = [messages[i] for i in sorted(range(len(order)), key=order.__getitem__)]
     by_id = {string(message.get("uuid")): message for message in messages}
@@ -111,7 +112,7 @@ def _text(message: dict[str, Any]) -> str:
     spoken = [b for b in blocks if label(b.get("type")) in {"", "text", "voice_note"}]
     text = "\n\n".join(filter(None, (string(block.get("text")) for block in spoken)))
     # `text` repeats the thinking too, so it serves only where there are no other blocks.
-    if text.strip() or (_role(message) != "user" and len(spoken) < len(blocks)):
+    if text.strip() or (_role(message) != Role.USER and len(spoken) < len(blocks)):
         return text
     return string(message.get("text")) or string(content)
 

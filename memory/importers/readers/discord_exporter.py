@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from memory.formats import discord_text
+from memory.formats.discord_text import ChannelKind
 from memory.importers import history, json_stream
 from memory.importers.bundle import Bundle, Entry
 from memory.importers.history import (
@@ -47,7 +48,7 @@ def _files(bundle: Bundle) -> Iterator[Entry]:
 def _file(entry: Entry, skipped: Skipped) -> Iterator[Record]:
     header: dict[str, Any] = {}
     with json_stream.scanning(entry) as scanner:
-        for key in scanner.keys():  # noqa: SIM118
+        for key in scanner.read_keys():
             if key == "messages" and {"guild", "channel"} <= header.keys():
                 yield from _conversations(header, scanner.elements(), entry, skipped)
             else:
@@ -62,19 +63,20 @@ def _conversations(
     guild, raw = mapping(header.get("guild")), mapping(header.get("channel"))
     id = string(raw.get("id")) or entry.name
     name, team = string(raw.get("name")) or id, string(guild.get("id"))
-    kind = "direct" if team == "0" else discord_text.channel_kind(raw.get("type"))
-    team = "" if kind == "direct" else team
-    private = True if kind in {"direct", "private thread"} else None
+    kind = ChannelKind.DIRECT if team == "0" else discord_text.channel_kind(raw.get("type"))
+    team = "" if kind == ChannelKind.DIRECT else team
+    private = True if kind in {ChannelKind.DIRECT, ChannelKind.PRIVATE_THREAD} else None
     channel = Channel("discord", id, name, private, (), team, string(guild.get("name")))
     # For a thread, the category is the channel that it hangs from.
-    parent = string(raw.get("categoryId")) if kind == "thread" else ""
+    parent = string(raw.get("categoryId")) if kind == ChannelKind.THREAD else ""
     home = replace(channel, id=parent, name=string(raw.get("category"))) if parent else channel
     said = (("", each) for each in _messages(messages, channel, skipped))
     empty = True
     for conversation in history.sessions_of(channel, said):
         empty = False
         yield replace(conversation, channel=home)
-    skipped[history.EMPTY] += empty
+    if empty:
+        skipped[history.EMPTY] += 1
 
 
 def _messages(messages: Iterable[Any], channel: Channel, skipped: Skipped) -> Iterator[Said]:

@@ -7,6 +7,7 @@ from itertools import chain
 from typing import Any
 
 from memory.formats import discord_text
+from memory.formats.discord_text import ChannelKind
 from memory.importers import history, json_stream
 from memory.importers.bundle import MAX_WHOLE_CHARS, Bundle, Damaged, Entry
 from memory.importers.history import Channel, Record, Said, Skipped, mapping, moment, string
@@ -32,7 +33,8 @@ def read(bundle: Bundle, skipped: Skipped) -> Iterator[Record]:
         channel = _channel(entry, described, indexes[above])
         said = (("", each) for each in _messages(entry, channel, owner, skipped))
         found = list(history.sessions_of(channel, said, personal=True))
-        skipped[history.EMPTY] += not found
+        if not found:
+            skipped[history.EMPTY] += 1
         yield from found
 
 
@@ -61,7 +63,8 @@ def _described(entries: list[Entry] | list[Entry | None], skipped: Skipped) -> d
 def _channel(entry: Entry, raw: dict[str, Any], index: dict[str, Any]) -> Channel:
     id = string(raw.get("id")) or entry.folder.rpartition("/")[2].lstrip("cC") or "messages"
     guild = mapping(raw.get("guild"))
-    private = discord_text.channel_kind(raw.get("type")) in {"direct", "private thread"} or None
+    kind = discord_text.channel_kind(raw.get("type"))
+    private = True if kind in {ChannelKind.DIRECT, ChannelKind.PRIVATE_THREAD} else None
     name = string(raw.get("name")) or string(index.get(id)) or id
     return Channel(
         "discord", id, name, private, (), string(guild.get("id")), string(guild.get("name"))

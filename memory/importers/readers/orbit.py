@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from memory.formats.kinds import Role
 from memory.importers import history, json_stream
 from memory.importers.bundle import Bundle, Entry
 from memory.importers.history import (
@@ -80,16 +81,20 @@ def _session(entry: Entry, authors: dict[str, str], skipped: Skipped) -> Convers
     while position < len(turns):
         role, at, text = turns[position]
         # Orbit writes the latest turn twice, and at times the whole session again.
-        again = len(kept) if len(kept) > 1 and words[position:][: len(kept)] == kept else 0
-        if again := again or int(kept[-1:] == [(role, text)]):
+        again = 0
+        if len(kept) > 1 and words[position:][: len(kept)] == kept:
+            again = len(kept)
+        elif kept[-1:] == [(role, text)]:
+            again = 1
+        if again:
             skipped[history.REPEATED] += again
-        elif role not in {"user", "assistant"}:
+        elif role not in {Role.USER, Role.ASSISTANT}:
             skipped[history.MACHINERY] += 1
         elif not text:
             skipped[history.NO_TEXT] += 1
         else:
             kept.append((role, text))
-            author = "Orbit" if role == "assistant" else authors.get(id, "")
+            author = "Orbit" if role == Role.ASSISTANT else authors.get(id, "")
             key = f"{id}:{assistants.identity(role, at, text)}"
             said.append(Said(key, text, moment(at, local=True), author, role=role))
         position += again or 1

@@ -53,8 +53,9 @@ def read(bundle: Bundle, skipped: Skipped) -> Iterator[Record]:
 class _Workspace:
     def __init__(self, bundle: Bundle, root: str, skipped: Skipped) -> None:
         def listed(name: str, root: str = root) -> Iterator[dict[str, Any]]:
+            wrapper = "members" if "user" in name else ""
             with history.skipping_damage(skipped):
-                yield from json_stream.objects(bundle.at(root, name), "members" * ("user" in name))
+                yield from json_stream.objects(bundle.at(root, name), wrapper)
 
         # An Enterprise export keeps its people above each workspace's folder.
         above = root.rpartition("/")[0].rpartition("/")[0]

@@ -16,6 +16,7 @@ from memory.errors import InvalidInput
 from memory.index.embeddings import local_model, wording
 from memory.index.embeddings.local_model import EmbeddingsUnavailable
 from memory.index.embeddings.vectors import Embedding
+from memory.text import make_well_formed
 
 if TYPE_CHECKING:
     import httpx2
@@ -88,7 +89,7 @@ class Embedder:
         return self.name != DEFAULT_MODEL or 2 * latin > len(letters)
 
     def _start(self, text: str) -> str:
-        return text[: self.max_chars].encode(errors="replace").decode()
+        return make_well_formed(text[: self.max_chars])
 
     def _encode_query(self, text: str, words: Sequence[str]) -> NDArray[np.float32]:
         assert self._encoder is not None

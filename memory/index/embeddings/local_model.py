@@ -36,7 +36,8 @@ def is_folder(name: str) -> bool:
 def load(name: str, download: bool) -> Encoder:
     def find(file: str) -> Path | None:
         if is_folder(name):
-            return path if (path := Path(name).expanduser() / file).is_file() else None
+            path = Path(name).expanduser() / file
+            return path if path.is_file() else None
         return _from_hub(name, file, download)
 
     tokenizer = find("tokenizer.json")

@@ -93,7 +93,8 @@ class Vectors:
         sample, rank = distance[::step][usable[::step]], 3 * count // (2 * step)
         cutoff = np.sort(sample, kind="stable")[rank] if rank < len(sample) else distance.max()
         close = np.flatnonzero(distance <= cutoff)
-        if len(close := close[usable[close]]) < count:
+        close = close[usable[close]]
+        if len(close) < count:
             close = np.flatnonzero(usable)
         return close[np.argsort(distance[close], kind="stable")[:count]]
 
@@ -154,7 +155,8 @@ class Vectors:
         """Drop the vectors of text that is gone. The caller holds the index's file lock."""
         self.refresh()
         used = np.unique(self._slots[: self._rows.count][self._rows["audience"] > 0])
-        if not len(used := used[used >= 0]):
+        used = used[used >= 0]
+        if not len(used):
             self.discard()
             return
         sizes = self._records["size"][used]

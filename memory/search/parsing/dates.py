@@ -10,6 +10,8 @@ from contextlib import suppress
 from datetime import date, datetime, time, timedelta
 from typing import NamedTuple
 
+from dateutil.relativedelta import relativedelta
+
 from memory.index.terms import UNSPACED
 from memory.index.traits import MONTHS, WEEKDAYS
 
@@ -62,8 +64,9 @@ def _days(first: date, count: int = 1) -> Days:
 
 
 def _months(year: int, month: int, count: int = 1) -> Days:
-    first, end = (divmod(year * 12 + month - 1 + ahead, 12) for ahead in (0, count))
-    return date(first[0], first[1] + 1, 1), date(end[0], end[1] + 1, 1)
+    """Return `count` months from that one on. Month 0 is December of the year before."""
+    first = date(year, 1, 1) + relativedelta(months=month - 1)
+    return first, first + relativedelta(months=count)
 
 
 def _years(match: re.Match[str], today: date) -> range:
@@ -105,7 +108,9 @@ def _month(match: re.Match[str], today: date) -> Iterator[Days]:
         yield first, today + timedelta(1)
         return
     if lead in {"last", "this"} and not match["year"]:
-        latest = today.year - (lead == "last" and month >= today.month)
+        latest = today.year
+        if lead == "last" and month >= today.month:
+            latest -= 1
         years = range(latest, latest + 1)
     yield from (_months(year, month) for year in years)
 
@@ -116,8 +121,10 @@ def _season(match: re.Match[str], today: date) -> Iterator[Days]:
         if match["year"] and match["season"] == "winter":  # It lies at both ends of a year.
             seasons.append(_months(int(match["year"]), 0, 3))
         elif not match["year"] and match["lead"] in {"last", "this"}:
-            over = match["lead"] == "last"
-            seasons = [days for days in seasons if days[over] <= today][:1]
+            if match["lead"] == "last":
+                seasons = [(first, end) for first, end in seasons if end <= today][:1]
+            else:
+                seasons = [(first, end) for first, end in seasons if first <= today][:1]
         yield from seasons
 
 
@@ -126,17 +133,25 @@ def _year(match: re.Match[str], today: date) -> Iterator[Days]:
 
 
 def _near_day(match: re.Match[str], today: date) -> Iterator[Days]:
-    back = 2 if "before" in match[0] else int(match[0] in {"yesterday", "last night"})
+    if "before" in match[0]:
+        back = 2
+    elif match[0] in {"yesterday", "last night"}:
+        back = 1
+    else:
+        back = 0
     yield _days(today - timedelta(back))
 
 
 def _weekday(match: re.Match[str], today: date) -> Iterator[Days]:
     back = (today.weekday() - WEEKDAYS.index(match[2])) % 7
-    yield _days(today - timedelta(back or (7 if match[1] == "last" else 0)))
+    if back == 0 and match[1] == "last":
+        back = 7
+    yield _days(today - timedelta(back))
 
 
 def _period(match: re.Match[str], today: date) -> Iterator[Days]:
-    back, unit = int(match[1] == "last"), match[2]
+    back = 1 if match[1] == "last" else 0
+    unit = match[2]
     monday = today - timedelta(today.weekday() + 7 * back)
     if unit == "week":
         yield _days(monday, 7)

@@ -75,7 +75,8 @@ def read(query: Query, scopes: Sequence[Scope]) -> Question:
         if len(terms) >= MAX_LOOKUPS:
             break
         meant = [people.called(s, word.removesuffix("'s"), capital, opening) for s in scopes]
-        if (authors := set().union(*(who for who, _ in meant))) and authors not in named:
+        authors = set().union(*(who for who, _ in meant))
+        if authors and authors not in named:
             named.append(authors)
         if any(surely for _, surely in meant):
             names[written] = found

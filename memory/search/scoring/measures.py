@@ -103,18 +103,20 @@ class Meaning:
     @classmethod
     def at_hand(cls, vectors: Floats | None, keywords: Keywords) -> "Meaning | None":
         """None unless both the question and some of the rows have vectors."""
+        if vectors is None:
+            return None
         samples = {}
-        for scope, rows in keywords.samples.items() if vectors is not None else ():
+        for scope, rows in keywords.samples.items():
             stored = scope.index.vectors
             stored.refresh()
-            if vectors is not None and stored.dimensions == vectors.shape[1]:
+            if stored.dimensions == vectors.shape[1]:
                 embedded = stored.has(rows)
                 if not embedded.any():  # A backlog has only just begun.
                     rows = np.flatnonzero(scope.allowed)
                     embedded = stored.has(rows)
                 if embedded.any():
                     samples[scope] = rows[embedded][:SAMPLE]
-        return cls(vectors, samples) if vectors is not None and samples else None
+        return cls(vectors, samples) if samples else None
 
     def of(self, scope: Scope, rows: Rows, by_keyword: Floats, words: bool = True) -> Floats:
         """By rows: how typical each is, then its closeness to the question and to each word.

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from memory.formats.contents import KINDS
+from memory.formats.kinds import ItemKind
 from memory.index import traits
 from memory.search.parsing.question import Question
 from memory.search.scope import Flags, Floats, Rows
@@ -16,7 +17,7 @@ from memory.search.scoring.measures import Keywords, Meaning
 OWN = REACH  # The candidate's place among its neighbours.
 BURST_SECONDS = 1800
 USUAL_AGREEMENT = 0.15  # Between unrelated tokens, for when there are too few to measure it.
-MESSAGE = KINDS.index("message")
+MESSAGE = KINDS.index(ItemKind.MESSAGE)
 
 Signals = dict[str, NDArray[Any] | float]
 _SHIFTS = np.arange(len(traits.NAMES), dtype=np.int32)[:, None, None] * traits.BITS
@@ -90,7 +91,8 @@ def _contexts(
     matches = np.concatenate([matches for matches, _ in groups.values()])
     weights, start = np.zeros((len(groups), len(matches)), np.float32), 0
     for row, (_, own) in zip(weights, groups.values(), strict=True):
-        row[start : (start := start + len(own))] = own
+        row[start : start + len(own)] = own
+        start += len(own)
     by_offset = matches.swapaxes(0, 1)
     weights /= np.maximum((weights @ by_offset[OWN]).max(axis=1, keepdims=True), 0.05)
     lines = weights @ by_offset

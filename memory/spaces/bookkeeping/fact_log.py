@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Literal
+from enum import StrEnum
 from urllib.parse import quote, unquote
 
 from memory.formats import layout
@@ -12,18 +12,27 @@ from memory.index.catalog import Catalog
 
 LINES = 5000
 
-Action = Literal["added", "superseded", "confirmed", "corrected", "pinned", "unpinned", "undone"]
 
 _LINE = re.compile(r"^(\d{4}-\d\d-\d\dT\d\d:\d\d:\d\dZ) (\w+) (\S+)$", re.MULTILINE)
+
+
+class ChangeKind(StrEnum):
+    ADDED = "added"
+    SUPERSEDED = "superseded"
+    CONFIRMED = "confirmed"
+    CORRECTED = "corrected"
+    PINNED = "pinned"
+    UNPINNED = "unpinned"
+    UNDONE = "undone"
 
 
 @dataclass(frozen=True)
 class Change:
     at: datetime
-    action: str
+    action: str  # A ChangeKind, unless the log was edited by hand.
 
 
-def note(catalog: Catalog, fact: Item, action: Action) -> None:
+def note(catalog: Catalog, fact: Item, action: ChangeKind) -> None:
     line = f"{write_time(this_second())} {action} {quote(fact.id)}"
     catalog.files.update(
         fact.space / layout.FACT_LOG,
@@ -41,5 +50,8 @@ def last_standing(catalog: Catalog, fact: Item) -> str:
     """The latest action that has not been undone, or "" if none is on record."""
     standing: list[str] = []
     for change in changes(catalog, fact):
-        standing = standing[:-1] if change.action == "undone" else [*standing, change.action]
+        if change.action == ChangeKind.UNDONE:
+            del standing[-1:]
+        else:
+            standing.append(change.action)
     return standing[-1] if standing else ""

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from enum import StrEnum
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,13 +18,23 @@ ATTEMPTS = 3  # After this many failures an item is set aside.
 DONE = 0
 
 
+class Stage(StrEnum):
+    """A kind of model work. The value names its file."""
+
+    REFLECTED = "reflected"
+    PASSED = "passed"
+    CONSOLIDATED = "consolidated"
+    DISTILLED = "distilled"
+    DESCRIBED = "described"
+
+
 @dataclass(frozen=True)
 class Ledger:
     """A line is the hash of an item's id, and then the number of failures if it isn't done."""
 
     catalog: Catalog
     space: Space
-    name: str
+    stage: Stage
 
     def pending(self, index: Index, rows: NDArray[np.intp]) -> NDArray[np.intp]:
         """Those of the rows that are neither done nor set aside."""
@@ -57,7 +68,7 @@ class Ledger:
         return {key for key, count in self._read().items() if not DONE < count < ATTEMPTS}
 
     def _read(self) -> dict[int, int]:
-        return _parse(self.catalog.files.read(layout.ledger(self.space, self.name)).text)
+        return _parse(self.catalog.files.read(layout.ledger(self.space, self.stage)).text)
 
     def _change(self, keys: list[int], change: Callable[[int | None], int | None]) -> None:
         def changed(text: str) -> str:
@@ -67,11 +78,11 @@ class Ledger:
             return "".join(f"{line}\n" for line in lines)
 
         if keys:
-            self.catalog.files.update(layout.ledger(self.space, self.name), changed)
+            self.catalog.files.update(layout.ledger(self.space, self.stage), changed)
 
 
 def of(catalog: Catalog, space: Space) -> list[Ledger]:
-    return [Ledger(catalog, space, name) for name in layout.LEDGERS]
+    return [Ledger(catalog, space, stage) for stage in Stage]
 
 
 def _keys(items: Iterable[Item]) -> list[int]:

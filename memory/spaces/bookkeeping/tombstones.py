@@ -10,6 +10,7 @@ from functools import lru_cache
 
 from memory.formats import bullets, layout
 from memory.formats.items import Item, new_id
+from memory.formats.kinds import ItemKind
 from memory.formats.layout import Space
 from memory.index.catalog import Catalog
 
@@ -24,7 +25,7 @@ def add(catalog: Catalog, items: Iterable[Item], *, wording_only: bool = False) 
     by_space: dict[Space, list[str]] = defaultdict(list)
     for item in items:
         by_space[item.space] += _wording(item) + ([] if wording_only else _origin(item))
-        if item.kind == "document":
+        if item.kind == ItemKind.DOCUMENT:
             sentences = _SENTENCE_END.split(item.text)[::2]
             by_space[item.space] += filter(None, (_sentence(item, each) for each in sentences))
     for space, marks in by_space.items():
@@ -89,7 +90,7 @@ def _origin(item: Item) -> list[str]:
 def _wording(item: Item) -> list[str]:
     """These find it again in an export, which gives it another id and another session."""
     marks = [_mark("source", item.source_id, item.text)] if item.source_id else []
-    if item.at and item.kind == "message":
+    if item.at and item.kind == ItemKind.MESSAGE:
         marks.append(_mark("time", str(int(item.at.timestamp())), item.text))
     return marks
 
