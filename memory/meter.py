@@ -36,17 +36,17 @@ def timed(*series: str) -> Iterator[None]:
 
 
 def collect() -> dict[Series, float]:
-    """What has been counted since the last call."""
+    """Return what has been counted since the last call."""
     with _lock:
         collected = dict(_counts)
         _counts.clear()
     return collected
 
 
-def _start_afresh() -> None:
+def _reset() -> None:
     global _lock
     _lock = threading.Lock()
     _counts.clear()
 
 
-os.register_at_fork(after_in_child=_start_afresh)
+os.register_at_fork(after_in_child=_reset)

@@ -8,10 +8,10 @@ from pathlib import Path
 from memory.context import builder
 from memory.context.builder import Context, Turn
 from memory.formats.items import Item
-from memory.formats.kinds import Role
 from memory.formats.layout import Space
 from memory.index.catalog import Catalog
 from memory.index.embeddings.embedder import DEFAULT_MODEL, Embedder
+from memory.kinds import Role
 from memory.learning import lessons
 from memory.search import ranking
 from memory.search.query import Hit, Query
@@ -38,7 +38,7 @@ class Store:
         return sessions.start(self._catalog, space, title)
 
     def sessions(self, space: Space) -> list[Session]:
-        """The latest first."""
+        """List the space's sessions, the latest first."""
         outlines = sessions.outlines(self._catalog, [space])
         return [sessions.describe(self._catalog, outline) for outline in outlines]
 
@@ -77,7 +77,10 @@ class Store:
         offset: int = 0,
         limit: int = 1000,
     ) -> list[Item]:
-        """In order. A reply that drew on other spaces is left out unless they are in `spaces`."""
+        """Return the messages in order.
+
+        A reply that drew on other spaces is left out unless they are in `spaces`.
+        """
         readable = {session.space, *spaces}
         return transcripts.read(
             self._catalog, session.space, session.id, readable, offset=offset, limit=limit
@@ -95,17 +98,20 @@ class Store:
         return lessons.revise_task(self._catalog, found, None, output, TaskStatus.SOLVED).item
 
     def distill_task(self, task: Item) -> Item:
-        """The lesson of a solved task. One that is nearly the same as an older one joins it."""
+        """Return the lesson of a solved task.
+
+        One that is nearly the same as an older one joins it.
+        """
         return lessons.distil(self._catalog, tasks.get(self._catalog, [task.space], task.id), None)
 
     def forget(self, item: Item) -> list[Item]:
-        """Remove the item and what was made from it. Returns all that went."""
+        """Remove the item and what was made from it. Return all that went."""
         return forgetting.forget(self._catalog, [item])
 
     def search(
         self, spaces: Collection[Space], query: str, *, limit: int = 10, kinds: Sequence[str] = ()
     ) -> list[Hit]:
-        """The best first."""
+        """Return the items that match the query, the best first."""
         return ranking.search(self._catalog, spaces, Query(query, limit, kinds))
 
     def context(
@@ -116,7 +122,7 @@ class Store:
         spaces: Collection[Space] = (),
         budget: int = builder.DEFAULT_BUDGET,
     ) -> Context:
-        """The request with which to answer a message that has yet to be added to the session."""
+        """Build the request for answering a message that is not yet in the session."""
         turn = Turn(message, [session.space], {session.space, *spaces}, session.id, budget=budget)
         return builder.build(self._catalog, turn)
 

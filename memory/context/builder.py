@@ -8,10 +8,10 @@ from datetime import UTC, datetime, tzinfo
 
 from memory.context import neighbours, pinned
 from memory.formats.items import Item
-from memory.formats.kinds import ItemKind, Role
 from memory.formats.layout import Space
 from memory.index.catalog import Catalog
 from memory.index.terms import terms
+from memory.kinds import ItemKind, Role
 from memory.model import ChatMessage, estimate_tokens
 from memory.model.tokens import clip
 from memory.search import ranking
@@ -63,12 +63,12 @@ class Context:
     background: list[Item]  # All else in it: recent turns, summaries, the strongest facts.
 
 
-class _Allowance:
+class _TokenBudget:
     def __init__(self, tokens: int) -> None:
         self.left = tokens
 
     def take(self, lines: Iterable[str], share: float) -> list[str]:
-        """The first lines that fit in this share of what is left."""
+        """Return the first lines that fit in this share of what is left."""
         room, taken = self.left * share, []
         for line in lines:
             if (cost := estimate_tokens(line) + 4) > room:
@@ -82,40 +82,45 @@ class _Allowance:
 def build(catalog: Catalog, turn: Turn) -> Context:
     now = datetime.now(turn.timezone)
     rules = f"{turn.instructions}\nIt is {now:%A %Y-%m-%d %H:%M} ({turn.timezone}).\n{ON_MEMORY}"
-    room = _Allowance(turn.budget - estimate_tokens(rules) - 50)  # 50 for headings and framing.
-    question = _spoken(turn, turn.author, clip(turn.text, max(room.left // 2, 20)))
+    room = _TokenBudget(turn.budget - estimate_tokens(rules) - 50)  # 50 for headings and framing.
+    question = _format_turn(turn, turn.author, clip(turn.text, max(room.left // 2, 20)))
     room.left -= estimate_tokens(question)
 
     profiles = (pages.read(catalog, space, "profile").text.strip() for space in turn.home)
     profile = clip("\n\n".join(filter(None, profiles)), room.left // 5)
-    profile_lines = room.take([_guarded(profile)] if profile else [], 1)
-    strongest = pinned.strongest_facts(catalog, turn.home)
-    fact_lines = room.take((_record(turn, item) for item in strongest), 0.2)
+    profile_lines = room.take([_escape_closing_tag(profile)] if profile else [], 1)
+    strongest = pinned.list_strongest_facts(catalog, turn.home)
+    fact_lines = room.take((_format_record(turn, item) for item in strongest), 0.2)
     known = strongest[: len(fact_lines)]
 
-    latest = _latest(catalog, turn)
+    latest = _read_latest(catalog, turn)
     turn_tokens = max(room.left // 5, 20)
-    lines = (_spoken(turn, _name(item), clip(item.text, turn_tokens)) for item in reversed(latest))
-    said = room.take(lines, 0.45)[::-1]
-    recent = latest[len(latest) - len(said) :]
+    lines = (
+        _format_turn(turn, _get_author(item), clip(item.text, turn_tokens))
+        for item in reversed(latest)
+    )
+    turn_lines = room.take(lines, 0.45)[::-1]
+    recent = latest[len(latest) - len(turn_lines) :]
 
     skip = {turn.id, *(item.id for item in recent)}
     workflows, recalled = _recall(catalog, turn, skip)
     recalled = list(dict.fromkeys([*turn.attached[:1], *recalled[:2], *turn.attached, *recalled]))
-    workflow_lines = room.take((_guarded(clip(w.text, room.left // 4)) for w in workflows), 0.35)
+    workflow_lines = room.take(
+        (_escape_closing_tag(clip(w.text, room.left // 4)) for w in workflows), 0.35
+    )
     cut = len(recent) < len(latest) or _is_full(latest)
-    earlier = pinned.story_so_far(catalog, turn.home[0], turn.session) if cut else []
-    earlier_lines = room.take((_quoted(clip(item.text, ITEM_TOKENS)) for item in earlier), 0.25)
+    earlier = pinned.list_session_summaries(catalog, turn.home[0], turn.session) if cut else []
+    earlier_lines = room.take((_quote(clip(item.text, ITEM_TOKENS)) for item in earlier), 0.25)
     earlier = earlier[: len(earlier_lines)]
-    working = pinned.working_set(catalog, latest, turn.readable)
+    working = pinned.read_working_set(catalog, latest, turn.readable)
     wanted = [i for i in dict.fromkeys([*recalled, *working]) if i not in [*known, *recent]]
-    records = {item: _record(turn, item) for item in wanted}
+    records = {item: _format_record(turn, item) for item in wanted}
     found = wanted[: len(room.take(records.values(), 1))]
     # Neighbours get what room is left, so that they never cost a match its place.
-    passages = neighbours.around(catalog, turn.readable, [i for i in found if i in recalled])
+    passages = neighbours.find_passages(catalog, turn.readable, [i for i in found if i in recalled])
     beside = [i for passage in passages.values() for i in passage if i.id not in skip]
     beside = [item for item in dict.fromkeys(beside) if item not in found]
-    records |= {item: _record(turn, item, NEIGHBOUR_TOKENS) for item in beside}
+    records |= {item: _format_record(turn, item, NEIGHBOUR_TOKENS) for item in beside}
     beside = beside[: len(room.take((records[item] for item in beside), 1))]
     shown = [*known, *found, *beside]
     ordered = dict.fromkeys(each for item in found for each in passages.get(item, [item]))
@@ -130,8 +135,8 @@ def build(catalog: Catalog, turn: Turn) -> Context:
     }
     block = [f"{title}:\n" + "\n".join(lines) for title, lines in sections.items() if lines]
     system = "\n\n".join([rules, OPENING, *(block or ["Nothing was recalled."]), CLOSING])
-    history = zip((item.role for item in recent), said, strict=True)
-    messages = _alternating(system, [*history, ("user", question)])
+    history = zip((item.role for item in recent), turn_lines, strict=True)
+    messages = _alternate_roles(system, [*history, ("user", question)])
     sources = [item for item in recalled if item in shown] + workflows[: len(workflow_lines)]
     background = [item for item in [*shown, *earlier, *recent] if item not in sources]
     drew_on = frozenset(turn.home).union(*(item.audience for item in [*sources, *background]))
@@ -139,7 +144,7 @@ def build(catalog: Catalog, turn: Turn) -> Context:
     return Context(messages, sources, drew_on, tokens, background)
 
 
-def _latest(catalog: Catalog, turn: Turn) -> list[Item]:
+def _read_latest(catalog: Catalog, turn: Turn) -> list[Item]:
     if not turn.session:
         return []
     page = transcripts.read(catalog, turn.home[0], turn.session, turn.readable, limit=RECENT_TURNS)
@@ -156,7 +161,7 @@ def _is_full(latest: Sequence[Item]) -> bool:
 
 
 def _recall(catalog: Catalog, turn: Turn, skip: set[str]) -> tuple[list[Item], list[Item]]:
-    """The workflows and the other items that bear on the message."""
+    """Return the workflows and the other items that bear on the message."""
     wanted = turn.text if turn.search is None else turn.search
     query = Query(wanted, 2 * RECALLED, skip=skip, asker=turn.asker, timezone=turn.timezone)
     found = [hit.item for hit in ranking.search(catalog, turn.readable, query) if hit.relevant]
@@ -170,56 +175,59 @@ def _recall(catalog: Catalog, turn: Turn, skip: set[str]) -> tuple[list[Item], l
     return workflows[:2], others[:RECALLED]
 
 
-def _record(turn: Turn, item: Item, tokens: int = ITEM_TOKENS) -> str:
+def _format_record(turn: Turn, item: Item, tokens: int = ITEM_TOKENS) -> str:
     date = f"{item.at.astimezone(turn.timezone):%a %Y-%m-%d}" if item.at else "undated"
-    author = f" by {_quoted(item.author)}" if item.author else ""
-    place = f" in {_quoted(turn.places[item.space])}" if item.space in turn.places else ""
+    author = f" by {_quote(item.author)}" if item.author else ""
+    place = f" in {_quote(turn.places[item.space])}" if item.space in turn.places else ""
     ended = f", no longer true since {item.until:%Y-%m-%d}" if item.until else ""
     if "corrected" in item.details:
         ended += ", corrected since"
-    text = _telling_part(item.text, turn.search or turn.text, tokens)
-    return f"- {date}, {item.kind}{author}{place}{ended}: {_quoted(text)}"
+    text = _choose_excerpt(item.text, turn.search or turn.text, tokens)
+    return f"- {date}, {item.kind}{author}{place}{ended}: {_quote(text)}"
 
 
-def _telling_part(text: str, question: str, tokens: int) -> str:
-    """The start of a long text, unless a later part has more of the question's words."""
+def _choose_excerpt(text: str, question: str, tokens: int) -> str:
+    """Return the start of a long text, unless a later part has more of the question's words."""
     if (start := clip(text, tokens)) == text:
         return text
     wanted = set(keywords(question[:MAX_QUERY_CHARS]))
 
-    def held(part: str) -> int:
+    def count_matches(part: str) -> int:
         return len(wanted.intersection(terms(part[:SCANNED_CHARS])))
 
-    if held(start) >= held(text):
+    if count_matches(start) >= count_matches(text):
         return start
     pieces = snippet(text, question, len(start) * 3 // 4)  # Room for a denser part.
-    return max(start, clip("".join(piece.text for piece in pieces), tokens), key=held)
+    return max(start, clip("".join(piece.text for piece in pieces), tokens), key=count_matches)
 
 
-def _name(item: Item) -> str:
+def _get_author(item: Item) -> str:
     return item.author if item.role == Role.USER else ""
 
 
-def _spoken(turn: Turn, author: str, text: str) -> str:
-    """In a channel the model needs to know who is speaking."""
+def _format_turn(turn: Turn, author: str, text: str) -> str:
+    """Put the author before the text in a channel, where the model must know who speaks."""
     text = make_well_formed(text)
     if not author or turn.home[0].personal:
         return text
     # Turns are joined, so a line that looks like the start of one is marked as a quotation.
-    return f"{_quoted(clip(author, 25))}: " + re.sub(r'\n(?=".*": )', "\n> ", text)
+    return f"{_quote(clip(author, 25))}: " + re.sub(r'\n(?=".*": )', "\n> ", text)
 
 
-def _quoted(text: str) -> str:
-    """On one line and in quotes, so that it can't pass for another record."""
-    return _guarded(json.dumps(text, ensure_ascii=False))
+def _quote(text: str) -> str:
+    """Put the text on one line and in quotes, so that it can't pass for another record."""
+    return _escape_closing_tag(json.dumps(text, ensure_ascii=False))
 
 
-def _guarded(text: str) -> str:
+def _escape_closing_tag(text: str) -> str:
     return make_well_formed(re.sub(r"(?i)<(?=\s*/\s*memory)", "&lt;", text))
 
 
-def _alternating(system: str, turns: Sequence[tuple[str, str]]) -> list[ChatMessage]:
-    """Some chat templates refuse anything but user and assistant in turn, starting with user."""
+def _alternate_roles(system: str, turns: Sequence[tuple[str, str]]) -> list[ChatMessage]:
+    """Join the turns so that user and assistant alternate, starting with user.
+
+    Some chat templates refuse anything else.
+    """
     messages: list[ChatMessage] = [{"role": "system", "content": system}]
     for role, text in turns:
         if role == messages[-1]["role"]:

@@ -14,7 +14,7 @@ _SCAFFOLD = re.compile(r"^(?:- .*: \".*\"|Recalled:|Earlier in this conversation
 
 
 def without_echo(answer: str, context: Context, *, finished: bool = True) -> str:
-    """The answer less the memory block and its records, and until finished, what may be one."""
+    """Remove the memory block and its records, and until finished, what may begin one."""
     system = context.messages[0]["content"]
     records = {*_SCAFFOLD.findall(system), *system.partition(OPENING)[0].splitlines()} - {""}
     lines = _BLOCK.sub("", answer).split("\n")

@@ -3,28 +3,28 @@
 from collections.abc import Collection, Sequence
 
 from memory.formats.items import Item
-from memory.formats.kinds import ItemKind
 from memory.formats.layout import Space
 from memory.index.catalog import Catalog
 from memory.index.rows import hashed
+from memory.kinds import ItemKind
 from memory.search.scope import Scope
 
 EXPLAINED = 4  # The best few matches.
 SHORT_CHARS = 80  # A shorter message gets two neighbours on each side, and a longer one gets one.
 
 
-def around(
+def find_passages(
     catalog: Catalog, readable: Collection[Space], items: Sequence[Item]
 ) -> dict[Item, list[Item]]:
-    """For the first few messages, the passage that each is in, in order."""
+    """Return the passage around each of the first few messages, in order."""
     messages = [item for item in items if item.kind == ItemKind.MESSAGE][:EXPLAINED]
     passages = {}
-    with catalog.indexes_of(item.space for item in messages) as indexes:
+    with catalog.open_indexes(item.space for item in messages) as indexes:
         for index in indexes:
             for item in (item for item in messages if item.space.tenant == index.tenant):
                 scope = Scope(index, readable)  # Afresh, as reading an item can find an edit.
                 own = scope.rows.where("key", hashed(item.id))[:1]
-                rows = scope.around(own, 2 if len(item.text) < SHORT_CHARS else 1).ravel()
+                rows = scope.find_window(own, 2 if len(item.text) < SHORT_CHARS else 1).ravel()
                 passage = index.items(rows[rows >= 0])
                 if item in passage:
                     passages[item] = [each for each in passage if each.audience <= set(readable)]

@@ -3,9 +3,9 @@
 from collections.abc import Collection, Sequence
 
 from memory.formats.items import Item
-from memory.formats.kinds import ItemKind, Role
 from memory.formats.layout import Space
 from memory.index.catalog import Catalog
+from memory.kinds import ItemKind, Role
 from memory.search import strength
 from memory.spaces import listings, lookup, sessions
 
@@ -14,24 +14,24 @@ WORKING_SET = 3
 WORKING_REPLIES = 2
 
 
-def strongest_facts(catalog: Catalog, spaces: Sequence[Space]) -> list[Item]:
+def list_strongest_facts(catalog: Catalog, spaces: Sequence[Space]) -> list[Item]:
     known = [fact for space in spaces for fact in listings.of_kind(catalog, space, ItemKind.FACT)]
     current = [fact for fact in reversed(known) if not fact.until]
     ranked = zip(strength.standings(catalog, current), current, strict=True)
     return [fact for _, fact in sorted(ranked, key=lambda pair: -pair[0].strength)[:FACTS]]
 
 
-def working_set(
+def read_working_set(
     catalog: Catalog, recent: Sequence[Item], readable: Collection[Space]
 ) -> list[Item]:
-    """What the last replies recalled, for a follow-up that names none of it."""
+    """Return what the last replies recalled, for a follow-up that names none of it."""
     replies = [item for item in recent if item.role == Role.ASSISTANT][-WORKING_REPLIES:]
     cited = dict.fromkeys(source for reply in reversed(replies) for source in reply.sources)
     return lookup.cited(catalog, readable, cited)[:WORKING_SET]
 
 
-def story_so_far(catalog: Catalog, space: Space, session: str) -> list[Item]:
-    """A session's summaries, in the order in which they deserve room."""
+def list_session_summaries(catalog: Catalog, space: Space, session: str) -> list[Item]:
+    """Return a session's summaries, in the order in which they deserve room."""
     rollup = sessions.rollup(catalog, space, session)
     covered = {rollup.citation, *rollup.sources} if rollup else set()
     parts = sessions.summaries(catalog, space, session, latest=True)

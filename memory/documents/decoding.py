@@ -1,66 +1,40 @@
 """A text file's bytes as text, whichever encoding it was saved in."""
 
-import codecs
-import json
 import re
-from contextlib import suppress
 
 from memory.errors import Unreadable
-from memory.storage.encoding import decode
+from memory.storage.encoding import FALLBACK, normalise_newlines
 
-WESTERN = "Windows-1252"
-# Alphabets of one byte a letter are left out: in a short file they pass for each other.
-GUESSED = (WESTERN, "cp932", "euc_jis_2004", "gb18030", "big5hkscs", "cp949")
-LEAST_CONFIDENCE = 0.01
-SAMPLED_BYTES = 100_000
+# With every encoding allowed, chardet misreads many short Western files. Windows-1250 and
+# ISO-8859-2 are left out for that reason: they would turn "naïve" into "naďve".
+ENCODINGS = (
+    *("ascii", "utf-8", "utf-8-sig"),
+    *("utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be"),
+    *("cp1251", "cp1252", "cp1253", "cp1254", "cp1256", "iso-8859-7", "koi8-r"),
+    *("cp932", "shift_jis_2004", "euc_jis_2004", "gb18030", "big5hkscs", "cp949"),
+)
+_NOT_TEXT = re.compile(r"[\x00-\x08\x0e-\x19\ufffd]")
 
-_LABEL = re.compile(rb"<(?:\?xml|meta)[^>]*(?:encoding|charset)=[\"']?([\w-]+)")
 
+def decode(data: bytes) -> tuple[str, str]:
+    """Return the text, and a note if its encoding had to be guessed."""
+    import chardet  # Slow to import, and most processes never read a document.
 
-def decoded(data: bytes) -> tuple[str, str]:
-    """The text, and a note if its encoding had to be guessed."""
+    found = chardet.detect(data, include_encodings=ENCODINGS, max_bytes=max(len(data), 1))
+    # It names no encoding for binary data, nor for text with a few control characters.
+    encoding = found["encoding"] or "utf-8"
+    text = normalise_newlines(data.decode(encoding, FALLBACK))
+    _check_is_text(text[:8192])
+    declared = found["mime_type"] != "text/plain"  # By its HTML or XML.
     note = ""
-    wide, opening = json.detect_encoding(data), data[:1000]
-    if wide in {"utf-16-le", "utf-16-be"} and opening.count(0) > len(opening) / 10:  # With no BOM.
-        data = data.decode(wide, "replace").encode()
-    # Before any label, since editors re-save a file and leave its label as it was.
-    elif not _is_unicode(data):
-        if (labelled := _as_labelled(data)) is not None:
-            data = labelled
-        else:
-            guess = _guess(data)
-            data = data.decode(guess, "replace").encode()
-            note = f"It was read as {guess}: if that garbles it, save it as UTF-8."
-    text = decode(data)
-    sample = text[:8192]
-    if len(re.findall(r"[\x00-\x08\x0e-\x19\ufffd]", sample)) > len(sample) / 20:
+    if not declared and not encoding.lower().startswith(("ascii", "utf")):
+        note = f"It was read as {encoding}: if that garbles it, save it as UTF-8."
+    return text.replace("\0", ""), note
+
+
+def _check_is_text(sample: str) -> None:
+    if len(_NOT_TEXT.findall(sample)) > len(sample) / 20:
         raise Unreadable(
             "This kind of file can't be read. Text, Markdown, CSV, JSON, YAML, XML, HTML, PDF, "
             "DOCX, images, audio and video can."
         )
-    return text.replace("\0", ""), note
-
-
-def _is_unicode(data: bytes) -> bool:
-    """A few stray bytes among its letters don't make UTF-8 something else."""
-    if data.startswith((codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return True
-    valid = data.decode(errors="ignore")
-    stray = len(data) - len(valid.encode())
-    return stray <= (len(valid) - len(valid.encode("ascii", "ignore"))) / 2
-
-
-def _as_labelled(data: bytes) -> bytes | None:
-    if label := _LABEL.search(data[:1024]):
-        with suppress(LookupError, UnicodeError):
-            return data.decode(label[1].decode()).encode()
-    return None
-
-
-def _guess(data: bytes) -> str:
-    import chardet
-
-    # Its first letters beyond ASCII may lie deep in the file.
-    sample = b"\n".join(line for line in data.splitlines() if not line.isascii())
-    found = chardet.detect(sample, max_bytes=SAMPLED_BYTES, include_encodings=GUESSED)
-    return (found["confidence"] >= LEAST_CONFIDENCE and found["encoding"]) or WESTERN

@@ -13,10 +13,10 @@ import numpy as np
 from memory.documents import library
 from memory.formats import layout
 from memory.formats.items import Item
-from memory.formats.kinds import Role
 from memory.formats.layout import Space
 from memory.formats.secrets import redact
 from memory.index.catalog import Catalog
+from memory.kinds import Role
 from memory.learning import annotations, batches, claims
 from memory.learning.batches import Progress
 from memory.model import Model
@@ -29,7 +29,7 @@ INSTRUCTIONS = (
     "and language; the entities that it names; up to three topics; and its importance to whoever "
     "saved it, from 1 (trivial) to 5 (vital)."
 )
-SCHEMA = batches.shape(summary=str, entities=[str], topics=[str], importance=int)
+SCHEMA = batches.build_schema(summary=str, entities=[str], topics=[str], importance=int)
 
 
 @dataclass(frozen=True)
@@ -40,16 +40,21 @@ class Description(annotations.Annotation):
 def of(catalog: Catalog, space: Space, id: str) -> Description | None:
     if not (parts := library.parts(catalog, space, id)):
         return None
-    described = library.overview(catalog, space, id) or parts[0]
-    item = replace(_joined(shown(parts)), details=described.details)
-    return Description(**vars(annotations.of(item)), importance=claims.importance(item.details))
+    described = library.read_overview(catalog, space, id) or parts[0]
+    item = replace(_join(sample_parts(parts)), details=described.details)
+    return Description(
+        **vars(annotations.of(item)), importance=claims.read_importance(item.details)
+    )
 
 
 def describe(
     catalog: Catalog, space: Space, model: Model, seconds: float, run: str | None = None
 ) -> Progress:
-    """Those that came with an import wait until they are asked for by its `run`."""
-    left = waiting(catalog, space, run)
+    """Have the model describe new documents.
+
+    Those that came with an import wait until they are asked for by its `run`.
+    """
+    left = list_pending(catalog, space, run)
     return batches.work_through(
         Ledger(catalog, space, Stage.DESCRIBED),
         lambda _: [left.pop()] if left else [],
@@ -58,30 +63,30 @@ def describe(
     )
 
 
-def waiting(catalog: Catalog, space: Space, run: str | None = None) -> list[Item]:
-    """The first part of each document that the model has yet to see."""
+def list_pending(catalog: Catalog, space: Space, run: str | None = None) -> list[Item]:
+    """Return the first part of each document that the model has yet to see."""
     with catalog.index(space) as index:
-        rows = lookup.openings(index.table, space)
-        found = index.items(Ledger(catalog, space, Stage.DESCRIBED).pending(index, rows))
+        rows = lookup.find_document_rows(index.table, space)
+        found = index.items(Ledger(catalog, space, Stage.DESCRIBED).filter_pending(index, rows))
     parts = (item for item in found if item.role != Role.SYSTEM and "summary" not in item.details)
     return [part for part in parts if part.details.get("imported") == run]
 
 
-def shown(parts: Sequence[Item]) -> list[Item]:
-    """Spread through the whole document."""
+def sample_parts(parts: Sequence[Item]) -> list[Item]:
+    """Pick parts spread through the whole document."""
     places = np.linspace(0, len(parts) - 1, min(len(parts), SHOWN_PARTS)).astype(int)
     return [parts[place] for place in places.tolist()]
 
 
 def _describe(catalog: Catalog, model: Model, first: Item) -> Counter[str]:
     space, id = first.space, str(first.details.get("document"))
-    parts = shown(library.parts(catalog, space, id)) if layout.is_id(id) else []
+    parts = sample_parts(library.parts(catalog, space, id)) if layout.is_id(id) else []
     if not parts:
         return Counter()
     answer = batches.ask(model, INSTRUCTIONS, [part.text for part in parts], SCHEMA)
-    whole = _joined(parts)
-    details = annotations.checked(answer | {"summary": redact(answer["summary"])}, whole)
-    details["importance"] = claims.importance(answer)
+    whole = _join(parts)
+    details = annotations.check_proposal(answer | {"summary": redact(answer["summary"])}, whole)
+    details["importance"] = claims.read_importance(answer)
     if len(parts) == 1:
         facts.amend(catalog, parts[0], **details)
     elif document := library.get(catalog, space, id):
@@ -93,6 +98,6 @@ def _describe(catalog: Catalog, model: Model, first: Item) -> Counter[str]:
     return Counter({"Documents described": 1})
 
 
-def _joined(parts: Sequence[Item]) -> Item:
+def _join(parts: Sequence[Item]) -> Item:
     text = "\n\n".join(part.text.lstrip("# ") for part in parts)
     return replace(parts[0], text=text, details={})

@@ -34,10 +34,10 @@ OTHER_IMAGES = {"avif", "bmp", "heic", "heif", "tif", "tiff"}
 @dataclass(frozen=True)
 class Senses:
     vision: Model | None = None
-    hearing: Model | None = None
+    transcription: Model | None = None
 
 
-class Extracted(NamedTuple):
+class Extraction(NamedTuple):
     parts: list[Part]
     note: str = ""  # What of the file could not be read, or may have been misread.
 
@@ -47,50 +47,50 @@ def check_size(size: int) -> None:
         raise Unreadable(f"It is over {MAX_BYTES // 2**20} MB, the most for a document.")
 
 
-def extract(name: str, data: bytes, senses: Callable[[], Senses]) -> Extracted:
-    """Raises `Unreadable`, or `ModelError` for a picture or a recording."""
+def extract(name: str, data: bytes, get_models: Callable[[], Senses]) -> Extraction:
+    """Split a file into parts. Raise `Unreadable`, or `ModelError` for a picture or a recording."""
     check_size(len(data))
     extension = PurePosixPath(name).suffix.lower().removeprefix(".")
     webp = "image/webp" if data.startswith(b"RIFF") and data[8:12] == b"WEBP" else ""
     if not data:
         raise Unreadable("It is empty.")
     if data.startswith(b"%PDF-") or extension == "pdf":
-        return _pdf(data)
+        return _extract_pdf(data)
     note = ""
     kind = next((kind for magic, kind in IMAGES.items() if data.startswith(magic)), webp)
     if kind:
-        if not (model := senses().vision):
+        if not (model := get_models().vision):
             raise Unreadable("No model is set that can read images.")
-        parts = splitting.within("", _checked(media.describe(model, data, kind)))
+        parts = splitting.split_section("", _clean_text(media.describe(model, data, kind)))
     elif extension in RECORDINGS:
-        if not (model := senses().hearing):
+        if not (model := get_models().transcription):
             raise Unreadable("No model is set that can transcribe audio or video.")
-        parts = splitting.within("", _checked(media.transcribe(model, data, extension)))
+        parts = splitting.split_section("", _clean_text(media.transcribe(model, data, extension)))
     elif extension in OTHER_IMAGES:
         raise Unreadable("Models can't read this kind of image: save it as PNG or JPEG.")
     elif data.startswith(b"PK\x03\x04") or extension == "docx":
         from memory.documents import word
 
-        parts = splitting.by_heading(_checked(word.as_markdown(data)))
+        parts = splitting.by_heading(_clean_text(word.convert_to_markdown(data)))
     else:
-        text, note = decoding.decoded(data)
-        parts = _textual(extension, text)
+        text, note = decoding.decode(data)
+        parts = _split_text(extension, text)
     if not (found := list(parts)):
         raise Unreadable("It has no text in it.")
-    return Extracted(found, note)
+    return Extraction(found, note)
 
 
-def _pdf(data: bytes) -> Extracted:
+def _extract_pdf(data: bytes) -> Extraction:
     from memory.documents import pdf
 
     texts, note = pdf.read(data, MAX_CHARS)
     _check_length(sum(map(len, texts)))
-    pages = (splitting.within(f"page {n}", redact(text)) for n, text in enumerate(texts, 1))
-    return Extracted([part for page in pages for part in page], note)
+    pages = (splitting.split_section(f"page {n}", redact(text)) for n, text in enumerate(texts, 1))
+    return Extraction([part for page in pages for part in page], note)
 
 
-def _checked(text: str) -> str:
-    """Secrets go before the text is split, which could cut one in two."""
+def _clean_text(text: str) -> str:
+    """Check the length and redact secrets, before splitting could cut one in two."""
     _check_length(len(text))
     return redact(text)
 
@@ -100,32 +100,32 @@ def _check_length(chars: int) -> None:
         raise Unreadable(f"It has over {MAX_CHARS:,} characters, the most for a document.")
 
 
-def _textual(extension: str, text: str) -> Iterator[Part]:
+def _split_text(extension: str, text: str) -> Iterator[Part]:
     if extension in {"html", "htm", "xhtml"} or re.match(r"\s*<(!doctype html|html)", text, re.I):
         from memory.documents import html
 
-        return splitting.by_heading(_checked(html.as_markdown(text)))
+        return splitting.by_heading(_clean_text(html.convert_to_markdown(text)))
     if extension in {"csv", "tsv"}:
         with suppress(csv.Error):
-            if rows := list(splitting.numbered("row", _rows(_checked(text)))):
+            if rows := list(splitting.group_lines("row", _read_rows(_clean_text(text)))):
                 return iter(rows)
     if extension == "json":  # So that escaped letters can be found, and one line can be cut.
-        text = re.sub(r'"(?:[^"\\]|\\.)*"', _unescaped, text) if "\\u" in text else text
+        text = re.sub(r'"(?:[^"\\]|\\.)*"', _unescape, text) if "\\u" in text else text
     prose = extension in PROSE or not extension.isalnum()
     if prose:
-        return splitting.by_heading(_checked(text))
-    return splitting.by_line(_checked(text))
+        return splitting.by_heading(_clean_text(text))
+    return splitting.by_line(_clean_text(text))
 
 
-def _unescaped(string: re.Match[str]) -> str:
+def _unescape(string: re.Match[str]) -> str:
     try:
         return json.dumps(json.loads(string[0]), ensure_ascii=False)
     except ValueError:
         return string[0]
 
 
-def _rows(text: str) -> Iterator[tuple[int, str]]:
-    """Each row with its columns' names, so that a part makes sense by itself."""
+def _read_rows(text: str) -> Iterator[tuple[int, str]]:
+    """Yield each row with its columns' names, so that a part makes sense by itself."""
     text = re.sub(r"\Asep=.\n", "", text)
     opening = text[:20_000].split("\n")[:20]
     delimiter = max(",;\t|", key=lambda mark: sum(mark in line for line in opening))

@@ -16,7 +16,7 @@ PARAGRAPHS = {
 warnings.filterwarnings("ignore", category=UnusualUsageWarning)
 
 
-def as_markdown(page: str) -> str:
+def convert_to_markdown(page: str) -> str:
     pieces: list[str] = []
     # A stack, not recursion: unclosed tags nest thousands deep. The flag is for a table's cell.
     waiting: list[tuple[object, bool]] = [(BeautifulSoup(page, "html.parser"), False)]
@@ -29,7 +29,7 @@ def as_markdown(page: str) -> str:
         elif isinstance(node, Tag) and node.name == "pre":
             pieces.append(f"\n\n```\n{node.get_text()}\n```\n\n")
         elif isinstance(node, Tag) and node.name not in UNSEEN:
-            before, after = _marks(node, in_cell)
+            before, after = _get_marks(node, in_cell)
             inside = node.name in {"td", "th"} or (in_cell and node.name != "tr")
             waiting.append((after, False))
             waiting += [(child, inside) for child in reversed(node.contents)]
@@ -39,7 +39,7 @@ def as_markdown(page: str) -> str:
     return re.sub(r"\n{3,}", "\n\n", text).strip()
 
 
-def _marks(tag: Tag, in_cell: bool) -> tuple[str, str]:
+def _get_marks(tag: Tag, in_cell: bool) -> tuple[str, str]:
     if re.fullmatch("h[1-6]", tag.name):
         return f"\n\n{'#' * int(tag.name[1])} ", "\n\n"
     if tag.name in {"td", "th"}:

@@ -64,13 +64,13 @@ def listing(folder: Path) -> list[Dropped]:
                     continue
                 status = path.lstat()
                 if not stat.S_ISDIR(status.st_mode):
-                    found.append(_dropped(path.relative_to(folder).as_posix(), status))
+                    found.append(_make_inbox_file(path.relative_to(folder).as_posix(), status))
     return sorted(found)
 
 
 def statuses(catalog: Catalog, space: Space, folder: Path) -> list[Document]:
-    """What has become of each file, under the name that it has now."""
-    seen, found = _ledger(catalog.files.read(space / layout.INBOX).text), []
+    """Return what has become of each file, under the name that it has now."""
+    seen, found = _parse_state(catalog.files.read(space / layout.INBOX).text), []
     for file in listing(folder):
         stamp, id, *_ = seen.get(file.key, ["", ""])
         blank = Document(
@@ -90,13 +90,16 @@ def read_new(
     space: Space,
     folder: Path,
     speaker: str,
-    senses: Callable[[], Senses],
+    get_models: Callable[[], Senses],
     models: str = "",
     seconds: float = float("inf"),
 ) -> Report:
-    """A file that failed is tried again only when it, or the names of the `models`, change."""
+    """Read the files that are new or changed.
+
+    A file that failed is tried again only when it, or the names of the `models`, change.
+    """
     report, deadline = Report(), time.monotonic() + seconds
-    seen = _ledger(catalog.files.read(space / layout.INBOX).text)
+    seen = _parse_state(catalog.files.read(space / layout.INBOX).text)
     files = listing(folder)
     present = {file.key for file in files}
     for file in files:
@@ -115,7 +118,7 @@ def read_new(
                 replace(document, id=before, state=DocumentState.FORGOTTEN)
             )
         else:
-            result = _read(catalog, document, folder, file, senses)
+            result = _read(catalog, document, folder, file, get_models)
         if result is None:
             continue
         document, failed = result.document, result.document.state == DocumentState.FAILED
@@ -123,18 +126,22 @@ def read_new(
             library.save(catalog, document)
         if result.new:
             report.read += 1
-        if result.passing:
+        if result.transient:
             report.failure, tried = document.note, "passing"
         else:
             tried = f"with {models}" if failed else ""
-        _note(catalog, space, file, [file.stamp, document.id, tried], before, present)
+        _record(catalog, space, file, [file.stamp, document.id, tried], before, present)
     return report
 
 
 def _read(
-    catalog: Catalog, document: Document, folder: Path, file: Dropped, senses: Callable[[], Senses]
+    catalog: Catalog,
+    document: Document,
+    folder: Path,
+    file: Dropped,
+    get_models: Callable[[], Senses],
 ) -> reading.Read | None:
-    """None if the file changed or went meanwhile."""
+    """Read one file, or return None if it changed or went meanwhile."""
     try:
         if not file.regular:
             raise Unreadable(LINK)
@@ -143,7 +150,7 @@ def _read(
             extraction.check_size(os.fstat(descriptor).st_size)
             data = stream.read(extraction.MAX_BYTES + 1)
             # The stamp has the inode, so this also catches a folder swapped for a link.
-            if _dropped(file.name, os.fstat(descriptor)).stamp != file.stamp:
+            if _make_inbox_file(file.name, os.fstat(descriptor)).stamp != file.stamp:
                 return None
     except FileNotFoundError:
         return None
@@ -151,33 +158,35 @@ def _read(
         note = (
             f"It can't be opened: {error.strerror}." if isinstance(error, OSError) else str(error)
         )
-        id = library.id_of(f"{file.key} {file.stamp}".encode())
+        id = library.compute_id(f"{file.key} {file.stamp}".encode())
         return reading.Read(replace(document, id=id, state=DocumentState.FAILED, note=note))
-    return reading.read(catalog, document, data, senses)
+    return reading.read(catalog, document, data, get_models)
 
 
-def _note(
+def _record(
     catalog: Catalog, space: Space, file: Dropped, entry: list[str], before: str, present: set[str]
 ) -> None:
-    """The old version goes before the ledger moves on, so a crash can't strand it."""
+    """Record what became of the file. Its old version goes first, so a crash can't strand it."""
     key = space / layout.INBOX
-    others = _ledger(catalog.files.read(key).text) | {file.key: entry} if before else {}
+    others = _parse_state(catalog.files.read(key).text) | {file.key: entry} if before else {}
     # The name that a file had before it was renamed must not keep its old version.
     if before and before not in {id for name, (_, id, _) in others.items() if name in present}:
         old = library.get(catalog, space, before)
         if old and old.origin == Origin.INBOX:
             library.withdraw(catalog, old)
-    catalog.files.update(key, lambda text: json.dumps(_ledger(text) | {file.key: entry}) + "\n")
+    catalog.files.update(
+        key, lambda text: json.dumps(_parse_state(text) | {file.key: entry}) + "\n"
+    )
 
 
-def _ledger(text: str) -> dict[str, list[str]]:
-    """By the hash of a file's name: its stamp, its document, and with what it last failed."""
+def _parse_state(text: str) -> dict[str, list[str]]:
+    """Map the hash of each file's name to its stamp, its document, and its last failure."""
     try:
         return {key: [str(a), str(b), str(c)] for key, (a, b, c) in json.loads(text).items()}
     except (ValueError, TypeError, AttributeError):
         return {}
 
 
-def _dropped(name: str, status: os.stat_result) -> Dropped:
+def _make_inbox_file(name: str, status: os.stat_result) -> Dropped:
     stamp = f"{status.st_ino:x}-{status.st_size:x}-{status.st_mtime_ns:x}-{status.st_ctime_ns:x}"
     return Dropped(name, stamp, status.st_ctime, stat.S_ISREG(status.st_mode))

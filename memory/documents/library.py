@@ -11,11 +11,11 @@ from typing import Any
 from memory.documents.splitting import Part
 from memory.formats import contents, layout, records
 from memory.formats.items import Item, new_id, read_time, write_time
-from memory.formats.kinds import ItemKind, Role
 from memory.formats.layout import Space
 from memory.formats.secrets import redact
 from memory.index.catalog import Catalog
 from memory.index.rows import hashed
+from memory.kinds import ItemKind, Role
 from memory.spaces import revisions
 from memory.spaces.bookkeeping import tombstones
 from memory.spaces.transcripts import SEGMENT_CHARS
@@ -61,7 +61,7 @@ class Document:
     imported: str = ""
 
 
-def id_of(content: bytes) -> str:
+def compute_id(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()[:24]
 
 
@@ -69,7 +69,7 @@ def get(catalog: Catalog, space: Space, id: str) -> Document | None:
     if not layout.is_id(id):
         return None
     try:
-        fields = json.loads(catalog.files.read(_card(space, id)).text)
+        fields = json.loads(catalog.files.read(_get_card_key(space, id)).text)
         at, parts = read_time(fields.pop("at")), int(fields.pop("parts", 0))
         words: dict[str, Any] = {name: str(value) for name, value in fields.items()}
         return Document(space, id, at=at, parts=parts, **words)
@@ -78,7 +78,7 @@ def get(catalog: Catalog, space: Space, id: str) -> Document | None:
 
 
 def listed(catalog: Catalog, space: Space) -> list[Document]:
-    """The latest first, those that failed or were forgotten included."""
+    """List the documents, the latest first, with those that failed or were forgotten."""
     found = (get(catalog, space, id) for id in catalog.files.backend.folders(space / "documents"))
     return sorted(filter(None, found), key=lambda each: (each.at, each.name), reverse=True)
 
@@ -87,11 +87,11 @@ def is_forgotten(catalog: Catalog, space: Space, id: str) -> bool:
     if (known := get(catalog, space, id)) and known.state != DocumentState.FAILED:
         return not parts(catalog, space, id)
     # Erasing a space takes the cards too, and leaves only tombstones.
-    return tombstones.checker(catalog, space)(_item(Document(space, id), 1, Part("", "")))
+    return tombstones.load_matcher(catalog, space)(_make_item(Document(space, id), 1, Part("", "")))
 
 
 def is_partly_forgotten(catalog: Catalog, space: Space, id: str) -> bool:
-    """Or wholly."""
+    """Return whether some or all of the document was forgotten."""
     if (known := get(catalog, space, id)) and known.state == DocumentState.READY:
         return LEFT_OUT in known.note or len(parts(catalog, space, id)) < known.parts
     return is_forgotten(catalog, space, id)
@@ -103,17 +103,19 @@ def store(
     parts: Iterable[Part],
     annotation: Mapping[str, Any] | None = None,
 ) -> Document:
-    """The card goes last, so a document that was cut short by a crash is read again.
+    """Store a document with its parts.
+
+    The card goes last, so a document that was cut short by a crash is read again.
 
     Parts that were forgotten are left out, unless a person has handed this over by their own act.
     """
-    document, marks = _tidied(document), tombstones.marks(catalog, document.space)
-    buried = tombstones.matcher(marks)
-    items = [_item(document, number, part) for number, part in enumerate(parts, 1)]
+    document, marks = _normalise(document), tombstones.read_marks(catalog, document.space)
+    was_forgotten = tombstones.make_matcher(marks)
+    items = [_make_item(document, number, part) for number, part in enumerate(parts, 1)]
     if document.origin not in UNATTENDED:
-        items = [replace(i, id=new_id(), source_id="") if buried(i) else i for i in items]
+        items = [replace(i, id=new_id(), source_id="") if was_forgotten(i) else i for i in items]
     else:
-        kept = _unforgotten(marks, [item for item in items if not buried(item)])
+        kept = _remove_forgotten(marks, [item for item in items if not was_forgotten(item)])
         if kept != items:
             note = f"{document.note} {LEFT_OUT}".strip()
             items, annotation, document = kept, None, replace(document, note=note)
@@ -124,13 +126,15 @@ def store(
         if len(segments[-1]) >= SEGMENT_CHARS:
             segments.append("")
         segments[-1] += records.write(item)
-    folder = layout.document_folder(document.space, document.id)
+    folder = layout.get_document_folder(document.space, document.id)
     for number, text in enumerate(segments if items else (), 1):
         _put(catalog, f"{folder}/{number:06}.md", text)
     if len(items) > 1 and annotation and (summary := annotation.get("summary")):
         mark = {"imported": document.imported} if document.imported else {}
         write_overview(catalog, document, items, summary, {**annotation, **mark})
-    return save(catalog, replace(document, parts=len(items)) if items else _husk(document))
+    return save(
+        catalog, replace(document, parts=len(items)) if items else _make_forgotten(document)
+    )
 
 
 def write_overview(
@@ -140,7 +144,7 @@ def write_overview(
     summary: str,
     details: Mapping[str, Any],
 ) -> Item:
-    """A summary of several parts is made from them all, so that it goes when any is forgotten."""
+    """Store a summary that cites all its parts, so that it goes when any is forgotten."""
     item = replace(
         sources[0],
         id=new_id(),
@@ -151,26 +155,26 @@ def write_overview(
         sources=tuple(part.citation for part in sources),
         details={"document": document.id, **details},
     )
-    _put(catalog, _overview_file(document.space, document.id), records.write(item))
+    _put(catalog, _get_overview_key(document.space, document.id), records.write(item))
     return item
 
 
-def overview(catalog: Catalog, space: Space, id: str) -> Item | None:
-    where = layout.located(_overview_file(space, id))
+def read_overview(catalog: Catalog, space: Space, id: str) -> Item | None:
+    where = layout.require_location(_get_overview_key(space, id))
     return next((s.item for s in contents.read(where, catalog.files.read(where.key).text)), None)
 
 
 def save(catalog: Catalog, document: Document) -> Document:
-    document = _tidied(document)
+    document = _normalise(document)
     assert document.at is not None
     fields = asdict(document) | {"space": "", "id": "", "at": write_time(document.at)}
     card = json.dumps({name: value for name, value in fields.items() if value}, indent=2)
-    _put(catalog, _card(document.space, document.id), card + "\n")
+    _put(catalog, _get_card_key(document.space, document.id), card + "\n")
     return document
 
 
 def parts(catalog: Catalog, space: Space, id: str) -> list[Item]:
-    keys = sorted(catalog.files.backend.versions(layout.document_folder(space, id)))
+    keys = sorted(catalog.files.backend.versions(layout.get_document_folder(space, id)))
     return [
         span.item
         for where in filter(None, map(layout.locate, keys))
@@ -180,9 +184,12 @@ def parts(catalog: Catalog, space: Space, id: str) -> list[Item]:
 
 
 def forget(catalog: Catalog, document: Document) -> list[Item]:
-    """Only its id stays, which keeps the same content from being read again."""
+    """Forget the document.
+
+    Only its id stays, which keeps the same content from being read again.
+    """
     gone = forgetting.forget(catalog, parts(catalog, document.space, document.id))
-    save(catalog, _husk(document))
+    save(catalog, _make_forgotten(document))
     _delete_files(catalog, document, keep=CARD)
     return gone
 
@@ -190,19 +197,19 @@ def forget(catalog: Catalog, document: Document) -> list[Item]:
 def withdraw(catalog: Catalog, document: Document) -> list[Item]:
     """Remove it as if it had never come, for an old version or an import that is undone."""
     gone = parts(catalog, document.space, document.id)
-    with forgetting.withdrawing(catalog, document.space, gone):
+    with forgetting.withdraw_derived(catalog, document.space, gone):
         _delete_files(catalog, document)
     return gone
 
 
 def keep(catalog: Catalog, document: Document, origin: str) -> Document:
-    """It has come again another way, and must outlast the way that it first came."""
+    """Give the document the origin by which it came again, so that it outlasts the first."""
 
-    def unmarked(item: Item) -> Item:
+    def remove_import_mark(item: Item) -> Item:
         return replace(item, details={k: v for k, v in item.details.items() if k != "imported"})
 
     found = parts(catalog, document.space, document.id)
-    revisions.revise(catalog, (item.citation for item in found), unmarked)
+    revisions.revise(catalog, (item.citation for item in found), remove_import_mark)
     return save(catalog, replace(document, origin=origin, imported=""))
 
 
@@ -215,7 +222,7 @@ def tidy(catalog: Catalog, space: Space) -> None:
         )
         filled = {table.files[number].rpartition("/")[0] for number in numbers}
     for id in filter(layout.is_id, catalog.files.backend.folders(space / "documents")):
-        if layout.document_folder(space, id) in filled:
+        if layout.get_document_folder(space, id) in filled:
             continue
         document = get(catalog, space, id)
         if document and document.state == DocumentState.READY and not parts(catalog, space, id):
@@ -227,7 +234,7 @@ def printable(name: str) -> str:
     return redact(plain.strip())[:MAX_NAME_CHARS]
 
 
-def _item(document: Document, number: int, part: Part) -> Item:
+def _make_item(document: Document, number: int, part: Part) -> Item:
     id = hashlib.blake2b(f"{document.space} {document.id} {number}".encode(), digest_size=8)
     details = {"document": document.id, "imported": document.imported}
     return Item(
@@ -246,22 +253,24 @@ def _item(document: Document, number: int, part: Part) -> Item:
     )
 
 
-def _unforgotten(marks: frozenset[str], items: list[Item]) -> list[Item]:
-    left = (replace(item, text=tombstones.unforgotten(marks, item)) for item in items)
+def _remove_forgotten(marks: frozenset[str], items: list[Item]) -> list[Item]:
+    left = (replace(item, text=tombstones.remove_forgotten(marks, item)) for item in items)
     return [item for item in left if item.text]
 
 
-def _tidied(document: Document) -> Document:
+def _normalise(document: Document) -> Document:
     at = document.at or datetime.now(UTC)
     return replace(document, name=printable(document.name), at=at)
 
 
-def _husk(document: Document) -> Document:
+def _make_forgotten(document: Document) -> Document:
     return Document(document.space, document.id, state=DocumentState.FORGOTTEN)
 
 
 def _delete_files(catalog: Catalog, document: Document, keep: str = "") -> None:
-    for key in catalog.files.backend.versions(layout.document_folder(document.space, document.id)):
+    for key in catalog.files.backend.versions(
+        layout.get_document_folder(document.space, document.id)
+    ):
         if key.rpartition("/")[2] != keep:
             catalog.files.delete(key)
 
@@ -270,9 +279,9 @@ def _put(catalog: Catalog, key: str, text: str) -> None:
     catalog.files.update(key, lambda _: text)
 
 
-def _card(space: Space, id: str) -> str:
-    return f"{layout.document_folder(space, id)}/{CARD}"
+def _get_card_key(space: Space, id: str) -> str:
+    return f"{layout.get_document_folder(space, id)}/{CARD}"
 
 
-def _overview_file(space: Space, id: str) -> str:
-    return f"{layout.document_folder(space, id)}/{OVERVIEW}"
+def _get_overview_key(space: Space, id: str) -> str:
+    return f"{layout.get_document_folder(space, id)}/{OVERVIEW}"

@@ -19,7 +19,10 @@ logging.getLogger("pypdf").setLevel(logging.CRITICAL)
 
 
 def read(data: bytes, most_chars: int) -> tuple[list[str], str]:
-    """Each page's text, and a note of what is missing. It stops once it is past `most_chars`."""
+    """Return each page's text, and a note of what is missing.
+
+    It stops once it is past `most_chars`.
+    """
     texts: list[str] = []
     damaged: list[int] = []
     size = 0
@@ -34,7 +37,7 @@ def read(data: bytes, most_chars: int) -> tuple[list[str], str]:
             size += len(texts[-1])
             if size > most_chars:
                 break
-        declared = _field(_field(reader.root_object, "/Pages"), "/Count")
+        declared = _get_field(_get_field(reader.root_object, "/Pages"), "/Count")
     except Unreadable:
         raise
     except pypdf.errors.FileNotDecryptedError:
@@ -51,18 +54,20 @@ def read(data: bytes, most_chars: int) -> tuple[list[str], str]:
         )
     notes = (
         f"The PDF is damaged: {len(texts)} of its {declared} pages were found." if lost else "",
-        _naming("Damaged pages, which may lack text", damaged),
-        _naming("Pages with no text", [number for number in blank if number not in damaged]),
+        _describe_pages("Damaged pages, which may lack text", damaged),
+        _describe_pages(
+            "Pages with no text", [number for number in blank if number not in damaged]
+        ),
     )
     return texts, " ".join(filter(None, notes))
 
 
 def _is_damaged(page: pypdf.PageObject) -> bool:
-    """Whether a packed stream of its text fails its checksum."""
-    contents = _field(page, "/Contents")
+    """Return whether a packed stream of its text fails its checksum."""
+    contents = _get_field(page, "/Contents")
     for each in contents if isinstance(contents, list) else [contents]:
         stream = each.get_object() if each else None
-        if _field(stream, "/Filter") in ("/FlateDecode", ["/FlateDecode"]):
+        if _get_field(stream, "/Filter") in ("/FlateDecode", ["/FlateDecode"]):
             try:  # The base class gives the bytes as they are stored.
                 packed = StreamObject.get_data(stream) if isinstance(stream, StreamObject) else b""
                 zlib.decompressobj().decompress(packed, CHECKED_BYTES)
@@ -71,11 +76,11 @@ def _is_damaged(page: pypdf.PageObject) -> bool:
     return False
 
 
-def _field(holder: object, name: str) -> Any:
+def _get_field(holder: object, name: str) -> Any:
     # Unlike `get`, indexing follows a reference to another object.
     return holder[name] if isinstance(holder, dict) and name in holder else None
 
 
-def _naming(what: str, pages: list[int]) -> str:
+def _describe_pages(what: str, pages: list[int]) -> str:
     more = f" and {len(pages) - SHOWN_PAGES} more" if len(pages) > SHOWN_PAGES else ""
     return f"{what}: {', '.join(map(str, pages[:SHOWN_PAGES]))}{more}." if pages else ""

@@ -16,12 +16,17 @@ from memory.model import ModelError
 class Read(NamedTuple):
     document: Document
     new: bool = False
-    passing: bool = False  # It failed for a reason that may not last.
+    transient: bool = False  # It failed for a reason that may not last.
 
 
-def read(catalog: Catalog, document: Document, data: bytes, senses: Callable[[], Senses]) -> Read:
-    """Identical content is stored once. A failure is returned, and not stored."""
-    space, id = document.space, library.id_of(data)
+def read(
+    catalog: Catalog, document: Document, data: bytes, get_models: Callable[[], Senses]
+) -> Read:
+    """Store the file as a document.
+
+    Identical content is stored once. A failure is returned, and not stored.
+    """
+    space, id = document.space, library.compute_id(data)
     document = replace(document, id=id)
     if library.is_forgotten(catalog, space, id):
         if document.origin in library.UNATTENDED:
@@ -32,10 +37,12 @@ def read(catalog: Catalog, document: Document, data: bytes, senses: Callable[[],
         return Read(known)
     try:
         name = "" if document.origin == Origin.TEXT else document.name
-        parts, note = extraction.extract(name, data, senses)
+        parts, note = extraction.extract(name, data, get_models)
     except (Unreadable, ModelError) as error:
-        passing = isinstance(error, ModelError) and (error.retryable or error.outage)
-        return Read(replace(document, state=DocumentState.FAILED, note=str(error)), passing=passing)
+        transient = isinstance(error, ModelError) and (error.retryable or error.outage)
+        return Read(
+            replace(document, state=DocumentState.FAILED, note=str(error)), transient=transient
+        )
     if REDACTED.encode() not in data and any(REDACTED in part.text for part in parts):
         note = f"{note} What looked like a password, key or token was redacted.".strip()
     return Read(library.store(catalog, replace(document, note=note), parts), new=True)

@@ -32,54 +32,54 @@ def by_heading(markdown: str) -> Iterator[Part]:
                 fence = ""
         elif not fence:
             if markdown[body : match.start()].strip():  # A bare heading joins the next section.
-                yield from within(place, markdown[start : match.start()])
+                yield from split_section(place, markdown[start : match.start()])
                 start = match.start()
             place = (match["atx"] or match["setext"]).strip("#*_ \t")[:MAX_PLACE_CHARS]
             body = match.end()
-    yield from within(place, markdown[start:])
+    yield from split_section(place, markdown[start:])
 
 
 def by_line(text: str) -> Iterator[Part]:
-    return numbered("line", enumerate(text.split("\n"), 1))
+    return group_lines("line", enumerate(text.split("\n"), 1))
 
 
-def numbered(noun: str, lines: Iterable[tuple[int, str]]) -> Iterator[Part]:
-    """As many whole lines or rows as fit, cited by their numbers."""
-    held: list[tuple[int, str]] = []
+def group_lines(noun: str, lines: Iterable[tuple[int, str]]) -> Iterator[Part]:
+    """Yield parts of as many whole lines or rows as fit, cited by their numbers."""
+    pending: list[tuple[int, str]] = []
     tokens = 0
 
-    def finished() -> Iterator[Part]:
-        first, last = held[0][0], held[-1][0]
+    def flush() -> Iterator[Part]:
+        first, last = pending[0][0], pending[-1][0]
         place = f"{noun} {first}" if first == last else f"{noun}s {first}-{last}"
-        return within(place, "\n".join(line for _, line in held))
+        return split_section(place, "\n".join(line for _, line in pending))
 
     for number, line in lines:
         cost = estimate_tokens(line) + 1
-        if held and tokens + cost > PART_TOKENS:
-            yield from finished()
-            held, tokens = [], 0
-        if held or line.strip():
-            held.append((number, line))
+        if pending and tokens + cost > PART_TOKENS:
+            yield from flush()
+            pending, tokens = [], 0
+        if pending or line.strip():
+            pending.append((number, line))
             tokens += cost
-    if held:
-        yield from finished()
+    if pending:
+        yield from flush()
 
 
-def within(place: str, text: str) -> Iterator[Part]:
-    """One section or page, in as many parts as it takes. Only space is lost between them."""
+def split_section(place: str, text: str) -> Iterator[Part]:
+    """Yield one section or page, in as many parts as it takes. Only space is lost between them."""
     start = 0
     while start < len(text):
         window = text[start : start + 4 * PART_TOKENS]
         while (tokens := estimate_tokens(window)) > PART_TOKENS:
             window = window[: len(window) * PART_TOKENS // tokens]
         if start + len(window) < len(text):
-            window = window[: _last_break(window)]
+            window = window[: _find_last_break(window)]
         start += len(window)
         if window.strip():
             yield Part(place, window.strip("\n").rstrip())
 
 
-def _last_break(window: str) -> int:
+def _find_last_break(window: str) -> int:
     for pattern in _BREAKS:
         if ends := [match.end() for match in pattern.finditer(window, len(window) // 3)]:
             return ends[-1]

@@ -13,7 +13,7 @@ from memory.storage.encoding import decode
 MAX_UNPACKED_BYTES = 200 * 2**20
 
 
-def as_markdown(data: bytes) -> str:
+def convert_to_markdown(data: bytes) -> str:
     try:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
             if not any(name.startswith("word/") for name in archive.namelist()):
@@ -42,4 +42,4 @@ def as_markdown(data: bytes) -> str:
         raise
     except Exception:  # The libraries raise many kinds on a damaged file.
         raise Unreadable("The Word document is damaged, or locked with a password.") from None
-    return html.as_markdown("".join(around) + converted.value)
+    return html.convert_to_markdown("".join(around) + converted.value)

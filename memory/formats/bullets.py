@@ -27,5 +27,5 @@ def read(where: Location, text: str, start: int = 0) -> Iterator[Span]:
             yield Span(item, *match.span())
 
 
-def closed(text: str) -> str:
+def terminate(text: str) -> str:
     return text if not text or text.endswith("\n") else text + "\n"

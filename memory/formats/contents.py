@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterator
 
 from memory.formats import bullets, prose, records
 from memory.formats.items import Item, Span
-from memory.formats.kinds import ItemKind
 from memory.formats.layout import Location
+from memory.kinds import ItemKind
 
 # The index stores a kind's position here, so the order is fixed.
 _READERS: dict[ItemKind, Callable[[Location, str, int], Iterator[Span]]] = {
@@ -49,13 +49,16 @@ def write(item: Item) -> str:
     return bullets.write(item) if item.kind in _BULLETED else records.write(item)
 
 
-def closed(where: Location, text: str) -> str:
-    """Ended so that another item can follow."""
-    return bullets.closed(text) if where.kind in _BULLETED else records.closed(text)
+def terminate(where: Location, text: str) -> str:
+    """End the text so that another item can follow."""
+    return bullets.terminate(text) if where.kind in _BULLETED else records.terminate(text)
 
 
-def first_unread_line(where: Location, text: str, spans: list[Span]) -> int:
-    """0 if there is none. Around facts people may write what they like, but not in a transcript."""
+def find_unread_line(where: Location, text: str, spans: list[Span]) -> int:
+    """Return the number of the first line that is not understood, or 0.
+
+    Around facts people may write what they like, but not in a transcript.
+    """
     starts = [0, *(span.end for span in spans)]
     for start, end in zip(starts, [*(span.start for span in spans), len(text)], strict=True):
         for number, line in enumerate(text[start:end].split("\n"), 1):

@@ -19,7 +19,10 @@ class ChannelKind(StrEnum):
 
 
 def plain(text: str, name: Callable[[str, int], str]) -> str:
-    """`name` is given a mention's mark and id. A mention that it has no name for stays as it is."""
+    """Convert markup to plain text.
+
+    `name` is given a mention's mark and id. A mention that it has no name for stays as it is.
+    """
     if "<" not in text:
         return text
     text = _EMOJI.sub(r"\1", text)
@@ -31,25 +34,25 @@ def is_snowflake(id: str) -> bool:
     return bool(re.fullmatch(r"[0-9]{15,20}", id))
 
 
-def created(id: str) -> datetime | None:
+def parse_creation_time(id: str) -> datetime | None:
     if not is_snowflake(id):
         return None
     return datetime.fromtimestamp(((int(id) >> 22) + EPOCH_MILLISECONDS) / 1000, UTC)
 
 
-def message_id(channel: str, id: str) -> str:
-    """Discord's own ids are unique everywhere. Those of anonymised exports may not be."""
+def make_message_id(channel: str, id: str) -> str:
+    """Return an id that is unique everywhere, as those of anonymised exports may not be."""
     return id if is_snowflake(id) else f"{channel}:{id}"
 
 
-def link(team: str, channel: str, id: str) -> str:
+def make_link(team: str, channel: str, id: str) -> str:
     if not all(map(is_snowflake, filter(None, [team, channel, id or "none"]))):
         return ""
     return f"https://discord.com/channels/{team or '@me'}/{channel}/{id}"
 
 
-def channel_kind(type: object) -> ChannelKind:
-    """One of "direct", "private thread", "thread" and "", from a name in any style or a number."""
+def parse_channel_kind(type: object) -> ChannelKind:
+    """Read a channel's type, given as a name in any style or as a number."""
     name = re.sub(r"[^a-z0-9]", "", str(type).lower())
     if name in {"1", "3", "dm", "groupdm"} or name.startswith("direct"):
         return ChannelKind.DIRECT

@@ -10,16 +10,16 @@ _REFERENCE = re.compile(r"&#(\d{1,5});")
 
 
 def escape_block(text: str) -> str:
-    return _IN_BLOCK.sub(_reference, text)
+    return _IN_BLOCK.sub(_make_reference, text)
 
 
 def escape_line(text: str) -> str:
-    return _IN_LINE.sub(_reference, text)
+    return _IN_LINE.sub(_make_reference, text)
 
 
 def unescape(text: str) -> str:
     return _REFERENCE.sub(lambda match: chr(int(match[1])), text) if "&#" in text else text
 
 
-def _reference(match: re.Match[str]) -> str:
+def _make_reference(match: re.Match[str]) -> str:
     return f"&#{ord(match[0])};"

@@ -8,8 +8,8 @@ from dataclasses import dataclass, field
 from datetime import MAXYEAR, MINYEAR, UTC, datetime
 from typing import Any, NamedTuple
 
-from memory.formats.kinds import ItemKind, Role
 from memory.formats.layout import Location, Space
+from memory.kinds import ItemKind, Role
 
 ROLES: tuple[str, ...] = tuple(Role)
 RESERVED = {"id", "author", "at", "role", "speaker", "source_id", "link", "sources", "drew_on"}
@@ -65,7 +65,7 @@ class Item:
             return None
 
     def listed(self, detail: str) -> list[str]:
-        """A detail that should be a list of strings, whatever a hand edit has made of it."""
+        """Return a detail that should be a list of strings, whatever a hand edit has made of it."""
         value = self.details.get(detail)
         return [each for each in value if isinstance(each, str)] if isinstance(value, list) else []
 
@@ -87,12 +87,12 @@ def new_id() -> str:
     return secrets.token_hex(8)
 
 
-def derived_id(where: Location, text: str) -> str:
-    """For text written by hand, which carries no id."""
+def derive_id(where: Location, text: str) -> str:
+    """Return an id for text written by hand, which carries none."""
     return hashlib.blake2b(f"{where.key}\n{text.strip()}".encode(), digest_size=8).hexdigest()
 
 
-def this_second() -> datetime:
+def get_current_second() -> datetime:
     return datetime.now(UTC).replace(microsecond=0)
 
 
@@ -108,7 +108,7 @@ def read_time(text: str) -> datetime:
 
 
 def write_comment(item: Item, **extra: str) -> str:
-    """The item's metadata as an HTML comment, which Markdown viewers hide."""
+    """Return the item's metadata as an HTML comment, which Markdown viewers hide."""
     fields = {
         "id": item.id,
         **extra,
@@ -116,7 +116,7 @@ def write_comment(item: Item, **extra: str) -> str:
         "speaker": item.speaker,
         "source_id": item.source_id,
         "link": item.link,
-        "sources": [_written(item.space, source) for source in item.sources],
+        "sources": [_write_citation(item.space, source) for source in item.sources],
         "drew_on": sorted(space.path for space in item.drew_on),
     }
     present = {name: value for name, value in fields.items() if value} | dict(item.details)
@@ -125,14 +125,17 @@ def write_comment(item: Item, **extra: str) -> str:
 
 
 def read_item(where: Location, text: str, comment: str | None, **known: str) -> Item | None:
-    """None if the metadata is damaged: without it we can't tell who may see the text."""
+    """Build an item, or return None if its metadata is damaged.
+
+    Without it we can't tell who may see the text.
+    """
     try:
         fields = json.loads(comment) if comment else {}
         fields.update(known)
         at = fields.pop("at", None)
         sources = fields.pop("sources", ())
         return Item(
-            str(fields.pop("id", "") or derived_id(where, f"{at}\n{text}")),
+            str(fields.pop("id", "") or derive_id(where, f"{at}\n{text}")),
             where.kind,
             where.space,
             text,
@@ -143,7 +146,7 @@ def read_item(where: Location, text: str, comment: str | None, **known: str) -> 
             str(fields.pop("speaker", "")),
             str(fields.pop("source_id", "")),
             str(fields.pop("link", "")),
-            tuple(_citation(where.space, source) for source in sources) if sources else (),
+            tuple(_read_citation(where.space, source) for source in sources) if sources else (),
             frozenset(map(Space, fields.pop("drew_on", ()))),
             fields,
         )
@@ -151,11 +154,11 @@ def read_item(where: Location, text: str, comment: str | None, **known: str) -> 
         return None
 
 
-def _written(home: Space, source: Citation) -> str:
+def _write_citation(home: Space, source: Citation) -> str:
     space, id = source
     return id if space == home and "#" not in id else f"{space}#{id}"
 
 
-def _citation(home: Space, written: str) -> Citation:
+def _read_citation(home: Space, written: str) -> Citation:
     path, mark, id = written.partition("#")
     return Citation(Space(path), id) if mark else Citation(home, written)

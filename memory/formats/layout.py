@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from memory.errors import InvalidInput
-from memory.formats.kinds import ItemKind
-from memory.storage.journal import tenant_of
+from memory.kinds import ItemKind
+from memory.storage.journal import get_tenant
 
 # Lower case only: on macOS and Windows, "Ann" and "ann" would share a folder.
 ID = r"[a-z0-9][a-z0-9_-]{0,99}"
@@ -65,7 +65,7 @@ class Space:
     @property
     def tenant(self) -> str:
         """The folder of the person or the team."""
-        return tenant_of(self.path)
+        return get_tenant(self.path)
 
     @property
     def owner(self) -> str:
@@ -99,8 +99,8 @@ def locate(key: str) -> Location | None:
     return None
 
 
-def located(key: str) -> Location:
-    """For a key that was built from this layout."""
+def require_location(key: str) -> Location:
+    """Locate a key that was built from this layout."""
     where = locate(key)
     assert where is not None
     return where
@@ -110,47 +110,47 @@ def is_id(text: str) -> bool:
     return bool(re.fullmatch(ID, text))
 
 
-def session_folder(space: Space, session: str) -> str:
-    return space / f"episodic/sessions/{_checked(session)}"
+def get_session_folder(space: Space, session: str) -> str:
+    return space / f"episodic/sessions/{_check_id(session)}"
 
 
-def segment(space: Space, session: str, number: int) -> str:
-    return f"{session_folder(space, session)}/{number:06}.md"
+def get_segment_key(space: Space, session: str, number: int) -> str:
+    return f"{get_session_folder(space, session)}/{number:06}.md"
 
 
-def segment_number(key: str) -> int:
+def parse_segment_number(key: str) -> int:
     return int(key[-9:-3])
 
 
-def summary(space: Space, session: str, number: int) -> str:
-    return f"{session_folder(space, session)}/summary-{number:06}.md"
+def get_summary_key(space: Space, session: str, number: int) -> str:
+    return f"{get_session_folder(space, session)}/summary-{number:06}.md"
 
 
-def rollup(space: Space, session: str) -> str:
-    return summary(space, session, 0)
+def get_rollup_key(space: Space, session: str) -> str:
+    return get_summary_key(space, session, 0)
 
 
-def failures(space: Space, session: str) -> str:
-    return f"{session_folder(space, session)}/failures.txt"
+def get_failures_key(space: Space, session: str) -> str:
+    return f"{get_session_folder(space, session)}/failures.txt"
 
 
-def ledger(space: Space, name: str) -> str:
+def get_progress_key(space: Space, name: str) -> str:
     return space / f"episodic/ledgers/{name}.txt"
 
 
-def card(space: Space, session: str) -> str:
-    return f"{session_folder(space, session)}/session.md"
+def get_card_key(space: Space, session: str) -> str:
+    return f"{get_session_folder(space, session)}/session.md"
 
 
-def archive_mark(space: Space, session: str) -> str:
-    return space / f"episodic/archive/{_checked(session)}.md"
+def get_archive_key(space: Space, session: str) -> str:
+    return space / f"episodic/archive/{_check_id(session)}.md"
 
 
-def document_folder(space: Space, document: str) -> str:
-    return space / f"documents/{_checked(document)}"
+def get_document_folder(space: Space, document: str) -> str:
+    return space / f"documents/{_check_id(document)}"
 
 
-def _checked(session: str) -> str:
+def _check_id(session: str) -> str:
     if not is_id(session):
         raise InvalidInput("A session id is up to 100 lower-case letters, digits, - and _.")
     return session

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from memory.formats.items import Item, Span, derived_id
+from memory.formats.items import Item, Span, derive_id
 from memory.formats.layout import Location
 
 _HEADING = re.compile(r"^## +(?:Workflow: *)?(\S.*)$", re.MULTILINE)
@@ -16,18 +16,18 @@ def write_section(name: str, body: str) -> str:
 
 
 def read_sections(where: Location, text: str, start: int = 0) -> Iterator[Span]:
-    """An item's text is the name, a line break, and the body."""
+    """Yield each section as an item, whose text is the name, a line break, and the body."""
     headings = list(_HEADING.finditer(text, start))
     ends = [heading.start() for heading in headings[1:]] + [len(text)]
     for heading, end in zip(headings, ends, strict=False):
         name = heading[1].strip()
         body = re.sub(r"^\\(\\*## )", r"\1", text[heading.end() : end], flags=re.MULTILINE)
         words = name + "\n" + body.strip("\n")
-        item = Item(derived_id(where, name), where.kind, where.space, words)
+        item = Item(derive_id(where, name), where.kind, where.space, words)
         yield Span(item, heading.start(), end)
 
 
 def read_paragraphs(where: Location, text: str, start: int = 0) -> Iterator[Span]:
     for match in _PARAGRAPH.finditer(text, start):
-        item = Item(derived_id(where, match[0]), where.kind, where.space, match[0].strip())
+        item = Item(derive_id(where, match[0]), where.kind, where.space, match[0].strip())
         yield Span(item, *match.span())

@@ -32,7 +32,7 @@ def read(where: Location, text: str, start: int = 0) -> Iterator[Span]:
             yield Span(item, *match.span())
 
 
-def closed(text: str) -> str:
+def terminate(text: str) -> str:
     """End with a blank line, so that what comes next can't join a torn or unfinished record."""
     if not text or text.endswith("\n\n"):
         return text

@@ -55,15 +55,15 @@ _NOT_A_VALUE = re.compile(
 
 
 def redact(text: str) -> str:
-    """The text with each secret replaced by a mark. Redacting twice changes nothing more."""
+    """Return the text with each secret replaced by a mark. Redacting twice changes nothing more."""
     if _LONG_WORD.search(text):
         text = _KEY.sub(REDACTED, _PRIVATE_KEY.sub(REDACTED, text))
         text = _AFTER_LEAD.sub(lambda m: (m[1] or m[2] or m[3]) + REDACTED, text)
     lower = text.lower()
-    return _NAMED.sub(_without_value, text) if any(name in lower for name in _NAMES) else text
+    return _NAMED.sub(_redact_value, text) if any(name in lower for name in _NAMES) else text
 
 
-def _without_value(match: re.Match[str]) -> str:
+def _redact_value(match: re.Match[str]) -> str:
     written = match["value"]
     quoted = written[0] in "\"'`“"
     value = written[1:-1] if quoted else written.rstrip(".,;:?)\"'\\")

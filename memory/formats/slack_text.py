@@ -10,18 +10,21 @@ _SCHEME = re.compile(r"^(?:https?://|mailto:|tel:)")
 
 
 def plain(text: str, names: Mapping[str, str] | None = None) -> str:
-    """`names` maps the ids of people and channels to what they are called."""
+    """Convert markup to plain text.
+
+    `names` maps the ids of people and channels to what they are called.
+    """
     resolved = _TAG.sub(lambda tag: _resolve(tag[1], tag[2] or "", names or {}), text)
     return _ENTITY.sub(lambda entity: _CHARACTERS[entity[1]], resolved)
 
 
 def people(text: str) -> list[str]:
-    """The ids of the people mentioned, in order."""
-    return _mentioned(text, "@")
+    """Return the ids of the people mentioned, in order."""
+    return _find_mentions(text, "@")
 
 
 def channels(text: str) -> list[str]:
-    return _mentioned(text, "#")
+    return _find_mentions(text, "#")
 
 
 def without_mention(text: str, user: str) -> str:
@@ -30,7 +33,7 @@ def without_mention(text: str, user: str) -> str:
     return re.sub(rf" ?{mention}", "", text).strip()
 
 
-def _mentioned(text: str, sigil: str) -> list[str]:
+def _find_mentions(text: str, sigil: str) -> list[str]:
     return list(dict.fromkeys(target[1:] for target, _ in _TAG.findall(text) if target[0] == sigil))
 
 

@@ -72,7 +72,7 @@ class Entry:
                 cause = error.strerror or cause
             raise Damaged(f"{self.path} can't be read: {cause.lower()}.") from None
 
-    def start(self, length: int) -> bytes:
+    def read_start(self, length: int) -> bytes:
         try:
             with self.open() as stream:
                 return stream.read(length)
@@ -80,22 +80,22 @@ class Entry:
             return b""
 
     @contextmanager
-    def text(self) -> Iterator[IO[str]]:
+    def open_text(self) -> Iterator[IO[str]]:
         with self.open() as stream:
             encoding = json.detect_encoding(stream.read(4))
             stream.seek(0)
-            yield io.TextIOWrapper(stream, encoding, FALLBACK if "8" in encoding else "replace")
+            yield io.TextIOWrapper(stream, encoding, FALLBACK)
 
-    def whole(self) -> str:
-        with self.text() as stream:
+    def read_text(self) -> str:
+        with self.open_text() as stream:
             text = stream.read(min(self.size, MAX_WHOLE_CHARS) + 1)
         if len(text) > MAX_WHOLE_CHARS:
             raise Damaged(f"{self.path} is over {MAX_WHOLE_CHARS // 2**20} MB, the most for one.")
         self.position = self.size
         return text
 
-    def head(self) -> str:
-        start = self.start(HEAD_CHARS)
+    def read_head(self) -> str:
+        start = self.read_start(HEAD_CHARS)
         return start.decode(json.detect_encoding(start), "replace").lstrip()
 
 
@@ -103,18 +103,18 @@ class Entry:
 class Bundle:
     entries: list[Entry] = field(default_factory=list)
 
-    def named(self, pattern: str) -> list[Entry]:
-        """The files whose lower-case name fits, the shallowest first."""
+    def find_all(self, pattern: str) -> list[Entry]:
+        """Return the files whose lower-case name fits, the shallowest first."""
         fits = re.compile(pattern).fullmatch
         found = [entry for entry in self.entries if fits(entry.name)]
         return sorted(found, key=lambda entry: (entry.path.count("/"), entry.path))
 
-    def at(self, folder: str, name: str) -> Entry | None:
+    def find(self, folder: str, name: str) -> Entry | None:
         return self._by_path.get(f"{folder}/{name}".lstrip("/").lower())
 
     @cached_property
     def textual(self) -> list[Entry]:
-        return self.named(r".*\.(jsonl?|csv|md|db)") or self.entries
+        return self.find_all(r".*\.(jsonl?|csv|md|db)") or self.entries
 
     @cached_property
     def _by_path(self) -> dict[str, Entry]:
@@ -122,8 +122,11 @@ class Bundle:
 
 
 @contextmanager
-def opened(path: Path, name: str = "") -> Iterator[Bundle]:
-    """Checks every limit before it yields. `name` is for an upload, which is kept under another."""
+def open_bundle(path: Path, name: str = "") -> Iterator[Bundle]:
+    """Yield the files at the path, once every limit is checked.
+
+    `name` is for an upload, which is kept under another.
+    """
     with ExitStack() as stack:
         collector = _Collector(stack)
         try:
@@ -139,7 +142,10 @@ def opened(path: Path, name: str = "") -> Iterator[Bundle]:
 
 
 def check_archive(archive: zipfile.ZipFile, name: str) -> None:
-    """Sizes are as declared: `zipfile` never yields more than that."""
+    """Refuse a ZIP that is unsafe or locked.
+
+    Sizes are as declared: `zipfile` never yields more than that.
+    """
     members = archive.infolist()
     unpacked = sum(member.file_size for member in members)
     packed = sum(member.compress_size for member in members)
@@ -198,9 +204,9 @@ class _Collector:
 
     def _is_zip(self, entry: Entry, alone: bool = False) -> bool:
         # People's own uploads, which ChatGPT includes as "file-…", are not part of the history.
-        theirs = _CLUTTER.search(entry.path) or (entry.name.startswith(("file-", "file_")))
-        named = entry.name.endswith(".zip") and not theirs
-        return (alone or named) and entry.start(4) in {b"PK\x03\x04", b"PK\x05\x06"}
+        is_attachment = _CLUTTER.search(entry.path) or (entry.name.startswith(("file-", "file_")))
+        named = entry.name.endswith(".zip") and not is_attachment
+        return (alone or named) and entry.read_start(4) in {b"PK\x03\x04", b"PK\x05\x06"}
 
     def _add_archive(self, stream: IO[bytes], name: str, depth: int) -> None:
         if depth > MAX_NESTING:
@@ -212,7 +218,7 @@ class _Collector:
         check_archive(archive, name)
         prefix = f"{name}/" if "/" in name or depth > 1 else ""
         for member in archive.infolist():
-            path = prefix + _decoded(member).replace("\\", "/").removeprefix("./")
+            path = prefix + _decode_name(member).replace("\\", "/").removeprefix("./")
             # A "folder" that has content is a file whose name is damaged.
             is_folder = path.endswith("/") and not member.file_size
             if is_folder or stat.S_ISLNK(member.external_attr >> 16):
@@ -228,8 +234,11 @@ class _Collector:
                 self._add(entry)
 
 
-def _decoded(member: zipfile.ZipInfo) -> str:
-    """Slack and macOS write UTF-8 names without setting the flag that says so."""
+def _decode_name(member: zipfile.ZipInfo) -> str:
+    """Return the member's name.
+
+    Slack and macOS write UTF-8 names without setting the flag that says so.
+    """
     try:
         utf8 = member.flag_bits & 0x800
         return member.filename if utf8 else member.filename.encode("cp437").decode()

@@ -48,37 +48,42 @@ READERS: tuple[Reader, ...] = (
 
 
 def detect(bundle: Bundle) -> Reader:
-    if bundle.named(r"000001\.md"):
+    if bundle.find_all(r"000001\.md"):
         raise InvalidInput(
             "These are Rosemary's own files without an export's manifest: use `rosemary export` "
             "for one person, or `rosemary restore` for a backup."
         )
     for reader in READERS:
         if reader.matches(bundle):
-            if reader is claude and _also_chatgpt(bundle):
+            if reader is claude and _has_chatgpt_too(bundle):
                 raise InvalidInput("This holds Claude's export and ChatGPT's: import each alone.")
             return reader
-    raise InvalidInput(_why_not(bundle))
+    raise InvalidInput(_explain_refusal(bundle))
 
 
-def _also_chatgpt(bundle: Bundle) -> bool:
-    """Both name their file conversations.json, so one would be passed over in silence."""
-    first = [next(assistants.files(bundle, key), None) for key in ("mapping", "chat_messages")]
+def _has_chatgpt_too(bundle: Bundle) -> bool:
+    """Return whether ChatGPT's export is there as well as Claude's.
+
+    Both name their file conversations.json, so one would be passed over in silence.
+    """
+    first = [next(assistants.find_files(bundle, key), None) for key in ("mapping", "chat_messages")]
     return first[0] is not None and first[0] is not first[1]
 
 
-def _why_not(bundle: Bundle) -> str:
+def _explain_refusal(bundle: Bundle) -> str:
     if not any(entry.size for entry in bundle.entries):
         return "There is nothing to import: it is empty."
-    if len(bundle.entries) == 1 and bundle.entries[0].start(8).startswith(OTHER_ARCHIVES):
+    if len(bundle.entries) == 1 and bundle.entries[0].read_start(8).startswith(OTHER_ARCHIVES):
         return "Only ZIP archives can be read: unpack this one, and import the folder."
-    for entry in bundle.named(r".*\.json")[:3]:
-        if '"export_url"' in entry.head():
+    for entry in bundle.find_all(r".*\.json")[:3]:
+        if '"export_url"' in entry.read_head():
             return (
                 f"{entry.path} only lists the parts of Claude's export: download the ZIPs that it "
                 "links to, and import each of them, or their folder."
             )
         # A damaged file raises here, which names the line.
-        if next(json_stream.objects(entry), None) is None and entry.name.startswith("conversat"):
+        if next(json_stream.read_objects(entry), None) is None and entry.name.startswith(
+            "conversat"
+        ):
             return f"There is nothing to import: {entry.path} holds no conversations."
     return f"This is not an export that can be imported. The formats are those of {KNOWN}."

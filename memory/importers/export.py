@@ -22,7 +22,10 @@ LOCAL_FILES = (journal.NAME, layout.FORGETTING, layout.INBOX)
 def write(
     catalog: Catalog, spaces: Sequence[Space], readable: Collection[Space], output: IO[bytes]
 ) -> int:
-    """Replies that drew on a space outside `readable` are left out. Returns how many files."""
+    """Write the ZIP, and return how many files it has.
+
+    Replies that drew on a space outside `readable` are left out.
+    """
     count = 0
     with zipfile.ZipFile(output, "w", zipfile.ZIP_DEFLATED) as archive:
         manifest = {"rosemary": FORMAT, "spaces": [space.path for space in spaces]}
@@ -32,12 +35,14 @@ def write(
             for key in sorted(catalog.files.backend.versions(space.path)):
                 local = key.removeprefix(space / "") in LOCAL_FILES
                 if not local and (blob := catalog.files.backend.read(key)):
-                    archive.writestr(f"{FOLDER}/{key}", _visible(key, blob.data, set(readable)))
+                    archive.writestr(
+                        f"{FOLDER}/{key}", _filter_visible(key, blob.data, set(readable))
+                    )
                     count += 1
     return count
 
 
-def _visible(key: str, data: bytes, readable: set[Space]) -> bytes:
+def _filter_visible(key: str, data: bytes, readable: set[Space]) -> bytes:
     if not (where := layout.locate(key)):
         return data
     text = decode(data)

@@ -8,8 +8,8 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
-from memory.formats.kinds import Role
 from memory.importers.bundle import Damaged
+from memory.kinds import Role
 
 BATCH = 20_000  # A channel's messages that are held at once.
 
@@ -19,11 +19,13 @@ NO_TEXT = "messages with no text"
 EMPTY = "conversations with no text"
 REPEATED = "messages that the export repeats"
 ABANDONED = "messages on abandoned branches"
-MACHINERY = "hidden context, reasoning and tool calls"
+INTERNAL = "hidden context, reasoning and tool calls"
 FORGOTTEN = "things that were forgotten"
 
 
-class Said(NamedTuple):
+class Message(NamedTuple):
+    """A message as its export has it."""
+
     id: str  # Unique within its platform, and the same as the live bot would give it.
     text: str
     at: datetime | None
@@ -52,7 +54,7 @@ class Conversation:
 
     id: str
     title: str
-    messages: list[Said]
+    messages: list[Message]
     channel: Channel | None = None
     whole: str = ""  # What it counts toward, if it is a month or a thread of something larger.
     personal: bool = False  # From one person's own data, so its author is whoever imports.
@@ -94,39 +96,39 @@ Skipped = Counter[str]
 
 
 @contextmanager
-def skipping_damage(skipped: Skipped) -> Iterator[None]:
+def skip_damaged(skipped: Skipped) -> Iterator[None]:
     try:
         yield
     except Damaged as error:
         skipped[f"unreadable: {error}"] += 1
 
 
-def sessions_of(
-    channel: Channel, messages: Iterable[tuple[str, Said]], personal: bool = False
+def group_sessions(
+    channel: Channel, messages: Iterable[tuple[str, Message]], personal: bool = False
 ) -> Iterator[Conversation]:
-    """A session for each thread, and one for each month of the rest. Takes (thread, message)."""
-    groups: dict[tuple[str, str], list[Said]] = defaultdict(list)
+    """Group (thread, message) pairs: a session for each thread, and for each month of the rest."""
+    groups: dict[tuple[str, str], list[Message]] = defaultdict(list)
 
-    def finished() -> Iterator[Conversation]:
-        for (thread, month), said in groups.items():
-            said.sort(key=lambda each: (each.at.timestamp() if each.at else 0, each.id))
+    def flush() -> Iterator[Conversation]:
+        for (thread, month), group in groups.items():
+            group.sort(key=lambda each: (each.at.timestamp() if each.at else 0, each.id))
             # Never a message's words, which would outlast it in the title.
-            day = said[0].at.isoformat()[:10] if said[0].at else "an unknown day"
+            day = group[0].at.isoformat()[:10] if group[0].at else "an unknown day"
             title = f"{channel.name}, {month or f'thread of {day}'}"
             id = f"{channel.id}/{thread or month}"
-            yield Conversation(id, title, said, channel, channel.id, personal, bool(thread))
+            yield Conversation(id, title, group, channel, channel.id, personal, bool(thread))
         groups.clear()
 
     for count, (thread, message) in enumerate(messages, 1):
         month = message.at.isoformat()[:7] if message.at else "undated"
         groups[thread, "" if thread else month].append(message)
         if count % BATCH == 0:
-            yield from finished()
-    yield from finished()
+            yield from flush()
+    yield from flush()
 
 
-def branch(parents: Mapping[str, str], leaf: str) -> list[str]:
-    """The ids from the root down to the leaf, even if the parents run in a circle."""
+def trace_branch(parents: Mapping[str, str], leaf: str) -> list[str]:
+    """Return the ids from the root down to the leaf, even if the parents run in a circle."""
     path: dict[str, None] = {}
     while leaf in parents and leaf not in path:
         path[leaf] = None
@@ -134,28 +136,31 @@ def branch(parents: Mapping[str, str], leaf: str) -> list[str]:
     return list(reversed(path))
 
 
-def string(value: object) -> str:
-    """Ids come as strings or as numbers."""
+def coerce_str(value: object) -> str:
+    """Return a string or a number as text, since ids come as either, and all else as ""."""
     if isinstance(value, str):
         return value
     return str(value) if isinstance(value, int | float) and not isinstance(value, bool) else ""
 
 
-def label(value: object) -> str:
-    """A type or a role, whatever case or padding a converter has given it."""
-    return string(value).strip().lower()
+def coerce_label(value: object) -> str:
+    """Return a type or a role, whatever case or padding a converter has given it."""
+    return coerce_str(value).strip().lower()
 
 
-def mapping(value: object) -> dict[str, Any]:
+def coerce_dict(value: object) -> dict[str, Any]:
     return value if isinstance(value, dict) else {}
 
 
-def sequence(value: object) -> list[Any]:
+def coerce_list(value: object) -> list[Any]:
     return value if isinstance(value, list) else []
 
 
-def moment(value: object, local: bool = False) -> datetime | None:
-    """Epoch seconds or milliseconds, or ISO 8601. With no zone it is UTC, or this machine's."""
+def parse_time(value: object, local: bool = False) -> datetime | None:
+    """Parse epoch seconds or milliseconds, or ISO 8601.
+
+    With no zone it is UTC, or with `local` this machine's.
+    """
     try:
         if isinstance(value, str) and not re.fullmatch(r"\d+(\.\d*)?", value):
             at = datetime.fromisoformat(value.strip().replace(" UTC", "Z"))

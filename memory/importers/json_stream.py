@@ -24,7 +24,7 @@ class Scanner:
         self._text, self._at, self._line = "", 0, 1
 
     def peek(self) -> str:
-        """The next character that isn't space, or "" at the end."""
+        """Return the next character that isn't space, or "" at the end."""
         while True:
             space = _SPACE.match(self._text, self._at)
             assert space is not None
@@ -32,7 +32,7 @@ class Scanner:
             if self._at < len(self._text) or not self._fill():
                 return self._text[self._at : self._at + 1]
 
-    def value(self) -> Any:
+    def read_value(self) -> Any:
         self.peek()
         while True:
             try:
@@ -40,11 +40,11 @@ class Scanner:
             except json.JSONDecodeError as error:
                 near_end = error.pos >= len(self._text) - _LONGEST_TOKEN
                 if not (near_end or error.msg.startswith("Unterminated")):
-                    raise self._damage("is not valid JSON", error.pos) from None
+                    raise self._make_error("is not valid JSON", error.pos) from None
                 if not self._fill():
-                    raise self._damage("is cut short", len(self._text)) from None
+                    raise self._make_error("is cut short", len(self._text)) from None
             except (RecursionError, ValueError):
-                raise self._damage("is nested too deeply, or has an endless number") from None
+                raise self._make_error("is nested too deeply, or has an endless number") from None
             else:
                 length = end - self._at
                 if end < len(self._text) - _LONGEST_TOKEN or not self._fill():
@@ -52,17 +52,17 @@ class Scanner:
                     return value
 
     def elements(self) -> Iterator[Any]:
-        for _ in self._between("[", "]"):
-            yield self.value()
+        for _ in self._iterate_between("[", "]"):
+            yield self.read_value()
 
     def read_keys(self) -> Iterator[str]:
-        """The caller reads each key's value before it asks for the next."""
-        for _ in self._between("{", "}"):
-            key = str(self.value())
+        """Yield an object's keys. The caller reads each key's value before it asks for the next."""
+        for _ in self._iterate_between("{", "}"):
+            key = str(self.read_value())
             self._expect(":")
             yield key
 
-    def _between(self, opening: str, closing: str) -> Iterator[None]:
+    def _iterate_between(self, opening: str, closing: str) -> Iterator[None]:
         self._expect(opening)
         while self.peek() != closing:
             yield
@@ -73,18 +73,18 @@ class Scanner:
     def _expect(self, mark: str) -> None:
         if (found := self.peek()) != mark:
             if not found:
-                raise self._damage("is cut short")
+                raise self._make_error("is cut short")
             if found in "`/#":
-                raise self._damage("is not valid JSON: it has a comment or a code fence")
-            raise self._damage("is not valid JSON")
+                raise self._make_error("is not valid JSON: it has a comment or a code fence")
+            raise self._make_error("is not valid JSON")
         self._at += 1
 
     def _fill(self) -> bool:
-        held = len(self._text) - self._at
-        if held > MAX_WHOLE_CHARS:
-            raise self._damage(f"has an entry of over {MAX_WHOLE_CHARS // 2**20} MB")
+        buffered = len(self._text) - self._at
+        if buffered > MAX_WHOLE_CHARS:
+            raise self._make_error(f"has an entry of over {MAX_WHOLE_CHARS // 2**20} MB")
         # Doubling keeps the time linear when one element spans many chunks.
-        if not (more := self._stream.read(max(CHUNK_CHARS, held))):
+        if not (more := self._stream.read(max(CHUNK_CHARS, buffered))):
             self._entry.position = self._entry.size
             return False
         self._line += self._text.count("\n", 0, self._at)
@@ -92,14 +92,14 @@ class Scanner:
         self._entry.position = min(self._entry.position + len(more), self._entry.size)
         return True
 
-    def _damage(self, what: str, at: int | None = None) -> Damaged:
+    def _make_error(self, what: str, at: int | None = None) -> Damaged:
         line = self._line + self._text.count("\n", 0, self._at if at is None else at)
         return Damaged(f"{self._entry.path} {what} (line {line:,}).")
 
 
 @contextmanager
 def scanning(entry: Entry) -> Iterator[Scanner]:
-    with entry.text() as stream:
+    with entry.open_text() as stream:
         entry.position = 0
         yield Scanner(entry, stream)
 
@@ -108,26 +108,26 @@ def load(entry: Entry | None) -> Any:
     if entry is None:
         return None
     with scanning(entry) as scanner:
-        return scanner.value() if scanner.peek() else None
+        return scanner.read_value() if scanner.peek() else None
 
 
-def objects(entry: Entry | None, *wrappers: str) -> Iterator[dict[str, Any]]:
-    """The objects of an array, bare or under one of the `wrappers`; or one; or one a line."""
+def read_objects(entry: Entry | None, *wrappers: str) -> Iterator[dict[str, Any]]:
+    """Yield the objects of an array, bare or under one of the `wrappers`; or one; or one a line."""
     if entry is None:
         return
     with scanning(entry) as scanner:
         while mark := scanner.peek():
-            found = scanner.elements() if mark == "[" else _unwrapped(scanner, wrappers)
+            found = scanner.elements() if mark == "[" else _unwrap(scanner, wrappers)
             yield from (each for each in found if isinstance(each, dict))
 
 
-def _unwrapped(scanner: Scanner, wrappers: tuple[str, ...]) -> Iterator[Any]:
+def _unwrap(scanner: Scanner, wrappers: tuple[str, ...]) -> Iterator[Any]:
     fields, wrapped = {}, False
     for key in scanner.read_keys():
         if key in wrappers and scanner.peek() == "[":
             wrapped = True
             yield from scanner.elements()
         else:
-            fields[key] = scanner.value()
+            fields[key] = scanner.read_value()
     if not wrapped:
         yield fields

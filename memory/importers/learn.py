@@ -11,9 +11,9 @@ import numpy as np
 from memory.documents import describing, library
 from memory.formats.contents import KINDS
 from memory.formats.items import ROLES, Item
-from memory.formats.kinds import ItemKind, Role
 from memory.formats.layout import Space
 from memory.index.catalog import Catalog
+from memory.kinds import ItemKind, Role
 from memory.learning import batches, reflection
 from memory.learning.batches import Progress
 from memory.model import Model, estimate_tokens
@@ -36,13 +36,15 @@ class Estimate:
 
 def estimate(catalog: Catalog, space: Space, run: str, total: Estimate) -> None:
     """Add to `total` what is left to learn in the space."""
-    for batch in _batches(Ledger(catalog, space, Stage.REFLECTED), run):
+    for batch in _iterate_batches(Ledger(catalog, space, Stage.REFLECTED), run):
         total.messages += len(batch)
         total.calls += 1
-        said = (estimate_tokens(reflection.statements(each)) + MESSAGE_TOKENS for each in batch)
-        total.tokens += REFLECTING_TOKENS + sum(said)
-    for first in describing.waiting(catalog, space, run):
-        parts = describing.shown(library.parts(catalog, space, first.details["document"]))
+        sizes = (
+            estimate_tokens(reflection.extract_statements(each)) + MESSAGE_TOKENS for each in batch
+        )
+        total.tokens += REFLECTING_TOKENS + sum(sizes)
+    for first in describing.list_pending(catalog, space, run):
+        parts = describing.sample_parts(library.parts(catalog, space, first.details["document"]))
         total.documents += 1
         total.calls += 1
         total.tokens += DESCRIBING_TOKENS + sum(estimate_tokens(part.text) for part in parts)
@@ -56,11 +58,11 @@ def learn(
     speakers: reflection.Speakers,
     seconds: float,
 ) -> Progress:
-    ledger = Ledger(catalog, space, Stage.REFLECTED)
-    waiting = _batches(ledger, run)
+    log = Ledger(catalog, space, Stage.REFLECTED)
+    waiting = _iterate_batches(log, run)
     first = list(islice(waiting, 1))  # Finding it may take long, and is not counted as work.
     progress = batches.work_through(
-        ledger,
+        log,
         lambda _: first.pop() if first else next(waiting, []),
         lambda batch: reflection.learn(catalog, model, batch, speakers),
         seconds,
@@ -71,27 +73,29 @@ def learn(
     return progress
 
 
-def _batches(ledger: Ledger, run: str) -> Iterator[list[Item]]:
-    messages, held = _messages(ledger, run), deque[Item]()
+def _iterate_batches(log: Ledger, run: str) -> Iterator[list[Item]]:
+    messages, pending = _iterate_messages(log, run), deque[Item]()
     while True:
-        held.extend(islice(messages, reflection.BATCH_MESSAGES - len(held)))
-        if not held:
+        pending.extend(islice(messages, reflection.BATCH_MESSAGES - len(pending)))
+        if not pending:
             return
-        yield [held.popleft() for _ in reflection.first_batch(iter(list(held)))]
+        yield [pending.popleft() for _ in reflection.take_batch(iter(list(pending)))]
 
 
-def _messages(ledger: Ledger, run: str) -> Iterator[Item]:
-    """Oldest first, so that a later fact replaces an earlier one."""
-    with ledger.catalog.index(ledger.space) as index:
-        columns, rows = index.table.rows, index.table.within(ledger.space)
+def _iterate_messages(log: Ledger, run: str) -> Iterator[Item]:
+    """Yield the run's messages oldest first, so that a later fact replaces an earlier one."""
+    with log.catalog.index(log.space) as index:
+        columns, rows = index.table.rows, index.table.within(log.space)
         rows = rows[columns["kind"][rows] == KINDS.index(ItemKind.MESSAGE)]
-        rows = ledger.pending(index, rows[columns["role"][rows] == ROLES.index(Role.USER)])
+        rows = log.filter_pending(index, rows[columns["role"][rows] == ROLES.index(Role.USER)])
         keys = columns["key"][rows[np.argsort(columns["at"][rows], kind="stable")]]
     for start in range(0, len(keys), SCANNED):
-        with ledger.catalog.index(ledger.space) as index:  # Rows are renumbered by every save.
-            columns, rows = index.table.rows, index.table.within(ledger.space)
+        with log.catalog.index(log.space) as index:  # Rows are renumbered by every save.
+            columns, rows = index.table.rows, index.table.within(log.space)
             rows = rows[np.isin(columns["key"][rows], keys[start : start + SCANNED])]
             found = index.items(rows[np.argsort(columns["at"][rows], kind="stable")])
         yield from (
-            m for m in found if m.details.get("imported") == run and reflection.statements(m)
+            m
+            for m in found
+            if m.details.get("imported") == run and reflection.extract_statements(m)
         )

@@ -8,16 +8,16 @@ from dataclasses import replace
 from memory.errors import InvalidInput
 from memory.formats import bullets, contents, layout
 from memory.formats.items import Item, Span
-from memory.formats.kinds import ItemKind
 from memory.formats.layout import Location, Space
 from memory.formats.secrets import redact
 from memory.importers import history, json_stream
 from memory.importers.bundle import Bundle, Entry
 from memory.importers.export import LOCAL_FILES, MANIFEST
-from memory.importers.history import mapping, sequence, string
+from memory.importers.history import coerce_dict, coerce_list, coerce_str
 from memory.importers.tally import Tally
 from memory.importers.writer import Writer
 from memory.index.rows import hashed
+from memory.kinds import ItemKind
 from memory.spaces.bookkeeping import tombstones
 from memory.storage.files import FORMAT
 
@@ -28,15 +28,18 @@ _COMMENT = re.compile(r"<!-- \{.*?\} -->")
 
 
 def matches(bundle: Bundle) -> bool:
-    return bool(bundle.named(re.escape(MANIFEST)))
+    return bool(bundle.find_all(re.escape(MANIFEST)))
 
 
-def steps(
-    writer: Writer, bundle: Bundle, home: Space, linked: Collection[Space], tally: Tally
+def run_in_steps(
+    writer: Writer, bundle: Bundle, home: Space, linked: Collection[Space], stats: Tally
 ) -> Iterator[None]:
-    """A space that is already the person's goes back where it was. Any other goes to `home`."""
-    targets = {_id(space): space if space in linked else home for space in _spaces(bundle)}
-    moved = {old: _id(space) for old, space in targets.items() if old != _id(space)}
+    """Restore the export, a file for each step.
+
+    A space that is already the person's goes back where it was. Any other goes to `home`.
+    """
+    targets = {_get_id(space): space if space in linked else home for space in _read_spaces(bundle)}
+    moved = {old: _get_id(space) for old, space in targets.items() if old != _get_id(space)}
     known = {space: _Target(writer, space) for space in targets.values()}
     # Tombstones last, or a resumed run would drop what was forgotten and then written again.
     for entry in sorted(
@@ -46,27 +49,30 @@ def steps(
         space = targets.get(match[1].lower()) if match else None
         if not (match and space):
             if entry.name != MANIFEST:
-                tally.skipped["files outside the export's memory folders"] += 1
+                stats.skipped["files outside the export's memory folders"] += 1
             continue
         if match[2] in LOCAL_FILES:
             continue
         name = re.sub(r"\.(md|json|txt)$", lambda end: end[0].lower(), match[2], flags=re.I)
-        if text := _text(entry, name, tally):
-            tally.spaces.add(space)
-            _restore(writer, space / name, _renamed(text, moved), known[space], tally)
+        if text := _read_text(entry, name, stats):
+            stats.spaces.add(space)
+            _restore(writer, space / name, _rename_ids(text, moved), known[space], stats)
         elif (
             entry.size
             and (where := layout.locate(space / name))
             and where.kind == ItemKind.DOCUMENT
         ):
             # A card with no passages would mark the document as forgotten.
-            known[space].bereft.add(where.key.rpartition("/")[0])
+            known[space].incomplete.add(where.key.rpartition("/")[0])
         yield
 
 
-def _spaces(bundle: Bundle) -> list[Space]:
-    manifest = mapping(json_stream.load(bundle.named(re.escape(MANIFEST))[0]))
-    format, paths = manifest.get("rosemary"), [*map(string, sequence(manifest.get("spaces")))]
+def _read_spaces(bundle: Bundle) -> list[Space]:
+    manifest = coerce_dict(json_stream.load(bundle.find_all(re.escape(MANIFEST))[0]))
+    format, paths = (
+        manifest.get("rosemary"),
+        [*map(coerce_str, coerce_list(manifest.get("spaces")))],
+    )
     if isinstance(format, int) and format > FORMAT:
         raise InvalidInput("This export is from another version of Rosemary: upgrade this one.")
     if format != FORMAT or not (paths and all(re.fullmatch(layout.SPACE, p) for p in paths)):
@@ -74,17 +80,17 @@ def _spaces(bundle: Bundle) -> list[Space]:
     return [Space(path) for path in paths]
 
 
-def _text(entry: Entry, name: str, tally: Tally) -> str:
-    with history.skipping_damage(tally.skipped):
-        text = entry.whole()
+def _read_text(entry: Entry, name: str, stats: Tally) -> str:
+    with history.skip_damaged(stats.skipped):
+        text = entry.read_text()
         if "\0" not in text and _SAFE.fullmatch(name):
             return text
-        tally.skipped["files that are not text, or have unusable names"] += 1
+        stats.skipped["files that are not text, or have unusable names"] += 1
     return ""
 
 
-def _renamed(text: str, moved: dict[str, str]) -> str:
-    """What the person said under an old id becomes theirs under the new one."""
+def _rename_ids(text: str, moved: dict[str, str]) -> str:
+    """Give what the person said under an old id to their new one."""
     if not moved:
         return text
     old = re.compile(rf'(?:(?<="speaker":")|(?<="users/))({"|".join(moved)})(?=["#])')
@@ -98,54 +104,57 @@ class _Target:
         with writer.catalog.index(space) as index:
             index.sweep()
             self.keys = set(index.table.rows["key"][index.table.within(space)].tolist())
-        self.marks = tombstones.marks(writer.catalog, space)
-        self.buried = tombstones.matcher(self.marks)
-        self.bereft: set[str] = set()  # Folders that lack items, and whose card must stay out.
+        self.marks = tombstones.read_marks(writer.catalog, space)
+        self._is_forgotten = tombstones.make_matcher(self.marks)
+        self.incomplete: set[str] = set()  # Folders that lack items, and whose card must stay out.
 
     def has_forgotten(self, item: Item) -> bool:
-        """An old summary or fact may have left with no tombstone, before its source got one."""
+        """Return whether the item or one of its sources was forgotten.
+
+        An old summary or fact may have left with no tombstone, before its source got one.
+        """
         sources = (Item(id, item.kind, space, "") for space, id in item.made_from)
-        return any(map(self.buried, [item, *sources]))
+        return any(map(self._is_forgotten, [item, *sources]))
 
 
-def _restore(writer: Writer, key: str, text: str, target: _Target, tally: Tally) -> None:
+def _restore(writer: Writer, key: str, text: str, target: _Target, stats: Tally) -> None:
     where = layout.locate(key)
     existed = writer.catalog.files.backend.version(key) is not None
     if where and where.kind in contents.KINDS:
-        changed = _restore_items(writer, where, text, target, tally)
-    elif key.rpartition("/")[0] in target.bereft:
+        changed = _restore_items(writer, where, text, target, stats)
+    elif key.rpartition("/")[0] in target.incomplete:
         return
     else:
         if key.endswith(layout.TOMBSTONES):  # It was not this space that was erased.
             text = "".join(f"{mark}\n" for mark in text.split() if not tombstones.is_erasure(mark))
-        changed = writer.update(key, lambda old: _merged(key, old, text))
+        changed = writer.update(key, lambda old: _merge(key, old, text))
         if key.endswith(layout.PREFERENCES):
-            tally.notes += 1
+            stats.notes += 1
     if changed and not existed:
-        tally.created.append(key)
+        stats.created.append(key)
 
 
 def _restore_items(
-    writer: Writer, where: Location, text: str, target: _Target, tally: Tally
+    writer: Writer, where: Location, text: str, target: _Target, stats: Tally
 ) -> bool:
     text = contents.revise(where, text, lambda item: replace(item, text=redact(item.text)))
     spans = list(contents.read(where, text))
-    if line := contents.first_unread_line(where, text, spans):
+    if line := contents.find_unread_line(where, text, spans):
         name = where.key.removeprefix(where.space / "")
-        tally.skipped[f"unreadable: line {line} of {name} is not understood."] += 1
+        stats.skipped[f"unreadable: line {line} of {name} is not understood."] += 1
     # What is not understood can't be checked against the tombstones.
     whole = not (line and target.marks)
     if where.kind == ItemKind.MESSAGE:
-        tally.count(where.session, [span.item for span in spans])
+        stats.count(where.session, [span.item for span in spans])
     elif where.kind != ItemKind.SUMMARY:
-        tally.notes += len(spans)
+        stats.notes += len(spans)
     forgotten = {span.item.id for span in spans if target.has_forgotten(span.item)}
-    tally.skipped[history.FORGOTTEN] += len(forgotten)
+    stats.skipped[history.FORGOTTEN] += len(forgotten)
     if forgotten and where.kind in {ItemKind.MESSAGE, ItemKind.DOCUMENT}:
-        target.bereft.add(where.key.rpartition("/")[0])
+        target.incomplete.add(where.key.rpartition("/")[0])
     added: list[Span] = []
 
-    def merged(old: str) -> str:
+    def merge(old: str) -> str:
         unwanted = forgotten | {span.item.id for span in contents.read(where, old)}
         added[:] = [
             span
@@ -155,32 +164,32 @@ def _restore_items(
         if whole and not old and (added or not spans):
             wanted = {span.item.id for span in added}
             return contents.revise(where, text, lambda item: item if item.id in wanted else None)
-        pieces = (contents.closed(where, text[start:end]) for _, start, end in added)
-        return contents.closed(where, old) + "".join(pieces) if added else old
+        pieces = (contents.terminate(where, text[start:end]) for _, start, end in added)
+        return contents.terminate(where, old) + "".join(pieces) if added else old
 
-    changed = writer.update(where.key, merged)
-    tally.new += len(added)
-    tally.unmarked += [span.item.citation for span in added]
+    changed = writer.update(where.key, merge)
+    stats.new += len(added)
+    stats.unmarked += [span.item.citation for span in added]
     return changed
 
 
-def _merged(key: str, old: str, new: str) -> str:
-    """What is here already wins."""
+def _merge(key: str, old: str, new: str) -> str:
+    """Merge two versions of a file. What is here already wins."""
     if not old or old == new:
         return new
     if key.endswith(layout.PREFERENCES):
         try:
-            ours, theirs = json.loads(old), json.loads(new)
-            both = theirs | ours
+            stored, imported = json.loads(old), json.loads(new)
+            both = imported | stored
         except (ValueError, TypeError, RecursionError):
             return old
-        return old if both == ours else json.dumps(both, indent=2, ensure_ascii=False) + "\n"
+        return old if both == stored else json.dumps(both, indent=2, ensure_ascii=False) + "\n"
     if key.endswith((".txt", ".log")):  # Lists of marks and ids.
         present = set(old.splitlines())
         missing = [f"{line}\n" for line in new.splitlines() if line not in present]
-        return bullets.closed(old) + "".join(missing) if missing else old
+        return bullets.terminate(old) + "".join(missing) if missing else old
     return old
 
 
-def _id(space: Space) -> str:
+def _get_id(space: Space) -> str:
     return space.path.rpartition("/")[2]

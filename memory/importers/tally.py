@@ -1,4 +1,4 @@
-"""What an import has found and done so far."""
+"""Counts of what an import has found and done so far."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from memory.formats.items import Citation, Item
-from memory.formats.kinds import Role
 from memory.formats.layout import Space
 from memory.importers.bundle import Bundle
+from memory.kinds import Role
 
 
 @dataclass

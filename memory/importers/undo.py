@@ -7,10 +7,10 @@ from functools import partial
 from memory.documents import library
 from memory.formats import contents, layout
 from memory.formats.items import Citation, Item
-from memory.formats.kinds import ItemKind
 from memory.formats.layout import Location, Space
 from memory.importers.writer import Writer
 from memory.index.catalog import Catalog
+from memory.kinds import ItemKind
 from memory.upkeep import forgetting
 
 _IN_FOLDERS = {ItemKind.MESSAGE, ItemKind.SUMMARY, ItemKind.DOCUMENT}
@@ -23,10 +23,10 @@ def undo(
     unmarked: Collection[Citation] = (),
     created: Collection[str] = (),
 ) -> int:
-    """Remove what the run added to the space, and what was made from that. Returns how many."""
+    """Remove what the run added to the space, and what was made from that. Return how many."""
     ids = {citation.id for citation in unmarked if citation.space == space}
 
-    def kept(item: Item) -> Item | None:
+    def keep(item: Item) -> Item | None:
         return None if item.id in ids or item.details.get("imported") == run else item
 
     files = catalog.files
@@ -35,15 +35,15 @@ def undo(
     for where in filter(None, map(layout.locate, files.backend.versions(space.path))):
         text = files.read_once(where.key).text if where.kind in contents.KINDS else ""
         spans = contents.read(where, text) if ids or run in text else ()
-        if found := [replace(span.item, text="") for span in spans if not kept(span.item)]:
+        if found := [replace(span.item, text="") for span in spans if not keep(span.item)]:
             gone += found
             touched.append(where)
     folders = {where.key.rpartition("/")[0] for where in touched if where.kind in _IN_FOLDERS}
     sessions = space / "episodic/sessions/"
     folders |= {key.rpartition("/")[0] for key in created if key.startswith(sessions)}
-    with forgetting.withdrawing(catalog, space, gone), Writer(catalog, dry=False) as writer:
+    with forgetting.withdraw_derived(catalog, space, gone), Writer(catalog, dry=False) as writer:
         for where in touched:
-            writer.update(where.key, partial(contents.revise, where, change=kept))
+            writer.update(where.key, partial(contents.revise, where, change=keep))
         for folder in folders:
             _drop_if_empty(writer, space, folder)
     for document in library.listed(catalog, space):
@@ -53,7 +53,7 @@ def undo(
 
 
 def _drop_if_empty(writer: Writer, space: Space, folder: str) -> None:
-    """A session stays if someone has gone on talking in it."""
+    """Delete the folder, unless someone has gone on talking in its session."""
     files = writer.catalog.files
     versions = files.backend.versions(folder)
     places = [where for where in map(layout.locate, versions) if where]
@@ -63,7 +63,7 @@ def _drop_if_empty(writer: Writer, space: Space, folder: str) -> None:
     ):
         return
     for session in {where.session for where in places if where.session}:
-        mark = layout.archive_mark(space, session)
+        mark = layout.get_archive_key(space, session)
         versions[mark] = files.backend.version(mark) or ""
     for key, version in versions.items():
         if version:

@@ -24,13 +24,15 @@ from memory.spaces import sessions
 from memory.spaces.bookkeeping import tombstones
 from memory.spaces.transcripts import SEGMENT_CHARS
 from memory.storage import journal
-from memory.storage.retry import until_written
+from memory.storage.retry import retry_on_conflict
 
 BATCH = journal.LENGTH // 2  # Files. More would make other processes lose their place.
 
 
-def session_id(format: str, conversation: str, space: Space) -> str:
-    """Pages and routes name a session by its id alone, so a channel's copy has its own.
+def make_session_id(format: str, conversation: str, space: Space) -> str:
+    """Return the session id for an imported conversation.
+
+    Pages and routes name a session by its id alone, so a channel's copy has its own.
 
     A person's copy keeps one id, so that it is still added to after an export has moved it.
     """
@@ -45,7 +47,7 @@ class Writer:
         self.spaces: set[Space] = set()
         self._origins: dict[Space, NDArray[np.uint64]] = {}
         self._unannounced: list[str] = []
-        self._rehearsed: set[str] = set()
+        self._dry_run_ids: set[str] = set()
 
     def __enter__(self) -> Self:
         return self
@@ -67,28 +69,28 @@ class Writer:
         space, session = items[0].space, items[0].session
         by_origin = {hashed(item.source_id): item for item in items}
         skipped[history.REPEATED] += len(items) - len(by_origin)
-        for origin in self._stored(space, list(by_origin)):
+        for origin in self._find_stored(space, list(by_origin)):
             del by_origin[origin]
-        buried, salt = tombstones.checker(self.catalog, space), hashed(space.path)
+        is_forgotten, salt = tombstones.load_matcher(self.catalog, space), hashed(space.path)
         named = [replace(item, id=f"{origin ^ salt:016x}") for origin, item in by_origin.items()]
-        waiting = [item for item in named if not buried(item)]
+        waiting = [item for item in named if not is_forgotten(item)]
         if len(waiting) < len(named):
             skipped[history.FORGOTTEN] += len(named) - len(waiting)
             title = ""  # It may sum up what was forgotten.
         if self.dry or not waiting:
-            fresh = {item.id for item in waiting} - self._rehearsed
-            self._rehearsed |= fresh
+            fresh = {item.id for item in waiting} - self._dry_run_ids
+            self._dry_run_ids |= fresh
             return len(fresh)
         # Archived from the start, so that upkeep spends no model calls on summaries.
-        self.create(layout.archive_mark(space, session), sessions.archive_note(session))
+        self.create(layout.get_archive_key(space, session), sessions.format_archive_note(session))
         started = waiting[0].at
         assert started is not None
-        card = sessions.card(redact(title)[: sessions.MAX_TITLE_CHARS], started, platform)
-        self.create(layout.card(space, session), card)
+        card = sessions.format_card(redact(title)[: sessions.MAX_TITLE_CHARS], started, platform)
+        self.create(layout.get_card_key(space, session), card)
         return self._append(waiting)
 
     def create(self, key: str, text: str) -> bool:
-        """False if there is such a file already."""
+        """Create the file. Return False if it exists already."""
         return self.update(key, lambda old: old or text)
 
     def update(self, key: str, change: Callable[[str], str]) -> bool:
@@ -99,23 +101,26 @@ class Writer:
             if not self.dry:
                 data, shared = text.encode(errors="replace"), bool(file.text and text)
                 self.catalog.files.backend.write(key, data, file.version, durable=shared)
-                self._wrote(key)
+                self._record_write(key)
             return True
 
-        return until_written(attempt)
+        return retry_on_conflict(attempt)
 
     def delete(self, key: str, version: str) -> None:
         self.catalog.files.backend.delete(key, version)
         self.catalog.files.cache.drop(key)
-        self._wrote(key)
+        self._record_write(key)
 
     def _append(self, waiting: list[Item]) -> int:
-        """Each segment is read on the way, as this run or another may have filled it already."""
+        """Append the items, and return how many were new.
+
+        Each segment is read on the way, as this run or another may have filled it already.
+        """
         space, session = waiting[0].space, waiting[0].session
         number = added = 0
         while waiting:
             number += 1
-            where = layout.located(layout.segment(space, session, number))
+            where = layout.require_location(layout.get_segment_key(space, session, number))
             taken, waiting = self._fill(where, waiting)
             added += taken
         return added
@@ -123,12 +128,12 @@ class Writer:
     def _fill(self, where: layout.Location, waiting: list[Item]) -> tuple[int, list[Item]]:
         taken, rest = 0, waiting
 
-        def filled(text: str) -> str:
+        def fill(text: str) -> str:
             nonlocal taken, rest
             present = {span.item.source_id for span in contents.read(where, text)}
             rest = [item for item in waiting if item.source_id not in present] if text else waiting
-            following = layout.segment(
-                where.space, where.session, layout.segment_number(where.key) + 1
+            following = layout.get_segment_key(
+                where.space, where.session, layout.parse_segment_number(where.key) + 1
             )
             pieces, size = [], len(text)
             if not (text and self.catalog.files.backend.version(following)):
@@ -138,13 +143,13 @@ class Writer:
                     pieces.append(records.write(item))
                     size += len(pieces[-1])
             taken = len(pieces)
-            return records.closed(text) + "".join(pieces) if pieces else text
+            return records.terminate(text) + "".join(pieces) if pieces else text
 
-        self.update(where.key, filled)
+        self.update(where.key, fill)
         return taken, rest[taken:]
 
-    def _stored(self, space: Space, origins: list[int]) -> list[int]:
-        """Those that the space held before this run, from an import or from the live bot."""
+    def _find_stored(self, space: Space, origins: list[int]) -> list[int]:
+        """Return those that the space held before this run, from an import or from the live bot."""
         if space not in self._origins:
             with self.catalog.index(space) as index:
                 index.sweep()
@@ -160,7 +165,7 @@ class Writer:
         ].tolist()
         return found
 
-    def _wrote(self, key: str) -> None:
+    def _record_write(self, key: str) -> None:
         self._unannounced.append(key)
         if len(self._unannounced) >= BATCH:
             self._announce()
@@ -170,7 +175,7 @@ class Writer:
         spaces = {where.space for where in map(layout.locate, keys) if where}
         self.spaces |= spaces
         for tenant, space in {space.tenant: space for space in spaces}.items():
-            own = [key for key in keys if journal.tenant_of(key) == tenant]
-            journal.note(self.catalog.files.backend, tenant, own)
+            own = [key for key in keys if journal.get_tenant(key) == tenant]
+            journal.append(self.catalog.files.backend, tenant, own)
             with self.catalog.index(space):
                 pass  # Opening the index brings it level with the journal.

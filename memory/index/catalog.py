@@ -12,7 +12,7 @@ from memory.errors import StoreError
 from memory.formats.layout import Space, is_id
 from memory.index import sharing
 from memory.index.embeddings.embedder import Embedder
-from memory.index.sharing import Shared
+from memory.index.sharing import SharedVectorStore
 from memory.index.tenant import Index
 from memory.storage.backend import Backend
 from memory.storage.files import Files
@@ -32,7 +32,7 @@ class Catalog:
         embedder: Embedder | None,
         cache_bytes: int = CACHE_BYTES,
         backend: Backend | None = None,
-        shared: Shared | None = None,
+        shared: SharedVectorStore | None = None,
     ) -> None:
         self.files = Files(backend or LocalBackend(home / "memory"), cache_bytes // 8)
         self.embedder = embedder
@@ -46,12 +46,12 @@ class Catalog:
 
     @contextmanager
     def index(self, space: Space) -> Iterator[Index]:
-        """The current index that covers the space, locked for this thread."""
-        with self.indexes_of([space]) as (index,):
+        """Yield the current index that covers the space, locked for this thread."""
+        with self.open_indexes([space]) as (index,):
             yield index
 
     @contextmanager
-    def indexes_of(self, spaces: Iterable[Space]) -> Iterator[list[Index]]:
+    def open_indexes(self, spaces: Iterable[Space]) -> Iterator[list[Index]]:
         # Sorted, so that two threads never wait for each other's locks.
         indexes = [self._open(tenant) for tenant in sorted({space.tenant for space in spaces})]
         with ExitStack() as stack:
@@ -63,13 +63,15 @@ class Catalog:
                 self.indexes.put(index.tenant, index)  # It may have grown.
 
     def spaces(self) -> list[Space]:
-        """Every space in the store."""
+        """Return every space in the store."""
 
-        def ids(folder: str) -> list[str]:
+        def list_ids(folder: str) -> list[str]:
             return list(filter(is_id, self.files.backend.folders(folder)))
 
-        return [Space.person(id) for id in ids("users")] + [
-            Space.channel(team, id) for team in ids("teams") for id in ids(f"teams/{team}/channels")
+        return [Space.person(id) for id in list_ids("users")] + [
+            Space.channel(team, id)
+            for team in list_ids("teams")
+            for id in list_ids(f"teams/{team}/channels")
         ]
 
     def _open(self, tenant: str) -> Index:

@@ -12,15 +12,15 @@ from numpy.typing import NDArray
 SMALL = 2**20
 
 
-def contents(file: BinaryIO) -> bytes | mmap.mmap:
-    """A mapping holds a file descriptor, so the many small indexes are read instead."""
+def read_or_map(file: BinaryIO) -> bytes | mmap.mmap:
+    """Map a large file, and read a small one: each mapping holds a file descriptor."""
     if os.fstat(file.fileno()).st_size < SMALL:
         return file.read()
     return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
 
 
-def on_disk(pieces: Iterable[NDArray[np.uint32]]) -> NDArray[np.uint32]:
-    """The pieces joined, in a file with no name that goes when the array does."""
+def join_on_disk(pieces: Iterable[NDArray[np.uint32]]) -> NDArray[np.uint32]:
+    """Return the pieces joined, in a file with no name that goes when the array does."""
     with tempfile.TemporaryFile() as file:
         file.writelines(piece.data for piece in pieces)
         file.flush()
@@ -30,7 +30,7 @@ def on_disk(pieces: Iterable[NDArray[np.uint32]]) -> NDArray[np.uint32]:
 
 
 def page_out(values: Any) -> None:
-    """If the array or view is of a file, give back the memory that reading it has taken."""
+    """Give back the memory that reading an array has taken, if it is mapped from a file."""
     while isinstance(values, np.ndarray | memoryview):
         values = values.base if isinstance(values, np.ndarray) else values.obj
     if isinstance(values, mmap.mmap) and hasattr(mmap, "MADV_DONTNEED"):

@@ -50,12 +50,15 @@ class Postings:
             postings.append(shifted | (count if count < MAX_COUNT else MAX_COUNT))
         self._tail_length += len(counts)
         if self._tail_length >= IN_MEMORY:  # Only an import or a rebuild gets this far.
-            run = self._packed_tail()
-            self._runs.append(run._replace(packed=paging.on_disk([run.packed])))
+            run = self._pack_tail()
+            self._runs.append(run._replace(packed=paging.join_on_disk([run.packed])))
             self._tail, self._tail_length = {}, 0
 
     def find(self, term: bytes) -> tuple[NDArray[np.intp], NDArray[np.float32]]:
-        """The rows with the term, ascending and deleted ones included, and its count in each."""
+        """Return the rows with the term, ascending, and its count in each.
+
+        Deleted rows are included.
+        """
         pieces = [np.frombuffer(self._tail[term], np.uint32)] if term in self._tail else []
         for run in reversed(self._runs):
             at = int(run.terms.searchsorted(term))
@@ -64,8 +67,8 @@ class Postings:
         packed = pieces[0] if len(pieces) == 1 else np.concatenate([_NONE, *pieces])
         return (packed >> COUNT_BITS).astype(np.intp), (packed & MAX_COUNT).astype(np.float32)
 
-    def known(self, terms: Sequence[bytes]) -> list[bytes]:
-        """Those of the terms that some row has had."""
+    def filter_known(self, terms: Sequence[bytes]) -> list[bytes]:
+        """Return those of the terms that some row has had."""
         found = {term for term in terms if term in self._tail}
         for run in (run for run in self._runs if len(run.terms)):
             asked = np.array(terms, TERM)
@@ -73,9 +76,12 @@ class Postings:
             found.update(asked[nearest == asked].tolist())
         return sorted(found)
 
-    def merged(self, new_row: NDArray[np.int32]) -> dict[str, NDArray[Any]]:
-        """Runs and tail as one, renumbered. Rows that map to -1 go, and terms left unused too."""
-        runs = [*self._runs, self._packed_tail()]
+    def merge(self, new_row: NDArray[np.int32]) -> dict[str, NDArray[Any]]:
+        """Merge the runs and the tail, renumbered.
+
+        Rows that map to -1 go, and terms left unused too.
+        """
+        runs = [*self._runs, self._pack_tail()]
         terms = reduce(np.union1d, (run.terms for run in runs))
         numbers = [terms.searchsorted(run.terms).astype(np.int32) for run in runs]
         sizes = np.zeros(len(terms), np.int64)
@@ -84,8 +90,8 @@ class Postings:
         total = int(sizes.sum())
         cuts = np.cumsum(sizes).searchsorted(np.arange(0, total, MERGED_AT_ONCE), side="right")
 
-        def stretch(first: int, stop: int) -> NDArray[np.uint32]:
-            """The postings of these terms, whose sizes it corrects."""
+        def merge_range(first: int, stop: int) -> NDArray[np.uint32]:
+            """Return the postings of these terms, whose sizes it corrects."""
             owners, pieces = [], []
             for run, own in zip(runs, numbers, strict=True):
                 low, high = own.searchsorted([first, stop])
@@ -102,16 +108,16 @@ class Postings:
             sizes[first:stop] = np.bincount(owner, minlength=stop - first)
             return np.asarray(packed[np.argsort(owner, kind="stable")], np.uint32)
 
-        stretches = starmap(stretch, pairwise(sorted({*cuts.tolist(), len(terms)})))
+        stretches = starmap(merge_range, pairwise(sorted({*cuts.tolist(), len(terms)})))
         large = total > IN_MEMORY
-        postings = paging.on_disk(stretches) if large else np.concatenate([_NONE, *stretches])
+        postings = paging.join_on_disk(stretches) if large else np.concatenate([_NONE, *stretches])
         return {
             "terms": terms[sizes > 0],
             "bounds": np.concatenate([[0], np.cumsum(sizes[sizes > 0])]).astype(np.int64),
             "postings": postings,
         }
 
-    def _packed_tail(self) -> _Run:
+    def _pack_tail(self) -> _Run:
         terms = sorted(self._tail)
         lists = [self._tail[term] for term in terms]
         bounds = np.cumsum([0, *map(len, lists)], dtype=np.int64)

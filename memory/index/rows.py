@@ -32,8 +32,8 @@ def hashed(text: str) -> int:
     return int.from_bytes(hashlib.blake2b(data, digest_size=8).digest())
 
 
-def with_room(values: NDArray[Any], length: int, fill: int = 0) -> NDArray[Any]:
-    """The array, or a longer copy with some to spare, so that appending costs O(1)."""
+def grow(values: NDArray[Any], length: int, fill: int = 0) -> NDArray[Any]:
+    """Return the array, or a longer copy with some to spare, so that appending costs O(1)."""
     if length <= values.shape[-1]:
         return values
     longer = np.full((*values.shape[:-1], length + length // 4 + 8), fill, values.dtype)
@@ -44,7 +44,7 @@ def with_room(values: NDArray[Any], length: int, fill: int = 0) -> NDArray[Any]:
 class Rows:
     def __init__(self, saved: Mapping[str, NDArray[Any]] | None = None) -> None:
         self._columns = {
-            name: with_room(saved[name], len(saved[name]) + 1) if saved else np.empty(0, dtype)
+            name: grow(saved[name], len(saved[name]) + 1) if saved else np.empty(0, dtype)
             for name, dtype in COLUMNS.items()
         }
         self.count = len(saved["key"]) if saved else 0
@@ -57,15 +57,15 @@ class Rows:
         return sum(column.nbytes for column in self._columns.values())
 
     def extend(self, rows: Sequence[tuple[int, ...]]) -> None:
-        """Each row has its values in the order of `COLUMNS`."""
+        """Append rows, each with its values in the order of `COLUMNS`."""
         count = self.count + len(rows)
         for name, values in zip(COLUMNS, zip(*rows, strict=True), strict=False):
-            self._columns[name] = with_room(self._columns[name], count)
+            self._columns[name] = grow(self._columns[name], count)
             self._columns[name][self.count : count] = values
         self.count = count
 
     def where(self, name: str, value: int) -> NDArray[np.intp]:
-        """The live rows with this value."""
+        """Return the live rows with this value."""
         column = self[name]
         found = np.flatnonzero(column == column.dtype.type(value))
         return found[self["audience"][found] > 0]
@@ -87,13 +87,13 @@ class Names:
     def find(self, name: str) -> int | None:
         return self._numbers.get(name)
 
-    def number(self, name: str) -> int:
+    def intern(self, name: str) -> int:
         if name not in self._numbers:
             self._numbers[name] = len(self.names)
             self.names.append(name)
         return self._numbers[name]
 
-    def only(self, used: Iterable[int]) -> list[str]:
-        """The names with the unused ones blanked, so that numbers keep their meaning."""
+    def list_used(self, used: Iterable[int]) -> list[str]:
+        """Return the names with the unused ones blanked, so that numbers keep their meaning."""
         kept = set(used)
         return [name if number in kept else "" for number, name in enumerate(self.names)]

@@ -20,32 +20,37 @@ BATCH = 1000
 FETCH_SECONDS = 2  # The most that one request waits. The next goes on from there.
 
 
-class Shared(Protocol):
+class SharedVectorStore(Protocol):
     """Vectors by tenant, model and the hash of their text. Failures raise `StoreError`."""
 
     def name(self) -> str:
-        """Differs between stores, so that no machine keeps vectors that the others can't get."""
+        """Return a name that differs between stores.
+
+        No machine then keeps vectors that the others can't get.
+        """
 
     def get(self, tenant: str, digests: Collection[int]) -> Mapping[int, Embedding]: ...
 
     def put(self, tenant: str, embeddings: Mapping[int, Embedding]) -> None: ...
 
     def digests(self, tenant: str) -> set[int]:
-        """For every model."""
+        """Return the digests that are stored, for every model."""
 
     def drop(self, tenant: str, digests: Collection[int]) -> None:
-        """For every model."""
+        """Delete these vectors, for every model."""
 
     def purged(self, tenant: str) -> None:
         """Have the other machines rid their caches of what the files no longer hold."""
 
 
-def fetch(shared: Shared, index: Index) -> None:
+def fetch(shared: SharedVectorStore, index: Index) -> None:
     started = time.monotonic()
     if started < index.next_fetch:
         return
     index.vectors.refresh()
-    wanted = list(dict.fromkeys(index.table.rows["digest"][index.vectors.pending()[::-1]].tolist()))
+    wanted = list(
+        dict.fromkeys(index.table.rows["digest"][index.vectors.find_pending()[::-1]].tolist())
+    )
     found: Mapping[int, Embedding] = {}
     try:
         for start in range(0, len(wanted), BATCH):
@@ -59,11 +64,11 @@ def fetch(shared: Shared, index: Index) -> None:
         index.next_fetch = started + 50 * (time.monotonic() - started)
 
 
-def fetch_latest(shared: Shared, index: Index, count: int) -> None:
-    """Until the latest `count` rows without a vector are ones that nobody has embedded."""
+def fetch_latest(shared: SharedVectorStore, index: Index, count: int) -> None:
+    """Fetch until nobody has embedded the latest `count` rows that lack a vector."""
     while True:
         index.vectors.refresh()
-        wanted = index.table.rows["digest"][index.vectors.pending()[-count:]].tolist()
+        wanted = index.table.rows["digest"][index.vectors.find_pending()[-count:]].tolist()
         found = shared.get(index.tenant, wanted) if wanted else {}
         if not found:
             return
@@ -71,15 +76,15 @@ def fetch_latest(shared: Shared, index: Index, count: int) -> None:
 
 
 def keep(index: Index, embeddings: Mapping[int, Embedding]) -> None:
-    """Anything forgotten meanwhile must not come back as a vector."""
+    """Add the vectors that are still wanted, so that nothing forgotten comes back as one."""
     with index.writing():
         index.vectors.refresh()
-        wanted = set(index.table.rows["digest"][index.vectors.pending()].tolist())
+        wanted = set(index.table.rows["digest"][index.vectors.find_pending()].tolist())
         if kept := [digest for digest in embeddings if digest in wanted]:
             index.vectors.add(kept, [embeddings[digest] for digest in kept])
 
 
-def prune(shared: Shared, index: Index, digests: Collection[int]) -> None:
+def prune(shared: SharedVectorStore, index: Index, digests: Collection[int]) -> None:
     """Drop those whose text is gone. They must have been listed before the index was refreshed."""
     rows, listed = index.table.rows, np.array(list(digests), np.uint64)
     if gone := listed[~np.isin(listed, rows["digest"][rows["audience"] > 0])].tolist():

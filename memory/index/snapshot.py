@@ -23,7 +23,7 @@ Snapshot = tuple[dict[str, Any], dict[str, NDArray[Any]]]
 
 
 def save(path: Path, tables: Mapping[str, Any], arrays: Mapping[str, NDArray[Any]]) -> None:
-    """The caller holds the index's file lock."""
+    """Write the snapshot. The caller holds the index's file lock."""
     shapes = [(name, values.dtype.str, len(values)) for name, values in arrays.items()]
     header = json.dumps({"tables": tables, "arrays": shapes}).encode()
     buffers = (np.ascontiguousarray(values).data for values in arrays.values())
@@ -34,7 +34,9 @@ def save(path: Path, tables: Mapping[str, Any], arrays: Mapping[str, NDArray[Any
             file.write(MAGIC + bytes(4))
             checksum = 0
             for piece in pieces:
-                for part in chain(_slices(bytes(-file.tell() % ALIGNMENT)), _slices(piece)):
+                for part in chain(
+                    _split_slices(bytes(-file.tell() % ALIGNMENT)), _split_slices(piece)
+                ):
                     file.write(part)
                     checksum = zlib.crc32(part, checksum)
             file.seek(len(MAGIC))
@@ -47,15 +49,15 @@ def save(path: Path, tables: Mapping[str, Any], arrays: Mapping[str, NDArray[Any
 
 
 def load(path: Path) -> Snapshot | None:
-    """None if it is missing, damaged or from another version."""
+    """Read the snapshot, or return None if it is missing, damaged or from another version."""
     try:
         with path.open("rb") as file:
-            data = memoryview(paging.contents(file))
+            data = memoryview(paging.read_or_map(file))
     except (OSError, ValueError):
         return None
     body = len(MAGIC) + 4
     # A flipped bit could give a row to the wrong audience, so the whole file is checked.
-    checksum = reduce(lambda crc, part: zlib.crc32(part, crc), _slices(data[body:]), 0)
+    checksum = reduce(lambda crc, part: zlib.crc32(part, crc), _split_slices(data[body:]), 0)
     if data[:body] != MAGIC + checksum.to_bytes(4):
         return None
     position = 2 * ALIGNMENT + int.from_bytes(data[ALIGNMENT : ALIGNMENT + 8])
@@ -68,8 +70,8 @@ def load(path: Path) -> Snapshot | None:
     return header["tables"], arrays
 
 
-def _slices(piece: bytes | memoryview) -> Iterator[memoryview]:
-    """Going through a large file must not bring all of it into memory."""
+def _split_slices(piece: bytes | memoryview) -> Iterator[memoryview]:
+    """Yield the bytes in slices, so that a large file is never all in memory."""
     whole = memoryview(piece).cast("B")
     for start in range(0, len(whole), SLICE_BYTES):
         if start:

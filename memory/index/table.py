@@ -10,17 +10,17 @@ from numpy.typing import NDArray
 
 from memory.formats import contents
 from memory.formats.items import ROLES, Item, Span
-from memory.formats.kinds import ItemKind
-from memory.formats.layout import Location, Space, segment_number
+from memory.formats.layout import Location, Space, parse_segment_number
 from memory.index import traits
 from memory.index.postings import Postings
 from memory.index.rows import COLUMNS, Names, Rows, hashed
 from memory.index.snapshot import Snapshot
-from memory.index.terms import terms_of_word, words
+from memory.index.terms import get_word_terms, words
+from memory.kinds import ItemKind
 from memory.storage.files import File
 
 
-class Seen(NamedTuple):
+class IndexedFile(NamedTuple):
     """A file as it was last indexed."""
 
     version: str
@@ -40,7 +40,7 @@ class Table:
         self.audiences = Names(tables.get("audiences", [""]))  # Its space, then those it drew on.
         self.authors = Names(tables.get("authors", [""]))  # "speaker\nname"
         self.seen = {
-            key: Seen(*seen)
+            key: IndexedFile(*seen)
             for key, seen in zip(self.files.names, tables.get("seen", ()), strict=False)
             if seen
         }
@@ -52,67 +52,69 @@ class Table:
         names = len(self.sessions) + len(self.audiences) + len(self.authors)
         return self.rows.nbytes + self.postings.nbytes + 450 * len(self.files) + 250 * names
 
-    def readable(self, spaces: Collection[Space]) -> NDArray[np.bool_]:
-        """For each audience number, whether all that its items need is among `spaces`."""
+    def flag_readable(self, spaces: Collection[Space]) -> NDArray[np.bool_]:
+        """Flag each audience number whose items need no space outside `spaces`."""
         paths = {space.path for space in spaces}
         return np.array([paths.issuperset(name.split(" ")) for name in self.audiences.names])
 
     def within(self, space: Space) -> NDArray[np.intp]:
-        """The live rows of one space, whatever they drew on."""
+        """Return the live rows of one space, whatever they drew on."""
         own = np.array([name.partition(" ")[0] == space.path for name in self.audiences.names])
         return np.flatnonzero(own[self.rows["audience"]])
 
-    def transcript(self, space: Space, session: str) -> NDArray[np.intp]:
-        """The rows of a session's messages, in order."""
+    def find_transcript(self, space: Space, session: str) -> NDArray[np.intp]:
+        """Return the rows of a session's messages, in order."""
         number = self.sessions.find(f"{space} {session}")
         rows = self.rows.where("session", number) if number else np.empty(0, np.intp)
         as_linked = (self.rows["after"][rows[:-1]] == rows[1:]).all()
-        return rows if as_linked else self._in_order(number or 0)
+        return rows if as_linked else self._sort_session(number or 0)
 
     def has_messages(self, space: Space, session: str) -> bool:
         number = self.sessions.find(f"{space} {session}")
-        return bool(number and self._last_row(number) >= 0)
+        return bool(number and self._find_last_row(number) >= 0)
 
-    def with_source_id(self, space: Space, session: str, source_id: str) -> NDArray[np.intp]:
+    def find_by_source_id(self, space: Space, session: str, source_id: str) -> NDArray[np.intp]:
         number = self.sessions.find(f"{space} {session}")
-        if not (number and source_id and self._last_row(number) >= 0):
+        if not (number and source_id and self._find_last_row(number) >= 0):
             return np.empty(0, np.intp)
         rows = self.rows.where("origin", hashed(source_id))
         return rows.compress(self.rows["session"][rows] == number)
 
-    def last_segment(self, space: Space, session: str) -> int:
+    def find_last_segment(self, space: Space, session: str) -> int:
         number = self.sessions.find(f"{space} {session}")
-        row = self._last_row(number) if number else -1
-        return segment_number(self.files[self.rows["file"][row]]) if row >= 0 else 1
+        row = self._find_last_row(number) if number else -1
+        return parse_segment_number(self.files[self.rows["file"][row]]) if row >= 0 else 1
 
     def absorb(self, where: Location, file: File) -> None:
         """Bring one file's rows up to date. If it has only grown, only the new part is read."""
         seen = self.seen.get(where.key)
         if file.version == (seen.version if seen else None):
             return
-        number = self.files.number(where.key)
-        talk = where.kind == ItemKind.MESSAGE
+        number = self.files.intern(where.key)
+        is_transcript = where.kind == ItemKind.MESSAGE
         new_session = self.sessions.find(f"{where.space} {where.session}") is None
-        session = self.sessions.number(f"{where.space} {where.session}") if talk else 0
-        if talk and new_session:
+        session = self.sessions.intern(f"{where.space} {where.session}") if is_transcript else 0
+        if is_transcript and new_session:
             self._last[session] = -1
-        grown = bool(seen and talk and _extends(file.text, seen))
+        grown = bool(seen and is_transcript and _extends(file.text, seen))
         if seen and not grown:
             gone = self.rows.where("file", number)
             self.rows["audience"][gone] = 0
             self.changes += len(gone)
-        last = self._last_row(session) if talk else -1
+        last = self._find_last_row(session) if is_transcript else -1
         spans = list(contents.read(where, file.text, seen.length if seen and grown else 0))
         self._append(spans, number, session, last)
         if file.version is None:
             del self.seen[where.key]
         else:
-            self.seen[where.key] = Seen(file.version, len(file.text), _checksum(file.text))
+            self.seen[where.key] = IndexedFile(
+                file.version, len(file.text), _compute_checksum(file.text)
+            )
         out_of_turn = last >= 0 and self.files[self.rows["file"][last]] > where.key
-        if talk and (out_of_turn or (seen and not grown)):
+        if is_transcript and (out_of_turn or (seen and not grown)):
             self._relink(session)
 
-    def snapshot(self) -> Snapshot:
+    def make_snapshot(self) -> Snapshot:
         live = np.flatnonzero(self.rows["audience"])
         new_row = np.full(self.rows.count + 1, -1, np.int32)  # The spare one maps -1 to -1.
         new_row[live] = np.arange(len(live))
@@ -122,21 +124,23 @@ class Table:
         tables = {
             "files": [key if key in self.seen else "" for key in self.files.names],
             "seen": [self.seen.get(key) for key in self.files.names],
-            "sessions": self.sessions.only(np.unique(arrays["session"]).tolist()),
-            "audiences": self.audiences.only(np.unique(arrays["audience"]).tolist()),
-            "authors": self.authors.only(np.unique(arrays["author"]).tolist()),
+            "sessions": self.sessions.list_used(np.unique(arrays["session"]).tolist()),
+            "audiences": self.audiences.list_used(np.unique(arrays["audience"]).tolist()),
+            "authors": self.authors.list_used(np.unique(arrays["author"]).tolist()),
         }
-        return tables, arrays | self.postings.merged(new_row)
+        return tables, arrays | self.postings.merge(new_row)
 
     def _append(self, spans: Sequence[Span], file: int, session: int, last: int) -> None:
         first = self.rows.count
         end = first + len(spans)
         rows = []
         for row, (item, start, stop) in enumerate(spans, first):
-            text = item.text if _searchable(item) else ""
-            said = words(text)
-            found = list(chain.from_iterable(map(terms_of_word, said)))
-            self.postings.add(row, [*found, *traits.name_terms(said), *_source_terms(item)])
+            text = item.text if _is_searchable(item) else ""
+            tokens = words(text)
+            found = list(chain.from_iterable(map(get_word_terms, tokens)))
+            self.postings.add(
+                row, [*found, *traits.extract_name_terms(tokens), *_list_source_terms(item)]
+            )
             before = after = -1
             if session:
                 before = row - 1 if row > first else last
@@ -149,14 +153,14 @@ class Table:
                     file,
                     start,
                     stop,
-                    self.audiences.number(_audience(item)),
+                    self.audiences.intern(_format_audience(item)),
                     session,
-                    self.authors.number(f"{item.speaker}\n{item.author}"),
+                    self.authors.intern(f"{item.speaker}\n{item.author}"),
                     int(item.at.timestamp()) if item.at else 0,
                     contents.KINDS.index(item.kind),
                     ROLES.index(item.role) if item.role in ROLES else 0,
                     min(len(found), 65535),
-                    traits.of(text, said) | (traits.OUTDATED if item.until else 0),
+                    traits.compute(text, tokens) | (traits.OUTDATED if item.until else 0),
                     before,
                     after,
                 )
@@ -168,15 +172,15 @@ class Table:
                 self.rows["after"][last] = first
             self._last[session] = end - 1
 
-    def _last_row(self, session: int) -> int:
+    def _find_last_row(self, session: int) -> int:
         if session not in self._last:
             rows = self.rows.where("session", session)
             ends = rows[self.rows["after"][rows] < 0]
-            rows = ends if len(ends) == 1 else self._in_order(session)
+            rows = ends if len(ends) == 1 else self._sort_session(session)
             self._last[session] = int(rows[-1]) if len(rows) else -1
         return self._last[session]
 
-    def _in_order(self, session: int) -> NDArray[np.intp]:
+    def _sort_session(self, session: int) -> NDArray[np.intp]:
         rows = self.rows.where("session", session)
         files = self.rows["file"][rows]
         if not len(rows) or (files == files[0]).all():
@@ -186,24 +190,26 @@ class Table:
         return rows[np.argsort(rank[which], kind="stable")]
 
     def _relink(self, session: int) -> None:
-        rows = self._in_order(session)
+        rows = self._sort_session(session)
         links = np.concatenate([[-1], rows, [-1]])
         self.rows["before"][rows] = links[:-2]
         self.rows["after"][rows] = links[2:]
         self._last[session] = int(links[-2])
 
 
-def source_term(id: str) -> bytes:
-    """The term that finds what was made from an item. No word begins with its mark."""
+def make_source_term(id: str) -> bytes:
+    """Return the term that finds what was made from an item. No word begins with its mark."""
     return b"#%016x" % hashed(id)
 
 
-def _source_terms(item: Item) -> list[bytes]:
+def _list_source_terms(item: Item) -> list[bytes]:
     # A summary is found through its session, which saves a term for every message.
-    return [] if item.kind == ItemKind.SUMMARY else [source_term(id) for _, id in item.made_from]
+    return (
+        [] if item.kind == ItemKind.SUMMARY else [make_source_term(id) for _, id in item.made_from]
+    )
 
 
-def _searchable(item: Item) -> bool:
+def _is_searchable(item: Item) -> bool:
     # A reply that only quotes memory would crowd out the originals.
     return (
         bool(item.text.strip())
@@ -212,16 +218,16 @@ def _searchable(item: Item) -> bool:
     )
 
 
-def _audience(item: Item) -> str:
+def _format_audience(item: Item) -> str:
     if not item.drew_on:
         return item.space.path
     return " ".join([item.space.path, *sorted(space.path for space in item.drew_on)])
 
 
-def _checksum(text: str) -> int:
+def _compute_checksum(text: str) -> int:
     return zlib.crc32(text.encode())
 
 
-def _extends(text: str, seen: Seen) -> bool:
+def _extends(text: str, seen: IndexedFile) -> bool:
     boundary = text.startswith("\n\n### ", max(seen.length - 2, 0))
-    return boundary and _checksum(text[: seen.length]) == seen.checksum
+    return boundary and _compute_checksum(text[: seen.length]) == seen.checksum

@@ -50,7 +50,7 @@ class Index:
         """Catch up with what any process has written."""
         with self.lock:
             self._checked.clear()
-            changed, position = journal.since(self._files.backend, self.tenant, self._position)
+            changed, position = journal.read_since(self._files.backend, self.tenant, self._position)
             opening = not self._opened
             if opening:
                 self._use(Table(snapshot.load(self.folder / "index")))
@@ -85,8 +85,11 @@ class Index:
         if where := self._locate(key):
             self.table.absorb(where, file)
 
-    def item(self, row: int) -> Item | None:
-        """The item, from its file. None if the file has changed, which is then indexed again."""
+    def read_item(self, row: int) -> Item | None:
+        """Read the row's item from its file.
+
+        If the file has changed, index it again and return None.
+        """
         rows = self.table.rows
         where = layout.locate(self.table.files[rows["file"][row]])
         assert where is not None
@@ -101,15 +104,18 @@ class Index:
         return span.item if span else None
 
     def items(self, rows: Iterable[int]) -> list[Item]:
-        """The rows' items. One that moved in its file is followed; one that is gone is left out."""
+        """Read the rows' items.
+
+        One that moved in its file is followed; one that is gone is left out.
+        """
         found = []
         for row in rows:
-            item = self.item(row)
+            item = self.read_item(row)
             if item is None:
                 columns = self.table.rows
                 same = columns.where("key", columns["key"][row])
                 same = same[columns["file"][same] == columns["file"][row]]
-                item = self.item(same[0]) if len(same) else None
+                item = self.read_item(same[0]) if len(same) else None
             if item:
                 found.append(item)
         return found
@@ -128,7 +134,7 @@ class Index:
             for unfinished in self.folder.glob("*.part"):
                 unfinished.unlink()
             self.vectors.prune()
-            replaced = self.vectors.dimensions and not len(self.vectors.pending())
+            replaced = self.vectors.dimensions and not len(self.vectors.find_pending())
             files = [*self.folder.glob("*.vectors"), *self.folder.glob("*.tokens")]
             for path in {file.with_suffix(".vectors") for file in files} - {self._vector_path}:
                 other_model = Vectors(path, self.table.rows)
@@ -157,7 +163,7 @@ class Index:
             log.warning("The index could not be cached: %s", error.strerror)
 
     def _save_table(self) -> None:
-        saved = self.table.snapshot()
+        saved = self.table.make_snapshot()
         snapshot.save(self.folder / "index", *saved)
         self._use(Table(saved))
 

@@ -51,7 +51,7 @@ _stemming = threading.Lock()
 
 
 def fold(text: str) -> str:
-    """Without case, accents or typographic variants."""
+    """Remove case, accents and typographic variants."""
     if text.isascii():
         return text.lower()
     bare = _ACCENTS.sub("", unicodedata.normalize("NFKD", text).casefold())
@@ -64,35 +64,35 @@ def words(text: str) -> list[str]:
 
 
 def terms(text: str) -> list[bytes]:
-    return list(chain.from_iterable(map(terms_of_word, words(text))))
+    return list(chain.from_iterable(map(get_word_terms, words(text))))
 
 
-def stems(words: list[str]) -> list[str]:
+def stem_words(words: list[str]) -> list[str]:
     with _stemming:
         return list(_stemmer.stemWords(words))
 
 
-def _any_word(word: str) -> tuple[bytes, ...]:
+def _compute_terms(word: str) -> tuple[bytes, ...]:
     if _IS_UNSPACED.match(word):
         found = [*word, *map("".join, pairwise(word))]
     else:
         parts = re.split(r"[._-]", word)
-        found = stems([_FORMS.get(part, part) for part in parts])
+        found = stem_words([_FORMS.get(part, part) for part in parts])
         if len(parts) > 1:  # "ERR-4471" is found whole, by either part, and as "ERR4471".
             found.append("".join(parts))
     return tuple(term.encode()[:TERM_BYTES] for term in found)
 
 
-class _Known(dict[str, tuple[bytes, ...]]):
+class _TermCache(dict[str, tuple[bytes, ...]]):
     """A cache whose hits run no Python, as indexing looks up every word."""
 
     def __missing__(self, word: str) -> tuple[bytes, ...]:
         if len(self) >= CACHED_WORDS:
             self.clear()
-        found = _any_word(word)
+        found = _compute_terms(word)
         if len(word) <= TERM_BYTES:
             self[word] = found
         return found
 
 
-terms_of_word = _Known().__getitem__
+get_word_terms = _TermCache().__getitem__

@@ -38,8 +38,8 @@ _GREETINGS = frozenset("hi hey heyy hello hiya thanks thx morning night goodnigh
 _NAMING = _GREETINGS | {"call", "name"}
 
 
-def of(text: str, words: Sequence[str]) -> int:
-    """A count for each of `NAMES`, packed into one number."""
+def compute(text: str, words: Sequence[str]) -> int:
+    """Return a count for each of `NAMES`, packed into one number."""
     # People leave the question mark out of short messages.
     unmarked = len(words) < 9 and text[-1:].isalnum() and bool(_OPENS_ASKING.match(text.lower()))
     sorts = [_SORTS[word] for word in words if word in _SORTS]
@@ -56,23 +56,23 @@ def of(text: str, words: Sequence[str]) -> int:
     return sum(min(count, 2**BITS - 1) << BITS * at for at, count in enumerate(counts) if count)
 
 
-def name_terms(words: Sequence[str]) -> list[bytes]:
-    """Terms for "hi Kate" and "call me Kate", which tell who goes by a name that isn't shown."""
+def extract_name_terms(words: Sequence[str]) -> list[bytes]:
+    """Return terms for "hi Kate" and "call me Kate", which tell who goes by that name."""
     found = []
     if not _NAMING.isdisjoint(words):
         for at, word in enumerate(words[1:], 1):
             lead = words[max(at - 3, 0) : at]
             hello = at > 1 and lead[-2] in _GREETINGS and lead[-1] in {"i'm", "im"}
             if hello or lead[-2:] == ["call", "me"] or lead == ["my", "name", "is"]:
-                found.append(introduction(word))
+                found.append(make_introduction_term(word))
             elif words[at - 1] in _GREETINGS:
-                found.append(greeting(word))
+                found.append(make_greeting_term(word))
     return found
 
 
-def introduction(name: str) -> bytes:
+def make_introduction_term(name: str) -> bytes:
     return f"={name}".encode()[:TERM_BYTES]
 
 
-def greeting(name: str) -> bytes:
+def make_greeting_term(name: str) -> bytes:
     return f"@{name}".encode()[:TERM_BYTES]

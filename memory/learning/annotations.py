@@ -41,12 +41,12 @@ def of(item: Item) -> Annotation:
     )
 
 
-def checked(proposal: Mapping[str, Any], item: Item) -> dict[str, Any]:
-    """The details to store: only entities that the text names, and a summary that it bears out."""
-    summary, text = _line(proposal.get("summary")), fold(item.text)
-    entities = (_line(each) for each in batches.listed(proposal.get("entities")))
-    topics = (_line(each).lower() for each in batches.listed(proposal.get("topics")))
-    worth_it = summary and len(summary) < len(item.text) and borne_out(summary, item.text)
+def check_proposal(proposal: Mapping[str, Any], item: Item) -> dict[str, Any]:
+    """Return the details to store: only entities and a summary that the text bears out."""
+    summary, text = _coerce_line(proposal.get("summary")), fold(item.text)
+    entities = (_coerce_line(each) for each in batches.coerce_list(proposal.get("entities")))
+    topics = (_coerce_line(each).lower() for each in batches.coerce_list(proposal.get("topics")))
+    worth_it = summary and len(summary) < len(item.text) and is_supported(summary, item.text)
     details = {
         "summary": clip(summary, SUMMARY_TOKENS) if worth_it else "",
         "entities": list(dict.fromkeys(e for e in entities if e and fold(e) in text))[:MOST],
@@ -55,13 +55,13 @@ def checked(proposal: Mapping[str, Any], item: Item) -> dict[str, Any]:
     return {key: value for key, value in details.items() if value}
 
 
-def borne_out(written: str, source: str) -> bool:
-    """Whether it keeps to the source: most of its uncommon words, and every number, are there."""
+def is_supported(written: str, source: str) -> bool:
+    """Return whether the source has most of the text's uncommon words, and every number."""
     claimed, known = uncommon(written), uncommon(source)
     invented = claimed - known
     numbers = any(term.isdigit() for term in invented)
     return bool(claimed & known) and not numbers and 3 * len(invented) <= len(claimed)
 
 
-def _line(value: object) -> str:
+def _coerce_line(value: object) -> str:
     return " ".join(value.split()) if isinstance(value, str) else ""

@@ -44,94 +44,104 @@ class Claim:
     importance: int
 
 
-def categories(personal: bool) -> tuple[str, ...]:
+def get_categories(personal: bool) -> tuple[str, ...]:
     return PERSONAL if personal else PERSONAL + COLLECTIVE
 
 
 def check(proposal: Mapping[str, Any], messages: Sequence[Item]) -> Claim | None:
-    """None unless someone said it, in their own voice, of themselves or of the group."""
+    """Return the claim if someone said it, in their own voice, of themselves or the group."""
     quote, text, category = (proposal.get(key) for key in ("quote", "fact", "category"))
     if not (isinstance(quote, str) and isinstance(text, str) and len(quote) <= 2 * MAX_CHARS):
         return None
-    named = numbered(messages, proposal.get("message"))
+    named = get_by_number(messages, proposal.get("message"))
     found = _locate(quote, [named] if named else []) or _locate(quote, messages)
     if found is None:
         return None
     message, sentence, exact = found
     category = re.sub(r"\W+", "_", str(category).strip().lower())
-    category = category if category in categories(message.space.personal) else "knowledge"
-    if REDACTED in sentence or (category not in COLLECTIVE and speech.about_someone_else(sentence)):
+    category = category if category in get_categories(message.space.personal) else "knowledge"
+    if REDACTED in sentence or (
+        category not in COLLECTIVE and speech.is_about_someone_else(sentence)
+    ):
         return None
-    wording = _wording(" ".join(text.split()), sentence, message.author)
+    wording = _choose_wording(" ".join(text.split()), sentence, message.author)
     if not wording or len(wording) > MAX_CHARS:
         return None
-    return Claim(message, sentence, exact, wording, category, importance(proposal))
+    return Claim(message, sentence, exact, wording, category, read_importance(proposal))
 
 
-def numbered(items: Sequence[Item], number: object) -> Item | None:
-    """Models count from 1, and sometimes write "F2" for 2."""
+def get_by_number(items: Sequence[Item], number: object) -> Item | None:
+    """Return the item that a model means. Models count from 1, and may write "F2" for 2."""
     digits = re.fullmatch(r"[A-Za-z#]?([0-9]{1,3})", str(number).strip())
     return items[int(digits[1]) - 1] if digits and 0 < int(digits[1]) <= len(items) else None
 
 
-def importance(proposal: Mapping[str, Any]) -> int:
+def read_importance(proposal: Mapping[str, Any]) -> int:
     given = proposal.get("importance")
     return round(given) if isinstance(given, int | float) and 1 <= given <= 5 else 3
 
 
-def substance(text: str, author: str) -> set[bytes]:
-    """The terms that a fact is about, whoever it names as its subject."""
-    denial = {term for term in keywords(text) if speech.negated(term.decode(errors="ignore"))}
+def extract_subject_terms(text: str, author: str) -> set[bytes]:
+    """Return the terms that a fact is about, whoever it names as its subject."""
+    denial = {term for term in keywords(text) if speech.is_negated(term.decode(errors="ignore"))}
     return set(keywords(text)) - set(terms(f"{author} user longer anymore")) - denial
 
 
 def repeats(text: str, old: Item, author: str, *, model_agrees: bool) -> bool:
-    new, known = substance(text, author), substance(old.text, old.author)
-    if speech.negated(text) != speech.negated(old.text):
+    new, known = extract_subject_terms(text, author), extract_subject_terms(old.text, old.author)
+    if speech.is_negated(text) != speech.is_negated(old.text):
         return False
     return new == known or (model_agrees and bool(new & known) and new - known <= EVERYDAY)
 
 
 def denies(text: str, old: Item, author: str) -> bool:
-    """The same words with a "not" more or less, which similarity alone would call a repeat."""
-    if speech.negated(text) == speech.negated(old.text):
+    """Return whether the text is the old fact with a "not" more or less.
+
+    Similarity alone would call that a repeat.
+    """
+    if speech.is_negated(text) == speech.is_negated(old.text):
         return False
     # Keywords leave pronouns out, but "he is not allergic" says nothing against "I am".
     others = _OTHERS.intersection(terms(text)) == _OTHERS.intersection(terms(old.text))
-    return others and substance(text, author) == substance(old.text, old.author)
+    return others and extract_subject_terms(text, author) == extract_subject_terms(
+        old.text, old.author
+    )
 
 
-def same_subject(claim: Claim, old: Item, old_category: str) -> bool:
-    """Whether the model may be believed when it says that the claim replaces the old fact."""
-    new, known = substance(claim.text, claim.message.author), substance(old.text, old.author)
+def has_same_subject(claim: Claim, old: Item, old_category: str) -> bool:
+    """Return whether to believe a model that says the claim replaces the old fact."""
+    new, known = (
+        extract_subject_terms(claim.text, claim.message.author),
+        extract_subject_terms(old.text, old.author),
+    )
     if new & _RELATIONS != known & _RELATIONS:
         return False
     changed = bool(_CHANGE.search(fold(claim.sentence)))
     if (new & known) - EVERYDAY - _RELATIONS or new & known & _SINGULAR:
         return True
     # "I've moved to Globex" shares no word with "works at Acme".
-    comparable = old_category == claim.category or old_category not in categories(False)
+    comparable = old_category == claim.category or old_category not in get_categories(False)
     return changed and comparable and bool(known & _SINGULAR)
 
 
 def _locate(quote: str, messages: Sequence[Item]) -> tuple[Item, str, str] | None:
-    """The message, the statement and the words as written. Case and spacing may differ."""
+    """Return the message, the statement and the words as written. Case and spacing may differ."""
     words = re.findall(r"\w+", quote)
     if len("".join(words)) < 4 or len(terms(quote)) < 2:
         return None
     edge = r"\b" if quote.isascii() else ""
     pattern = re.compile(edge + r"\W{1,4}".join(map(re.escape, words)) + edge, re.IGNORECASE)
     for message in messages:
-        own = speech.sentences(message.text)
+        own = speech.extract_assertions(message.text)
         for statement in [*own, *map(" ".join, pairwise(own))]:
             if (match := pattern.search(statement)) and match[0] in message.text:
                 return message, statement, match[0]
     return None
 
 
-def _wording(text: str, sentence: str, author: str) -> str:
-    """The model's words if they add nothing, the speaker's if they add a little, or else ""."""
-    claimed, said = substance(text, author), set(terms(sentence))
+def _choose_wording(text: str, sentence: str, author: str) -> str:
+    """Return the model's words if they add nothing, the speaker's if a little, or else ""."""
+    claimed, said = extract_subject_terms(text, author), set(terms(sentence))
     supported = claimed & said
     if not supported or 2 * len(supported) < len(claimed - EVERYDAY):
         return ""
@@ -139,7 +149,7 @@ def _wording(text: str, sentence: str, author: str) -> str:
     faithful = (
         not added & uncommon(text)
         and len(added) <= 2
-        and speech.negated(text) == speech.negated(sentence)
+        and speech.is_negated(text) == speech.is_negated(sentence)
         and said & _RELATIONS <= claimed  # "My sister is a surgeon" is not "Ann is a surgeon".
     )
     return text if faithful else sentence

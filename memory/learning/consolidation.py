@@ -6,11 +6,11 @@ from typing import Any
 
 from memory.formats import layout
 from memory.formats.contents import KINDS
-from memory.formats.items import Item, new_id, this_second
-from memory.formats.kinds import ItemKind, Role
+from memory.formats.items import Item, get_current_second, new_id
 from memory.formats.layout import Space
 from memory.formats.secrets import redact
 from memory.index.catalog import Catalog
+from memory.kinds import ItemKind, Role
 from memory.learning import annotations, batches, claims
 from memory.learning.batches import Progress
 from memory.model import Model
@@ -36,13 +36,13 @@ INSTRUCTIONS = (
     "their numbers; and connections between them. Infer nothing about anyone's character, health "
     "or beliefs."
 )
-SCHEMA = batches.shape(
-    items=[batches.shape(number=int, summary=str, entities=[str], topics=[str])],
+SCHEMA = batches.build_schema(
+    items=[batches.build_schema(number=int, summary=str, entities=[str], topics=[str])],
     insights=[
-        batches.shape(
+        batches.build_schema(
             text=str,
             sources=[int],
-            connections=[batches.shape(source=int, target=int, type=CONNECTIONS)],
+            connections=[batches.build_schema(source=int, target=int, type=CONNECTIONS)],
         )
     ],
 )
@@ -51,9 +51,9 @@ SCHEMA = batches.shape(
 def consolidate(
     catalog: Catalog, space: Space, model: Model, seconds: float = float("inf")
 ) -> Progress:
-    ledger = Ledger(catalog, space, Stage.CONSOLIDATED)
+    log = Ledger(catalog, space, Stage.CONSOLIDATED)
     return batches.work_through(
-        ledger,
+        log,
         lambda failed: waiting(catalog, space, BATCH, failed),
         lambda batch: _consolidate(catalog, model, batch),
         seconds,
@@ -63,20 +63,23 @@ def consolidate(
 def waiting(
     catalog: Catalog, space: Space, limit: int | None = None, skip: set[str] | None = None
 ) -> list[Item]:
-    """Facts, and one item for each document. An import costs no model call, so not for its own."""
+    """Return the facts to consolidate, and one item for each document.
+
+    Imported documents are left out, as an import costs no model call.
+    """
     with catalog.index(space) as index:
-        table, ledger = index.table, Ledger(catalog, space, Stage.CONSOLIDATED)
+        table, log = index.table, Ledger(catalog, space, Stage.CONSOLIDATED)
         stated = table.within(space)
         stated = stated[table.rows["kind"][stated] == KINDS.index(ItemKind.FACT)]
         end = limit + len(skip or ()) if limit else limit
-        found = index.items(ledger.pending(index, stated)[:end])
-        documents = index.items(ledger.pending(index, lookup.openings(table, space)))
+        found = index.items(log.filter_pending(index, stated)[:end])
+        documents = index.items(log.filter_pending(index, lookup.find_document_rows(table, space)))
     found += [item for item in documents if "imported" not in item.details]
     return [item for item in found if item.id not in (skip or ())][:limit]
 
 
 def connections(insight: Item) -> list[tuple[str, str, str]]:
-    """Each as an item's id, the type, and another item's id."""
+    """Return each connection as an item's id, the type, and another item's id."""
     parts = (each.split(" ") for each in insight.listed("connections"))
     return [(each[0], each[1], each[2]) for each in parts if len(each) == 3]
 
@@ -85,18 +88,21 @@ def add_insight(
     catalog: Catalog,
     insight: Item,
     shown: Sequence[Item],
-    same: Callable[[Item], bool] = lambda _: False,
+    is_same: Callable[[Item], bool] = lambda _: False,
 ) -> bool:
-    """False if one is there that is the `same`, or if a source is no longer as it was `shown`."""
+    """Store the insight.
+
+    Return False if one that `is_same` is there, or if a source is no longer as it was `shown`.
+    """
     used = {item.id: item.text for item in shown if item.citation in insight.sources}
 
-    def unchanged() -> bool:
+    def is_unchanged() -> bool:
         return used == {item.id: item.text for item in lookup.stored(catalog, insight.sources)}
 
     key = insight.space / layout.INSIGHTS
-    if not unchanged() or listings.append(catalog, key, insight, same).id != insight.id:
+    if not is_unchanged() or listings.append(catalog, key, insight, is_same).id != insight.id:
         return False
-    kept = unchanged()  # We write and then look, as forgetting removes and then looks.
+    kept = is_unchanged()  # We write and then look, as forgetting removes and then looks.
     if not kept:
         corrections.withdraw(catalog, [insight])
     return kept
@@ -106,7 +112,7 @@ def _consolidate(catalog: Catalog, model: Model, batch: Sequence[Item]) -> Count
     new = [item for item in batch if not item.until]
     if not new:
         return Counter()
-    shown = [*new, *_older(catalog, new)]
+    shown = [*new, *_find_related(catalog, new)]
     if [item.kind for item in shown] == [ItemKind.DOCUMENT]:
         # It has its description, and no partner.
         return Counter({"Items consolidated": 1})
@@ -115,16 +121,20 @@ def _consolidate(catalog: Catalog, model: Model, batch: Sequence[Item]) -> Count
         for number, item in enumerate(shown, 1)
     ]
     answer = batches.ask(model, INSTRUCTIONS, data, SCHEMA)
-    for proposal in batches.objects(answer["items"]):
-        item = claims.numbered(new, proposal.get("number"))
-        if item and item.kind == ItemKind.FACT and (details := annotations.checked(proposal, item)):
+    for proposal in batches.coerce_objects(answer["items"]):
+        item = claims.get_by_number(new, proposal.get("number"))
+        if (
+            item
+            and item.kind == ItemKind.FACT
+            and (details := annotations.check_proposal(proposal, item))
+        ):
             facts.amend(catalog, item, **details)
-    insights = [_insight(each, shown) for each in batches.objects(answer["insights"])]
+    insights = [_make_insight(each, shown) for each in batches.coerce_objects(answer["insights"])]
     added = [_store(catalog, each, shown) for each in list(filter(None, insights))[:INSIGHTS]]
     return Counter({"Items consolidated": len(new), "Insights": sum(added)})
 
 
-def _older(catalog: Catalog, new: Sequence[Item]) -> list[Item]:
+def _find_related(catalog: Catalog, new: Sequence[Item]) -> list[Item]:
     ids = {item.id for item in new}
     queries = (Query(item.text, 2, CONSOLIDATED, skip=ids) for item in new)
     hits = [hit for query in queries for hit in ranking.search(catalog, [new[0].space], query)]
@@ -134,17 +144,27 @@ def _older(catalog: Catalog, new: Sequence[Item]) -> list[Item]:
     return list(others)[:OLDER]
 
 
-def _insight(proposal: Mapping[str, Any], shown: Sequence[Item]) -> Item | None:
-    named = (claims.numbered(shown, each) for each in batches.listed(proposal.get("sources")))
+def _make_insight(proposal: Mapping[str, Any], shown: Sequence[Item]) -> Item | None:
+    named = (
+        claims.get_by_number(shown, each) for each in batches.coerce_list(proposal.get("sources"))
+    )
     text = redact(" ".join(str(proposal.get("text", "")).split()))
     # A source counts only if the insight takes something from it, besides its speaker's name.
-    sources = {s.id: s for s in named if s and uncommon(text) & claims.substance(s.text, s.author)}
-    said = " ".join(f"{source.author} {source.text}" for source in sources.values())
-    if len(sources) < 2 or len(text) > claims.MAX_CHARS or not annotations.borne_out(text, said):
+    sources = {
+        s.id: s
+        for s in named
+        if s and uncommon(text) & claims.extract_subject_terms(s.text, s.author)
+    }
+    source_text = " ".join(f"{source.author} {source.text}" for source in sources.values())
+    if (
+        len(sources) < 2
+        or len(text) > claims.MAX_CHARS
+        or not annotations.is_supported(text, source_text)
+    ):
         return None
     links = []
-    for link in batches.objects(proposal.get("connections")):
-        one, other = (claims.numbered(shown, link.get(end)) for end in ("source", "target"))
+    for link in batches.coerce_objects(proposal.get("connections")):
+        one, other = (claims.get_by_number(shown, link.get(end)) for end in ("source", "target"))
         if one and other and one is not other and {one.id, other.id} <= sources.keys():
             kind = link.get("type") if link.get("type") in CONNECTIONS else "related"
             links.append(f"{one.id} {kind} {other.id}")
@@ -154,7 +174,7 @@ def _insight(proposal: Mapping[str, Any], shown: Sequence[Item]) -> Item | None:
         ItemKind.INSIGHT,
         shown[0].space,
         text,
-        at=this_second(),
+        at=get_current_second(),
         role=Role.SYSTEM,
         sources=tuple(source.citation for source in sources.values()),
         details={"connections": sorted(set(links)) or [f"{first} related {id}" for id in rest]},
@@ -162,7 +182,7 @@ def _insight(proposal: Mapping[str, Any], shown: Sequence[Item]) -> Item | None:
 
 
 def _store(catalog: Catalog, insight: Item, shown: Sequence[Item]) -> bool:
-    def same(old: Item) -> bool:
+    def is_same(old: Item) -> bool:
         return set(insight.sources) <= set(old.sources) or old.text == insight.text
 
-    return add_insight(catalog, insight, shown, same)
+    return add_insight(catalog, insight, shown, is_same)

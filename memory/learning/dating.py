@@ -26,19 +26,23 @@ _AHEAD = {
 }
 
 
-def anchored(text: str, said: datetime) -> str:
-    return _RELATIVE.sub(lambda match: f"{match[0]} ({_when(match[0].lower(), said)})", text)
+def anchor_dates(text: str, said_at: datetime) -> str:
+    return _RELATIVE.sub(
+        lambda match: f"{match[0]} ({_resolve_phrase(match[0].lower(), said_at)})", text
+    )
 
 
-def _when(phrase: str, said: datetime) -> str:
+def _resolve_phrase(phrase: str, said_at: datetime) -> str:
     if phrase == "next month":
-        return f"{said + relativedelta(months=1):%Y-%m}"
+        return f"{said_at + relativedelta(months=1):%Y-%m}"
     if phrase == "next year":
-        return str(said.year + 1)
+        return str(said_at.year + 1)
     phrase, ahead = _AHEAD.get(phrase, (phrase, 0))
-    spans = dates.find(phrase, said + timedelta(ahead)).spans
+    spans = dates.find(phrase, said_at + timedelta(ahead)).spans
     # "On Friday" may lie on either side.
     if len(spans) != 1 or (phrase.split()[-1] in WEEKDAYS and "last" not in phrase):
-        return f"said on {said:%Y-%m-%d}"
-    first, last = (datetime.fromtimestamp(at, said.tzinfo) for at in (spans[0][0], spans[0][1] - 1))
+        return f"said on {said_at:%Y-%m-%d}"
+    first, last = (
+        datetime.fromtimestamp(at, said_at.tzinfo) for at in (spans[0][0], spans[0][1] - 1)
+    )
     return " to ".join(dict.fromkeys(f"{day:%Y-%m-%d}" for day in (first, last)))

@@ -7,11 +7,11 @@ from dataclasses import replace
 
 from memory.errors import InvalidInput, NotFound
 from memory.formats import layout
-from memory.formats.items import Item, new_id, this_second
-from memory.formats.kinds import ItemKind, Role
+from memory.formats.items import Item, get_current_second, new_id
 from memory.formats.layout import Space
 from memory.formats.secrets import redact
 from memory.index.catalog import Catalog
+from memory.kinds import ItemKind, Role
 from memory.learning import annotations, batches, speech
 from memory.learning.batches import Progress
 from memory.model import Model, ModelError
@@ -32,37 +32,42 @@ INSTRUCTIONS = (
 
 
 def distil(catalog: Catalog, task: Task, model: Model | None) -> Item:
-    """The task's lesson. Without a usable answer from a model, it is the task's own start."""
+    """Store and return the task's lesson.
+
+    Without a usable answer from a model, it is the task's own start.
+    """
     space = task.item.space
     if not task.output or task.status == TaskStatus.FAILED:
         raise InvalidInput("Only a task that was solved, and has its output, teaches a lesson.")
     for known in listings.of_kind(catalog, space, ItemKind.LESSON):
         if task.item.citation in known.sources or task.id in known.confirmed_by:
             return known
-    problem, worked = _wording(task, model)
-    now = this_second()
+    problem, worked = _choose_wording(task, model)
+    now = get_current_second()
     lesson = Item(
         new_id(), ItemKind.LESSON, space, PROBLEM + problem + WORKED + worked, "Lesson", now
     )
     lesson = replace(lesson, role=Role.SYSTEM, sources=(task.item.citation,))
     _require_unchanged(catalog, task)
-    stored = listings.append(catalog, space / layout.LESSONS, lesson, lambda o: _alike(o, lesson))
+    stored = listings.append(
+        catalog, space / layout.LESSONS, lesson, lambda o: _are_alike(o, lesson)
+    )
     if stored.id != lesson.id:
         stored = facts.amend(catalog, stored, confirmed=[*stored.confirmed_by, task.id])
     else:
         _require_unchanged(catalog, task, lesson)
-    Ledger(catalog, space, Stage.DISTILLED).done([task.item])
+    Ledger(catalog, space, Stage.DISTILLED).mark_done([task.item])
     return stored
 
 
 def distil_solved(
     catalog: Catalog, space: Space, model: Model | None, seconds: float = float("inf")
 ) -> Progress:
-    ledger = Ledger(catalog, space, Stage.DISTILLED)
+    log = Ledger(catalog, space, Stage.DISTILLED)
 
-    def next_task(_: set[str]) -> list[Item]:
+    def take_next_task(_: set[str]) -> list[Item]:
         known = map(tasks.read, listings.of_kind(catalog, space, ItemKind.TASK))
-        return ledger.unsettled(
+        return log.filter_unsettled(
             [t.item for t in known if t.status == TaskStatus.SOLVED and t.output]
         )[:1]
 
@@ -71,14 +76,14 @@ def distil_solved(
             distil(catalog, tasks.read(batch[0]), model)
         return Counter({"Tasks distilled": 1})
 
-    return batches.work_through(ledger, next_task, handle, seconds)
+    return batches.work_through(log, take_next_task, handle, seconds)
 
 
 def revise_task(
     catalog: Catalog, task: Task, input: str | None, output: str | None, status: str | None
 ) -> Task:
     """Change what is given. A lesson from the old words, or from a task now failed, goes."""
-    item = tasks.written(
+    item = tasks.fill_item(
         task.item,
         task.input if input is None else input,
         task.output if output is None else output,
@@ -99,30 +104,32 @@ def similar(catalog: Catalog, spaces: Collection[Space], problem: str, limit: in
 
 
 def parts(lesson: Item) -> tuple[str, str]:
-    """The problem, and what worked."""
+    """Split a lesson into the problem, and what worked."""
     problem, _, worked = lesson.text.removeprefix(PROBLEM).partition(WORKED)
     return problem, worked
 
 
-def _wording(task: Task, model: Model | None) -> tuple[str, str]:
+def _choose_wording(task: Task, model: Model | None) -> tuple[str, str]:
     if model:
         with suppress(ModelError):
             data = {"input": clip(task.input, 600), "output": clip(task.output, 1200)}
-            answer = batches.ask(model, INSTRUCTIONS, data, batches.shape(problem=str, worked=str))
+            answer = batches.ask(
+                model, INSTRUCTIONS, data, batches.build_schema(problem=str, worked=str)
+            )
             problem, worked = redact(" ".join(answer["problem"].split())), redact(answer["worked"])
-            if all(annotations.borne_out(each, task.item.text) for each in (problem, worked)):
+            if all(annotations.is_supported(each, task.item.text) for each in (problem, worked)):
                 return clip(problem, 80), clip(worked.strip(), 300)
     return clip(" ".join(task.input.split()), 80), clip(task.output, 300)
 
 
-def _alike(one: Item, other: Item) -> bool:
-    """Both halves must agree: the same problem may have two answers."""
-    for mine, theirs in zip(parts(one), parts(other), strict=True):
-        ours, others = set(keywords(mine)), set(keywords(theirs))
-        numbers_differ = any(term.isdigit() for term in ours ^ others)
-        if len(ours & others) < ALIKE * len(ours | others) or numbers_differ:
+def _are_alike(one: Item, other: Item) -> bool:
+    """Return whether both halves agree, since the same problem may have two answers."""
+    for half, other_half in zip(parts(one), parts(other), strict=True):
+        terms, other_terms = set(keywords(half)), set(keywords(other_half))
+        numbers_differ = any(term.isdigit() for term in terms ^ other_terms)
+        if len(terms & other_terms) < ALIKE * len(terms | other_terms) or numbers_differ:
             return False
-    return speech.negated(parts(one)[1]) == speech.negated(parts(other)[1])
+    return speech.is_negated(parts(one)[1]) == speech.is_negated(parts(other)[1])
 
 
 def _require_unchanged(catalog: Catalog, task: Task, written: Item | None = None) -> None:

@@ -11,10 +11,10 @@ import numpy as np
 
 from memory.formats.contents import KINDS
 from memory.formats.items import ROLES, Item, new_id, write_time
-from memory.formats.kinds import ItemKind, Role
 from memory.formats.layout import Space
 from memory.index.catalog import Catalog
 from memory.index.rows import hashed
+from memory.kinds import ItemKind, Role
 from memory.learning import batches, claims, dating, speech
 from memory.learning.batches import Progress
 from memory.learning.claims import Claim
@@ -64,23 +64,23 @@ def reflect(
     seconds: float = float("inf"),
 ) -> Progress:
     """Learn from what is waiting. Unless `early`, a few messages wait for a lull."""
-    ledger = Ledger(catalog, space, Stage.REFLECTED)
-    waiting = list(islice(_waiting(ledger, set()), ENOUGH))
+    log = Ledger(catalog, space, Stage.REFLECTED)
+    waiting = list(islice(_iterate_pending(log, set()), ENOUGH))
     now = datetime.now(UTC)
     latest = max((message.at for message in waiting if message.at), default=now - LULL)
     if not early and len(waiting) < ENOUGH and now - LULL < latest <= now:
         return Progress(next_due=latest + LULL)
     return batches.work_through(
-        ledger,
-        lambda failed: first_batch(_waiting(ledger, failed)),
+        log,
+        lambda failed: take_batch(_iterate_pending(log, failed)),
         lambda batch: learn(catalog, model, batch, speakers),
         seconds,
     )
 
 
-def first_batch(messages: Iterator[Item]) -> list[Item]:
+def take_batch(messages: Iterator[Item]) -> list[Item]:
     batch = list(islice(messages, BATCH_MESSAGES))
-    tokens = np.cumsum([estimate_tokens(statements(message)) for message in batch])
+    tokens = np.cumsum([estimate_tokens(extract_statements(message)) for message in batch])
     return batch[: max(1, int(tokens.searchsorted(BATCH_TOKENS)))]
 
 
@@ -89,65 +89,71 @@ def learn(
 ) -> Counter[str]:
     """Ask about messages of one space, and apply the proposals that pass."""
     space = batch[0].space
-    known = _related(listings.of_kind(catalog, space, ItemKind.FACT), batch)
+    known = _select_related(listings.of_kind(catalog, space, ItemKind.FACT), batch)
     data = {
         "known_facts": [{"number": n, "fact": clip(f.text, 60)} for n, f in enumerate(known, 1)],
         "messages": [
-            {"number": n, "speaker": clip(message.author, 25), "text": statements(message)}
+            {"number": n, "speaker": clip(message.author, 25), "text": extract_statements(message)}
             for n, message in enumerate(batch, 1)
         ],
     }
-    proposal = batches.shape(
+    proposal = batches.build_schema(
         message=int,
         quote=str,
         fact=str,
-        category=claims.categories(space.personal),
+        category=claims.get_categories(space.personal),
         importance=int,
         action=("add", "confirm", "supersede"),
         target=int,
     )
-    answer = batches.ask(model, INSTRUCTIONS, data, batches.shape(facts=[proposal]))
-    checked = [(claims.check(each, batch), each) for each in batches.objects(answer["facts"])]
+    answer = batches.ask(model, INSTRUCTIONS, data, batches.build_schema(facts=[proposal]))
+    checked = [
+        (claims.check(each, batch), each) for each in batches.coerce_objects(answer["facts"])
+    ]
     passed = sorted(((c, p) for c, p in checked if c), key=lambda p: batch.index(p[0].message))
     return Counter(filter(None, (_apply(catalog, c, p, known, speakers) for c, p in passed)))
 
 
-def _waiting(ledger: Ledger, skip: set[str]) -> Iterator[Item]:
-    """What people have said and the model has not seen, oldest first."""
-    catalog, passed = ledger.catalog, replace(ledger, stage=Stage.PASSED)
+def _iterate_pending(log: Ledger, skip: set[str]) -> Iterator[Item]:
+    """Yield what people have said and the model has not seen, oldest first."""
+    catalog, passed = log.catalog, replace(log, stage=Stage.PASSED)
     skipped = np.array([*map(hashed, skip)], np.uint64)
     while True:
-        with catalog.index(ledger.space) as index:
-            columns, rows = index.table.rows, index.table.within(ledger.space)
+        with catalog.index(log.space) as index:
+            columns, rows = index.table.rows, index.table.within(log.space)
             rows = rows[columns["kind"][rows] == KINDS.index(ItemKind.MESSAGE)]
             rows = rows[columns["role"][rows] == ROLES.index(Role.USER)]
-            rows = passed.pending(index, ledger.pending(index, rows))
+            rows = passed.filter_pending(index, log.filter_pending(index, rows))
             rows = rows[~np.isin(columns["key"][rows], skipped)]
             found = index.items(rows[np.argsort(columns["at"][rows], kind="stable")][:SCANNED])
         # Learning from an import is a step of its own, as it can cost a great deal.
-        idle = {m for m in found if m.details.get("imported") or m.drew_on or not statements(m)}
-        passed.done(idle)
+        idle = {
+            m for m in found if m.details.get("imported") or m.drew_on or not extract_statements(m)
+        }
+        passed.mark_done(idle)
         yield from (message for message in found if message not in idle)
         if len(rows) <= SCANNED:
             return
         skipped = np.append(skipped, np.array([hashed(m.id) for m in found], np.uint64))
 
 
-def statements(message: Item) -> str:
-    own = " ".join(speech.sentences(message.text[:20_000]))
+def extract_statements(message: Item) -> str:
+    own = " ".join(speech.extract_assertions(message.text[:20_000]))
     return clip(own, MESSAGE_TOKENS) if len(keywords(own)) > 1 or len(own.split()) > 2 else ""
 
 
-def _related(known: Sequence[Item], batch: Sequence[Item]) -> list[Item]:
-    """The current facts that the batch is most likely to repeat or replace."""
-    said = set(keywords(" ".join(map(statements, batch))))
+def _select_related(known: Sequence[Item], batch: Sequence[Item]) -> list[Item]:
+    """Return the current facts that the batch is most likely to repeat or replace."""
+    said = set(keywords(" ".join(map(extract_statements, batch))))
     speaking = {message.speaker for message in batch}
 
-    def closeness(fact: Item) -> tuple[int, bool, float]:
-        shared = said & claims.substance(fact.text, fact.author)
+    def measure_closeness(fact: Item) -> tuple[int, bool, float]:
+        shared = said & claims.extract_subject_terms(fact.text, fact.author)
         return len(shared), fact.speaker in speaking, fact.at.timestamp() if fact.at else 0
 
-    return sorted((fact for fact in known if not fact.until), key=closeness)[::-1][:KNOWN_SHOWN]
+    return sorted((fact for fact in known if not fact.until), key=measure_closeness)[::-1][
+        :KNOWN_SHOWN
+    ]
 
 
 def _apply(
@@ -161,31 +167,36 @@ def _apply(
     if lookup.stored(catalog, [message.citation]) != [message]:
         return ""
     assert message.at is not None
-    text = dating.anchored(claim.text, message.at.astimezone(speakers.timezone(message.speaker)))
+    text = dating.anchor_dates(
+        claim.text, message.at.astimezone(speakers.timezone(message.speaker))
+    )
     everything = listings.of_kind(catalog, message.space, ItemKind.FACT)
     if any(message.citation in f.sources and f.text == text for f in everything):
         return ""  # A run that was cut short got this far.
     current = [fact for fact in everything if not fact.until]
-    named = claims.numbered(shown, proposal.get("target"))
+    named = claims.get_by_number(shown, proposal.get("target"))
     # If it was edited while the model wrote, it is no longer the fact that was meant.
     target = next((f for f in current if named and (f.id, f.text) == (named.id, named.text)), None)
 
-    theirs = [fact for fact in current if _said_by(fact, message)]
-    for old in theirs:
+    own_facts = [fact for fact in current if _has_same_speaker(fact, message)]
+    for old in own_facts:
         agrees = action == "confirm" and old is target
         if claims.repeats(text, old, message.author, model_agrees=agrees):
             return _confirm(catalog, old, message)
-    rival = next((old for old in theirs if claims.denies(text, old, message.author)), None)
+    rival = next((old for old in own_facts if claims.denies(text, old, message.author)), None)
     if not rival and target and action == "supersede":
-        entitled = target in theirs or speakers.moderates(message.speaker)
+        entitled = target in own_facts or speakers.moderates(message.speaker)
         category = facts.categories(catalog, [target]).get(target.citation, "")
-        if entitled and claims.same_subject(claim, target, category):
+        if entitled and claims.has_same_subject(claim, target, category):
             rival = target
     return _add(catalog, claim, text, rival)
 
 
-def _said_by(fact: Item, message: Item) -> bool:
-    """Names count only where there are no ids, and a bare fact belongs to its space's owner."""
+def _has_same_speaker(fact: Item, message: Item) -> bool:
+    """Return whether one person said both.
+
+    Names count only where there are no ids, and a bare fact belongs to its space's owner.
+    """
     if fact.speaker or not fact.space.personal:
         return bool(fact.speaker) and fact.speaker == message.speaker
     return fact.author in {"", message.author}
@@ -196,7 +207,7 @@ def _confirm(catalog: Catalog, fact: Item, message: Item) -> str:
         return ""
     confirmed = [*fact.confirmed_by, message.id]
     facts.amend(catalog, fact, confirmed=confirmed, confirmed_at=write_time(message.at))
-    fact_log.note(catalog, fact, ChangeKind.CONFIRMED)
+    fact_log.record(catalog, fact, ChangeKind.CONFIRMED)
     return "Facts confirmed"
 
 

@@ -45,8 +45,8 @@ _NEGATION = re.compile(
 )
 
 
-def sentences(text: str) -> list[str]:
-    """The statements that the writer makes in their own voice."""
+def extract_assertions(text: str) -> list[str]:
+    """Return the statements that the writer makes in their own voice."""
     own = _CODE.sub("\n", text)
     if paste := _PASTE.search(own):
         ended = [end.end() for end in _SENTENCE_END.finditer(own, 0, paste.start())]
@@ -55,11 +55,11 @@ def sentences(text: str) -> list[str]:
     return [piece for piece in pieces if piece and not _NOT_ASSERTED.search(fold(piece))]
 
 
-def about_someone_else(sentence: str) -> bool:
+def is_about_someone_else(sentence: str) -> bool:
     if _HEARSAY.search(fold(sentence)):
         return True
     return not _FIRST_PERSON.search(fold(sentence)) and bool(_THIRD_PERSON.search(sentence))
 
 
-def negated(text: str) -> bool:
+def is_negated(text: str) -> bool:
     return bool(_NEGATION.search(fold(text)))

@@ -6,11 +6,11 @@ from collections.abc import Mapping
 from itertools import islice
 from typing import Any
 
-from memory.model.errors import Complaint, ErrorKind, ModelError, Rejection
+from memory.model.errors import ErrorKind, ErrorResponse, ModelError, Rejection
 from memory.model.request import well_formed
 from memory.model.thinking import ThinkingFilter
 from memory.model.tokens import Usage, estimate_tokens
-from memory.model.tools import Calls
+from memory.model.tools import CallBuffer
 
 # Several times what a token holds on average, so only a server that ignores the cap gets there.
 _CHARACTERS_PER_TOKEN = 16
@@ -32,7 +32,7 @@ class Answer:
         self.begun = False
         self.shown = False
         self.finish_reason = ""
-        self.calls = Calls()
+        self.calls = CallBuffer()
         self._tools = body.get("tools")
         self._messages = body["messages"]
         self._room = max_tokens * _CHARACTERS_PER_TOKEN
@@ -42,7 +42,7 @@ class Answer:
         self._filter = ThinkingFilter()
 
     @property
-    def overflowed(self) -> bool:
+    def has_overflowed(self) -> bool:
         return self._room < 0
 
     def take(self, chunk: object) -> str:
@@ -51,29 +51,29 @@ class Answer:
             chunk = chunk[0]
         if not isinstance(chunk, dict):
             raise ModelError(ErrorKind.MALFORMED)
-        self._reported = _mapping(chunk.get("usage")) or self._reported
+        self._reported = _coerce_mapping(chunk.get("usage")) or self._reported
         choices = chunk.get("choices")
-        choice = _mapping(choices[0]) if isinstance(choices, list) and choices else {}
+        choice = _coerce_mapping(choices[0]) if isinstance(choices, list) and choices else {}
         error = chunk.get("error") or choice.get("error")
         # OpenRouter follows a "length" finish with an error that only repeats it.
         if error and self.finish_reason != "length":
-            raise Rejection(Complaint.read(200, error))
+            raise Rejection(ErrorResponse.read(200, error))
         self.begun = True
-        self.finish_reason = _text(choice.get("finish_reason")) or self.finish_reason
-        message = _mapping(choice.get("delta") or choice.get("message"))
+        self.finish_reason = _extract_text(choice.get("finish_reason")) or self.finish_reason
+        message = _coerce_mapping(choice.get("delta") or choice.get("message"))
         self._declined |= bool(message.get("refusal"))
         if self._tools:
             self.calls.take(message.get("tool_calls"))
-        content = _text(message.get("content"))
-        reasoning = _text(message.get("reasoning") or message.get("reasoning_content"))
+        content = _extract_text(message.get("content"))
+        reasoning = _extract_text(message.get("reasoning") or message.get("reasoning_content"))
         self._generated += (reasoning, content)
         allowed = content[: max(self._room, 0)]
         self._room -= len(content)
-        if self.overflowed:
+        if self.has_overflowed:
             self.finish_reason = "length"
         return self._show(self._filter.feed(allowed))
 
-    def rest(self) -> str:
+    def flush(self) -> str:
         return self._show(self._filter.finish())
 
     def verify(self) -> None:
@@ -95,15 +95,16 @@ class Answer:
         if not (self.shown or self.calls.written):
             raise ModelError(ErrorKind.EMPTY)
 
-    def usage(self) -> Usage:
-        read = _count(self._reported.get("prompt_tokens"))
-        written = _count(self._reported.get("completion_tokens"))
+    def count_usage(self) -> Usage:
+        read = _coerce_count(self._reported.get("prompt_tokens"))
+        written = _coerce_count(self._reported.get("completion_tokens"))
         if read:  # Gemini counts thinking in the total only.
-            written = max(written, _count(self._reported.get("total_tokens")) - read)
+            written = max(written, _coerce_count(self._reported.get("total_tokens")) - read)
         return Usage(
             read
             or sum(
-                estimate_tokens(_text(m["content"])) + _TOKENS_PER_MESSAGE for m in self._messages
+                estimate_tokens(_extract_text(m["content"])) + _TOKENS_PER_MESSAGE
+                for m in self._messages
             ),
             written or estimate_tokens("".join(self._generated) + self.calls.written),
         )
@@ -136,33 +137,35 @@ def find_object(text: str, schema: Mapping[str, Any]) -> dict[str, Any]:
         raise ModelError(
             ErrorKind.MALFORMED, "The model did not answer in the form that was asked for."
         )
-    known = _mapping(schema.get("properties")).keys()
+    known = _coerce_mapping(schema.get("properties")).keys()
     # Of equally good objects the last wins, as a model's examples come before its answer.
     found.sort(key=lambda value: len(known & value.keys()))
     return found[-1]
 
 
 def _fits(value: Mapping[str, Any], schema: Mapping[str, Any]) -> bool:
-    rules = _mapping(schema.get("properties"))
+    rules = _coerce_mapping(schema.get("properties"))
     if value and rules and rules.keys().isdisjoint(value):  # Weak models repeat the schema itself.
         return False
     return all(name in value for name in schema.get("required", ())) and all(
-        isinstance(value[name], _JSON_TYPES.get(str(_mapping(rule).get("type")), object))
+        isinstance(value[name], _JSON_TYPES.get(str(_coerce_mapping(rule).get("type")), object))
         for name, rule in rules.items()
         if name in value
     )
 
 
-def _mapping(value: object) -> Mapping[str, Any]:
+def _coerce_mapping(value: object) -> Mapping[str, Any]:
     return value if isinstance(value, Mapping) else {}
 
 
-def _count(value: object) -> int:
+def _coerce_count(value: object) -> int:
     return value if isinstance(value, int) and value > 0 else 0
 
 
-def _text(value: object) -> str:
+def _extract_text(value: object) -> str:
     if isinstance(value, list):  # Content in typed parts, of which only text is for showing.
-        parts = map(_mapping, value)
-        return "".join(_text(part.get("text")) for part in parts if part.get("type") == "text")
+        parts = map(_coerce_mapping, value)
+        return "".join(
+            _extract_text(part.get("text")) for part in parts if part.get("type") == "text"
+        )
     return value if isinstance(value, str) else ""

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from memory import meter
 from memory.model.answer import Answer, find_object
 from memory.model.errors import ErrorKind, ModelError, Rejection
-from memory.model.request import ChatMessage, Quirk, Request, remedy, well_formed
+from memory.model.request import ChatMessage, Quirk, Request, find_remedy, well_formed
 from memory.model.settings import ModelSettings
 from memory.model.tokens import Usage
 from memory.model.tools import Call, Tool
@@ -80,9 +80,9 @@ class Model:
         return "".join(self._ask(request, None)).strip()
 
     def transcribe(self, file_name: str, recording: bytes) -> str:
-        from memory.model.wire import transcription
+        from memory.model.wire import transcribe
 
-        return well_formed(transcription(self._client(), self.name, file_name, recording))
+        return well_formed(transcribe(self._get_client(), self.name, file_name, recording))
 
     def check(self) -> None:
         """Raise ModelError unless the model answers a tiny request."""
@@ -95,37 +95,39 @@ class Model:
     def _ask(self, request: Request, on_usage: OnUsage | None) -> Generator[str, None, None]:
         answers: list[Answer] = []
         try:
-            yield from self._attempts(request, answers)
+            yield from self._ask_with_retries(request, answers)
         finally:
-            spent = [answer.usage() for answer in answers if answer.begun]
+            spent = [answer.count_usage() for answer in answers if answer.begun]
             meter.count("tokens", "input", by=sum(usage.input_tokens for usage in spent))
             meter.count("tokens", "output", by=sum(usage.output_tokens for usage in spent))
             if on_usage and spent:
                 on_usage(Usage(*map(sum, zip(*spent, strict=True))))
 
-    def _attempts(self, request: Request, answers: list[Answer]) -> Generator[str, None, None]:
+    def _ask_with_retries(
+        self, request: Request, answers: list[Answer]
+    ) -> Generator[str, None, None]:
         settings, quirks, retries = self.settings, self._quirks, 0
-        client = self._client()
+        client = self._get_client()
         deadline = time.monotonic() + settings.timeout * _TIMEOUTS_PER_CALL
         while True:
-            body = request.body(settings, quirks)
+            body = request.build_body(settings, quirks)
             answer = Answer(body, settings.max_tokens)
             answers.append(answer)
             quirk, pause = None, None
             try:
                 yield from _read(client, body, answer, deadline)
-                for call in answer.calls.whole():
+                for call in answer.calls.finish():
                     request.on_call(call)
                 return
             except Rejection as rejection:
-                error, pause = rejection.complaint.error(), rejection.complaint.retry_after
-                quirk = remedy(rejection.complaint, body, quirks)
+                error, pause = rejection.complaint.make_error(), rejection.complaint.retry_after
+                quirk = find_remedy(rejection.complaint, body, quirks)
             except ModelError as failure:
                 error = failure
                 spent_on_thinking = (
                     error.kind == ErrorKind.EMPTY and answer.finish_reason == "length"
                 )
-                if spent_on_thinking and request.cap(settings, quirks) < settings.max_tokens:
+                if spent_on_thinking and request.get_cap(settings, quirks) < settings.max_tokens:
                     quirk = Quirk.FULL_CAP
             finally:
                 # Only a change that worked is kept, and only if it is general.
@@ -151,7 +153,7 @@ class Model:
             retries += 1
             time.sleep(pause)
 
-    def _client(self) -> "openai.OpenAI":
+    def _get_client(self) -> "openai.OpenAI":
         from memory.model.wire import connect
 
         connection = self._connection
@@ -171,11 +173,11 @@ def _read(
             for chunk in chunks:
                 if text := answer.take(chunk):
                     yield text
-                if answer.overflowed:
+                if answer.has_overflowed:
                     break
     except ModelError:
         if not answer.finish_reason:  # Otherwise only the token counts were lost.
             raise
-    if text := answer.rest():
+    if text := answer.flush():
         yield text
     answer.verify()

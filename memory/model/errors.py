@@ -91,7 +91,7 @@ class ModelError(Exception):
 
 
 @dataclass(repr=False)
-class Complaint:
+class ErrorResponse:
     """A server's account of an error. It is for matching only, and is never shown."""
 
     status: int
@@ -101,7 +101,7 @@ class Complaint:
     retry_after: float | None = None
 
     @classmethod
-    def read(cls, status: int, body: object, retry_after: float | None = None) -> "Complaint":
+    def read(cls, status: int, body: object, retry_after: float | None = None) -> "ErrorResponse":
         if isinstance(body, list) and body:  # Gemini
             body = body[0]
         if isinstance(body, Mapping) and body.get("error"):
@@ -116,7 +116,7 @@ class Complaint:
         param = str(fields.get("param") or "")
         return cls(status, labels.lower(), param.lower(), message[:4000].lower(), retry_after)
 
-    def error(self) -> ModelError:
+    def make_error(self) -> ModelError:
         status, words = self.status, f"{self.labels} {self.message}"
         if status == 402 or _QUOTA.search(self.labels):
             return ModelError(ErrorKind.QUOTA)
@@ -147,6 +147,6 @@ class Complaint:
 class Rejection(Exception):
     """Carries a complaint to the code that decides whether to ask again."""
 
-    def __init__(self, complaint: Complaint) -> None:
+    def __init__(self, complaint: ErrorResponse) -> None:
         super().__init__()
         self.complaint = complaint

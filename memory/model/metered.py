@@ -15,17 +15,17 @@ class Metered(Model):
         self._model, self._allow, self._count = model, allow, count
 
     def transcribe(self, file_name: str, recording: bytes) -> str:
-        """Services bill by the minute, so only the transcript's own tokens are counted."""
+        """Transcribe, counting only the transcript's own tokens: services bill by the minute."""
         self._allow()
         text = self._model.transcribe(file_name, recording)
         self._count(Usage(0, estimate_tokens(text)))
         return text
 
     def _ask(self, request: Request, on_usage: OnUsage | None) -> Generator[str, None, None]:
-        def counted(usage: Usage) -> None:
+        def count_usage(usage: Usage) -> None:
             self._count(usage)
             if on_usage:
                 on_usage(usage)
 
         self._allow()
-        yield from self._model._ask(request, counted)
+        yield from self._model._ask(request, count_usage)

@@ -9,7 +9,7 @@ from typing import Any, TypedDict
 from urllib.parse import urlsplit
 
 from memory.formats.secrets import redact
-from memory.model.errors import Complaint, ErrorKind
+from memory.model.errors import ErrorKind, ErrorResponse
 from memory.model.settings import CAP_FIELDS, ModelSettings
 from memory.model.tools import Call, Tool
 
@@ -50,23 +50,23 @@ class Request:
     on_call: Callable[[Call], object] = lambda _: None
     image: str = ""  # A data URL, shown with the last message.
 
-    def body(self, settings: ModelSettings, quirks: frozenset[Quirk]) -> dict[str, Any]:
+    def build_body(self, settings: ModelSettings, quirks: frozenset[Quirk]) -> dict[str, Any]:
         messages = [
             ChatMessage(role=message["role"], content=redact(well_formed(message["content"])))
             for message in self.messages
             if message["content"].strip()  # Gemini refuses the whole request over an empty one.
         ]
         if self.schema is not None:
-            messages = _asking_for_json(messages, self.schema)
+            messages = _add_json_instruction(messages, self.schema)
         if Quirk.PLAIN_TURNS in quirks:
-            messages = _plain_turns(messages)
+            messages = _flatten_roles(messages)
         body: dict[str, Any] = {"model": settings.name, "messages": messages}
         if self.image:
             words = {"type": "text", "text": messages[-1]["content"]}
             picture = {"type": "image_url", "image_url": {"url": self.image}}
             body["messages"] = [*messages[:-1], {"role": "user", "content": [words, picture]}]
         if not quirks & {Quirk.NO_CAP, Quirk.NO_ROOM_FOR_CAP}:
-            body[_cap_field(settings, quirks)] = self.cap(settings, quirks)
+            body[_choose_cap_field(settings, quirks)] = self.get_cap(settings, quirks)
         if settings.temperature is not None and Quirk.NO_TEMPERATURE not in quirks:
             body["temperature"] = settings.temperature
         if self.stream and Quirk.NO_STREAM not in quirks:
@@ -79,18 +79,20 @@ class Request:
         elif self.schema is not None and Quirk.NO_JSON_MODE not in quirks:
             body["response_format"] = {"type": "json_object"}
         if self.tools and not quirks & {Quirk.NO_TOOLS, Quirk.NO_TOOLS_THIS_TIME}:
-            body["tools"] = [tool.declaration() for tool in self.tools]
+            body["tools"] = [tool.build_declaration() for tool in self.tools]
         return body
 
-    def cap(self, settings: ModelSettings, quirks: frozenset[Quirk]) -> int:
+    def get_cap(self, settings: ModelSettings, quirks: frozenset[Quirk]) -> int:
         if self.max_tokens is None or Quirk.FULL_CAP in quirks:
             return settings.max_tokens
         return min(self.max_tokens, settings.max_tokens)
 
 
-def remedy(complaint: Complaint, body: Mapping[str, Any], quirks: frozenset[Quirk]) -> Quirk | None:
-    """The change to the body that may satisfy the server, if there is one left to try."""
-    quirk, kind = _remedy(complaint, body, quirks), complaint.error().kind
+def find_remedy(
+    complaint: ErrorResponse, body: Mapping[str, Any], quirks: frozenset[Quirk]
+) -> Quirk | None:
+    """Return the change to the body that may satisfy the server, if there is one left to try."""
+    quirk, kind = _find_parameter_remedy(complaint, body, quirks), complaint.make_error().kind
     if quirk or "tools" not in body or "content_" in complaint.labels:
         return quirk
     # llama.cpp objects with a 500, and OpenRouter with a 404.
@@ -103,10 +105,10 @@ def remedy(complaint: Complaint, body: Mapping[str, Any], quirks: frozenset[Quir
     return Quirk.NO_TOOLS_THIS_TIME if kind in {ErrorKind.REFUSED, ErrorKind.TOO_LONG} else None
 
 
-def _remedy(
-    complaint: Complaint, body: Mapping[str, Any], quirks: frozenset[Quirk]
+def _find_parameter_remedy(
+    complaint: ErrorResponse, body: Mapping[str, Any], quirks: frozenset[Quirk]
 ) -> Quirk | None:
-    kind = complaint.error().kind
+    kind = complaint.make_error().kind
     words = complaint.param if complaint.param in body else f"{complaint.param} {complaint.message}"
     names_cap = any(name in body and name in words for name in CAP_FIELDS)
     if kind == ErrorKind.TOO_LONG:
@@ -140,7 +142,7 @@ def well_formed(text: str) -> str:
     return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 
 
-def _cap_field(settings: ModelSettings, quirks: frozenset[Quirk]) -> str:
+def _choose_cap_field(settings: ModelSettings, quirks: frozenset[Quirk]) -> str:
     old, new = CAP_FIELDS
     host = urlsplit(settings.base_url).hostname or ""
     # OpenAI's reasoning models refuse the old name; Ollama silently ignores the new one.
@@ -151,7 +153,9 @@ def _cap_field(settings: ModelSettings, quirks: frozenset[Quirk]) -> str:
     return usual
 
 
-def _asking_for_json(messages: list[ChatMessage], schema: Mapping[str, Any]) -> list[ChatMessage]:
+def _add_json_instruction(
+    messages: list[ChatMessage], schema: Mapping[str, Any]
+) -> list[ChatMessage]:
     """Put the schema in the prompt too: some servers ignore it, or hide it from the model."""
     ask = f"Answer with only a JSON object that fits this JSON Schema: {json.dumps(dict(schema))}"
     if messages and messages[0]["role"] == "system":
@@ -159,8 +163,8 @@ def _asking_for_json(messages: list[ChatMessage], schema: Mapping[str, Any]) -> 
     return [ChatMessage(role="system", content=ask), *messages]
 
 
-def _plain_turns(messages: list[ChatMessage]) -> list[ChatMessage]:
-    """Only user and assistant, taking turns, as the strictest chat templates demand."""
+def _flatten_roles(messages: list[ChatMessage]) -> list[ChatMessage]:
+    """Reduce the roles to user and assistant in turn, as strict chat templates demand."""
     turns: list[ChatMessage] = []
     for message in messages:
         role = "assistant" if message["role"] == "assistant" else "user"

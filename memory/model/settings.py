@@ -33,53 +33,57 @@ class ModelSettings:
     def read(cls, get: Get) -> "ModelSettings | None":
         """Read the settings by name, or return None when no model is configured."""
 
-        def value(name: str) -> str:
+        def get_stripped(name: str) -> str:
             return get(name).strip()
 
-        name = value("ROSEMARY_MODEL")
-        given = [setting for setting in _SERVICE if value(setting)]
+        name = get_stripped("ROSEMARY_MODEL")
+        given = [setting for setting in _SERVICE if get_stripped(setting)]
         if not name and given:
-            raise _invalid(f"Set ROSEMARY_MODEL to the model's name, or unset {given[0]}.")
+            raise _make_error(f"Set ROSEMARY_MODEL to the model's name, or unset {given[0]}.")
         if not name:
             return None
         azure = "AZURE_OPENAI_ENDPOINT" in given
-        base_url, api_key = _azure(value, name) if azure else _compatible(value)
-        cap_field = value("ROSEMARY_MODEL_CAP_FIELD")
+        base_url, api_key = (
+            _read_azure(get_stripped, name) if azure else _read_compatible(get_stripped)
+        )
+        cap_field = get_stripped("ROSEMARY_MODEL_CAP_FIELD")
         if cap_field and cap_field not in CAP_FIELDS:
-            raise _invalid(f"Set ROSEMARY_MODEL_CAP_FIELD to {' or '.join(CAP_FIELDS)}.")
-        retries = _number(value, "ROSEMARY_MODEL_RETRIES", 0, 10)
+            raise _make_error(f"Set ROSEMARY_MODEL_CAP_FIELD to {' or '.join(CAP_FIELDS)}.")
+        retries = _read_number(get_stripped, "ROSEMARY_MODEL_RETRIES", 0, 10)
         return cls(
             name=name,
             base_url=base_url,
             api_key=api_key,
-            proxy=_url(value, "ROSEMARY_MODEL_PROXY"),
+            proxy=_read_url(get_stripped, "ROSEMARY_MODEL_PROXY"),
             azure=azure,
-            timeout=_number(value, "ROSEMARY_MODEL_TIMEOUT", 0.1, 3600.0) or cls.timeout,
+            timeout=_read_number(get_stripped, "ROSEMARY_MODEL_TIMEOUT", 0.1, 3600.0)
+            or cls.timeout,
             retries=cls.retries if retries is None else retries,
-            max_tokens=_number(value, "ROSEMARY_MODEL_MAX_TOKENS", 1, 200_000) or cls.max_tokens,
+            max_tokens=_read_number(get_stripped, "ROSEMARY_MODEL_MAX_TOKENS", 1, 200_000)
+            or cls.max_tokens,
             cap_field=cap_field,
-            temperature=_number(value, "ROSEMARY_MODEL_TEMPERATURE", 0.0, 2.0),
+            temperature=_read_number(get_stripped, "ROSEMARY_MODEL_TEMPERATURE", 0.0, 2.0),
         )
 
 
-def _compatible(get: Get) -> tuple[str, str]:
-    url, key = _url(get, "OPENAI_BASE_URL"), _key(get, "OPENAI_API_KEY")
+def _read_compatible(get: Get) -> tuple[str, str]:
+    url, key = _read_url(get, "OPENAI_BASE_URL"), _read_key(get, "OPENAI_API_KEY")
     if not url and get("AZURE_OPENAI_API_KEY"):
-        raise _invalid("Set AZURE_OPENAI_ENDPOINT, or unset AZURE_OPENAI_API_KEY.")
+        raise _make_error("Set AZURE_OPENAI_ENDPOINT, or unset AZURE_OPENAI_API_KEY.")
     if not url and not key:
-        raise _invalid("Set OPENAI_API_KEY for OpenAI, or OPENAI_BASE_URL for another service.")
+        raise _make_error("Set OPENAI_API_KEY for OpenAI, or OPENAI_BASE_URL for another service.")
     parts = urlsplit(url or OPENAI_URL)
     path = parts.path.rstrip("/").removesuffix("/chat/completions")
     return parts._replace(path=path).geturl(), key
 
 
-def _azure(get: Get, deployment: str) -> tuple[str, str]:
+def _read_azure(get: Get, deployment: str) -> tuple[str, str]:
     if get("OPENAI_BASE_URL"):
-        raise _invalid("Set only one of OPENAI_BASE_URL and AZURE_OPENAI_ENDPOINT.")
-    key = _key(get, "AZURE_OPENAI_API_KEY")
+        raise _make_error("Set only one of OPENAI_BASE_URL and AZURE_OPENAI_ENDPOINT.")
+    key = _read_key(get, "AZURE_OPENAI_API_KEY")
     if not key:
-        raise _invalid("Set AZURE_OPENAI_API_KEY, or unset AZURE_OPENAI_ENDPOINT.")
-    parts = urlsplit(_url(get, "AZURE_OPENAI_ENDPOINT"))
+        raise _make_error("Set AZURE_OPENAI_API_KEY, or unset AZURE_OPENAI_ENDPOINT.")
+    parts = urlsplit(_read_url(get, "AZURE_OPENAI_ENDPOINT"))
     # The portal shows the endpoint both bare and with a route after it.
     root = f"{parts.path}/".partition("/openai/")[0].rstrip("/")
     version = get("OPENAI_API_VERSION")
@@ -89,7 +93,7 @@ def _azure(get: Get, deployment: str) -> tuple[str, str]:
     return parts._replace(path=path, query=urlencode({"api-version": version})).geturl(), key
 
 
-def _url(get: Get, name: str) -> str:
+def _read_url(get: Get, name: str) -> str:
     url = get(name)
     try:
         parts = urlsplit(url)
@@ -97,18 +101,18 @@ def _url(get: Get, name: str) -> str:
     except ValueError:
         valid = False
     if url and not (valid and url.isprintable() and " " not in url):
-        raise _invalid(f"Set {name} to a full address that begins with http:// or https://.")
+        raise _make_error(f"Set {name} to a full address that begins with http:// or https://.")
     return url
 
 
-def _key(get: Get, name: str) -> str:
+def _read_key(get: Get, name: str) -> str:
     key = get(name)
     if not (key.isascii() and key.isprintable()):
-        raise _invalid(f"Set {name} again, as it holds a character that no key has.")
+        raise _make_error(f"Set {name} again, as it holds a character that no key has.")
     return key
 
 
-def _number(get: Get, name: str, low: Number, high: Number) -> Number | None:
+def _read_number(get: Get, name: str, low: Number, high: Number) -> Number | None:
     if not get(name):
         return None
     try:
@@ -117,8 +121,8 @@ def _number(get: Get, name: str, low: Number, high: Number) -> Number | None:
     except ValueError:
         pass
     noun = "whole number" if isinstance(low, int) else "number"
-    raise _invalid(f"Set {name} to a {noun} from {low:g} to {high:g}.")
+    raise _make_error(f"Set {name} to a {noun} from {low:g} to {high:g}.")
 
 
-def _invalid(sentence: str) -> ModelError:
+def _make_error(sentence: str) -> ModelError:
     return ModelError(ErrorKind.SETTINGS, sentence)

@@ -9,20 +9,20 @@ _TAG = re.compile("|".join(_TAGS))
 
 class ThinkingFilter:
     def __init__(self) -> None:
-        self._held = ""
+        self._buffer = ""
         self._closing_tag = ""
         self._first = ""
         self._backticks = 0
 
     def feed(self, piece: str) -> str:
         """Return the text that is now known to be part of the answer."""
-        text, visible, position = self._held + piece, "", 0
+        text, visible, position = self._buffer + piece, "", 0
         for match in _TAG.finditer(text):
             before, tag, position = text[position : match.start()], match[0], match.end()
             if self._closing_tag:
                 if tag == self._closing_tag:
                     self._closing_tag = ""
-            elif self._quoting(visible + before):
+            elif self._is_quoting(visible + before):
                 visible += before + tag
             elif tag.startswith("</"):
                 # Some chat templates open the block themselves, so only its end arrives.
@@ -32,18 +32,18 @@ class ThinkingFilter:
                 self._closing_tag = f"</{tag[1:]}"
         rest = text[position:]
         tail = rest[rest.rfind("<") :] if "<" in rest else ""
-        self._held = tail if any(tag.startswith(tail) for tag in _TAGS) else ""
+        self._buffer = tail if any(tag.startswith(tail) for tag in _TAGS) else ""
         if not self._closing_tag:
-            visible += rest.removesuffix(self._held)
+            visible += rest.removesuffix(self._buffer)
         return self._release(visible)
 
     def finish(self) -> str:
         """Return what was held back in case it began a tag."""
-        held, self._held = self._held, ""
-        return "" if self._closing_tag else self._release(held)
+        buffered, self._buffer = self._buffer, ""
+        return "" if self._closing_tag else self._release(buffered)
 
-    def _quoting(self, unreleased: str) -> bool:
-        """Inside code or JSON, a tag is something that the answer is about."""
+    def _is_quoting(self, unreleased: str) -> bool:
+        """Return whether we are in code or JSON, where a tag is part of the answer."""
         first = self._first or unreleased.lstrip()[:1]
         return first == "{" or (self._backticks + unreleased.count("`")) % 2 == 1
 

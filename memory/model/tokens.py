@@ -23,7 +23,7 @@ def estimate_tokens(text: str) -> int:
 
 
 def clip(text: str, tokens: int) -> str:
-    """The start of the text, marked if that isn't all of it."""
+    """Return the start of the text, marked if that isn't all of it."""
     kept = text[: max(tokens, 0) * 6]
     while kept and (size := estimate_tokens(kept)) > tokens:
         kept = kept[: min(len(kept) * tokens // size, len(kept) - 1)]

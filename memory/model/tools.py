@@ -17,7 +17,7 @@ class Tool:
     purpose: str
     arguments: Mapping[str, str]  # Each is required text. The value says what it is for.
 
-    def declaration(self) -> dict[str, Any]:
+    def build_declaration(self) -> dict[str, Any]:
         properties = {
             name: {"type": "string"} | ({"description": about} if about else {})
             for name, about in self.arguments.items()
@@ -35,7 +35,7 @@ class Call:
     arguments: Mapping[str, str]
 
 
-class Calls:
+class CallBuffer:
     def __init__(self) -> None:
         self._pieces: list[list[str]] = []  # A name, and its arguments so far.
         self._by_index: dict[str, list[str]] = {}
@@ -48,7 +48,7 @@ class Calls:
             index, name = str(delta.get("index")), function.get("name")
             call = self._by_index.get(index)
             # Gemini gives every call the same index, and others repeat the name in each piece.
-            if call is None or (name and _parsed(call[1]) is not None):
+            if call is None or (name and _parse_arguments(call[1]) is not None):
                 call = self._by_index[index] = [str(name or ""), ""]
                 self._pieces.append(call)
             more = function.get("arguments") or ""
@@ -58,14 +58,20 @@ class Calls:
     def written(self) -> str:
         return "".join(name + arguments for name, arguments in self._pieces)
 
-    def whole(self) -> list[Call]:
+    def finish(self) -> list[Call]:
         return [
-            Call(name, {key: _text(value) for key, value in (_parsed(arguments) or {}).items()})
+            Call(
+                name,
+                {
+                    key: _coerce_text(value)
+                    for key, value in (_parse_arguments(arguments) or {}).items()
+                },
+            )
             for name, arguments in self._pieces[:MAX_CALLS]
         ]
 
 
-def _parsed(arguments: str) -> dict[str, Any] | None:
+def _parse_arguments(arguments: str) -> dict[str, Any] | None:
     try:
         value = json.loads(arguments, strict=False)
     except (ValueError, RecursionError):
@@ -73,6 +79,6 @@ def _parsed(arguments: str) -> dict[str, Any] | None:
     return value if isinstance(value, dict) else None
 
 
-def _text(value: object) -> str:
+def _coerce_text(value: object) -> str:
     text = "\n".join(map(str, value)) if isinstance(value, list) else str(value or "")
     return make_well_formed(text).strip()

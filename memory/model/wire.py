@@ -10,7 +10,7 @@ from urllib.parse import parse_qsl, unquote, urlsplit
 import httpx2
 import openai
 
-from memory.model.errors import Complaint, ErrorKind, ModelError, Rejection
+from memory.model.errors import ErrorKind, ErrorResponse, ModelError, Rejection
 from memory.model.settings import ModelSettings
 
 _CONNECT_SECONDS = 10.0
@@ -72,15 +72,15 @@ def exchange(
     try:
         # As extra fields, since the SDK would spend milliseconds on walking the messages' types.
         with create(model=body["model"], messages=(), extra_body=body) as response:
-            yield from _values(_lines(response.iter_bytes(), deadline))
+            yield from _parse_values(_split_lines(response.iter_bytes(), deadline))
         return
     except _FAILURES as error:
-        failure = _failure(error)
+        failure = _translate_error(error)
     # Raised out here, so that no traceback carries the SDK's error and the server's words in it.
     raise failure
 
 
-def transcription(client: openai.OpenAI, model: str, file_name: str, recording: bytes) -> str:
+def transcribe(client: openai.OpenAI, model: str, file_name: str, recording: bytes) -> str:
     try:
         create = client.audio.transcriptions.with_raw_response.create
         answer = _parse(create(model=model, file=(file_name, recording)).content)
@@ -88,14 +88,14 @@ def transcription(client: openai.OpenAI, model: str, file_name: str, recording: 
             return text
         failure: Exception = ModelError(ErrorKind.MALFORMED)
     except _FAILURES as error:
-        failure = _failure(error)
-    raise failure.complaint.error() if isinstance(failure, Rejection) else failure
+        failure = _translate_error(error)
+    raise failure.complaint.make_error() if isinstance(failure, Rejection) else failure
 
 
-def _failure(error: Exception) -> Exception:
+def _translate_error(error: Exception) -> Exception:
     if isinstance(error, openai.APIStatusError):
-        wait = _retry_after(error.response.headers)
-        return Rejection(Complaint.read(error.status_code, error.body, wait))
+        wait = _read_retry_after(error.response.headers)
+        return Rejection(ErrorResponse.read(error.status_code, error.body, wait))
     if isinstance(error, openai.APITimeoutError | httpx2.TimeoutException):
         connecting = isinstance(error.__cause__, httpx2.ConnectTimeout)
         return ModelError(ErrorKind.UNREACHABLE if connecting else ErrorKind.TIMEOUT)
@@ -104,7 +104,7 @@ def _failure(error: Exception) -> Exception:
     return ModelError(ErrorKind.UNREACHABLE, "The connection to the model service broke.")
 
 
-def _lines(blocks: Iterable[bytes], deadline: float) -> Iterator[bytes]:
+def _split_lines(blocks: Iterable[bytes], deadline: float) -> Iterator[bytes]:
     """Split here, not in the SDK, whose reader hides keep-alive comments from any deadline."""
     pending, size = bytearray(), 0
     for block in blocks:
@@ -123,7 +123,7 @@ def _lines(blocks: Iterable[bytes], deadline: float) -> Iterator[bytes]:
     yield bytes(pending)
 
 
-def _values(lines: Iterator[bytes]) -> Iterator[object]:
+def _parse_values(lines: Iterator[bytes]) -> Iterator[object]:
     """Read events or one document, whichever came: servers don't always send what was asked."""
     first = next((line for line in lines if line.strip()), b"").removeprefix(b"\xef\xbb\xbf")
     if not first.startswith((b"data:", b"event:", b"id:", b"retry:", b":")):
@@ -150,7 +150,7 @@ def _parse(raw: bytes) -> object:
         return None
 
 
-def _retry_after(headers: httpx2.Headers) -> float | None:
+def _read_retry_after(headers: httpx2.Headers) -> float | None:
     for name, unit in (("retry-after-ms", 0.001), ("retry-after", 1.0)):
         try:
             return max(0.0, float(headers.get(name, "")) * unit)

@@ -5,23 +5,23 @@ from collections.abc import Collection
 import numpy as np
 
 from memory.formats.items import ROLES, Item
-from memory.formats.kinds import Role
 from memory.formats.layout import Space
 from memory.index.catalog import Catalog
+from memory.kinds import Role
 from memory.search import filters
 from memory.search.query import MAX_QUERY_CHARS, Query, keywords
 
 
 def said(catalog: Catalog, spaces: Collection[Space], query: Query) -> list[Item]:
-    """The latest that people said or wrote with all of the query's words, oldest first."""
+    """Return the latest that people said or wrote with all of the query's words, oldest first."""
     found: list[Item] = []
-    with catalog.indexes_of(spaces) as indexes:
+    with catalog.open_indexes(spaces) as indexes:
         for index in indexes:
             table = index.table
             columns = table.rows
-            allowed = table.readable(spaces)[columns["audience"]] & (columns["digest"] != 0)
+            allowed = table.flag_readable(spaces)[columns["audience"]] & (columns["digest"] != 0)
             allowed &= columns["role"] == ROLES.index(Role.USER)
-            rows = np.flatnonzero(filters.passing(table, query, allowed))
+            rows = np.flatnonzero(filters.apply(table, query, allowed))
             for term in keywords(query.text[:MAX_QUERY_CHARS]):
                 rows = np.intersect1d(rows, table.postings.find(term)[0])
             in_order = rows[np.argsort(columns["at"][rows], kind="stable")]

@@ -11,10 +11,10 @@ from memory.index.terms import fold, words
 from memory.search.query import Query
 
 
-def passing(table: Table, query: Query, allowed: NDArray[np.bool_]) -> NDArray[np.bool_]:
-    """Those of the allowed rows that the query's filters let through."""
+def apply(table: Table, query: Query, allowed: NDArray[np.bool_]) -> NDArray[np.bool_]:
+    """Return those of the allowed rows that the query's filters let through."""
 
-    def seconds(at: datetime) -> float:
+    def make_timestamp(at: datetime) -> float:
         return (at if at.tzinfo else at.replace(tzinfo=query.timezone)).timestamp()
 
     rows, wanted = table.rows, allowed
@@ -28,9 +28,9 @@ def passing(table: Table, query: Query, allowed: NDArray[np.bool_]) -> NDArray[n
         inside = [name.partition(" ")[0] in paths for name in table.audiences.names]
         wanted = wanted & np.array(inside).take(rows["audience"])
     if query.since:
-        wanted = wanted & (rows["at"] >= seconds(query.since)) & (rows["at"] != 0)
+        wanted = wanted & (rows["at"] >= make_timestamp(query.since)) & (rows["at"] != 0)
     if query.until:
-        wanted = wanted & (rows["at"] < seconds(query.until)) & (rows["at"] != 0)
+        wanted = wanted & (rows["at"] < make_timestamp(query.until)) & (rows["at"] != 0)
     return wanted
 
 

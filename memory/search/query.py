@@ -6,7 +6,7 @@ from datetime import UTC, datetime, tzinfo
 
 from memory.formats.items import Item
 from memory.formats.layout import Space
-from memory.index.terms import terms, terms_of_word, words
+from memory.index.terms import get_word_terms, terms, words
 
 MAX_QUERY_CHARS = 2000
 
@@ -43,6 +43,6 @@ class Hit:
 
 
 def keywords(text: str) -> list[bytes]:
-    """The terms to look up: all but stop words, unless there is nothing else, as in "The Who"."""
-    found = dict.fromkeys(term for word in words(text) for term in terms_of_word(word))
+    """Return the terms to look up, less stop words unless that is all, as in "The Who"."""
+    found = dict.fromkeys(term for word in words(text) for term in get_word_terms(word))
     return [term for term in found if term not in STOP_WORDS] or list(found)

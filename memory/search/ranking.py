@@ -10,11 +10,11 @@ import numpy as np
 from memory import meter
 from memory.errors import InvalidInput
 from memory.formats.contents import KINDS
-from memory.formats.kinds import ItemKind
 from memory.formats.layout import Space
 from memory.index import traits
 from memory.index.catalog import Catalog
 from memory.index.tenant import Index
+from memory.kinds import ItemKind
 from memory.search import strength
 from memory.search.parsing import question as questions
 from memory.search.parsing.question import Question
@@ -33,7 +33,7 @@ FADING = 1.5  # Less than a fact's start, so that a faded one still ranks with i
 EXACT_CODE, _CODE = 2.0, re.compile(rb"[a-z]+\d{2}[a-z\d]*")
 
 
-class Weighed(NamedTuple):
+class ScoringInput(NamedTuple):
     """The candidates of a search, just before they are scored."""
 
     question: Question
@@ -52,36 +52,44 @@ def search(
     query: Query,
     networks: network.Networks | None = None,
 ) -> list[Hit]:
-    """The best items in `spaces`. A reply that drew on any other space is never among them."""
+    """Return the best items in `spaces`.
+
+    A reply that drew on any other space is never among them.
+    """
     if not set(query.kinds) <= set(KINDS):
         raise InvalidInput(f"The kinds are: {', '.join(KINDS)}.")
     hits: list[Hit | None] = []
     for _ in range(3):  # Reading a result's file can reveal a hand edit.
-        with weighing(catalog, spaces, query) as weighed:
-            hits = _hits(weighed, networks or network.shipped(), query) if weighed else []
+        with weighing(catalog, spaces, query) as prepared:
+            hits = _rank_hits(prepared, networks or network.shipped(), query) if prepared else []
         if all(hits):
             break
     return [hit for hit in hits if hit]
 
 
 @contextmanager
-def weighing(catalog: Catalog, spaces: Collection[Space], query: Query) -> Iterator[Weighed | None]:
-    """Holds the indexes' locks, except while the question is embedded."""
+def weighing(
+    catalog: Catalog, spaces: Collection[Space], query: Query
+) -> Iterator[ScoringInput | None]:
+    """Yield the candidates and their signals.
+
+    The indexes stay locked, except while the question is embedded.
+    """
     if not query.text.strip() or query.limit < 1:
         yield None
         return
-    with catalog.indexes_of(spaces) as indexes:
-        scopes = _scopes(indexes, spaces, ())
+    with catalog.open_indexes(spaces) as indexes:
+        scopes = _build_scopes(indexes, spaces, ())
         question = questions.read(query, scopes)
     vectors = None
     if catalog.embedder and scopes:
         vectors = catalog.embedder.embed_query(question.text, list(question.terms.values()))
-    with catalog.indexes_of(spaces) as indexes:
-        scopes = _scopes(indexes, spaces, scopes)
-        yield _weigh(query, question, scopes, vectors) if scopes else None
+    with catalog.open_indexes(spaces) as indexes:
+        scopes = _build_scopes(indexes, spaces, scopes)
+        yield _compute_signals(query, question, scopes, vectors) if scopes else None
 
 
-def _scopes(
+def _build_scopes(
     indexes: Sequence[Index], spaces: Collection[Space], earlier: Sequence[Scope]
 ) -> list[Scope]:
     current = {scope.index: scope for scope in earlier if scope.is_current()}
@@ -89,40 +97,42 @@ def _scopes(
     return [scope for scope in scopes if scope.count]
 
 
-def _weigh(
+def _compute_signals(
     query: Query, question: Question, scopes: list[Scope], vectors: Floats | None
-) -> Weighed | None:
+) -> ScoringInput | None:
     keywords = Keywords(question, scopes)
-    meaning = Meaning.at_hand(vectors, keywords)
+    meaning = Meaning.create(vectors, keywords)
     if (found := candidates.gather(query, question, scopes, keywords, meaning)) is None:
         return None
-    names, values = signals.of(question, found, keywords, meaning)
+    names, values = signals.compute(question, found, keywords, meaning)
     if not meaning:
         name = "keywords"
     elif np.isnan(found.wording).all():
         name = "meaning"
     else:
         name = "wording"
-    return Weighed(question, scopes, keywords, found, name, names, values)
+    return ScoringInput(question, scopes, keywords, found, name, names, values)
 
 
-def _hits(weighed: Weighed, networks: network.Networks, query: Query) -> list[Hit | None]:
-    question, found = weighed.question, weighed.found
-    scores = networks[weighed.network].score(weighed.values) + _STARTS[found.kind]
+def _rank_hits(
+    prepared: ScoringInput, networks: network.Networks, query: Query
+) -> list[Hit | None]:
+    question, found = prepared.question, prepared.found
+    scores = networks[prepared.network].score(prepared.values) + _STARTS[found.kind]
     scores -= (found.traits[signals.OWN] & traits.OUTDATED > 0) * np.float32(
         STARTS[ItemKind.FACT] + 1
     )
     codes = [at for at, term in enumerate(question.terms) if _CODE.fullmatch(term)]
     scores += np.float32(EXACT_CODE) * (found.keywords[codes, signals.OWN] > 0).any(axis=0)
-    _fade(weighed, scores, query)
+    _fade(prepared, scores, query)
     # Ties go to the newer item, and never by row: the same files must give the same results.
     best = np.lexsort((found.key, -found.at[signals.OWN], -scores.round(4)))[: query.limit]
-    items = [weighed.scopes[found.scope[at]].index.item(found.row[at]) for at in best]
+    items = [prepared.scopes[found.scope[at]].index.read_item(found.row[at]) for at in best]
     described = zip(
         items,
         (1 / (1 + np.exp(-scores[best] / 4))).tolist(),
-        relevance.relevant(question, found, weighed.keywords, best).tolist(),
-        relevance.reasons(question, found, best),
+        relevance.judge(question, found, prepared.keywords, best).tolist(),
+        relevance.explain(question, found, best),
         strict=True,
     )
     return [
@@ -131,9 +141,12 @@ def _hits(weighed: Weighed, networks: network.Networks, query: Query) -> list[Hi
     ]
 
 
-def _fade(weighed: Weighed, scores: Floats, query: Query) -> None:
-    """It takes a fact's file to tell, so only those that may be among the results are read."""
-    found = weighed.found
+def _fade(prepared: ScoringInput, scores: Floats, query: Query) -> None:
+    """Lower the scores of facts that have faded.
+
+    It takes a fact's file to tell, so only those that may be among the results are read.
+    """
+    found = prepared.found
     facts = found.kind == KINDS.index(ItemKind.FACT)
     if not facts.any():
         return
@@ -141,6 +154,6 @@ def _fade(weighed: Weighed, scores: Floats, query: Query) -> None:
     if now and not now.tzinfo:
         now = now.replace(tzinfo=query.timezone)
     for at in np.flatnonzero(facts & (scores >= np.sort(scores)[-query.limit :][0] - FADING)):
-        scope = weighed.scopes[found.scope[at]]
-        if (fact := scope.index.item(found.row[at])) and scope.is_current():
-            scores[at] -= FADING * strength.standing(scope.table, fact, now, scope.allowed).faded
+        scope = prepared.scopes[found.scope[at]]
+        if (fact := scope.index.read_item(found.row[at])) and scope.is_current():
+            scores[at] -= FADING * strength.measure(scope.table, fact, now, scope.allowed).faded

@@ -8,10 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from memory.formats.items import ROLES
-from memory.formats.kinds import Role
 from memory.formats.layout import Space
 from memory.index.table import Table
 from memory.index.tenant import Index
+from memory.kinds import Role
 
 Rows = NDArray[np.intp]
 Floats = NDArray[np.float32]
@@ -25,7 +25,7 @@ class _View:
     """What doesn't depend on the question, and so serves until the table changes."""
 
     def __init__(self, table: Table, readable: Flags) -> None:
-        self.of = (table.changes, readable.tobytes())
+        self.key = (table.changes, readable.tobytes())
         self._rows, audience = table.rows, table.rows["audience"]
         live = audience != 0 if readable[1:].all() else readable.take(audience)
         self.allowed: Flags = live & (table.rows["digest"] != 0)
@@ -45,7 +45,7 @@ class _View:
 
     @cached_property
     def lengths(self) -> tuple[int, int, int, int]:
-        """In the sample: people's rows and their terms, then the assistant's and theirs."""
+        """In the sample: people's rows and their terms, then the same for the assistant."""
         lengths = self._rows["length"][self.sample]
         bot = self._rows["role"][self.sample] == ASSISTANT
         people, bots = lengths[~bot].tolist(), lengths[bot].tolist()
@@ -65,9 +65,9 @@ class Scope:
 
     def __init__(self, index: Index, spaces: Collection[Space]) -> None:
         self.index, self.table, self.rows = index, index.table, index.table.rows
-        readable = self.table.readable(spaces)
+        readable = self.table.flag_readable(spaces)
         view = _views.get(self.table)
-        if view is None or view.of != (self.table.changes, readable.tobytes()):
+        if view is None or view.key != (self.table.changes, readable.tobytes()):
             view = _views[self.table] = _View(self.table, readable)
         self.view, self.allowed, self.count = view, view.allowed, view.count
         self._whole = self.count == self.rows.count
@@ -77,26 +77,26 @@ class Scope:
         return self.index.table is self.table and self.table.changes == self._changes
 
     def find(self, term: bytes) -> tuple[Rows, Floats]:
-        """The rows with the term, ascending, and its count in each."""
+        """Return the rows with the term, ascending, and its count in each."""
         rows, counts = self.table.postings.find(term)
         if self._whole:
             return rows, counts
         kept = self.allowed[rows]
         return rows[kept], counts[kept]
 
-    def beside(self, rows: Rows, link: str) -> Rows:
-        """The next readable row "before" or "after" each in its session, or -1."""
+    def find_adjacent(self, rows: Rows, link: str) -> Rows:
+        """Return the next readable row "before" or "after" each in its session, or -1."""
         links = self.rows[link]
         found: Rows = links[rows] | (rows >> 63)  # -1 stays -1.
         while not self._whole and (hidden := (found >= 0) & ~self.allowed[found]).any():
             found[hidden] = links[found[hidden]]
         return found
 
-    def around(self, rows: Rows, reach: int) -> Rows:
-        """Offsets by rows: from `reach` rows before each to as many after it."""
+    def find_window(self, rows: Rows, reach: int) -> Rows:
+        """Return, as offsets by rows, the `reach` rows before and after each row."""
         window = np.empty((2 * reach + 1, len(rows)), np.intp)
         window[reach] = rows
         for step in range(1, reach + 1):
-            window[reach - step] = self.beside(window[reach - step + 1], "before")
-            window[reach + step] = self.beside(window[reach + step - 1], "after")
+            window[reach - step] = self.find_adjacent(window[reach - step + 1], "before")
+            window[reach + step] = self.find_adjacent(window[reach + step - 1], "after")
         return window

@@ -23,15 +23,15 @@ class Piece(NamedTuple):
 
 
 def snippet(text: str, query: str, width: int = WIDTH) -> list[Piece]:
-    """About `width` characters on one line, from where the most of the query's words are."""
+    """Return about `width` characters on one line, where the query's words are densest."""
     text = " ".join(text[:SCANNED_CHARS].split())
     wanted = set(keywords(query[:MAX_QUERY_CHARS]))
     matches = [
         (*word.span(), found)
         for word in _WORD.finditer(text)
-        if (found := wanted.intersection(_terms(word)))
+        if (found := wanted.intersection(_extract_terms(word)))
     ]
-    start, end = _window(text, matches, width)
+    start, end = _choose_window(text, matches, width)
     pieces = []
     position = start
     for first, last, _ in matches:
@@ -41,24 +41,29 @@ def snippet(text: str, query: str, width: int = WIDTH) -> list[Piece]:
             pieces.append(Piece(text[first:position], True))
     lead = ELLIPSIS if start > 0 else ""
     trail = ELLIPSIS if end < len(text) else ""
-    return _joined([Piece(lead, False), *pieces, Piece(text[position:end] + trail, False)])
+    return _join([Piece(lead, False), *pieces, Piece(text[position:end] + trail, False)])
 
 
-def _terms(word: re.Match[str]) -> list[bytes]:
-    """One Thai letter says nothing, so it counts only in a pair. It keeps its marks."""
+def _extract_terms(word: re.Match[str]) -> list[bytes]:
+    """Return a word's terms.
+
+    One Thai letter says nothing, so it counts only in a pair. It keeps its marks.
+    """
     if not word["letter"]:
         return terms(word[0])
     around = word.string[max(word.start() - 1, 0) : word.end() + 1]
     return [term for term in terms(around) if len(term.decode(errors="ignore")) == 2]
 
 
-def _window(text: str, matches: list[tuple[int, int, set[bytes]]], width: int) -> tuple[int, int]:
-    def variety(at: int) -> int:
+def _choose_window(
+    text: str, matches: list[tuple[int, int, set[bytes]]], width: int
+) -> tuple[int, int]:
+    def count_distinct_terms(at: int) -> int:
         near = (found for _, last, found in matches[at : at + 40] if last <= matches[at][0] + room)
         return len(set().union(*near))
 
     room = width * 3 // 4
-    anchor = matches[max(range(len(matches)), key=variety)][0] if matches else 0
+    anchor = matches[max(range(len(matches)), key=count_distinct_terms)][0] if matches else 0
     start = max(min(anchor - (width - room), len(text) - width), 0)
     end = min(start + width, len(text))
     if start and (space := text.find(" ", start - 1, min(anchor, start + 20))) >= 0:
@@ -68,7 +73,7 @@ def _window(text: str, matches: list[tuple[int, int, set[bytes]]], width: int) -
     return start, end
 
 
-def _joined(pieces: list[Piece]) -> list[Piece]:
+def _join(pieces: list[Piece]) -> list[Piece]:
     joined: list[Piece] = []
     for piece in pieces:
         if joined and joined[-1].marked == piece.marked:

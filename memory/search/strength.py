@@ -8,9 +8,9 @@ from datetime import UTC, datetime
 from enum import StrEnum
 
 from memory.formats.items import Item, read_time
-from memory.formats.kinds import ItemKind
 from memory.index.catalog import Catalog
-from memory.index.table import Table, source_term
+from memory.index.table import Table, make_source_term
+from memory.kinds import ItemKind
 from memory.search.scope import ASSISTANT, Flags
 
 HALF_LIFE_DAYS = 60
@@ -25,7 +25,7 @@ class Tier(StrEnum):
 
 
 @dataclass(frozen=True)
-class Standing:
+class FactStrength:
     importance: int  # 1 to 5
     tier: Tier
     strength: float  # 0 to 1
@@ -41,17 +41,17 @@ def importance(item: Item) -> int:
 
 def standings(
     catalog: Catalog, items: Sequence[Item], now: datetime | None = None
-) -> list[Standing]:
-    with catalog.indexes_of({item.space for item in items}) as indexes:
+) -> list[FactStrength]:
+    with catalog.open_indexes({item.space for item in items}) as indexes:
         tables = {index.tenant: index.table for index in indexes}
-        return [standing(tables[item.space.tenant], item, now) for item in items]
+        return [measure(tables[item.space.tenant], item, now) for item in items]
 
 
-def standing(
+def measure(
     table: Table, item: Item, now: datetime | None = None, among: Flags | None = None
-) -> Standing:
-    """With `among`, only uses by those rows count."""
-    rows = table.postings.find(source_term(item.id))[0]
+) -> FactStrength:
+    """Work out the item's strength and tier. With `among`, only uses by those rows count."""
+    rows = table.postings.find(make_source_term(item.id))[0]
     rows = rows[table.rows["audience"][rows] > 0 if among is None else among[rows]]
     used = table.rows["at"][rows[table.rows["role"][rows] == ASSISTANT]]
     weight, confirmations = importance(item), len(item.confirmed_by)
@@ -61,14 +61,14 @@ def standing(
     touches = len(used) + confirmations
     strength = 1.0 if pinned else 1 - (1 - weight / 6) / (1 + math.log1p(touches))
     left = 1.0
-    touched = [] if lasting else [*used.tolist(), *_times(item)]
+    touched = [] if lasting else [*used.tolist(), *_list_times(item)]
     if touched:
         days = max((now or datetime.now(UTC)).timestamp() - max(touched), 0) // 86400
         left = 0.5 ** (days / (HALF_LIFE_DAYS * (1 + touches)))
-    return Standing(weight, Tier.LONG if lasting else Tier.MEDIUM, strength * left, 1 - left)
+    return FactStrength(weight, Tier.LONG if lasting else Tier.MEDIUM, strength * left, 1 - left)
 
 
-def _times(item: Item) -> list[float]:
+def _list_times(item: Item) -> list[float]:
     times = [item.at.timestamp()] if item.at else []
     for detail in ("confirmed_at", "corrected"):
         with suppress(KeyError, ValueError, TypeError):

@@ -6,9 +6,9 @@ import numpy as np
 
 from memory.formats import contents, layout
 from memory.formats.items import Item
-from memory.formats.kinds import ItemKind
 from memory.formats.layout import Location, Space
 from memory.index.catalog import Catalog
+from memory.kinds import ItemKind
 from memory.storage.lru import ByteCache
 
 # Facts are wanted for every prompt. An entry is used only for the very text it came from.
@@ -16,25 +16,27 @@ _parsed: ByteCache[tuple[str, list[Item]]] = ByteCache(16 * 2**20, lambda kept: 
 
 
 def append(
-    catalog: Catalog, key: str, item: Item, same: Callable[[Item], bool] = lambda _: False
+    catalog: Catalog, key: str, item: Item, is_same: Callable[[Item], bool] = lambda _: False
 ) -> Item:
-    """Add the item to a file, unless one there is the `same`. Returns whichever is stored."""
-    where = layout.located(key)
+    """Add the item to a file, unless one there is the `is_same`. Return whichever is stored."""
+    where = layout.require_location(key)
 
-    def existing(text: str) -> Item | None:
-        return next((old for old in _items(where, text) if old.id == item.id or same(old)), None)
+    def find_existing(text: str) -> Item | None:
+        return next(
+            (old for old in _parse_items(where, text) if old.id == item.id or is_same(old)), None
+        )
 
-    def added(text: str) -> str:
-        if existing(text):
+    def add(text: str) -> str:
+        if find_existing(text):
             return text
         title = key.rpartition("/")[2].removesuffix(".md").replace("_", " ").capitalize()
-        return (contents.closed(where, text) or f"# {title}\n\n") + contents.write(item)
+        return (contents.terminate(where, text) or f"# {title}\n\n") + contents.write(item)
 
-    return existing(catalog.files.update(key, added).text) or item
+    return find_existing(catalog.files.update(key, add).text) or item
 
 
 def of_kind(catalog: Catalog, space: Space, kind: ItemKind) -> list[Item]:
-    """In the order of their files and lines."""
+    """Return the space's items of one kind, in the order of their files and lines."""
     with catalog.index(space) as index:
         table = index.table
         numbers = table.rows["file"][table.rows.where("kind", contents.KINDS.index(kind))]
@@ -44,12 +46,12 @@ def of_kind(catalog: Catalog, space: Space, kind: ItemKind) -> list[Item]:
         item
         for where in places
         if where
-        for item in _items(where, catalog.files.read(where.key).text)
+        for item in _parse_items(where, catalog.files.read(where.key).text)
         if not item.drew_on
     ]
 
 
-def _items(where: Location, text: str) -> list[Item]:
+def _parse_items(where: Location, text: str) -> list[Item]:
     kept = _parsed.get(where.key, lambda kept: kept[0] == text)
     if kept is None:
         kept = (text, [span.item for span in contents.read(where, text)])

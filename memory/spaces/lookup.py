@@ -9,12 +9,12 @@ from numpy.typing import NDArray
 
 from memory.formats.contents import KINDS
 from memory.formats.items import Citation, Item
-from memory.formats.kinds import ItemKind
 from memory.formats.layout import Space
 from memory.index.catalog import Catalog
 from memory.index.rows import hashed
 from memory.index.table import Table
 from memory.index.tenant import Index
+from memory.kinds import ItemKind
 
 
 @dataclass(frozen=True)
@@ -25,11 +25,11 @@ class Stats:
 
 
 def by_id(catalog: Catalog, readable: Collection[Space], id: str) -> Item | None:
-    return next(iter(_with_id(catalog, readable, id)), None)
+    return next(iter(_list_by_id(catalog, readable, id)), None)
 
 
 def by_source(catalog: Catalog, space: Space, source_id: str) -> Item | None:
-    """The message with this id from its platform, in whichever session."""
+    """Return the message with this id from its platform, in whichever session."""
     with catalog.index(space) as index:
         found = index.items(index.table.rows.where("origin", hashed(source_id)))
     return next(
@@ -38,28 +38,28 @@ def by_source(catalog: Catalog, space: Space, source_id: str) -> Item | None:
 
 
 def cited(catalog: Catalog, readable: Collection[Space], sources: Iterable[Citation]) -> list[Item]:
-    """Those of the sources that still exist and may be read."""
+    """Return those of the sources that still exist and may be read."""
     wanted = [source for source in sources if source.space in readable]
     found = {item.citation: item for item in stored(catalog, wanted)}
     return [found[c] for c in wanted if c in found and found[c].audience <= set(readable)]
 
 
 def stored(catalog: Catalog, citations: Iterable[Citation]) -> list[Item]:
-    """The items as they are now. What a reply drew on is not checked: show none of it."""
+    """Return the items as they are now. What a reply drew on is not checked: show none of it."""
     found: list[Item] = []
-    for space, ids in _by_space(citations):
+    for space, ids in _group_by_space(citations):
         with catalog.index(space) as index:
-            found += index.items(_rows(index, space, ids))
+            found += index.items(_find_rows(index, space, ids))
     return found
 
 
-def files_of(catalog: Catalog, citations: Iterable[Citation]) -> list[tuple[Citation, str]]:
-    """Where each of the items that exist is kept, from the index alone."""
+def locate_files(catalog: Catalog, citations: Iterable[Citation]) -> list[tuple[Citation, str]]:
+    """Return where each of the items that exist is kept, from the index alone."""
     found = []
-    for space, ids in _by_space(citations):
+    for space, ids in _group_by_space(citations):
         with catalog.index(space) as index:
             rows = index.table.rows
-            for row in _rows(index, space, ids):
+            for row in _find_rows(index, space, ids):
                 id = ids[int(rows["key"][row])]
                 found.append((Citation(space, id), index.table.files[rows["file"][row]]))
     return found
@@ -67,16 +67,16 @@ def files_of(catalog: Catalog, citations: Iterable[Citation]) -> list[tuple[Cita
 
 def of_kind(catalog: Catalog, spaces: Collection[Space], kind: ItemKind) -> list[Item]:
     found: list[Item] = []
-    with catalog.indexes_of(spaces) as indexes:
+    with catalog.open_indexes(spaces) as indexes:
         for index in indexes:
             rows = index.table.rows.where("kind", KINDS.index(kind))
             audience = index.table.rows["audience"][rows]
-            found += index.items(rows[index.table.readable(spaces)[audience]])
+            found += index.items(rows[index.table.flag_readable(spaces)[audience]])
     return [item for item in found if item.audience <= set(spaces)]
 
 
-def openings(table: Table, space: Space) -> NDArray[np.intp]:
-    """The row that stands for each document: its overview, or else its first part."""
+def find_document_rows(table: Table, space: Space) -> NDArray[np.intp]:
+    """Return the row that stands for each document: its overview, or else its first part."""
     rows = table.within(space)
     rows = rows[table.rows["kind"][rows] == KINDS.index(ItemKind.DOCUMENT)]
     files, firsts = np.unique(table.rows["file"][rows], return_index=True)
@@ -87,20 +87,20 @@ def openings(table: Table, space: Space) -> NDArray[np.intp]:
 def stats(catalog: Catalog, spaces: Collection[Space]) -> Stats:
     counts = np.zeros(len(KINDS), np.int64)
     sessions = pending = 0
-    with catalog.indexes_of(spaces) as indexes:
+    with catalog.open_indexes(spaces) as indexes:
         for index in indexes:
             rows = index.table.rows
-            allowed = index.table.readable(spaces)[rows["audience"]]
+            allowed = index.table.flag_readable(spaces)[rows["audience"]]
             counts += np.bincount(rows["kind"][allowed], minlength=len(KINDS))
             sessions += int(np.count_nonzero(np.unique(rows["session"][allowed])))
             if catalog.embedder:
                 index.vectors.refresh()
-                pending += int(np.count_nonzero(allowed[index.vectors.pending()]))
+                pending += int(np.count_nonzero(allowed[index.vectors.find_pending()]))
     return Stats(dict(zip(KINDS, counts.tolist(), strict=True)), sessions, pending)
 
 
-def _with_id(catalog: Catalog, readable: Collection[Space], id: str) -> list[Item]:
-    with catalog.indexes_of(readable) as indexes:
+def _list_by_id(catalog: Catalog, readable: Collection[Space], id: str) -> list[Item]:
+    with catalog.open_indexes(readable) as indexes:
         found = [
             item
             for index in indexes
@@ -109,14 +109,14 @@ def _with_id(catalog: Catalog, readable: Collection[Space], id: str) -> list[Ite
     return [item for item in found if item.audience <= set(readable)]
 
 
-def _by_space(citations: Iterable[Citation]) -> Iterator[tuple[Space, dict[int, str]]]:
+def _group_by_space(citations: Iterable[Citation]) -> Iterator[tuple[Space, dict[int, str]]]:
     ids: dict[Space, dict[int, str]] = defaultdict(dict)
     for space, id in citations:
         ids[space][hashed(id)] = id
     return iter(ids.items())
 
 
-def _rows(index: Index, space: Space, keys: Collection[int]) -> list[int]:
+def _find_rows(index: Index, space: Space, keys: Collection[int]) -> list[int]:
     table = index.table
     rows = np.flatnonzero(np.isin(table.rows["key"], np.array(list(keys), np.uint64)))
     live = rows[table.rows["audience"][rows] > 0].tolist()

@@ -21,7 +21,10 @@ def read(catalog: Catalog, space: Space, page: str) -> File:
 
 
 def write(catalog: Catalog, space: Space, page: str, text: str, version: str | None = None) -> File:
-    """With the `version` that was read ("" for no file), a change since raises `Conflict`."""
+    """Replace the page.
+
+    With the `version` that was read ("" for no file), a change since raises `Conflict`.
+    """
     if len(text) > MAX_PAGE_CHARS:
         raise InvalidInput(f"The {page} can have at most {MAX_PAGE_CHARS:,} characters.")
     key, text = space / PAGES[page], redact(text)

@@ -17,7 +17,7 @@ MAX_CHARS = 20_000
 
 
 def read(catalog: Catalog, space: Space) -> dict[str, Any]:
-    """A known key that was given an unusable value by hand is left out."""
+    """Return the preferences. A known key that was given an unusable value by hand is left out."""
     values = _parse(catalog.files.read(space / layout.PREFERENCES).text)
     for key in KNOWN:
         try:
@@ -32,7 +32,7 @@ def update(catalog: Catalog, space: Space, changes: Mapping[str, Any]) -> dict[s
     for key in KNOWN:
         _check(key, changes.get(key))
 
-    def changed(text: str) -> str:
+    def apply(text: str) -> str:
         merged = _parse(text) | dict(changes)
         kept = {key: value for key, value in merged.items() if value is not None}
         try:
@@ -45,7 +45,7 @@ def update(catalog: Catalog, space: Space, changes: Mapping[str, Any]) -> dict[s
             raise InvalidInput("That looks like a password, key or token, so nothing was saved.")
         return written
 
-    return _parse(catalog.files.update(space / layout.PREFERENCES, changed).text)
+    return _parse(catalog.files.update(space / layout.PREFERENCES, apply).text)
 
 
 def zone(name: str) -> ZoneInfo | None:

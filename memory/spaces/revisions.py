@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterable
 
 from memory.formats import contents, layout
 from memory.formats.items import Citation, Item
-from memory.formats.kinds import ItemKind
 from memory.index.catalog import Catalog
+from memory.kinds import ItemKind
 from memory.spaces import lookup, sessions
 
 Change = Callable[[Item], Item | None]
@@ -17,24 +17,24 @@ def remove(catalog: Catalog, citations: Iterable[Citation]) -> list[Item]:
 
 
 def revise(catalog: Catalog, citations: Iterable[Citation], change: Change) -> list[Item]:
-    """Returns the items that were found, as they were."""
+    """Apply `change` to the items. Return those that were found, as they were."""
     by_file: dict[str, set[str]] = defaultdict(set)
-    for citation, key in lookup.files_of(catalog, citations):
+    for citation, key in lookup.locate_files(catalog, citations):
         by_file[key].add(citation.id)
     return [old for key, ids in by_file.items() for old in _revise_file(catalog, key, ids, change)]
 
 
 def _revise_file(catalog: Catalog, key: str, ids: set[str], change: Change) -> list[Item]:
-    where = layout.located(key)
+    where = layout.require_location(key)
     found: dict[str, Item] = {}
 
-    def revised(item: Item) -> Item | None:
+    def apply(item: Item) -> Item | None:
         if item.id not in ids:
             return item
         found[item.id] = item
         return change(item)
 
-    catalog.files.update(key, lambda text: contents.revise(where, text, revised))
+    catalog.files.update(key, lambda text: contents.revise(where, text, apply))
     if where.kind == ItemKind.SUMMARY:  # So that what remains is summarised again.
         sessions.unarchive(catalog, where.space, where.session)
     return list(found.values())

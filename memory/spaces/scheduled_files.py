@@ -1,6 +1,6 @@
 """The words of what the assistant has yet to do: reminders, runs, offers and undelivered posts.
 
-Each errand is a file of items, so forgetting and erasing reach it. No search finds them.
+Each of them is a file of items, so forgetting and erasing reach it. No search finds them.
 """
 
 from collections.abc import Callable, Sequence
@@ -15,23 +15,26 @@ from memory.spaces.bookkeeping import citations
 
 
 def read(catalog: Catalog, key: str) -> list[Item]:
-    """What the items drew on is not checked."""
-    return _items(key, catalog.files.read(key).text)
+    """Return the file's items. What they drew on is not checked."""
+    return _parse_items(key, catalog.files.read(key).text)
 
 
 def write(
     catalog: Catalog, key: str, change: Callable[[list[Item]], list[Item]], used: Sequence[Item]
 ) -> list[Item]:
-    """Returns the items as stored, or none if something `used` has since gone or changed."""
-    space = layout.located(key).space
+    """Change the file's items, and return them as stored.
 
-    def changed(text: str) -> str:
-        items = [replace(item, text=redact(item.text)) for item in change(_items(key, text))]
+    If something `used` has since gone or changed, delete the file and return none.
+    """
+    space = layout.require_location(key).space
+
+    def apply(text: str) -> str:
+        items = [replace(item, text=redact(item.text)) for item in change(_parse_items(key, text))]
         others = {s for item in items for s in [*item.drew_on, *(c.space for c in item.sources)]}
-        citations.note(catalog, space, others - {space})
+        citations.record(catalog, space, others - {space})
         return "".join(map(contents.write, items))
 
-    stored = _items(key, catalog.files.update(key, changed).text)
+    stored = _parse_items(key, catalog.files.update(key, apply).text)
     # Forgetting removes a source and then looks for what cites it. We write and then look.
     current = lookup.stored(catalog, [item.citation for item in used])
     if {(i.citation, i.text) for i in used} <= {(i.citation, i.text) for i in current}:
@@ -40,5 +43,5 @@ def write(
     return []
 
 
-def _items(key: str, text: str) -> list[Item]:
-    return [span.item for span in contents.read(layout.located(key), text)]
+def _parse_items(key: str, text: str) -> list[Item]:
+    return [span.item for span in contents.read(layout.require_location(key), text)]

@@ -11,12 +11,12 @@ from memory import meter
 from memory.errors import InvalidInput, NotFound
 from memory.formats import contents, layout
 from memory.formats.escaping import escape_line, unescape
-from memory.formats.items import Item, new_id, read_time, this_second, write_time
-from memory.formats.kinds import ItemKind, Role
+from memory.formats.items import Item, get_current_second, new_id, read_time, write_time
 from memory.formats.layout import Location, Space
 from memory.formats.secrets import redact
 from memory.index.catalog import Catalog
 from memory.index.tenant import Index
+from memory.kinds import ItemKind, Role
 
 MAX_TITLE_CHARS = 200
 OPENING_CHARS = 60
@@ -49,22 +49,22 @@ class Session:
     archived: bool
 
 
-def new_session_id() -> str:
-    """Ids sort by date, which keeps the folder easy to browse."""
+def make_session_id() -> str:
+    """Return a new id that sorts by date, which keeps the folder easy to browse."""
     return f"{datetime.now(UTC):%Y%m%d-%H%M%S}-{new_id()[:10]}"
 
 
 def start(catalog: Catalog, space: Space, title: str = "", platform: str = "") -> Session:
-    id, now = new_session_id(), this_second()
-    catalog.files.write(layout.card(space, id), card(title, now, platform), None)
+    id, now = make_session_id(), get_current_second()
+    catalog.files.write(layout.get_card_key(space, id), format_card(title, now, platform), None)
     meter.count("sessions")
     return Session(space, id, redact(title.strip()), platform, 0, now, now, archived=False)
 
 
-def card(title: str, started: datetime, platform: str) -> str:
+def format_card(title: str, started: datetime, platform: str) -> str:
     fields = {"started": write_time(started), "platform": platform}
     lines = "".join(f"- {name}: {value}\n" for name, value in fields.items() if value)
-    return f"{_heading(title)}\n\n{lines}"
+    return f"{_format_heading(title)}\n\n{lines}"
 
 
 def exists(catalog: Catalog, space: Space, id: str) -> bool:
@@ -72,34 +72,36 @@ def exists(catalog: Catalog, space: Space, id: str) -> bool:
         return False
     with catalog.index(space) as index:
         table = index.table
-        return layout.card(space, id) in table.seen or table.has_messages(space, id)
+        return layout.get_card_key(space, id) in table.seen or table.has_messages(space, id)
 
 
 def get(catalog: Catalog, spaces: Collection[Space], id: str) -> Session:
     for space in spaces:
         if exists(catalog, space, id):
             with catalog.index(space) as index:
-                at = index.table.rows["at"][index.table.transcript(space, id)]
+                at = index.table.rows["at"][index.table.find_transcript(space, id)]
                 times = (int(at.min()), int(at.max())) if len(at) else (0, 0)
-                return describe(catalog, _outline(index, space, id, len(at), *times))
+                return describe(catalog, _build_outline(index, space, id, len(at), *times))
     raise NotFound("There is no such session.")
 
 
 def outlines(catalog: Catalog, spaces: Collection[Space]) -> list[Outline]:
-    """Every session in the spaces, the latest first."""
-    with catalog.indexes_of(spaces) as indexes:
-        found = [outline for index in indexes for outline in _outlines(index, set(spaces))]
-    return sorted(found, key=lambda outline: (_recency(catalog, outline), outline.id), reverse=True)
+    """Return every session in the spaces, the latest first."""
+    with catalog.open_indexes(spaces) as indexes:
+        found = [outline for index in indexes for outline in _build_outlines(index, set(spaces))]
+    return sorted(
+        found, key=lambda outline: (_get_last_activity(catalog, outline), outline.id), reverse=True
+    )
 
 
 def describe(catalog: Catalog, outline: Outline) -> Session:
     space, id = outline.space, outline.id
-    card = catalog.files.read(layout.card(space, id)).text
-    started = outline.first_at or _started(card)
+    card = catalog.files.read(layout.get_card_key(space, id)).text
+    started = outline.first_at or _parse_started(card)
     return Session(
         space,
         id,
-        _title(card) or _opening(catalog, space, id),
+        _parse_title(card) or _read_opening_words(catalog, space, id),
         platform(catalog, space, id),
         outline.messages,
         started,
@@ -109,61 +111,74 @@ def describe(catalog: Catalog, outline: Outline) -> Session:
 
 
 def platform(catalog: Catalog, space: Space, id: str) -> str:
-    fields: dict[str, str] = dict(_FIELD.findall(catalog.files.read(layout.card(space, id)).text))
+    fields: dict[str, str] = dict(
+        _FIELD.findall(catalog.files.read(layout.get_card_key(space, id)).text)
+    )
     return fields.get("platform", "")
 
 
-def given_title(catalog: Catalog, space: Space, id: str) -> str:
-    return _title(catalog.files.read(layout.card(space, id)).text)
+def read_title(catalog: Catalog, space: Space, id: str) -> str:
+    return _parse_title(catalog.files.read(layout.get_card_key(space, id)).text)
 
 
 def rename(catalog: Catalog, space: Space, id: str, title: str) -> None:
-    heading = _heading(title)
+    heading = _format_heading(title)
 
-    def retitled(card: str) -> str:
+    def retitle(card: str) -> str:
         text, replaced = _TITLE.subn(lambda _: heading, card, count=1)
         return text if replaced else f"{heading}\n\n{card}"
 
-    catalog.files.update(layout.card(space, id), retitled)
+    catalog.files.update(layout.get_card_key(space, id), retitle)
 
 
 def archive(catalog: Catalog, space: Space, id: str) -> None:
-    """The transcript stays where it is, so archiving can't race with an append or break a link."""
-    catalog.files.update(layout.archive_mark(space, id), lambda text: text or archive_note(id))
+    """Mark the session as archived.
+
+    The transcript stays where it is, so archiving can't race with an append or break a link.
+    """
+    catalog.files.update(
+        layout.get_archive_key(space, id), lambda text: text or format_archive_note(id)
+    )
 
 
-def archive_note(id: str) -> str:
+def format_archive_note(id: str) -> str:
     return f"[Session {id}](../sessions/{id}/) was archived on {datetime.now(UTC):%Y-%m-%d}.\n"
 
 
 def delete(catalog: Catalog, space: Space, id: str) -> None:
-    """Only its own files go: see `upkeep.forgetting` for what was made from them."""
-    for key in catalog.files.backend.versions(layout.session_folder(space, id)):
+    """Delete the session's own files. See `upkeep.forgetting` for what was made from them."""
+    for key in catalog.files.backend.versions(layout.get_session_folder(space, id)):
         catalog.files.delete(key)
     unarchive(catalog, space, id)
 
 
 def unarchive(catalog: Catalog, space: Space, id: str) -> None:
-    catalog.files.delete(layout.archive_mark(space, id))
+    catalog.files.delete(layout.get_archive_key(space, id))
 
 
-def summary_files(catalog: Catalog, space: Space, id: str) -> list[Location]:
-    keys = sorted(catalog.files.backend.versions(layout.session_folder(space, id)))
+def list_summary_files(catalog: Catalog, space: Space, id: str) -> list[Location]:
+    keys = sorted(catalog.files.backend.versions(layout.get_session_folder(space, id)))
     return [where for where in map(layout.locate, keys) if where and where.kind == ItemKind.SUMMARY]
 
 
 def summaries(catalog: Catalog, space: Space, id: str, *, latest: bool = False) -> list[Item]:
-    """The parts of the session's summary, oldest first. The `latest` are those in two files."""
+    """Return the parts of the session's summary, oldest first.
+
+    The `latest` are those in two files.
+    """
     return [
         span.item
-        for where in summary_files(catalog, space, id)[-2 if latest else 0 :]
+        for where in list_summary_files(catalog, space, id)[-2 if latest else 0 :]
         for span in contents.read(where, catalog.files.read(where.key).text)
     ]
 
 
 def summaries_from(catalog: Catalog, space: Space, id: str, at: datetime, count: int) -> list[Item]:
-    """Some parts of the summary, from that time on if there are enough. It reads no others."""
-    folder = f"{layout.session_folder(space, id)}/"
+    """Return some parts of the summary, from that time on if there are enough.
+
+    It reads no others.
+    """
+    folder = f"{layout.get_session_folder(space, id)}/"
     with catalog.index(space) as index:
         table = index.table
         rows = table.rows.where("kind", contents.KINDS.index(ItemKind.SUMMARY))
@@ -177,23 +192,23 @@ def summaries_from(catalog: Catalog, space: Space, id: str, at: datetime, count:
 
 
 def rollup(catalog: Catalog, space: Space, id: str) -> Item | None:
-    """The summary of the session's older summaries."""
-    where = layout.located(layout.rollup(space, id))
+    """Return the summary of the session's older summaries."""
+    where = layout.require_location(layout.get_rollup_key(space, id))
     return next((s.item for s in contents.read(where, catalog.files.read(where.key).text)), None)
 
 
-def _title(card: str) -> str:
+def _parse_title(card: str) -> str:
     heading = _TITLE.search(card)
     return unescape(heading[1] or "").strip() if heading else ""
 
 
-def _heading(title: str) -> str:
+def _format_heading(title: str) -> str:
     if len(title) > MAX_TITLE_CHARS:
         raise InvalidInput(f"A title can have at most {MAX_TITLE_CHARS} characters.")
     return f"# {escape_line(redact(title.strip()))}".rstrip()
 
 
-def _outlines(index: Index, spaces: set[Space]) -> list[Outline]:
+def _build_outlines(index: Index, spaces: set[Space]) -> list[Outline]:
     table = index.table
     live = table.rows["audience"] > 0
     session, at = table.rows["session"][live], table.rows["at"][live]
@@ -206,32 +221,36 @@ def _outlines(index: Index, spaces: set[Space]) -> list[Outline]:
     for number in (np.flatnonzero(counts[1:]) + 1).tolist():
         path, id = table.sessions[number].split(" ")
         found[Space(path), id] = (int(counts[number]), int(first[number]), int(last[number]))
-    return [_outline(index, *key, *figures) for key, figures in found.items() if key[0] in spaces]
+    return [
+        _build_outline(index, *key, *figures) for key, figures in found.items() if key[0] in spaces
+    ]
 
 
-def _outline(index: Index, space: Space, id: str, count: int, first: int, last: int) -> Outline:
+def _build_outline(
+    index: Index, space: Space, id: str, count: int, first: int, last: int
+) -> Outline:
     times = [datetime.fromtimestamp(at, UTC) if count else None for at in (first, last)]
-    archived = layout.archive_mark(space, id) in index.table.seen
+    archived = layout.get_archive_key(space, id) in index.table.seen
     return Outline(space, id, count, times[0], times[1], archived)
 
 
-def _recency(catalog: Catalog, outline: Outline) -> float:
-    at = outline.last_at or _started(
-        catalog.files.read(layout.card(outline.space, outline.id)).text
+def _get_last_activity(catalog: Catalog, outline: Outline) -> float:
+    at = outline.last_at or _parse_started(
+        catalog.files.read(layout.get_card_key(outline.space, outline.id)).text
     )
     return at.timestamp() if at else 0
 
 
-def _started(card: str) -> datetime | None:
+def _parse_started(card: str) -> datetime | None:
     try:
         return read_time(dict(_FIELD.findall(card)).get("started", ""))
     except ValueError:
         return None
 
 
-def _opening(catalog: Catalog, space: Space, id: str) -> str:
+def _read_opening_words(catalog: Catalog, space: Space, id: str) -> str:
     with catalog.index(space) as index:
-        first = index.items(index.table.transcript(space, id)[:3])
-    said = next((item.text for item in first if item.role == Role.USER and not item.drew_on), "")
-    words = " ".join(said[: OPENING_CHARS * 4].split())
+        first = index.items(index.table.find_transcript(space, id)[:3])
+    text = next((item.text for item in first if item.role == Role.USER and not item.drew_on), "")
+    words = " ".join(text[: OPENING_CHARS * 4].split())
     return words if len(words) <= OPENING_CHARS else words[: OPENING_CHARS - 1].rstrip() + "…"

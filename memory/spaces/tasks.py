@@ -4,11 +4,11 @@ from dataclasses import dataclass, replace
 from enum import StrEnum
 
 from memory.errors import InvalidInput, NotFound
-from memory.formats.items import Item, new_id, this_second
-from memory.formats.kinds import ItemKind
+from memory.formats.items import Item, get_current_second, new_id
 from memory.formats.layout import Space
 from memory.formats.secrets import redact
 from memory.index.catalog import Catalog
+from memory.kinds import ItemKind
 from memory.spaces import listings, lookup
 
 MAX_CHARS = 50_000
@@ -36,9 +36,9 @@ class Task:
 def record(
     catalog: Catalog, space: Space, input: str, output: str = "", status: str = "", author: str = ""
 ) -> Task:
-    """A task that comes with its output counts as solved, unless `status` says otherwise."""
-    now = this_second()
-    item = written(Item(new_id(), ItemKind.TASK, space, "", author, now), input, output, status)
+    """Store a task. With an output it counts as solved, unless `status` says otherwise."""
+    now = get_current_second()
+    item = fill_item(Item(new_id(), ItemKind.TASK, space, "", author, now), input, output, status)
     return read(listings.append(catalog, space / f"procedural/tasks/{now:%Y-%m-%d}.md", item))
 
 
@@ -58,7 +58,7 @@ def read(item: Item) -> Task:
     return Task(item, DIVIDER.join(pieces[:cut]), DIVIDER.join(pieces[cut:]), status)
 
 
-def written(item: Item, input: str, output: str, status: str) -> Item:
+def fill_item(item: Item, input: str, output: str, status: str) -> Item:
     input, output = redact(input.strip()), redact(output.strip())
     if not input or max(len(input), len(output)) > MAX_CHARS:
         raise InvalidInput(

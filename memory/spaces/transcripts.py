@@ -10,17 +10,17 @@ import numpy as np
 
 from memory.errors import InvalidInput
 from memory.formats import layout, records
-from memory.formats.items import RESERVED, ROLES, Citation, Item, new_id, this_second
-from memory.formats.kinds import ItemKind, Role
+from memory.formats.items import RESERVED, ROLES, Citation, Item, get_current_second, new_id
 from memory.formats.layout import Space
 from memory.formats.secrets import redact
 from memory.index.catalog import Catalog
 from memory.index.rows import hashed
 from memory.index.tenant import Index
+from memory.kinds import ItemKind, Role
 from memory.spaces import lookup, revisions
 from memory.spaces.bookkeeping import citations, tombstones
 from memory.storage.files import File
-from memory.storage.retry import until_written
+from memory.storage.retry import retry_on_conflict
 
 SEGMENT_CHARS = 32_000  # An append rewrites one segment, so this bounds its cost.
 MAX_MESSAGE_CHARS = 1_000_000
@@ -62,17 +62,17 @@ def add(catalog: Catalog, space: Space, session: str, messages: Sequence[Message
     Secrets are redacted. A message that was forgotten is not stored again, and a reply is not kept
     if something that it was made from has been forgotten meanwhile.
     """
-    mark = layout.archive_mark(space, session)
-    items = [_item(space, session, message) for message in messages]
-    citations.note(catalog, space, {other for item in items for other in item.drew_on})
+    mark = layout.get_archive_key(space, session)
+    items = [_make_item(space, session, message) for message in messages]
+    citations.record(catalog, space, {other for item in items for other in item.drew_on})
     firsts = {item.source_id or item.id: item for item in reversed(items)}
-    buried = tombstones.checker(catalog, space)
-    wanted = [i for i in items if firsts[i.source_id or i.id] is i and not buried(i)]
+    is_forgotten = tombstones.load_matcher(catalog, space)
+    wanted = [i for i in items if firsts[i.source_id or i.id] is i and not is_forgotten(i)]
     waiting = deque(wanted)
     earlier: dict[str, Item] = {}
     while waiting:
         with catalog.index(space) as index:
-            until_written(lambda: _fill_segment(catalog, index, waiting, earlier))
+            retry_on_conflict(lambda: _fill_segment(catalog, index, waiting, earlier))
     new = len(wanted) - len(earlier)
     if new:
         catalog.files.delete(mark)
@@ -91,7 +91,7 @@ def read(
     limit: int = 100,
     around: str = "",
 ) -> Page:
-    """Messages in order: from `offset`, or the page holding the id `around`, or else the latest.
+    """Return messages in order: from `offset`, the page with the id `around`, or the latest.
 
     Replies that drew on a space outside `readable` are left out.
     """
@@ -99,10 +99,10 @@ def read(
         raise InvalidInput("The limit must be at least 1, and the offset at least 0.")
     with catalog.index(space) as index:
         table = index.table
-        rows = table.transcript(space, session)
-        rows = rows[table.readable(readable)[table.rows["audience"][rows]]]
-        positions = np.flatnonzero(table.rows["key"][rows] == hashed(around)) if around else []
-        if len(positions):
+        rows = table.find_transcript(space, session)
+        rows = rows[table.flag_readable(readable)[table.rows["audience"][rows]]]
+        positions = np.flatnonzero(table.rows["key"][rows] == hashed(around))
+        if around and len(positions):
             offset = int(positions[0]) // limit * limit
         elif offset is None:
             offset = max(len(rows) - limit, 0)
@@ -110,34 +110,37 @@ def read(
     return Page([item for item in items if item.audience <= set(readable)], offset, len(rows))
 
 
-def checked(text: str) -> str:
+def clean_text(text: str) -> str:
     if len(text) > MAX_MESSAGE_CHARS:
         raise InvalidInput(f"A message can have at most {MAX_MESSAGE_CHARS:,} characters.")
     return redact(text)
 
 
 def _withdraw_orphans(catalog: Catalog, items: Sequence[Item]) -> None:
-    """Forgetting removes a source and then looks for replies. We write and then look: one sees."""
+    """Remove the items whose sources have gone.
+
+    Forgetting removes a source and then looks for replies. We write and then look: one sees.
+    """
     sources = {source for item in items for source in item.made_from}
-    gone = sources - {citation for citation, _ in lookup.files_of(catalog, sources)}
+    gone = sources - {citation for citation, _ in lookup.locate_files(catalog, sources)}
     revisions.remove(catalog, (item.citation for item in items if gone & set(item.made_from)))
 
 
-def _item(space: Space, session: str, message: Message) -> Item:
+def _make_item(space: Space, session: str, message: Message) -> Item:
     if message.role not in ROLES:
         raise InvalidInput(f"A message's role is one of: {', '.join(ROLES)}.")
     if RESERVED & message.details.keys():
         raise InvalidInput(f"A message's details can't be named: {', '.join(sorted(RESERVED))}.")
     if max(len(message.author), len(message.source_id)) > MAX_LABEL_CHARS:
         raise InvalidInput(f"An author or source id can have at most {MAX_LABEL_CHARS} characters.")
-    at = message.at or this_second()
+    at = message.at or get_current_second()
     if not 1900 <= at.year <= 9000:
         raise InvalidInput("A message's time must lie between the years 1900 and 9000.")
     return Item(
         new_id(),
         ItemKind.MESSAGE,
         space,
-        checked(message.text),
+        clean_text(message.text),
         message.author or message.role,
         at if at.tzinfo else at.replace(tzinfo=UTC),
         session,
@@ -156,14 +159,14 @@ def _fill_segment(
 ) -> None:
     """Move as many waiting items as fit into the session's last segment."""
     key, file = _open_segment(catalog, index, waiting[0].space, waiting[0].session)
-    text = records.closed(file.text)
+    text = records.terminate(file.text)
     taken = 0
     repeats: dict[str, Item] = {}
     for item in waiting:
         if len(text) >= SEGMENT_CHARS and len(repeats) < taken:
             break
         taken += 1
-        same = index.table.with_source_id(item.space, item.session, item.source_id)
+        same = index.table.find_by_source_id(item.space, item.session, item.source_id)
         if stored := index.items(same[:1]):
             repeats[item.source_id] = stored[0]
         else:
@@ -176,11 +179,14 @@ def _fill_segment(
 
 
 def _open_segment(catalog: Catalog, index: Index, space: Space, session: str) -> tuple[str, File]:
-    """The segment to append to, indexed as read, so that a conditional write rules out repeats."""
+    """Return the segment to append to.
+
+    It is indexed as read, so that a conditional write rules out repeats.
+    """
     index.refresh()
-    number = index.table.last_segment(space, session)
+    number = index.table.find_last_segment(space, session)
     while True:
-        key = layout.segment(space, session, number)
+        key = layout.get_segment_key(space, session, number)
         file = catalog.files.read(key)
         index.absorb(key, file)
         if len(file.text) < SEGMENT_CHARS:

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 from memory.errors import InvalidInput
 from memory.formats import layout, prose, records
-from memory.formats.kinds import ItemKind
 from memory.formats.layout import Location, Space
 from memory.formats.secrets import redact
 from memory.index.catalog import Catalog
+from memory.kinds import ItemKind
 
 MAX_NAME_CHARS = 100
 MAX_BODY_CHARS = 20_000
@@ -21,7 +21,7 @@ class Workflow:
 
 
 def listed(catalog: Catalog, space: Space) -> list[Workflow]:
-    where = _where(space)
+    where = _locate(space)
     spans = prose.read_sections(where, catalog.files.read(where.key).text)
     return [Workflow(*span.item.text.split("\n", 1)) for span in spans]
 
@@ -36,17 +36,17 @@ def save(catalog: Catalog, space: Space, name: str, body: str) -> Workflow:
             f"A workflow needs a name of up to {MAX_NAME_CHARS} characters, "
             f"and steps of up to {MAX_BODY_CHARS:,}."
         )
-    where, section = _where(space), prose.write_section(name, body)
+    where, section = _locate(space), prose.write_section(name, body)
 
-    def saved(text: str) -> str:
+    def apply(text: str) -> str:
         for item, start, end in prose.read_sections(where, text):
             if item.text.partition("\n")[0].casefold() == name.casefold():
                 return text[:start] + section + text[end:]
-        return records.closed(text) + section
+        return records.terminate(text) + section
 
-    catalog.files.update(where.key, saved)
+    catalog.files.update(where.key, apply)
     return Workflow(name, body)
 
 
-def _where(space: Space) -> Location:
+def _locate(space: Space) -> Location:
     return Location(space / layout.WORKFLOWS, space, ItemKind.WORKFLOW, "")

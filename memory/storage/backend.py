@@ -11,7 +11,7 @@ class Blob:
 
 
 def is_content(key: str) -> bool:
-    """Not a folder's marker, a path that leaves the store, or a hidden top folder such as .git."""
+    """Return False for a folder's marker, a path out of the store, or a hidden top folder."""
     return not key.startswith(".") and not {"", ".", ".."} & set(key.split("/"))
 
 
@@ -19,7 +19,7 @@ class Backend(Protocol):
     """Keys are paths with forward slashes, and `str()` says where. Failures raise `StoreError`."""
 
     def version(self, key: str) -> str | None:
-        """A value that changes whenever the contents do, or None if there is no such file."""
+        """Return a value that changes whenever the contents do, or None for no such file."""
 
     def read(self, key: str) -> Blob | None: ...
 
@@ -30,16 +30,19 @@ class Backend(Protocol):
         """Remove the file if it is at `expect`, or raise `Conflict`."""
 
     def versions(self, folder: str) -> dict[str, str]:
-        """The version of every file under the folder, at any depth. "" is the whole store."""
+        """Return the version of every file under the folder, at any depth.
+
+        "" is the whole store.
+        """
 
     def folders(self, folder: str) -> list[str]:
-        """The names of the folders directly inside."""
+        """Return the names of the folders directly inside."""
 
     def size(self) -> int:
-        """The bytes in all the files."""
+        """Return the bytes in all the files."""
 
     def keeps_history(self) -> bool:
-        """Whether it is known to keep what was overwritten or deleted."""
+        """Return whether it is known to keep what was overwritten or deleted."""
 
     def discard_unfinished(self) -> None:
         """Remove whatever interrupted writes left behind."""

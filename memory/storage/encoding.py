@@ -5,22 +5,26 @@ import codecs
 FALLBACK = "windows-1252-fallback"
 
 
-def _as_windows_1252(error: UnicodeError) -> tuple[str, int]:
+def _decode_stray_bytes(error: UnicodeError) -> tuple[str, int]:
+    """Read bytes that are not valid UTF-8 as Windows-1252, and replace any other damage."""
     assert isinstance(error, UnicodeDecodeError)
+    if error.encoding != "utf-8":
+        return "\ufffd", error.end
     return error.object[error.start : error.end].decode("cp1252", errors="replace"), error.end
 
 
 # Byte by byte, so that one damaged character doesn't turn a whole UTF-8 file to nonsense.
-codecs.register_error(FALLBACK, _as_windows_1252)
+codecs.register_error(FALLBACK, _decode_stray_bytes)
 
 
 def decode(data: bytes) -> str:
+    """Read a stored file. It never guesses, since stored text must round-trip."""
     if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         text = data.decode("utf-16", errors="replace")
     else:
         text = data.removeprefix(codecs.BOM_UTF8).decode(errors=FALLBACK)
-    return plain_newlines(text)
+    return normalise_newlines(text)
 
 
-def plain_newlines(text: str) -> str:
+def normalise_newlines(text: str) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text

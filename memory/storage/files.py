@@ -10,9 +10,9 @@ from memory import meter
 from memory.errors import Conflict, InvalidInput, StoreError, UnknownFormat
 from memory.storage import journal
 from memory.storage.backend import Backend
-from memory.storage.encoding import decode, plain_newlines
+from memory.storage.encoding import decode, normalise_newlines
 from memory.storage.lru import ByteCache
-from memory.storage.retry import until_written
+from memory.storage.retry import retry_on_conflict
 
 log = logging.getLogger(__name__)
 
@@ -29,11 +29,11 @@ class File:
 class Files:
     def __init__(self, backend: Backend, cache_bytes: int) -> None:
         self.backend = backend
-        self.cache: ByteCache[File] = ByteCache(cache_bytes, _size, "files")
+        self.cache: ByteCache[File] = ByteCache(cache_bytes, _estimate_size, "files")
         check_format(backend)
 
     def read(self, key: str, known: str | None = None) -> File:
-        """The file as it is now: a cached copy is used only if its version still holds.
+        """Return the file as it is now: a cached copy is used only if its version still holds.
 
         `known` is a version that the caller has just seen, which is not asked for again.
         """
@@ -43,14 +43,14 @@ class Files:
         return cached or self._keep(key, self.read_once(key))
 
     def read_once(self, key: str) -> File:
-        """For bulk reading, which would only flush the cache."""
+        """Read without caching, since bulk reading would only flush the cache."""
         with meter.timed("file_seconds", "read"):
             blob = self.backend.read(key)
         meter.count("file_bytes", "read", by=len(blob.data) if blob else 0)
         return File(decode(blob.data), blob.version) if blob else File()
 
     def write(self, key: str, text: str, expect: str | None) -> File:
-        text = plain_newlines(text).lstrip("\ufeff")  # As any other process will read it.
+        text = normalise_newlines(text).lstrip("\ufeff")  # As any other process will read it.
         try:
             data = text.encode()
         except UnicodeEncodeError:
@@ -69,7 +69,7 @@ class Files:
             text = change(file.text)
             return file if text == file.text else self.write(key, text, file.version)
 
-        return until_written(attempt)
+        return retry_on_conflict(attempt)
 
     def delete(self, key: str) -> None:
         def attempt() -> None:
@@ -78,11 +78,11 @@ class Files:
                 self.cache.drop(key)
                 self.announce(key)
 
-        until_written(attempt)
+        retry_on_conflict(attempt)
 
     def announce(self, key: str) -> None:
         try:
-            journal.note(self.backend, journal.tenant_of(key), [key])
+            journal.append(self.backend, journal.get_tenant(key), [key])
         except StoreError as error:
             # The write itself is safe, and readers will find it as they would a hand edit.
             log.warning("The change journal was not updated. %s", error)
@@ -92,7 +92,7 @@ class Files:
         return file
 
 
-def _size(file: File) -> int:
+def _estimate_size(file: File) -> int:
     return sys.getsizeof(file.text) + 500  # The key, the version and the cache's own entries.
 
 
@@ -112,7 +112,7 @@ def check_format(backend: Backend) -> None:
 
 
 def check_conditions(backend: Backend) -> None:
-    """A server that ignores the condition on a write would lose messages without a word."""
+    """Raise if the backend ignores the condition on a write, which would lose messages."""
     check_format(backend)
     for untrue in (None, "0" * 32):
         with suppress(Conflict):

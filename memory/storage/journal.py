@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from memory.storage.backend import Backend
-from memory.storage.retry import until_written
+from memory.storage.retry import retry_on_conflict
 
 NAME = "changes.log"
 LENGTH = 128
@@ -21,27 +21,29 @@ class Position:
     mark: str = ""  # Of the last line read. Marks are random, so a restored log can't fool us.
 
 
-def tenant_of(key: str) -> str:
-    """The person or team that a file belongs to."""
+def get_tenant(key: str) -> str:
+    """Return the person or team that a file belongs to."""
     return "/".join(key.split("/", 2)[:2])
 
 
 def is_journal(key: str) -> bool:
-    return key == f"{tenant_of(key)}/{NAME}"
+    return key == f"{get_tenant(key)}/{NAME}"
 
 
-def note(backend: Backend, tenant: str, keys: Sequence[str]) -> None:
+def append(backend: Backend, tenant: str, keys: Sequence[str]) -> None:
     def attempt() -> None:
         lines, version = _read(backend, tenant)
         lines += [f"{secrets.token_hex(6)} {key}" for key in keys]
         data = "\n".join([*lines[-LENGTH:], ""]).encode()
         backend.write(f"{tenant}/{NAME}", data, version, durable=False)
 
-    until_written(attempt)
+    retry_on_conflict(attempt)
 
 
-def since(backend: Backend, tenant: str, position: Position) -> tuple[list[str] | None, Position]:
-    """The files changed after `position` (None if that is unknown), and the new position."""
+def read_since(
+    backend: Backend, tenant: str, position: Position
+) -> tuple[list[str] | None, Position]:
+    """Return the files changed after `position` (None if that is unknown), and the new position."""
     if backend.version(f"{tenant}/{NAME}") == position.version:
         return [], position
     lines, version = _read(backend, tenant)

@@ -24,7 +24,7 @@ class LocalBackend:
         self._root = root
         self._prefix = f"{root}{os.sep}"  # Joining strings is ten times faster than pathlib.
         self._scratch = root / ".writing"
-        with _explained("open its folder"):
+        with _translate_errors("open its folder"):
             for folder in (root.parent, root, self._scratch):
                 folder.mkdir(mode=0o700, parents=True, exist_ok=True)
 
@@ -33,34 +33,34 @@ class LocalBackend:
 
     def version(self, key: str) -> str | None:
         try:
-            return _version(os.stat(self._prefix + key))  # noqa: PTH116
+            return _format_version(os.stat(self._prefix + key))  # noqa: PTH116
         except ABSENT:
             return None
         except OSError as error:
-            raise _failure("be read", error) from error
+            raise _make_error("be read", error) from error
 
     def read(self, key: str) -> Blob | None:
         try:
             with open(self._prefix + key, "rb", buffering=0) as file:  # noqa: PTH123
                 # Version first: if an editor is mid-save, the next read sees a newer one.
-                version = _version(os.fstat(file.fileno()))
+                version = _format_version(os.fstat(file.fileno()))
                 return Blob(file.readall(), version)
         except ABSENT:
             return None
         except OSError as error:
-            raise _failure("be read", error) from error
+            raise _make_error("be read", error) from error
 
     def write(self, key: str, data: bytes, expect: str | None, *, durable: bool = True) -> str:
         path = self._root / key
-        with _explained("be written"), self._turn(_stripe(key)) as scratch:
-            with open(scratch, "wb", opener=_private) as file:
+        with _translate_errors("be written"), self._lock_stripe(_pick_stripe(key)) as scratch:
+            with open(scratch, "wb", opener=_open_private) as file:
                 file.write(data)
                 file.flush()
                 # The kernel's own stamps are too coarse to tell two quick writes apart.
                 os.utime(scratch, ns=(time.time_ns(),) * 2)
                 if durable:
                     os.fsync(file.fileno())
-                version = _version(os.fstat(file.fileno()))
+                version = _format_version(os.fstat(file.fileno()))
             if self.version(key) != expect:
                 raise Conflict("The file changed while it was being edited.")
             self._move(scratch, path, durable)
@@ -68,7 +68,7 @@ class LocalBackend:
 
     def delete(self, key: str, expect: str) -> None:
         path = self._root / key
-        with _explained("be written"), self._turn(_stripe(key)):
+        with _translate_errors("be written"), self._lock_stripe(_pick_stripe(key)):
             if self.version(key) != expect:
                 raise Conflict("The file changed while it was being deleted.")
             path.unlink()
@@ -80,10 +80,10 @@ class LocalBackend:
     def versions(self, folder: str) -> dict[str, str]:
         found: dict[str, str] = {}
         waiting = [folder]
-        with _explained("be read"):
+        with _translate_errors("be read"):
             while waiting:
                 parent = waiting.pop()
-                for entry in self._entries(parent):
+                for entry in self._list_entries(parent):
                     key = f"{parent}/{entry.name}" if parent else entry.name
                     if not (parent or is_content(key)):
                         continue
@@ -91,14 +91,14 @@ class LocalBackend:
                         waiting.append(key)
                     elif entry.is_file(follow_symlinks=False):
                         try:
-                            found[key] = _version(entry.stat())
+                            found[key] = _format_version(entry.stat())
                         except ABSENT:
                             continue
         return found
 
     def folders(self, folder: str) -> list[str]:
-        with _explained("be read"):
-            entries = self._entries(folder)
+        with _translate_errors("be read"):
+            entries = self._list_entries(folder)
             return sorted(entry.name for entry in entries if entry.is_dir(follow_symlinks=False))
 
     def size(self) -> int:
@@ -108,12 +108,12 @@ class LocalBackend:
         return (self._root / ".git").exists()
 
     def discard_unfinished(self) -> None:
-        with _explained("be written"):
+        with _translate_errors("be written"):
             for leftover in self._scratch.glob("*.part"):
-                with self._turn(leftover.stem):
+                with self._lock_stripe(leftover.stem):
                     pass
 
-    def _entries(self, folder: str) -> list[os.DirEntry[str]]:
+    def _list_entries(self, folder: str) -> list[os.DirEntry[str]]:
         try:
             with os.scandir(self._prefix + folder) as entries:
                 return list(entries)
@@ -121,10 +121,10 @@ class LocalBackend:
             return []
 
     @contextmanager
-    def _turn(self, stripe: str) -> Iterator[Path]:
+    def _lock_stripe(self, stripe: str) -> Iterator[Path]:
         """Hold a stripe's lock, with the use of its scratch file."""
         scratch = self._scratch / f"{stripe}.part"
-        with _locked(self._scratch / f"{stripe}.lock"):
+        with _lock(self._scratch / f"{stripe}.lock"):
             try:
                 yield scratch
             finally:
@@ -151,14 +151,14 @@ class LocalBackend:
 
 
 @contextmanager
-def _locked(path: Path) -> Iterator[None]:
+def _lock(path: Path) -> Iterator[None]:
     if sys.platform == "win32":
         with FileLock(path).acquire(poll_interval=0.002):
             yield
     else:  # Making a FileLock takes as long as the write that it guards.
         import fcntl
 
-        descriptor = _private(str(path), os.O_RDWR | os.O_CREAT)
+        descriptor = _open_private(str(path), os.O_RDWR | os.O_CREAT)
         try:
             fcntl.flock(descriptor, fcntl.LOCK_EX)
             yield
@@ -167,15 +167,15 @@ def _locked(path: Path) -> Iterator[None]:
             os.close(descriptor)
 
 
-def _version(stat: os.stat_result) -> str:
+def _format_version(stat: os.stat_result) -> str:
     return f"{stat.st_mtime_ns:x}-{stat.st_size:x}-{stat.st_ino:x}"
 
 
-def _stripe(key: str) -> str:
+def _pick_stripe(key: str) -> str:
     return str(zlib.crc32(key.encode()) % STRIPES)
 
 
-def _private(path: str, flags: int) -> int:
+def _open_private(path: str, flags: int) -> int:
     return os.open(path, flags, 0o600)
 
 
@@ -188,13 +188,13 @@ def _sync_folder(folder: Path) -> None:
             os.close(descriptor)
 
 
-def _failure(action: str, error: OSError) -> StoreError:
+def _make_error(action: str, error: OSError) -> StoreError:
     return StoreError(f"Memory could not {action}: {(error.strerror or 'disk error').lower()}.")
 
 
 @contextmanager
-def _explained(action: str) -> Iterator[None]:
+def _translate_errors(action: str) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        raise _failure(action, error) from error
+        raise _make_error(action, error) from error

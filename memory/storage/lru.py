@@ -13,7 +13,7 @@ T = TypeVar("T")
 
 class ByteCache(Generic[T]):
     def __init__(self, limit: int, size: Callable[[T], int], name: str = "") -> None:
-        """With a name, its hits and misses are metered."""
+        """Hold up to `limit` bytes. With a name, hits and misses are metered."""
         # A value beyond the limit evicts all others; refusing it would mean reloading it each time.
         self._values: LRUCache[str, T] = LRUCache(limit, lambda value: min(size(value), limit))
         self._lock = threading.Lock()
@@ -46,6 +46,6 @@ class ByteCache(Generic[T]):
             self._values.pop(key, None)
 
     def values(self) -> list[T]:
-        """Without counting as a use of any."""
+        """Return every value, without counting as a use of any."""
         with self._lock:
             return [super(LRUCache, self._values).__getitem__(key) for key in self._values]

@@ -39,7 +39,7 @@ class Ledger:
     def knows(self, key: str, store: Backend, version: str) -> bool:
         return f"{store} {version}" in self._equal.get(key, ())
 
-    def note(self, key: str, *copies: tuple[Backend, str]) -> None:
+    def record(self, key: str, *copies: tuple[Backend, str]) -> None:
         self._equal[key] = {f"{store} {version}" for store, version in copies}
         if self._path:
             with self._path.open("a") as file:
@@ -47,46 +47,49 @@ class Ledger:
 
 
 def contents(store: Backend) -> dict[str, str]:
-    """Every file's version. Journals stay behind: a reader that finds none compares versions."""
+    """Return every file's version.
+
+    Journals stay behind: a reader that finds none compares versions.
+    """
     found = store.versions("")
     return {key: version for key, version in found.items() if not journal.is_journal(key)}
 
 
-def at_risk(source: Backend, target: Backend, ledger: Ledger) -> list[str]:
-    """The target's files that mirroring would destroy, unless they are stale copies of its own."""
+def at_risk(source: Backend, target: Backend, sync_log: Ledger) -> list[str]:
+    """Return the target's files that mirroring would destroy, other than stale copies."""
     present = contents(target)
     # A source that has none of them was deleted after the move, so these are the only copies.
     if not any("/" in key for key in present.keys() & contents(source).keys()):
-        ledger = Ledger()
-    unknown = (key for key, version in present.items() if not ledger.knows(key, target, version))
-    return sorted(key for key in unknown if _data(source, key) != _data(target, key))
+        sync_log = Ledger()
+    unknown = (key for key, version in present.items() if not sync_log.knows(key, target, version))
+    return sorted(key for key in unknown if _read_bytes(source, key) != _read_bytes(target, key))
 
 
 def mirror(
-    source: Backend, target: Backend, ledger: Ledger | None = None, *, durable: bool = True
+    source: Backend, target: Backend, sync_log: Ledger | None = None, *, durable: bool = True
 ) -> Mirrored:
     """Copy, read back and compare, until a pass finds nothing more to do."""
-    ledger, copied = ledger or Ledger(), 0
+    sync_log, copied = sync_log or Ledger(), 0
     for _ in range(PASSES):
         wanted, present = contents(source), contents(target)
         stale = [
             key
             for key, version in wanted.items()
-            if not (ledger.knows(key, source, version) and key in present)
-            or not ledger.knows(key, target, present[key])
+            if not (sync_log.knows(key, source, version) and key in present)
+            or not sync_log.knows(key, target, present[key])
         ]
         gone = present.keys() - wanted.keys()
         if not stale and not gone:
             return Mirrored(len(wanted), copied, settled=True)
         with ThreadPoolExecutor(THREADS) as pool:
-            copied += sum(pool.map(partial(_copy, source, target, ledger, durable), stale))
+            copied += sum(pool.map(partial(_copy, source, target, sync_log, durable), stale))
         for key in gone:
             target.delete(key, present[key])
         _announce(target, [*stale, *gone])
     return Mirrored(len(wanted), copied, settled=False)
 
 
-def _copy(source: Backend, target: Backend, ledger: Ledger, durable: bool, key: str) -> bool:
+def _copy(source: Backend, target: Backend, sync_log: Ledger, durable: bool, key: str) -> bool:
     if (original := source.read(key)) is None:
         return False
     copy = target.read(key)
@@ -96,15 +99,15 @@ def _copy(source: Backend, target: Backend, ledger: Ledger, durable: bool, key: 
         copy = target.read(key)
     if copy is None or copy.data != original.data:
         raise StoreError(f"{key} did not read back from {target} as it was written.")
-    ledger.note(key, (source, original.version), (target, copy.version))
+    sync_log.record(key, (source, original.version), (target, copy.version))
     return needed
 
 
 def _announce(store: Backend, keys: Iterable[str]) -> None:
-    for tenant, changed in groupby(sorted(k for k in keys if k.count("/") > 1), journal.tenant_of):
-        journal.note(store, tenant, list(changed))
+    for tenant, changed in groupby(sorted(k for k in keys if k.count("/") > 1), journal.get_tenant):
+        journal.append(store, tenant, list(changed))
 
 
-def _data(store: Backend, key: str) -> bytes | None:
+def _read_bytes(store: Backend, key: str) -> bytes | None:
     blob = store.read(key)
     return blob.data if blob else None

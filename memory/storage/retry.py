@@ -1,4 +1,4 @@
-"""Patience for conditional writes that lose a race."""
+"""Retrying conditional writes that lose a race."""
 
 import random
 import time
@@ -9,12 +9,12 @@ from memory.errors import Conflict
 
 T = TypeVar("T")
 
-PATIENCE_SECONDS = 30
+TIMEOUT_SECONDS = 30
 
 
-def until_written(attempt: Callable[[], T]) -> T:
+def retry_on_conflict(attempt: Callable[[], T]) -> T:
     """Repeat a read-then-write until no other writer gets in between."""
-    deadline = time.monotonic() + PATIENCE_SECONDS
+    deadline = time.monotonic() + TIMEOUT_SECONDS
     pause = 0.002
     while True:
         try:

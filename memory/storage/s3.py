@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 ABSENT = {"404", "NoSuchKey", "NotFound"}
 # Servers differ in how they refuse a condition, above all when the object is gone.
-OUTRACED = {"412", "PreconditionFailed", "409", "ConditionalRequestConflict", *ABSENT}
+CONFLICTS = {"412", "PreconditionFailed", "409", "ConditionalRequestConflict", *ABSENT}
 REFUSED_KEYS = "S3 refused access, so check AWS_ACCESS_KEY_ID, its secret and its rights"
 REASONS = {
     "NoSuchBucket": "the bucket does not exist",
@@ -41,7 +41,10 @@ class S3Backend:
     """A version is the object's ETag. Keys and the endpoint come from the `AWS_*` settings."""
 
     def __init__(self, bucket: str, prefix: str, encryption: str = "") -> None:
-        """`encryption` is "AES256", "aws:kms" or a KMS key. Empty leaves it to the bucket."""
+        """Use the bucket's files under `prefix`.
+
+        `encryption` is "AES256", "aws:kms" or a KMS key. Empty leaves it to the bucket.
+        """
         self._bucket = bucket
         self._prefix = f"{prefix}/" if prefix else ""
         self._encryption: dict[str, Any] = {}
@@ -55,32 +58,32 @@ class S3Backend:
         return f"s3://{self._bucket}/{self._prefix}".rstrip("/")
 
     def version(self, key: str) -> str | None:
-        with _explained("be read"), _unless(ABSENT):
-            return self._client.head_object(**self._at(key))["ETag"].strip('"')
+        with _translate_errors("be read"), _ignore_codes(ABSENT):
+            return self._client.head_object(**self._locate(key))["ETag"].strip('"')
         return None
 
     def read(self, key: str) -> Blob | None:
-        with _explained("be read"), _unless(ABSENT):
-            found = self._client.get_object(**self._at(key))
+        with _translate_errors("be read"), _ignore_codes(ABSENT):
+            found = self._client.get_object(**self._locate(key))
             return Blob(found["Body"].read(), found["ETag"].strip('"'))
         return None
 
     def write(self, key: str, data: bytes, expect: str | None, *, durable: bool = True) -> str:
         mark = {"write": secrets.token_hex(8)}
         condition: dict[str, Any] = {"IfMatch": f'"{expect}"'} if expect else {"IfNoneMatch": "*"}
-        with _explained("be written"):
+        with _translate_errors("be written"):
             try:
                 return self._client.put_object(
-                    **self._at(key), **condition, **self._encryption, Body=data, Metadata=mark
+                    **self._locate(key), **condition, **self._encryption, Body=data, Metadata=mark
                 )["ETag"].strip('"')
             except ClientError as error:
-                if _code(error) not in OUTRACED:
+                if _get_code(error) not in CONFLICTS:
                     raise
                 if not error.response.get("ResponseMetadata", {}).get("RetryAttempts"):
                     raise Conflict("The file changed while it was being edited.") from None
             # If only the answer to a first try was lost, the second was outraced by the first.
             # Calling that a conflict would make the caller append twice.
-            found = self._client.head_object(**self._at(key))
+            found = self._client.head_object(**self._locate(key))
         if mark["write"] not in found["Metadata"].values():
             raise StoreError("Memory could not be written: S3 did not confirm it.")
         return found["ETag"].strip('"')
@@ -88,34 +91,39 @@ class S3Backend:
     def delete(self, key: str, expect: str) -> None:
         # Some servers ignore a condition on deleting, or count a missing object as meeting it.
         if self.version(key) == expect:
-            with _explained("be written"), _unless(OUTRACED):
-                self._client.delete_object(**self._at(key), IfMatch=f'"{expect}"')
+            with _translate_errors("be written"), _ignore_codes(CONFLICTS):
+                self._client.delete_object(**self._locate(key), IfMatch=f'"{expect}"')
                 return
         raise Conflict("The file changed while it was being deleted.")
 
     def versions(self, folder: str) -> dict[str, str]:
-        listed = (found for page in self._pages(folder) for found in page.get("Contents", ()))
+        listed = (found for page in self._list_pages(folder) for found in page.get("Contents", ()))
         versions = {f["Key"].removeprefix(self._prefix): f["ETag"].strip('"') for f in listed}
         hidden = "." if folder.startswith(".") else ""  # Such a folder is listed when asked for.
         return {k: version for k, version in versions.items() if is_content(k.removeprefix(hidden))}
 
     def folders(self, folder: str) -> list[str]:
-        pages = self._pages(folder, Delimiter="/")
+        pages = self._list_pages(folder, Delimiter="/")
         prefixes = (found["Prefix"] for page in pages for found in page.get("CommonPrefixes", ()))
         return sorted(prefix.split("/")[-2] for prefix in prefixes)
 
     def size(self) -> int:
-        return sum(found["Size"] for page in self._pages("") for found in page.get("Contents", ()))
+        return sum(
+            found["Size"] for page in self._list_pages("") for found in page.get("Contents", ())
+        )
 
     def keeps_history(self) -> bool:
-        with _explained("be read"), suppress(ClientError):  # The keys may lack the right to ask.
+        with (
+            _translate_errors("be read"),
+            suppress(ClientError),
+        ):  # The keys may lack the right to ask.
             return (
                 self._client.get_bucket_versioning(Bucket=self._bucket).get("Status") == "Enabled"
             )
         return False
 
     def discard_unfinished(self) -> None:
-        """An object is written whole or not at all."""
+        """Do nothing, since an object is written whole or not at all."""
 
     @property
     def _client(self) -> "S3Client":
@@ -130,40 +138,40 @@ class S3Backend:
             self._opened = (os.getpid(), client)
         return self._opened[1]
 
-    def _at(self, key: str) -> dict[str, Any]:
+    def _locate(self, key: str) -> dict[str, Any]:
         return {"Bucket": self._bucket, "Key": self._prefix + key}
 
-    def _pages(self, folder: str, **options: Any) -> list[Any]:
+    def _list_pages(self, folder: str, **options: Any) -> list[Any]:
         prefix = self._prefix + (f"{folder}/" if folder else "")
-        with _explained("be read"):
+        with _translate_errors("be read"):
             listing = self._client.get_paginator("list_objects_v2")
             return list(listing.paginate(Bucket=self._bucket, Prefix=prefix, **options))
 
 
-def _code(error: ClientError) -> str:
+def _get_code(error: ClientError) -> str:
     return error.response.get("Error", {}).get("Code", "")
 
 
 @contextmanager
-def _unless(codes: set[str]) -> Iterator[None]:
+def _ignore_codes(codes: set[str]) -> Iterator[None]:
     try:
         yield
     except ClientError as error:
-        if _code(error) not in codes:
+        if _get_code(error) not in codes:
             raise
 
 
 @contextmanager
-def _explained(action: str) -> Iterator[None]:
+def _translate_errors(action: str) -> Iterator[None]:
     try:
         yield
     except (ClientError, BotoCoreError) as error:
-        raise StoreError(f"Memory could not {action}: {_reason(error)}.") from error
+        raise StoreError(f"Memory could not {action}: {_describe_error(error)}.") from error
 
 
-def _reason(error: Exception) -> str:
+def _describe_error(error: Exception) -> str:
     if isinstance(error, ClientError):
-        return REASONS.get(_code(error), f"S3 answered {_code(error)[:50]}")
+        return REASONS.get(_get_code(error), f"S3 answered {_get_code(error)[:50]}")
     if isinstance(error, NoCredentialsError):
         return "S3 needs AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY"
     return "S3 could not be reached"

@@ -12,11 +12,11 @@ import numpy as np
 
 from memory import meter
 from memory.formats import bullets, layout, records
-from memory.formats.items import Item, new_id, read_time, this_second, write_time
-from memory.formats.kinds import ItemKind, Role
+from memory.formats.items import Item, get_current_second, new_id, read_time, write_time
 from memory.formats.layout import Space
 from memory.index.catalog import Catalog
 from memory.index.rows import hashed
+from memory.kinds import ItemKind, Role
 from memory.model import Model, ModelError, estimate_tokens
 from memory.model.errors import ErrorKind
 from memory.spaces import lookup, sessions, transcripts
@@ -66,7 +66,10 @@ def compact(
     session: str = "",
     seconds: float = float("inf"),
 ) -> Report:
-    """With `force`, active sessions are summarised too. With `session`, only that one is."""
+    """Summarise long and idle sessions, and archive the idle ones.
+
+    With `force`, active sessions are summarised too. With `session`, only that one is.
+    """
     forgetting.finish(catalog, space)  # What is half forgotten must not be summarised.
     report, now, deadline = Report(), datetime.now(UTC), time.monotonic() + seconds
     for outline in sessions.outlines(catalog, [space]):
@@ -94,7 +97,7 @@ def compact(
             break
         if resting and not outline.archived:
             sessions.archive(catalog, space, outline.id)
-            if _unsummarised(catalog, space, outline.id)[0]:  # A message came meanwhile.
+            if _find_unsummarised(catalog, space, outline.id)[0]:  # A message came meanwhile.
                 sessions.unarchive(catalog, space, outline.id)
             else:
                 report.archived += 1
@@ -124,20 +127,22 @@ def _summarise(
         if time.monotonic() > deadline:
             report.finished = False
             return
-        waiting, count = _unsummarised(catalog, space, session)
+        waiting, count = _find_unsummarised(catalog, space, session)
         tokens = sum(estimate_tokens(message.text) for message in waiting)
         long = count >= LONG or (count > KEPT_VERBATIM and tokens >= LONG_TOKENS)
         if not waiting or not (everything or long):
             return
-        batch = _first_batch(waiting if everything else waiting[: count - KEPT_VERBATIM])
-        failures = catalog.files.read(layout.failures(space, session)).text.split()
+        batch = _take_batch(waiting if everything else waiting[: count - KEPT_VERBATIM])
+        failures = catalog.files.read(layout.get_failures_key(space, session)).text.split()
         by_model = model is not None and len(batch) >= WORTH_A_MODEL and len(failures) < ATTEMPTS
         by_model &= not any(message.details.get("imported") for message in batch)
         text = (
-            summaries.by_model(model, batch) if model and by_model else summaries.extractive(batch)
+            summaries.summarise_by_model(model, batch)
+            if model and by_model
+            else summaries.summarise_by_extraction(batch)
         )
         if _commit(catalog, batch, text):
-            catalog.files.delete(layout.failures(space, session))
+            catalog.files.delete(layout.get_failures_key(space, session))
             report.summarised += len(batch)
             method = "by the model" if by_model else "by extraction"
             _log(catalog, space, f"session {session}: summarised {len(batch)} messages {method}")
@@ -145,26 +150,28 @@ def _summarise(
                 _log(catalog, space, f"session {session}: rolled up {rolled} summaries")
 
 
-def _unsummarised(catalog: Catalog, space: Space, session: str) -> tuple[list[Item], int]:
-    """The first messages that no summary covers, and how many there are in all."""
-    covered = np.array([*map(hashed, _covered(sessions.summaries(catalog, space, session)))], "u8")
+def _find_unsummarised(catalog: Catalog, space: Space, session: str) -> tuple[list[Item], int]:
+    """Return the first messages that no summary covers, and how many there are in all."""
+    covered = np.array(
+        [*map(hashed, _collect_covered_ids(sessions.summaries(catalog, space, session)))], "u8"
+    )
     with catalog.index(space) as index:
         table = index.table
-        rows = table.transcript(space, session)
+        rows = table.find_transcript(space, session)
         # A reply that drew on another space would carry that space's words into the summary.
-        own = table.readable([space])[table.rows["audience"][rows]]
+        own = table.flag_readable([space])[table.rows["audience"][rows]]
         worded = table.rows["digest"][rows] > 0
         rows = rows[own & worded & ~np.isin(table.rows["key"][rows], covered)]
         items = index.items(rows[:BATCH_MESSAGES])
     return [item for item in items if not item.drew_on], len(rows)
 
 
-def _covered(parts: Sequence[Item]) -> set[str]:
+def _collect_covered_ids(parts: Sequence[Item]) -> set[str]:
     return {source.id for part in parts for source in part.sources}
 
 
-def _first_batch(messages: Sequence[Item]) -> Sequence[Item]:
-    tokens = np.cumsum([estimate_tokens(summaries.line(message)) for message in messages])
+def _take_batch(messages: Sequence[Item]) -> Sequence[Item]:
+    tokens = np.cumsum([estimate_tokens(summaries.format_line(message)) for message in messages])
     return messages[: max(1, int(tokens.searchsorted(BATCH_TOKENS)))]
 
 
@@ -183,45 +190,47 @@ def _commit(catalog: Catalog, batch: Sequence[Item], text: str) -> bool:
         sources=sources,
     )
 
-    def unchanged() -> bool:
+    def is_unchanged() -> bool:
         return set(batch) <= set(lookup.stored(catalog, sources))
 
-    def appended(file: str) -> str:
-        done = _covered(sessions.summaries(catalog, space, session))
-        return file if batch[0].id in done else records.closed(file) + records.write(part)
+    def append(file: str) -> str:
+        done = _collect_covered_ids(sessions.summaries(catalog, space, session))
+        return file if batch[0].id in done else records.terminate(file) + records.write(part)
 
-    if not unchanged():
+    if not is_unchanged():
         return False
-    written = part.id in catalog.files.update(_open_summary(catalog, space, session), appended).text
+    written = part.id in catalog.files.update(_open_summary(catalog, space, session), append).text
     # Forgetting removes a message and then its summaries. We write and then look: one of us sees.
-    if written and not unchanged():
+    if written and not is_unchanged():
         forgetting.forget(catalog, [part])
         return False
     return written
 
 
 def _open_summary(catalog: Catalog, space: Space, session: str) -> str:
-    files = sessions.summary_files(catalog, space, session)
-    number = max(layout.segment_number(files[-1].key), 1) if files else 1
-    size = len(catalog.files.read(layout.summary(space, session, number)).text)
+    files = sessions.list_summary_files(catalog, space, session)
+    number = max(layout.parse_segment_number(files[-1].key), 1) if files else 1
+    size = len(catalog.files.read(layout.get_summary_key(space, session, number)).text)
     if size >= transcripts.SEGMENT_CHARS:
         number += 1
-    return layout.summary(space, session, number)
+    return layout.get_summary_key(space, session, number)
 
 
 def _count_failure(catalog: Catalog, space: Space, session: str, error: ModelError) -> None:
-    catalog.files.update(layout.failures(space, session), lambda old: f"{old}{error.kind}\n")
+    catalog.files.update(
+        layout.get_failures_key(space, session), lambda old: f"{old}{error.kind}\n"
+    )
     _log(catalog, space, f"session {session}: failed, to be tried again. {error}")
 
 
 def _log(catalog: Catalog, space: Space, event: str) -> None:
-    line = f"- {write_time(this_second())} {event}\n"
+    line = f"- {write_time(get_current_second())} {event}\n"
 
-    def appended(text: str) -> str:
-        lines = (bullets.closed(text) or "# Compaction log\n\n").splitlines(keepends=True)
-        ours = [at for at, old in enumerate(lines) if _LOG_LINE.match(old)]
-        oldest = set(ours[: -LOG_LINES + 1])
+    def append(text: str) -> str:
+        lines = (bullets.terminate(text) or "# Compaction log\n\n").splitlines(keepends=True)
+        entries = [at for at, old in enumerate(lines) if _LOG_LINE.match(old)]
+        oldest = set(entries[: -LOG_LINES + 1])
         return "".join(old for at, old in enumerate(lines) if at not in oldest) + line
 
-    catalog.files.update(space / layout.COMPACTION_LOG, appended)
+    catalog.files.update(space / layout.COMPACTION_LOG, append)
     meter.count("compactions")

@@ -4,9 +4,9 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 from memory.errors import Conflict
-from memory.formats.items import Citation, Item, this_second, write_time
-from memory.formats.kinds import ItemKind
+from memory.formats.items import Citation, Item, get_current_second, write_time
 from memory.index.catalog import Catalog
+from memory.kinds import ItemKind
 from memory.spaces import facts, listings, revisions
 from memory.spaces.bookkeeping import citations, fact_log
 from memory.spaces.bookkeeping.fact_log import ChangeKind
@@ -19,55 +19,55 @@ def add_replacing(catalog: Catalog, fact: Item, category: str, rival: Item | Non
         return facts.add(catalog, fact, category)
     if rival.at and rival.at > fact.at:
         facts.amend(catalog, rival, replaces=[*rival.listed("replaces"), fact.id])
-        return facts.add(catalog, facts.with_details(fact, until=write_time(rival.at)), category)
+        return facts.add(catalog, facts.merge_details(fact, until=write_time(rival.at)), category)
     if not facts.retire(catalog, rival, fact.at):
         return facts.add(catalog, fact, category)
     insights = listings.of_kind(catalog, fact.space, ItemKind.INSIGHT)
     withdraw(catalog, [each for each in insights if rival.citation in each.sources])
     # The whole line of them, so that forgetting one in the middle revives none.
     replaced = [*rival.listed("replaces"), rival.id]
-    return facts.add(catalog, facts.with_details(fact, replaces=replaced), category)
+    return facts.add(catalog, facts.merge_details(fact, replaces=replaced), category)
 
 
 def withdraw(catalog: Catalog, items: Sequence[Item]) -> None:
     """Take back facts or insights. The messages behind them stay, and so do replies."""
     for space in {item.space for item in items}:
-        with forgetting.noted(catalog, [space], []):
+        with forgetting.track_removal(catalog, [space], []):
             revisions.remove(catalog, [item.citation for item in items if item.space == space])
             facts.revive(catalog, space)
 
 
 def reword(catalog: Catalog, fact: Item, text: str) -> None:
-    text = facts.checked(text)
+    text = facts.clean_text(text)
     if text != fact.text:
-        now = write_time(this_second())
-        details = {"was": fact.text, "corrected": now, **facts.as_written(text)}
+        now = write_time(get_current_second())
+        details = {"was": fact.text, "corrected": now, **facts.make_checksum_detail(text)}
         forgetting.correct(catalog, fact, text, details)
-        fact_log.note(catalog, fact, ChangeKind.CORRECTED)
+        fact_log.record(catalog, fact, ChangeKind.CORRECTED)
 
 
 def cite(catalog: Catalog, fact: Item, sources: Collection[Citation]) -> None:
-    def citing(old: Item) -> Item:
+    def add_sources(old: Item) -> Item:
         return replace(old, sources=tuple(dict.fromkeys([*old.sources, *sources])))
 
     if sources:
-        citations.note(catalog, fact.space, {source.space for source in sources} - {fact.space})
-        revisions.revise(catalog, [fact.citation], citing)
+        citations.record(catalog, fact.space, {source.space for source in sources} - {fact.space})
+        revisions.revise(catalog, [fact.citation], add_sources)
 
 
 def pin(catalog: Catalog, fact: Item, pinned: bool) -> None:
     if pinned != bool(fact.details.get("pinned")):
         facts.amend(catalog, fact, pinned=pinned or None)
-        fact_log.note(catalog, fact, ChangeKind.PINNED if pinned else ChangeKind.UNPINNED)
+        fact_log.record(catalog, fact, ChangeKind.PINNED if pinned else ChangeKind.UNPINNED)
 
 
 def undoable(catalog: Catalog, fact: Item) -> str:
-    """The change that `undo` would reverse, or "". An edit by hand is never overruled."""
-    action = fact_log.last_standing(catalog, fact)
+    """Return the change that `undo` would reverse, or "". An edit by hand is never overruled."""
+    action = fact_log.find_last_change(catalog, fact)
     if action == ChangeKind.CORRECTED and not isinstance(fact.details.get("was"), str):
         return ""  # Only the last wording is kept.
     rewrites = action in {ChangeKind.ADDED, ChangeKind.SUPERSEDED, ChangeKind.CORRECTED}
-    return "" if rewrites and facts.edited_by_hand(fact) else action
+    return "" if rewrites and facts.is_edited_by_hand(fact) else action
 
 
 def undo(catalog: Catalog, fact: Item) -> str:
@@ -79,11 +79,11 @@ def undo(catalog: Catalog, fact: Item) -> str:
         forgetting.forget(catalog, [fact], origins=False)
     elif action == ChangeKind.CORRECTED:
         text = fact.details["was"]
-        forgetting.correct(catalog, fact, text, facts.as_written(text))
+        forgetting.correct(catalog, fact, text, facts.make_checksum_detail(text))
         facts.amend(catalog, replace(fact, text=text), corrected=None)
     elif action == ChangeKind.CONFIRMED:
         facts.amend(catalog, fact, confirmed=fact.confirmed_by[:-1] or None, confirmed_at=None)
     else:
         facts.amend(catalog, fact, pinned=True if action == ChangeKind.UNPINNED else None)
-    fact_log.note(catalog, fact, ChangeKind.UNDONE)
+    fact_log.record(catalog, fact, ChangeKind.UNDONE)
     return action

@@ -14,7 +14,7 @@ BATCH = 64
 def embed_pending(catalog: Catalog, space: Space, seconds: float = float("inf")) -> bool:
     """Embed what waits in the space and the rest of its team. False if time ran out first."""
     deadline = time.monotonic() + seconds
-    while texts := _waiting(catalog, space):
+    while texts := _list_pending_texts(catalog, space):
         assert catalog.embedder is not None
         if time.monotonic() > deadline:
             return False
@@ -32,12 +32,12 @@ def embed_pending(catalog: Catalog, space: Space, seconds: float = float("inf"))
     return True
 
 
-def _waiting(catalog: Catalog, space: Space) -> list[str]:
+def _list_pending_texts(catalog: Catalog, space: Space) -> list[str]:
     if catalog.embedder is None:
         return []
     with catalog.index(space) as index:
         if catalog.shared:
             sharing.fetch_latest(catalog.shared, index, BATCH)
         index.vectors.refresh()
-        latest = index.vectors.pending()[-BATCH:]  # New messages go ahead of a backlog.
+        latest = index.vectors.find_pending()[-BATCH:]  # New messages go ahead of a backlog.
         return list(dict.fromkeys(item.text for item in index.items(latest)))

@@ -13,7 +13,7 @@ from memory.upkeep import forgetting
 
 
 def erase(catalog: Catalog, space: Space) -> list[Item]:
-    """A channel, or a person's space together with what they said in any channel."""
+    """Erase a channel, or a person's space together with what they said in any channel."""
     gone: list[Item] = []
     if space.personal:
         for channel in (each for each in catalog.spaces() if not each.personal):
@@ -22,14 +22,14 @@ def erase(catalog: Catalog, space: Space) -> list[Item]:
 
 
 def erase_space(catalog: Catalog, space: Space) -> list[Item]:
-    """Only the tombstones stay. If it is cut short, running it again completes it."""
+    """Delete all but the tombstones. If it is cut short, running it again completes it."""
     with catalog.index(space) as index:
         index.sweep()
         own = index.items(index.table.within(space))
     tombstones.add(catalog, own)
     tombstones.add_erasure(catalog, space)
-    others = set(citations.citing(catalog, space)) - {space}
-    borrowed = [item for other in others for item in _drawing_on(catalog, other, space)]
+    others = set(citations.list_citing(catalog, space)) - {space}
+    borrowed = [item for other in others for item in _find_dependents(catalog, other, space)]
     elsewhere = forgetting.forget(catalog, borrowed, origins=False)
     for other in others:
         forgetting.finish(catalog, other)
@@ -44,14 +44,14 @@ def erase_space(catalog: Catalog, space: Space) -> list[Item]:
 def erase_speaker(catalog: Catalog, space: Space, speakers: Collection[str]) -> list[Item]:
     with catalog.index(space) as index:
         table = index.table
-        theirs = np.array([name.partition("\n")[0] in speakers for name in table.authors.names])
+        is_speaker = np.array([name.partition("\n")[0] in speakers for name in table.authors.names])
         rows = table.within(space)
-        said = index.items(rows[theirs[table.rows["author"][rows]]])
-    return forgetting.forget(catalog, said, origins=False)
+        items = index.items(rows[is_speaker[table.rows["author"][rows]]])
+    return forgetting.forget(catalog, items, origins=False)
 
 
-def _drawing_on(catalog: Catalog, holder: Space, erased: Space) -> list[Item]:
-    """Replies that nobody could see again, and facts that were shared from there."""
+def _find_dependents(catalog: Catalog, holder: Space, erased: Space) -> list[Item]:
+    """Return replies that nobody could see again, and facts that were shared from there."""
     with catalog.index(holder) as index:
         table = index.table
         rows = table.within(holder)

@@ -25,8 +25,8 @@ class Problem:
 def problems(catalog: Catalog) -> Iterator[Problem]:
     spaces = catalog.spaces()
     for space in spaces:
-        yield from _in_files(catalog, space)
-        yield from _in_bookkeeping(catalog, space)
+        yield from _check_files(catalog, space)
+        yield from _check_bookkeeping(catalog, space)
     for space in {space.tenant: space for space in spaces}.values():
         saved = catalog.cache / space.tenant / "index"
         if saved.exists() and snapshot.load(saved) is None:
@@ -34,7 +34,7 @@ def problems(catalog: Catalog) -> Iterator[Problem]:
             yield Problem(text, partial(_rebuild, catalog, space))
 
 
-def _in_files(catalog: Catalog, space: Space) -> Iterator[Problem]:
+def _check_files(catalog: Catalog, space: Space) -> Iterator[Problem]:
     holders = defaultdict(list)
     for where in filter(
         None, map(layout.locate, sorted(catalog.files.backend.versions(space.path)))
@@ -45,7 +45,7 @@ def _in_files(catalog: Catalog, space: Space) -> Iterator[Problem]:
             yield Problem(f"{where.key}: {error}")
             continue
         spans = list(contents.read(where, text))
-        if line := contents.first_unread_line(where, text, spans):
+        if line := contents.find_unread_line(where, text, spans):
             yield Problem(
                 f"Line {line} of {where.key} is not understood, so it is neither recalled "
                 f"nor reached by forgetting: {BY_HAND}."
@@ -57,7 +57,7 @@ def _in_files(catalog: Catalog, space: Space) -> Iterator[Problem]:
         yield Problem(f"An item is stored twice, in {' and '.join(keys)}: delete the copy.")
 
 
-def _in_bookkeeping(catalog: Catalog, space: Space) -> Iterator[Problem]:
+def _check_bookkeeping(catalog: Catalog, space: Space) -> Iterator[Problem]:
     try:
         preferences.read(catalog, space)
     except InvalidInput:

@@ -10,9 +10,9 @@ from functools import partial
 from memory.errors import Conflict
 from memory.formats import contents, layout
 from memory.formats.items import Item
-from memory.formats.kinds import ItemKind
 from memory.formats.layout import Location, Space
 from memory.index.catalog import Catalog
+from memory.kinds import ItemKind
 from memory.spaces import sessions
 from memory.spaces.bookkeeping import tombstones
 from memory.storage import journal, mirror
@@ -23,23 +23,28 @@ WHOLE = {ItemKind.PROFILE, ItemKind.WORKFLOW, ItemKind.SUMMARY, ItemKind.TASK}
 
 
 def restore(backup: Catalog, catalog: Catalog) -> tuple[Counter[str], set[Space]]:
-    """Returns counts of what was done, and the spaces that stay erased. Changes `backup`."""
-    done, spaces, erased = Counter[str](), backup.spaces(), _erased_since(backup, catalog)
+    """Restore what the store lacks.
+
+    Return counts of what was done, and the spaces that stay erased. This changes `backup`.
+    """
+    done, spaces, erased = Counter[str](), backup.spaces(), _find_erased_since(backup, catalog)
     for space in spaces:
         forgetting.finish(backup, space)
         forgetting.finish(catalog, space)
     # Before any forgetting, which adds marks. Those that both have were applied in both.
-    marks = {s: (tombstones.marks(backup, s), tombstones.marks(catalog, s)) for s in spaces}
-    before = {space: _census(backup, space) for space in spaces}
-    for space, (theirs, ours) in marks.items():
-        done["Left forgotten"] += _forget(backup, space, ours - theirs)
-        done["Left forgotten"] += _forget(catalog, space, theirs - ours)
+    marks = {
+        s: (tombstones.read_marks(backup, s), tombstones.read_marks(catalog, s)) for s in spaces
+    }
+    before = {space: _list_sessions(backup, space) for space in spaces}
+    for space, (backup_marks, store_marks) in marks.items():
+        done["Left forgotten"] += _forget(backup, space, store_marks - backup_marks)
+        done["Left forgotten"] += _forget(catalog, space, backup_marks - store_marks)
     for space in erased:  # What had left the store before it was erased has no tombstone.
         done["Left forgotten"] += len(erasure.erase(backup, space))
-    for space, (theirs, _) in marks.items():
+    for space, (backup_marks, _) in marks.items():
         forgetting.finish(backup, space)
-        tombstones.merge(catalog, space, sorted(theirs))
-        for session in filter(None, before[space] - _census(backup, space)):
+        tombstones.merge(catalog, space, sorted(backup_marks))
+        for session in filter(None, before[space] - _list_sessions(backup, space)):
             sessions.delete(backup, space, session)
         if space not in erased:
             done += _fill(backup, catalog, space)
@@ -50,36 +55,41 @@ def restore(backup: Catalog, catalog: Catalog) -> tuple[Counter[str], set[Space]
     return +done, erased
 
 
-def _erased_since(backup: Catalog, catalog: Catalog) -> set[Space]:
-    """Of some of these, the backup may have nothing but rows in SQL."""
-    new = {s: tombstones.marks(catalog, s) - tombstones.marks(backup, s) for s in catalog.spaces()}
+def _find_erased_since(backup: Catalog, catalog: Catalog) -> set[Space]:
+    """Return the spaces erased since the backup, which may have only SQL rows for them."""
+    new = {
+        s: tombstones.read_marks(catalog, s) - tombstones.read_marks(backup, s)
+        for s in catalog.spaces()
+    }
     return {space for space, marks in new.items() if any(map(tombstones.is_erasure, marks))}
 
 
-def _items(catalog: Catalog, space: Space) -> list[Item]:
+def _list_items(catalog: Catalog, space: Space) -> list[Item]:
     with catalog.index(space) as index:
         index.sweep()
         return index.items(index.table.within(space))
 
 
-def _census(catalog: Catalog, space: Space) -> set[str]:
-    """The sessions that hold anything, with "" for what is in none."""
-    return {item.session for item in _items(catalog, space)}
+def _list_sessions(catalog: Catalog, space: Space) -> set[str]:
+    """Return the sessions that hold anything, with "" for what is in none."""
+    return {item.session for item in _list_items(catalog, space)}
 
 
-def _bookkeeping(space: Space) -> set[str]:
+def _list_bookkeeping_keys(space: Space) -> set[str]:
     return {space / name for name in (layout.TOMBSTONES, layout.FORGETTING, journal.NAME)}
 
 
 def _forget(catalog: Catalog, space: Space, marks: frozenset[str]) -> int:
-    buried = list(filter(tombstones.matcher(marks), _items(catalog, space))) if marks else []
-    return len(forgetting.forget(catalog, buried, origins=False))
+    forgotten = (
+        list(filter(tombstones.make_matcher(marks), _list_items(catalog, space))) if marks else []
+    )
+    return len(forgetting.forget(catalog, forgotten, origins=False))
 
 
 def _fill(backup: Catalog, catalog: Catalog, space: Space) -> Counter[str]:
     done = Counter[str]()
-    held = _items(catalog, space)
-    ids, ongoing = {item.id for item in held}, {item.session for item in held}
+    stored = _list_items(catalog, space)
+    ids, ongoing = {item.id for item in stored}, {item.session for item in stored}
     present = catalog.files.backend.versions(space.path)
     # Forgetting must be able to find a reply before the reply is there.
     if cited := backup.files.read(space / layout.CITED_BY).text.split():
@@ -89,7 +99,7 @@ def _fill(backup: Catalog, catalog: Catalog, space: Space) -> Counter[str]:
         )
     for key in sorted(backup.files.backend.versions(space.path)):
         where = layout.locate(key)
-        if key in _bookkeeping(space):
+        if key in _list_bookkeeping_keys(space):
             continue
         if where and where.kind == ItemKind.ARCHIVED and where.session in ongoing:
             continue
@@ -98,7 +108,7 @@ def _fill(backup: Catalog, catalog: Catalog, space: Space) -> Counter[str]:
                 _drop(backup, where, ids)
             done["Files restored"] += _copy(backup, catalog, key)
         elif where and where.kind not in WHOLE:
-            done["Items restored to other files"] += _weave(backup, catalog, where, ids)
+            done["Items restored to other files"] += _merge_items(backup, catalog, where, ids)
     return done
 
 
@@ -118,13 +128,13 @@ def _copy(backup: Catalog, catalog: Catalog, key: str) -> bool:
     return False
 
 
-def _weave(backup: Catalog, catalog: Catalog, where: Location, ids: set[str]) -> int:
+def _merge_items(backup: Catalog, catalog: Catalog, where: Location, ids: set[str]) -> int:
     """Put each missing item back before the one that followed it, or else after the last."""
     old = backup.files.read_once(where.key).text
     spans = list(contents.read(where, old))
-    close = partial(contents.closed, where)
+    close = partial(contents.terminate, where)
 
-    def woven(text: str) -> str:
+    def merge(text: str) -> str:
         places = {span.item.id: span for span in contents.read(where, text)}
         known = [places[span.item.id].end for span in spans if span.item.id in places]
         at = max(known, default=len(text))
@@ -136,5 +146,5 @@ def _weave(backup: Catalog, catalog: Catalog, where: Location, ids: set[str]) ->
         return text
 
     if missing := sum(span.item.id not in ids for span in spans):
-        catalog.files.update(where.key, woven)
+        catalog.files.update(where.key, merge)
     return missing

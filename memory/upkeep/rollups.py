@@ -17,7 +17,7 @@ MOST_FOR_A_MODEL = 8
 
 
 def roll_up(catalog: Catalog, space: Space, session: str, model: Model | None) -> int:
-    """Returns how many summaries were taken in. They stay, and can still be found."""
+    """Roll older summaries into one, and return how many. They stay, and can be found."""
     before = sessions.rollup(catalog, space, session)
     covered = set(before.sources if before else ())
     parts = sessions.summaries(catalog, space, session)
@@ -28,17 +28,17 @@ def roll_up(catalog: Catalog, space: Space, session: str, model: Model | None) -
     text = ""
     if model and len(waiting) <= MOST_FOR_A_MODEL:
         with suppress(ModelError):
-            text = summaries.by_model(model, material)
+            text = summaries.summarise_by_model(model, material)
     sources = (*(before.sources if before else ()), *(part.citation for part in waiting))
-    rollup = replace(waiting[-1], id=new_id(), text=text or summaries.condensed(material))
+    rollup = replace(waiting[-1], id=new_id(), text=text or summaries.condense(material))
     rollup = replace(rollup, sources=sources)
 
-    def intact() -> bool:
-        return len(lookup.files_of(catalog, sources)) >= len(sources)
+    def is_intact() -> bool:
+        return len(lookup.locate_files(catalog, sources)) >= len(sources)
 
-    if not intact():
+    if not is_intact():
         return 0
-    catalog.files.update(layout.rollup(space, session), lambda _: records.write(rollup))
-    if not intact():  # We write and then look, as forgetting removes and then looks.
+    catalog.files.update(layout.get_rollup_key(space, session), lambda _: records.write(rollup))
+    if not is_intact():  # We write and then look, as forgetting removes and then looks.
         forgetting.forget(catalog, [rollup])
     return len(waiting)

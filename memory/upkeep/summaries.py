@@ -7,8 +7,8 @@ from collections import Counter
 from collections.abc import Sequence
 
 from memory.formats.items import Item
-from memory.formats.kinds import Role
 from memory.formats.secrets import redact
+from memory.kinds import Role
 from memory.model import ChatMessage, Model
 from memory.model.tokens import clip
 from memory.search.everyday import uncommon
@@ -26,8 +26,8 @@ INSTRUCTIONS = (
 )
 
 
-def by_model(model: Model, messages: Sequence[Item]) -> str:
-    lines = "\n".join(map(line, messages))
+def summarise_by_model(model: Model, messages: Sequence[Item]) -> str:
+    lines = "\n".join(map(format_line, messages))
     request: list[ChatMessage] = [
         {"role": "system", "content": INSTRUCTIONS},
         {"role": "user", "content": lines},
@@ -37,16 +37,20 @@ def by_model(model: Model, messages: Sequence[Item]) -> str:
     )
     # A weak model may ramble about something else, which would then be recalled as if said.
     claimed = uncommon(summary)
-    return summary if 2 * len(claimed & uncommon(lines)) >= len(claimed) else extractive(messages)
+    return (
+        summary
+        if 2 * len(claimed & uncommon(lines)) >= len(claimed)
+        else summarise_by_extraction(messages)
+    )
 
 
-def line(message: Item) -> str:
-    said = json.dumps([message.author, clip(message.text, MESSAGE_TOKENS)], ensure_ascii=False)
-    return make_well_formed(f"{message.at:%Y-%m-%d} {said}")
+def format_line(message: Item) -> str:
+    entry = json.dumps([message.author, clip(message.text, MESSAGE_TOKENS)], ensure_ascii=False)
+    return make_well_formed(f"{message.at:%Y-%m-%d} {entry}")
 
 
-def extractive(messages: Sequence[Item]) -> str:
-    """The few sentences that cover most of what people talked about, in their order."""
+def summarise_by_extraction(messages: Sequence[Item]) -> str:
+    """Return the few sentences that cover most of what people talked about, in their order."""
     spoken = [message for message in messages if message.role == Role.USER] or messages
     sentences = [
         f"{message.author}: {clip(sentence, 60)}"
@@ -54,27 +58,27 @@ def extractive(messages: Sequence[Item]) -> str:
         for sentence in re.split(_SENTENCE_END, clip(message.text, MESSAGE_TOKENS))
         if sentence.strip()
     ]
-    return _key_sentences(sentences)
+    return _pick_key_sentences(sentences)
 
 
-def condensed(parts: Sequence[Item]) -> str:
-    """As `extractive`, for summaries, whose sentences already say who spoke."""
+def condense(parts: Sequence[Item]) -> str:
+    """Pick the key sentences of summaries, which already say who spoke."""
     lines = (line for part in parts for line in re.split(_SENTENCE_END, part.text))
-    return _key_sentences([clip(line, 60) for line in lines if line.strip()])
+    return _pick_key_sentences([clip(line, 60) for line in lines if line.strip()])
 
 
-def _key_sentences(sentences: Sequence[str]) -> str:
+def _pick_key_sentences(sentences: Sequence[str]) -> str:
     topics = [set(keywords(sentence.split(": ", 1)[-1])) for sentence in sentences]
     weight = Counter(term for terms in topics for term in terms)
 
-    def gain(at: int) -> float:
+    def compute_gain(at: int) -> float:
         statement = 0.5 if sentences[at].endswith("?") else 1
         return statement * sum(weight[term] for term in topics[at]) / math.sqrt(len(topics[at]) + 4)
 
     chosen: list[int] = []
     while len(chosen) < min(KEY_SENTENCES, len(sentences)):
-        best = max((at for at in range(len(sentences)) if at not in chosen), key=gain)
-        if chosen and not gain(best):
+        best = max((at for at in range(len(sentences)) if at not in chosen), key=compute_gain)
+        if chosen and not compute_gain(best):
             break
         chosen.append(best)
         for term in topics[best]:

@@ -12,7 +12,15 @@ from typing import Any
 from memory.formats.secrets import redact
 from memory.importers import history
 from memory.importers.bundle import Bundle, Damaged, Entry
-from memory.importers.history import Insight, Note, Record, Skipped, moment, sequence, string
+from memory.importers.history import (
+    Insight,
+    Note,
+    Record,
+    Skipped,
+    coerce_list,
+    coerce_str,
+    parse_time,
+)
 from memory.storage.encoding import decode
 
 NAME = "always-on-memory"
@@ -20,21 +28,21 @@ MAGIC = b"SQLite format 3\0"
 
 
 def matches(bundle: Bundle) -> bool:
-    return _database(bundle) is not None
+    return _find_database(bundle) is not None
 
 
 def read(bundle: Bundle, skipped: Skipped) -> Iterator[Record]:
-    entry = _database(bundle)
+    entry = _find_database(bundle)
     assert entry is not None
     # A copy, because SQLite writes beside a file even to read it.
     with tempfile.TemporaryDirectory() as folder:
         for suffix in ("", "-wal"):
-            if part := bundle.at(entry.folder, entry.name + suffix):
+            if part := bundle.find(entry.folder, entry.name + suffix):
                 with part.open() as source, Path(folder, f"db{suffix}").open("wb") as copy:
                     shutil.copyfileobj(source, copy)
         try:
             with closing(sqlite3.connect(Path(folder, "db"))) as database:
-                yield from _records(database, entry, skipped)
+                yield from _read_records(database, entry, skipped)
         except sqlite3.Error as error:
             raise Damaged(f"{entry.path} can't be read: {error}.") from None
         except UnicodeDecodeError:  # In the names of its tables or columns.
@@ -42,13 +50,13 @@ def read(bundle: Bundle, skipped: Skipped) -> Iterator[Record]:
     entry.position = entry.size
 
 
-def _database(bundle: Bundle) -> Entry | None:
-    named = bundle.named(r"memory\.(db|sqlite3?)")
+def _find_database(bundle: Bundle) -> Entry | None:
+    named = bundle.find_all(r"memory\.(db|sqlite3?)")
     candidates = bundle.entries if len(bundle.entries) == 1 else named
-    return next((entry for entry in candidates if entry.start(len(MAGIC)) == MAGIC), None)
+    return next((entry for entry in candidates if entry.read_start(len(MAGIC)) == MAGIC), None)
 
 
-def _records(database: sqlite3.Connection, entry: Entry, skipped: Skipped) -> Iterator[Record]:
+def _read_records(database: sqlite3.Connection, entry: Entry, skipped: Skipped) -> Iterator[Record]:
     database.row_factory, database.text_factory = sqlite3.Row, decode
     # Only real tables: a view could be a query without end.
     tables = {
@@ -57,51 +65,54 @@ def _records(database: sqlite3.Connection, entry: Entry, skipped: Skipped) -> It
     if "memories" not in tables:
         raise Damaged(f"{entry.path} is a database with no table called memories.")
     notes: dict[str, Note] = {}
-    for row in _rows(database, "memories"):
-        if note := _note(row):
-            notes[string(row.get("id"))] = note
+    for row in _read_rows(database, "memories"):
+        if note := _make_note(row):
+            notes[coerce_str(row.get("id"))] = note
             yield note
         else:
             skipped[history.NO_TEXT] += 1
-    for row in _rows(database, "consolidations") if "consolidations" in tables else ():
-        text = "\n".join(string(row.get(name)) for name in ("insight", "summary")).strip()
-        sources = [notes[id] for id in _listed(row.get("source_ids")) if id in notes]
+    for row in _read_rows(database, "consolidations") if "consolidations" in tables else ():
+        text = "\n".join(coerce_str(row.get(name)) for name in ("insight", "summary")).strip()
+        sources = [notes[id] for id in _parse_list(row.get("source_ids")) if id in notes]
         if text and sources:
-            yield Insight(text, moment(row.get("created_at")), sources)
+            yield Insight(text, parse_time(row.get("created_at")), sources)
         else:  # With no source, forgetting could never reach it.
             skipped["insights with no text, or whose memories are not in the file"] += 1
 
 
-def _rows(database: sqlite3.Connection, table: str) -> Iterator[dict[str, Any]]:
-    """Database editors save text that was loaded from a file as a blob."""
+def _read_rows(database: sqlite3.Connection, table: str) -> Iterator[dict[str, Any]]:
+    """Yield the table's rows, with blobs as text.
+
+    Database editors save text that was loaded from a file as a blob.
+    """
     for row in map(dict, database.execute(f"SELECT * FROM {table}")):
         yield {
             name: decode(each) if isinstance(each, bytes) else each for name, each in row.items()
         }
 
 
-def _note(row: dict[str, Any]) -> Note | None:
-    summary = string(row.get("summary"))
-    if not (text := string(row.get("raw_text")).strip() or summary.strip()):
+def _make_note(row: dict[str, Any]) -> Note | None:
+    summary = coerce_str(row.get("summary"))
+    if not (text := coerce_str(row.get("raw_text")).strip() or summary.strip()):
         return None
     annotation = {
         "summary": redact(summary),
-        "entities": _listed(row.get("entities")),
-        "topics": _listed(row.get("topics")),
-        "importance": _importance(row.get("importance")),
+        "entities": _parse_list(row.get("entities")),
+        "topics": _parse_list(row.get("topics")),
+        "importance": _convert_importance(row.get("importance")),
     }
-    name = string(row.get("source")) or f"Memory {string(row.get('id'))}"
-    return Note(name, text, moment(row.get("created_at")), annotation)
+    name = coerce_str(row.get("source")) or f"Memory {coerce_str(row.get('id'))}"
+    return Note(name, text, parse_time(row.get("created_at")), annotation)
 
 
-def _importance(weight: object) -> int:
-    """Theirs runs from 0 to 1, and ours from 1 to 5."""
+def _convert_importance(weight: object) -> int:
+    """Convert a weight from 0 to 1 into an importance from 1 to 5."""
     return max(round(5 * weight), 1) if isinstance(weight, int | float) and 0 <= weight <= 1 else 3
 
 
-def _listed(value: Any) -> list[str]:
+def _parse_list(value: Any) -> list[str]:
     try:
-        names = sequence(json.loads(string(value)))
+        names = coerce_list(json.loads(coerce_str(value)))
     except (ValueError, RecursionError):
-        names = string(value).split(",")
-    return [name for name in (redact(string(each)).strip() for each in names) if name]
+        names = coerce_str(value).split(",")
+    return [name for name in (redact(coerce_str(each)).strip() for each in names) if name]

@@ -8,41 +8,43 @@ from typing import Any
 
 from memory.importers import json_stream
 from memory.importers.bundle import Bundle, Damaged, Entry
-from memory.importers.history import string
+from memory.importers.history import coerce_str
 
 WRAPPERS = ("conversations", "items", "data")
 LOOKED_AT = 50  # Folders and broken entries may come before the first conversation.
 
 
-def files(bundle: Bundle, key: str) -> Iterator[Entry]:
-    """Those whose conversations have the key, whatever they have been renamed to."""
-    usual = bundle.named(r"conversations.*\.jsonl?")
-    others = bundle.entries if len(bundle.entries) == 1 else bundle.named(r".*\.jsonl?")
+def find_files(bundle: Bundle, key: str) -> Iterator[Entry]:
+    """Yield those whose conversations have the key, whatever they have been renamed to."""
+    usual = bundle.find_all(r"conversations.*\.jsonl?")
+    others = bundle.entries if len(bundle.entries) == 1 else bundle.find_all(r".*\.jsonl?")
     found = False
     for entry in usual or others:
-        head = entry.head()
+        head = entry.read_head()
         if head[:1] not in {"[", "{"}:
             continue
         # A later part that is damaged must be reported, not passed over.
         plain = (found and usual) or re.search(rf'"{key}"\s*:\s*[\[{{]', head)
-        if plain or ((usual or len(others) == 1) and _has(entry, key)):
+        if plain or ((usual or len(others) == 1) and _has_key(entry, key)):
             found = True
             yield entry
 
 
-def conversations(bundle: Bundle, key: str) -> Iterator[dict[str, Any]]:
-    for entry in list(files(bundle, key)):
-        yield from json_stream.objects(entry, *WRAPPERS)
+def read_conversations(bundle: Bundle, key: str) -> Iterator[dict[str, Any]]:
+    for entry in list(find_files(bundle, key)):
+        yield from json_stream.read_objects(entry, *WRAPPERS)
 
 
-def identity(*traits: object) -> str:
-    """An id for what came without one."""
-    joined = "\n".join(map(string, traits)).encode(errors="replace")
+def derive_id(*fields: object) -> str:
+    """Return an id for what came without one."""
+    joined = "\n".join(map(coerce_str, fields)).encode(errors="replace")
     return hashlib.blake2b(joined, digest_size=12).hexdigest()
 
 
-def _has(entry: Entry, key: str) -> bool:
+def _has_key(entry: Entry, key: str) -> bool:
     try:
-        return any(key in each for each in islice(json_stream.objects(entry, *WRAPPERS), LOOKED_AT))
+        return any(
+            key in each for each in islice(json_stream.read_objects(entry, *WRAPPERS), LOOKED_AT)
+        )
     except Damaged:
         return False

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from memory.importers import history
 from memory.importers.bundle import Bundle, Entry
-from memory.importers.history import Note, Profile, Record, Skipped, moment
+from memory.importers.history import Note, Profile, Record, Skipped, parse_time
 
 NAME = "openclaw"
 DATED = r"\d{4}-\d\d-\d\d.*\.md"
@@ -14,27 +14,29 @@ _IN_MEMORY = re.compile(r"(?:^|/)(memory/.*)", re.IGNORECASE)
 
 
 def matches(bundle: Bundle) -> bool:
-    notes = bundle.named(rf"memory\.md|user\.md|soul\.md|{DATED}")
-    return bool(notes) or any(_IN_MEMORY.search(each.path) for each in bundle.named(r".*\.md"))
+    notes = bundle.find_all(rf"memory\.md|user\.md|soul\.md|{DATED}")
+    return bool(notes) or any(_IN_MEMORY.search(each.path) for each in bundle.find_all(r".*\.md"))
 
 
 def read(bundle: Bundle, skipped: Skipped) -> Iterator[Record]:
-    for entry in bundle.named(r".*\.md"):
-        name = _name(entry)
+    for entry in bundle.find_all(r".*\.md"):
+        name = _get_name(entry)
         if "/" not in name and re.fullmatch(ABOUT_THE_AGENT, entry.name):
             skipped["files that describe the agent"] += 1
         elif "/" not in name and not re.fullmatch(rf"memory\.md|user\.md|{DATED}", entry.name):
             skipped["files outside the memory folder"] += 1
         else:
-            with history.skipping_damage(skipped):
-                text = entry.whole()
+            with history.skip_damaged(skipped):
+                text = entry.read_text()
                 if name.lower() == "user.md":
                     yield Profile(text)
                 else:
-                    yield Note(name, text, moment(entry.name[:10]) if "-" in entry.name else None)
+                    yield Note(
+                        name, text, parse_time(entry.name[:10]) if "-" in entry.name else None
+                    )
 
 
-def _name(entry: Entry) -> str:
+def _get_name(entry: Entry) -> str:
     inside = _IN_MEMORY.search(entry.path)
     name = inside[1] if inside else entry.path.rpartition("/")[2]
     while deeper := _IN_MEMORY.search(name[1:].partition("/")[2]):  # A wrapper called "memory".

@@ -3,22 +3,22 @@
 import re
 from collections.abc import Iterator
 
-from memory.formats.kinds import Role
 from memory.importers import history, json_stream
 from memory.importers.bundle import Bundle, Entry
 from memory.importers.history import (
     Conversation,
+    Message,
     Note,
     Profile,
     Record,
-    Said,
     Skipped,
     Workflow,
-    mapping,
-    moment,
-    string,
+    coerce_dict,
+    coerce_str,
+    parse_time,
 )
 from memory.importers.readers import assistants
+from memory.kinds import Role
 
 NAME = "orbit"
 _TURN = re.compile(
@@ -32,42 +32,44 @@ _RULE = re.compile(r"^(?:---+|\*\*Updated:\*\*.*)[ \t]*$", re.MULTILINE)
 
 
 def matches(bundle: Bundle) -> bool:
-    if bundle.named(r"soul\.md"):  # OpenClaw's agent may give its notes any name.
+    if bundle.find_all(r"soul\.md"):  # OpenClaw's agent may give its notes any name.
         return False
-    if bundle.named(r"session_index\.json|user_profile\.md"):
+    if bundle.find_all(r"session_index\.json|user_profile\.md"):
         return True
-    return any(map(_is_session, bundle.named(r".*\.md")[:50]))
+    return any(map(_is_session, bundle.find_all(r".*\.md")[:50]))
 
 
 def read(bundle: Bundle, skipped: Skipped) -> Iterator[Record]:
     owners: dict[str, str] = {}
-    for entry in bundle.named(r"session_index\.json"):
-        with history.skipping_damage(skipped):
-            sessions = mapping(mapping(json_stream.load(entry)).get("sessions"))
-            owners |= {id: string(mapping(each).get("user_id")) for id, each in sessions.items()}
+    for entry in bundle.find_all(r"session_index\.json"):
+        with history.skip_damaged(skipped):
+            sessions = coerce_dict(coerce_dict(json_stream.load(entry)).get("sessions"))
+            owners |= {
+                id: coerce_str(coerce_dict(each).get("user_id")) for id, each in sessions.items()
+            }
     # With several users, their words must not all become the importer's.
     authors = owners if len(set(owners.values())) > 1 else {}
-    for entry in bundle.named(r".*\.md"):
+    for entry in bundle.find_all(r".*\.md"):
         if "checkpoints" in entry.folder.lower() or entry.name.startswith("compaction"):
             continue
-        with history.skipping_damage(skipped):
+        with history.skip_damaged(skipped):
             if entry.name == "user_profile.md":
-                yield Profile(_RULE.sub("", entry.whole()))
+                yield Profile(_RULE.sub("", entry.read_text()))
             elif entry.name == "workflows.md":
-                yield from _workflows(entry.whole())
+                yield from _read_workflows(entry.read_text())
             elif _SESSIONS.search(entry.folder) or _is_session(entry):
-                yield _session(entry, authors, skipped)
+                yield _read_session(entry, authors, skipped)
             else:
-                yield Note(entry.path.rpartition("/")[2], entry.whole())
+                yield Note(entry.path.rpartition("/")[2], entry.read_text())
 
 
 def _is_session(entry: Entry) -> bool:
-    head = entry.head().replace("\r", "\n")
+    head = entry.read_head().replace("\r", "\n")
     return head.startswith("# Session") and bool(_TURN.search(head))
 
 
-def _session(entry: Entry, authors: dict[str, str], skipped: Skipped) -> Conversation:
-    header, *pieces = _TURN.split(entry.whole())
+def _read_session(entry: Entry, authors: dict[str, str], skipped: Skipped) -> Conversation:
+    header, *pieces = _TURN.split(entry.read_text())
     named = re.search(r"^# Session: *(\S+)", header, re.MULTILINE)
     id = named[1] if named else entry.path.rpartition("/")[2][:-3]
     turns = [
@@ -75,7 +77,7 @@ def _session(entry: Entry, authors: dict[str, str], skipped: Skipped) -> Convers
         for role, at, body in zip(pieces[::3], pieces[1::3], pieces[2::3], strict=True)
     ]
     words = [(role, text) for role, _, text in turns]
-    said: list[Said] = []
+    messages: list[Message] = []
     kept: list[tuple[str, str]] = []
     position = 0
     while position < len(turns):
@@ -89,19 +91,19 @@ def _session(entry: Entry, authors: dict[str, str], skipped: Skipped) -> Convers
         if again:
             skipped[history.REPEATED] += again
         elif role not in {Role.USER, Role.ASSISTANT}:
-            skipped[history.MACHINERY] += 1
+            skipped[history.INTERNAL] += 1
         elif not text:
             skipped[history.NO_TEXT] += 1
         else:
             kept.append((role, text))
             author = "Orbit" if role == Role.ASSISTANT else authors.get(id, "")
-            key = f"{id}:{assistants.identity(role, at, text)}"
-            said.append(Said(key, text, moment(at, local=True), author, role=role))
+            key = f"{id}:{assistants.derive_id(role, at, text)}"
+            messages.append(Message(key, text, parse_time(at, local=True), author, role=role))
         position += again or 1
-    return Conversation(id, id, said)
+    return Conversation(id, id, messages)
 
 
-def _workflows(text: str) -> Iterator[Workflow]:
+def _read_workflows(text: str) -> Iterator[Workflow]:
     _, *pieces = _WORKFLOW.split(text)
     latest = dict(zip(map(str.strip, pieces[::2]), pieces[1::2], strict=True))
     for name, body in latest.items():

@@ -12,14 +12,14 @@ from memory.importers import history, json_stream
 from memory.importers.bundle import Bundle, Entry
 from memory.importers.history import (
     Channel,
+    Message,
     Record,
-    Said,
     Skipped,
-    label,
-    mapping,
-    moment,
-    sequence,
-    string,
+    coerce_dict,
+    coerce_label,
+    coerce_list,
+    coerce_str,
+    parse_time,
 )
 
 NAME = "slack"
@@ -30,67 +30,73 @@ _TOKEN = re.compile(r"[?&]t=xox[a-z]-[\w-]+")
 
 
 def matches(bundle: Bundle) -> bool:
-    days = bundle.named(DAY)
-    listed = bundle.named(r"channels\.json|groups\.json") and bundle.named(r"users\.json")
-    return bool(listed) or any(re.search(r'"ts"\s*:', day.head()) for day in days[:20])
+    days = bundle.find_all(DAY)
+    read_list = bundle.find_all(r"channels\.json|groups\.json") and bundle.find_all(r"users\.json")
+    return bool(read_list) or any(re.search(r'"ts"\s*:', day.read_head()) for day in days[:20])
 
 
 def read(bundle: Bundle, skipped: Skipped) -> Iterator[Record]:
     days: dict[str, list[Entry]] = defaultdict(list)
-    for entry in bundle.named(DAY):
+    for entry in bundle.find_all(DAY):
         days[entry.folder].append(entry)
     workspaces: dict[str, _Workspace] = {}
     for folder, entries in days.items():
         root, _, name = folder.rpartition("/")
         if root not in workspaces:
             workspaces[root] = _Workspace(bundle, root, skipped)
-        channel = workspaces[root].channel(name)
-        messages = _messages(entries, channel, workspaces[root], skipped)
-        yield from history.sessions_of(channel, messages)
+        channel = workspaces[root].get_channel(name)
+        messages = _read_messages(entries, channel, workspaces[root], skipped)
+        yield from history.group_sessions(channel, messages)
     skipped[history.EMPTY] += sum(len(each.unread) for each in workspaces.values())
 
 
 class _Workspace:
     def __init__(self, bundle: Bundle, root: str, skipped: Skipped) -> None:
-        def listed(name: str, root: str = root) -> Iterator[dict[str, Any]]:
+        def read_list(name: str, root: str = root) -> Iterator[dict[str, Any]]:
             wrapper = "members" if "user" in name else ""
-            with history.skipping_damage(skipped):
-                yield from json_stream.objects(bundle.at(root, name), wrapper)
+            with history.skip_damaged(skipped):
+                yield from json_stream.read_objects(bundle.find(root, name), wrapper)
 
         # An Enterprise export keeps its people above each workspace's folder.
         above = root.rpartition("/")[0].rpartition("/")[0]
-        users = [*listed("org_users.json", above), *listed("org_users.json"), *listed("users.json")]
-        self.names = {string(user.get("id")): _name(user) for user in users}
-        self.bots = {string(u.get("id")) for u in users if u.get("is_bot") or u.get("is_app_user")}
+        users = [
+            *read_list("org_users.json", above),
+            *read_list("org_users.json"),
+            *read_list("users.json"),
+        ]
+        self.names = {coerce_str(user.get("id")): _get_name(user) for user in users}
+        self.bots = {
+            coerce_str(u.get("id")) for u in users if u.get("is_bot") or u.get("is_app_user")
+        }
         self.bots.add("USLACKBOT")
-        self._team = _commonest(user.get("team_id") for user in users)
-        self._realm = _commonest(
-            mapping(user.get("enterprise_user")).get("enterprise_id") for user in users
+        self._team = _find_commonest(user.get("team_id") for user in users)
+        self._realm = _find_commonest(
+            coerce_dict(user.get("enterprise_user")).get("enterprise_id") for user in users
         )
         self._channels: dict[str, Channel] = {}
         for name in LISTS:  # Later lists win, so one named in two is private.
-            for raw in listed(name):
+            for raw in read_list(name):
                 self._add(raw, name)
         self.unread = {channel.id for channel in self._channels.values()}
 
-    def channel(self, folder: str) -> Channel:
+    def get_channel(self, folder: str) -> Channel:
         name = folder or "Slack"
         unlisted = Channel(NAME, name, name, None, team=self._team, realm=self._realm)
-        channel = self._channels.get(_key(folder), unlisted)
+        channel = self._channels.get(_normalise_name(folder), unlisted)
         self.unread.discard(channel.id)
         return channel
 
     def _add(self, raw: dict[str, Any], source: str) -> None:
-        name = string(raw.get("name"))
-        id = string(raw.get("id")) or name
-        members = tuple(filter(None, map(string, sequence(raw.get("members")))))
+        name = coerce_str(raw.get("name"))
+        id = coerce_str(raw.get("id")) or name
+        members = tuple(filter(None, map(coerce_str, coerce_list(raw.get("members")))))
         private = source != "channels.json" or any(
             raw.get(flag) for flag in ("is_private", "is_group", "is_im", "is_mpim")
         )
         people = ", ".join(self.names.get(member, member) for member in members)
         called = name if name and source in LISTS[:2] else people or id
         channel = Channel(NAME, id, called, private, members, self._team, realm=self._realm)
-        for key in filter(None, {_key(id), _key(name)}):
+        for key in filter(None, {_normalise_name(id), _normalise_name(name)}):
             if (other := self._channels.get(key)) and other.id != id:
                 # Two that share a folder can't be told apart, so neither list of members holds.
                 self._channels[key] = replace(channel, id=key, private=True, members=())
@@ -100,36 +106,38 @@ class _Workspace:
             self.names[id] = name
 
 
-def _messages(
+def _read_messages(
     days: list[Entry], channel: Channel, workspace: _Workspace, skipped: Skipped
-) -> Iterator[tuple[str, Said]]:
+) -> Iterator[tuple[str, Message]]:
     seen: set[str] = set()
     for day in days:
-        with history.skipping_damage(skipped):
-            for raw in json_stream.objects(day, "messages"):
-                ts, user = string(raw.get("ts")), _user(raw)
+        with history.skip_damaged(skipped):
+            for raw in json_stream.read_objects(day, "messages"):
+                ts, user = coerce_str(raw.get("ts")), _get_user(raw)
                 if _is_bot(raw, user, workspace):
                     skipped[history.BOT] += 1
                 elif not (ts and user and _is_spoken(raw)):
                     skipped[history.EVENT] += 1
                 elif ts in seen:
                     skipped[history.REPEATED] += 1
-                elif not (text := _text(raw, workspace.names)).strip():
+                elif not (text := _extract_text(raw, workspace.names)).strip():
                     skipped[history.NO_TEXT] += 1
                 else:
                     seen.add(ts)
                     profile = {"profile": raw.get("user_profile"), "name": raw.get("user_name")}
-                    author = workspace.names.get(user) or _name(profile) or user
-                    thread = string(raw.get("thread_ts"))
-                    link = _link(channel.id, ts, thread)
+                    author = workspace.names.get(user) or _get_name(profile) or user
+                    thread = coerce_str(raw.get("thread_ts"))
+                    link = _make_link(channel.id, ts, thread)
                     yield (
                         thread,
-                        Said(f"{channel.id}:{ts}", text, moment(ts), author, user, link=link),
+                        Message(
+                            f"{channel.id}:{ts}", text, parse_time(ts), author, user, link=link
+                        ),
                     )
 
 
-def _user(raw: dict[str, Any]) -> str:
-    return string(raw.get("user") or mapping(raw.get("comment")).get("user"))
+def _get_user(raw: dict[str, Any]) -> str:
+    return coerce_str(raw.get("user") or coerce_dict(raw.get("comment")).get("user"))
 
 
 def _is_bot(raw: dict[str, Any], user: str, workspace: _Workspace) -> bool:
@@ -137,44 +145,47 @@ def _is_bot(raw: dict[str, Any], user: str, workspace: _Workspace) -> bool:
 
 
 def _is_spoken(raw: dict[str, Any]) -> bool:
-    return label(raw.get("type")) in {"", "message"} and label(raw.get("subtype")) in SPOKEN
+    return (
+        coerce_label(raw.get("type")) in {"", "message"}
+        and coerce_label(raw.get("subtype")) in SPOKEN
+    )
 
 
-def _text(raw: dict[str, Any], names: dict[str, str]) -> str:
-    text = string(raw.get("text")) or "".join(_block_text(raw.get("blocks"), 0)).strip()
+def _extract_text(raw: dict[str, Any], names: dict[str, str]) -> str:
+    text = coerce_str(raw.get("text")) or "".join(_render_blocks(raw.get("blocks"), 0)).strip()
     return _TOKEN.sub("", slack_text.plain(text, names))
 
 
-def _block_text(node: object, depth: int) -> Iterator[str]:
-    """Blocks as markup, for the few messages whose `text` is empty."""
-    for block in map(mapping, sequence(node) if depth < 8 else ()):
-        if user := string(block.get("user_id")):
+def _render_blocks(node: object, depth: int) -> Iterator[str]:
+    """Yield blocks as markup, for the few messages whose `text` is empty."""
+    for block in map(coerce_dict, coerce_list(node) if depth < 8 else ()):
+        if user := coerce_str(block.get("user_id")):
             yield f"<@{user}>"
         elif isinstance(words := block.get("text") or block.get("url"), str):
             yield words.replace("&", "&amp;").replace("<", "&lt;")
         else:
-            yield string(mapping(words).get("text"))
-            yield from _block_text(block.get("elements"), depth + 1)
+            yield coerce_str(coerce_dict(words).get("text"))
+            yield from _render_blocks(block.get("elements"), depth + 1)
             yield "\n" if depth < 2 else ""
 
 
-def _link(channel: str, ts: str, thread: str) -> str:
+def _make_link(channel: str, ts: str, thread: str) -> str:
     if not re.fullmatch(r"[CDG][0-9A-Z]+ [\d.]+ [\d.]*", f"{channel} {ts} {thread}"):
         return ""
     link = f"https://slack.com/archives/{channel}/p{ts.replace('.', '')}"
     return f"{link}?thread_ts={thread}" if thread not in {"", ts} else link
 
 
-def _name(user: dict[str, Any]) -> str:
-    profile = mapping(user.get("profile"))
+def _get_name(user: dict[str, Any]) -> str:
+    profile = coerce_dict(user.get("profile"))
     names = (profile.get("display_name"), profile.get("real_name"), user.get("real_name"))
-    return string(next(filter(None, names), user.get("name") or profile.get("name")))
+    return coerce_str(next(filter(None, names), user.get("name") or profile.get("name")))
 
 
-def _key(name: str) -> str:
+def _normalise_name(name: str) -> str:
     return unicodedata.normalize("NFC", name.strip()).lower()  # macOS decomposes folder names.
 
 
-def _commonest(values: Iterator[object]) -> str:
-    counts = Counter(filter(None, map(string, values)))
+def _find_commonest(values: Iterator[object]) -> str:
+    counts = Counter(filter(None, map(coerce_str, values)))
     return counts.most_common(1)[0][0] if counts else ""

@@ -46,7 +46,7 @@ class Embedder:
         self._next_look = self._next_query = 0.0
 
     def ready(self) -> bool:
-        """Whether a query can be embedded now. A search never waits for a download."""
+        """Return whether a query can be embedded now. A search never waits for a download."""
         with self._lock:
             if self._encoder is None and time.monotonic() >= self._next_look:
                 try:
@@ -65,30 +65,37 @@ class Embedder:
         assert self._encoder is not None
         found = []
         # One text a call: batches are no faster, and they change a quantised model's vectors.
-        for vectors, tokens in (self._encoder(self._start(text), ()) for text in texts):
+        for vectors, tokens in (self._encoder(self._truncate(text), ()) for text in texts):
             # A model gives long vectors to the tokens that carry the meaning.
             strongest = np.argsort(-np.linalg.norm(tokens, axis=1))[:KEPT_TOKENS]
-            found.append(Embedding(_unit(vectors)[0], wording.signs(tokens[strongest]).tobytes()))
+            found.append(
+                Embedding(_normalise(vectors)[0], wording.pack_signs(tokens[strongest]).tobytes())
+            )
         return found
 
     def embed_query(self, text: str, words: Sequence[str] = ()) -> NDArray[np.float32] | None:
-        """Unit vectors for the text and then for some of its words. None: go by keyword."""
+        """Return unit vectors for the text and then its `words`, or None to go by keyword."""
         if time.monotonic() < self._next_query or not (self._can_read(text) and self.ready()):
             return None
         try:
-            return _unit(self._encode_query(self._start(text), list(map(self._start, words))))
+            return _normalise(
+                self._encode_query(self._truncate(text), list(map(self._truncate, words)))
+            )
         except EmbeddingsUnavailable as error:
             log.warning("Searching by keyword for %d s. %s", REST_SECONDS, error)
             self._next_query = time.monotonic() + REST_SECONDS
             return None
 
     def _can_read(self, text: str) -> bool:
-        """To the default model, all text in other scripts looks alike."""
+        """Return whether the model knows the script.
+
+        To the default model, all text in other scripts looks alike.
+        """
         letters = [char for char in text if char.isalnum()]
         latin = sum(char < "\u0250" for char in letters)
         return self.name != DEFAULT_MODEL or 2 * latin > len(letters)
 
-    def _start(self, text: str) -> str:
+    def _truncate(self, text: str) -> str:
         return make_well_formed(text[: self.max_chars])
 
     def _encode_query(self, text: str, words: Sequence[str]) -> NDArray[np.float32]:
@@ -111,8 +118,8 @@ class ServiceEmbedder(Embedder):
         return True
 
     def embed(self, texts: Sequence[str]) -> list[Embedding]:
-        vectors = self._encode([self._start(text) for text in texts], BATCH_SECONDS)
-        return [Embedding(vector) for vector in _unit(vectors)]
+        vectors = self._encode([self._truncate(text) for text in texts], BATCH_SECONDS)
+        return [Embedding(vector) for vector in _normalise(vectors)]
 
     def _encode_query(self, text: str, words: Sequence[str]) -> NDArray[np.float32]:
         return self._encode([text, *words], QUERY_SECONDS)
@@ -126,9 +133,9 @@ class ServiceEmbedder(Embedder):
         try:
             response = self._connection[1].post(self._url, json=request, timeout=seconds)
         except (httpx2.HTTPError, httpx2.InvalidURL):
-            raise self._failure("could not be reached") from None
+            raise self._make_error("could not be reached") from None
         if response.status_code != 200:
-            raise self._failure(f"answered with status {response.status_code}")
+            raise self._make_error(f"answered with status {response.status_code}")
         try:
             data = sorted(response.json()["data"], key=lambda entry: entry.get("index", 0))
             vectors = np.array([entry["embedding"] for entry in data], np.float32)
@@ -136,25 +143,28 @@ class ServiceEmbedder(Embedder):
             vectors = np.empty(0, np.float32)
         whole = vectors.ndim == 2 and vectors.size and len(vectors) == len(texts)
         if not whole or not np.isfinite(vectors).all():
-            raise self._failure("did not answer with one vector for each text")
+            raise self._make_error("did not answer with one vector for each text")
         return vectors
 
-    def _failure(self, what: str) -> EmbeddingsUnavailable:
+    def _make_error(self, what: str) -> EmbeddingsUnavailable:
         return EmbeddingsUnavailable(f"The embedding model {self.name} {what}.")
 
 
-def _unit(vectors: NDArray[np.float32]) -> NDArray[np.float32]:
+def _normalise(vectors: NDArray[np.float32]) -> NDArray[np.float32]:
     vectors /= np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-9)
     return vectors
 
 
 def from_setting(value: str, get: Callable[[str], str]) -> Embedder | None:
-    """The embedder that ROSEMARY_EMBEDDINGS names. `get` reads other settings, "" if unset."""
+    """Create the embedder that ROSEMARY_EMBEDDINGS names.
+
+    `get` reads other settings, "" if unset.
+    """
     value = value.strip() or DEFAULT_MODEL
     if value.lower() == "off":
         return None
     if value.startswith(SERVICE_PREFIX) and (model := value.removeprefix(SERVICE_PREFIX).strip()):
-        return ServiceEmbedder(model, *_service(lambda name: get(name).strip()))
+        return ServiceEmbedder(model, *_read_service(lambda name: get(name).strip()))
     if local_model.is_folder(value) or re.fullmatch(r"[\w.-]+/[\w.-]+", value):
         return Embedder(value)
     raise InvalidInput(
@@ -163,7 +173,7 @@ def from_setting(value: str, get: Callable[[str], str]) -> Embedder | None:
     )
 
 
-def _service(get: Callable[[str], str]) -> tuple[str, str]:
+def _read_service(get: Callable[[str], str]) -> tuple[str, str]:
     url, key = get("ROSEMARY_EMBEDDINGS_URL"), get("ROSEMARY_EMBEDDINGS_KEY")
     if not url:  # The chat model's key goes only to the chat model's address.
         url, key = get("OPENAI_BASE_URL"), key or get("OPENAI_API_KEY")

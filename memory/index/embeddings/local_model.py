@@ -38,7 +38,7 @@ def load(name: str, download: bool) -> Encoder:
         if is_folder(name):
             path = Path(name).expanduser() / file
             return path if path.is_file() else None
-        return _from_hub(name, file, download)
+        return _fetch_from_hub(name, file, download)
 
     tokenizer = find("tokenizer.json")
     # Before the weights, so that no process finds them while this file is still on its way.
@@ -49,10 +49,10 @@ def load(name: str, download: bool) -> Encoder:
             f"The embedding model {name} needs a tokenizer.json and a model.onnx"
             + ("." if is_folder(name) else ", and they could not be fetched from huggingface.co.")
         )
-    return _encoder(tokenizer, weights, _pools_first_token(pooling))
+    return _build_encoder(tokenizer, weights, _pools_first_token(pooling))
 
 
-def _from_hub(name: str, file: str, download: bool) -> Path | None:
+def _fetch_from_hub(name: str, file: str, download: bool) -> Path | None:
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
     from huggingface_hub import hf_hub_download
 
@@ -68,7 +68,7 @@ def _pools_first_token(settings: Path | None) -> bool:
     return False
 
 
-def _encoder(tokenizer_path: Path, weights: Path, first_token: bool) -> Encoder:
+def _build_encoder(tokenizer_path: Path, weights: Path, first_token: bool) -> Encoder:
     os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
     import onnxruntime
     import tokenizers

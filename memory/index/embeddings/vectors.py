@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from memory.index import paging
 from memory.index.embeddings import wording
-from memory.index.rows import Rows, with_room
+from memory.index.rows import Rows, grow
 
 MAGIC = b"rosemary-ve2"
 HEADER = 16
@@ -23,7 +23,7 @@ class Embedding(NamedTuple):
     tokens: bytes = b""  # Their signs. A service doesn't give them.
 
 
-def _record(dimensions: int) -> np.dtype[Any]:
+def _make_record_type(dimensions: int) -> np.dtype[Any]:
     words = -(-dimensions // 64)
     fields = [("digest", "<u8"), ("signs", "<u8", (words,)), ("values", "i1", (dimensions,))]
     return np.dtype([*fields, ("scale", "<f4"), ("size", "<u4"), ("offset", "<u8")], align=True)
@@ -40,7 +40,7 @@ class Vectors:
 
     def _forget_file(self) -> None:
         self._identity = (0, 0)  # The file's inode and size when it was last read.
-        self._records: NDArray[Any] = np.empty(0, _record(0))
+        self._records: NDArray[Any] = np.empty(0, _make_record_type(0))
         self._digests: NDArray[np.uint64] = np.empty(0, np.uint64)
         self._slots: NDArray[np.int32] = np.empty(0, np.int32)  # Each row's record, or -1.
         self._planes: NDArray[np.uint64] = np.empty((0, 0), np.uint64)  # Sign bits, by row.
@@ -58,8 +58,8 @@ class Vectors:
     def dimensions(self) -> int:
         return int(self._records.dtype["values"].shape[0]) if len(self._records) else 0
 
-    def pending(self) -> NDArray[np.intp]:
-        """The live rows that still wait for a vector."""
+    def find_pending(self) -> NDArray[np.intp]:
+        """Return the live rows that still wait for a vector."""
         rows = self._unmatched
         return rows[self._rows["audience"][rows] > 0]
 
@@ -67,8 +67,8 @@ class Vectors:
         """Pair new rows and new records with each other."""
         known = self._read_new_records()
         digests, count = self._rows["digest"], len(self._records)
-        self._slots = with_room(self._slots, len(digests), -1)
-        self._planes = with_room(self._planes, len(digests))
+        self._slots = grow(self._slots, len(digests), -1)
+        self._planes = grow(self._planes, len(digests))
         if known < count:
             self._unmatched = self._match(self._unmatched, known, count)
         if self._covered < len(digests):
@@ -79,15 +79,17 @@ class Vectors:
     def has(self, rows: NDArray[np.intp]) -> NDArray[np.bool_]:
         return self._slots[rows] >= 0
 
-    def nearest(
+    def find_nearest(
         self, query: NDArray[np.float32], allowed: NDArray[np.bool_], count: int
     ) -> NDArray[np.intp]:
-        """The `count` allowed rows whose signs agree best with the query's."""
+        """Return the `count` allowed rows whose signs agree best with the query's."""
         total = len(allowed)
         usable = allowed & (self._slots[:total] >= 0) if len(self._unmatched) else allowed
         if np.count_nonzero(usable) <= count:
             return np.flatnonzero(usable)
-        distance = wording.distances(self._planes[:, :total], wording.signs(query[None])[0])
+        distance = wording.compute_distances(
+            self._planes[:, :total], wording.pack_signs(query[None])[0]
+        )
         # A cut-off guessed from a sample is far cheaper than partitioning every row.
         step = max(1, min(total // 2000, count // 20))
         sample, rank = distance[::step][usable[::step]], 3 * count // (2 * step)
@@ -98,22 +100,26 @@ class Vectors:
             close = np.flatnonzero(usable)
         return close[np.argsort(distance[close], kind="stable")[:count]]
 
-    def likeness(self, rows: NDArray[np.intp], others: NDArray[np.intp]) -> NDArray[np.float32]:
-        """From -1 to 1, judged by signs, for each pair. 0 where either has no vector."""
+    def measure_similarity(
+        self, rows: NDArray[np.intp], others: NDArray[np.intp]
+    ) -> NDArray[np.float32]:
+        """Compare each pair by signs, from -1 to 1. It is 0 where either has no vector."""
         differing = np.bitwise_count(self._planes.take(rows, 1) ^ self._planes.take(others, 1))
         alike = 1 - differing.sum(axis=0, dtype=np.float32) * (2 / max(self.dimensions, 1))
         known: NDArray[np.float32] = alike * (self.has(rows) & self.has(others))
         return known
 
-    def whole(self, rows: NDArray[np.intp]) -> NDArray[np.float32]:
-        """The vectors of rows that all have one."""
+    def get_vectors(self, rows: NDArray[np.intp]) -> NDArray[np.float32]:
+        """Return the vectors of rows that all have one."""
         records = self._records.take(self._slots[rows])
         values: NDArray[np.float32] = records["values"].astype(np.float32)
         values *= records["scale"][:, None]
         return values
 
-    def cosines(self, rows: NDArray[np.intp], probes: NDArray[np.float32]) -> NDArray[np.float32]:
-        """Probes by rows: their dot products, and zeros for rows that have no vector."""
+    def compute_cosines(
+        self, rows: NDArray[np.intp], probes: NDArray[np.float32]
+    ) -> NDArray[np.float32]:
+        """Return dot products as probes by rows, with zeros for rows that have no vector."""
         slots = self._slots[rows]
         # In small stacks: for a large product BLAS starts threads, which cost more than they save.
         records = self._records.take(np.append(slots, np.zeros(-len(slots) % STACK, np.int32)))
@@ -125,18 +131,18 @@ class Vectors:
         products: NDArray[np.float32] = stacks.reshape(-1, len(probes))[: len(slots)].T * scale
         return products
 
-    def tokens(self, rows: NDArray[np.intp]) -> list[bytes]:
-        """For `wording.agreement`. Empty for rows that have none."""
-        return self._tokens(self._slots[rows])
+    def read_tokens(self, rows: NDArray[np.intp]) -> list[bytes]:
+        """Return the signs of each row's tokens. They are empty for rows that have none."""
+        return self._read_tokens(self._slots[rows])
 
     def add(self, digests: Sequence[int], embeddings: Sequence[Embedding]) -> None:
-        """The caller holds the index's file lock."""
+        """Store the embeddings. The caller holds the index's file lock."""
         self.refresh()
         vectors = np.array([embedding.vector for embedding in embeddings])
         tokens = [embedding.tokens for embedding in embeddings]
-        records = np.zeros(len(digests), _record(vectors.shape[1]))
+        records = np.zeros(len(digests), _make_record_type(vectors.shape[1]))
         records["digest"] = digests
-        records["signs"] = wording.signs(vectors)
+        records["signs"] = wording.pack_signs(vectors)
         records["scale"] = np.maximum(np.abs(vectors).max(axis=1), 1e-9) / 127
         records["values"] = np.rint(vectors / records["scale"][:, None])
         records["size"] = list(map(len, tokens))
@@ -166,7 +172,7 @@ class Vectors:
             records, scratch = self._records[used], self._path.with_suffix(".part")
             with scratch.open("wb") as file:
                 for start in range(0, len(used), BLOCK):
-                    part, tokens = records[start:][:BLOCK], self._tokens(used[start:][:BLOCK])
+                    part, tokens = records[start:][:BLOCK], self._read_tokens(used[start:][:BLOCK])
                     part["offset"] = wording.write(file, part["digest"].tolist(), tokens)
                     part["size"] = list(map(len, tokens))
             scratch.replace(self._tokens_path)
@@ -174,12 +180,12 @@ class Vectors:
             self.refresh()
 
     def discard(self) -> None:
-        """The caller holds the index's file lock."""
+        """Delete this model's files. The caller holds the index's file lock."""
         self._tokens_path.unlink(missing_ok=True)
         self._path.unlink(missing_ok=True)
         self.refresh()
 
-    def _tokens(self, slots: NDArray[np.int32]) -> list[bytes]:
+    def _read_tokens(self, slots: NDArray[np.int32]) -> list[bytes]:
         records = self._records.take(slots)
         sizes = records["size"] * (slots >= 0)
         return wording.read(self._tokens_path, records["digest"], records["offset"], sizes)
@@ -192,14 +198,14 @@ class Vectors:
         scratch.replace(self._path)
 
     def _read_new_records(self) -> int:
-        """Returns how many of the records were known before."""
+        """Read what the file has gained. Return how many records were known before."""
         try:
             stat = self._path.stat()
             if (stat.st_ino, stat.st_size) == self._identity:
                 return len(self._records)
             with self._path.open("rb") as file:
                 inode = os.fstat(file.fileno()).st_ino
-                data = paging.contents(file)
+                data = paging.read_or_map(file)
         except (OSError, ValueError):
             if self._identity[0]:
                 self._forget_file()
@@ -210,10 +216,10 @@ class Vectors:
         self._identity = (inode, len(data))
         if data[: len(MAGIC)] != MAGIC or not 0 < dimensions < 2**15 or len(data) < HEADER:
             return len(self._records)
-        known, record = len(self._records), _record(dimensions)
+        known, record = len(self._records), _make_record_type(dimensions)
         count = (len(data) - HEADER) // record.itemsize
         self._records = np.frombuffer(data, record, count, HEADER)
-        self._digests = with_room(self._digests, count)
+        self._digests = grow(self._digests, count)
         # No unit vector has a larger scale. One that damage had made NaN would spoil every score.
         sound = np.abs(self._records["scale"][known:]) < 1 / 126
         self._digests[known:count] = self._records["digest"][known:] * sound
@@ -222,7 +228,7 @@ class Vectors:
         return known
 
     def _match(self, rows: NDArray[np.intp], first: int, end: int) -> NDArray[np.intp]:
-        """Give rows their records from among `first` to `end`. Returns the rows left without."""
+        """Give rows their records from among `first` to `end`. Return the rows left without."""
         if first == end or not len(rows):
             return rows
         wanted, offered = self._rows["digest"][rows], self._digests[first:end]

@@ -19,14 +19,14 @@ BLOCK = 2**15  # Words compared at a time, so that the work stays in the process
 LONGEST = 2**20  # A damaged size must not ask for gigabytes.
 
 
-def signs(vectors: NDArray[np.float32]) -> NDArray[np.uint64]:
+def pack_signs(vectors: NDArray[np.float32]) -> NDArray[np.uint64]:
     padded = np.zeros((len(vectors), -(-vectors.shape[1] // 64) * 64), np.bool_)
     padded[:, : vectors.shape[1]] = vectors > 0
     return np.packbits(padded, axis=1).view(np.uint64)
 
 
 def write(file: BinaryIO, digests: Iterable[int], entries: Iterable[bytes]) -> list[int]:
-    """Returns where each entry went. Empty ones take no room."""
+    """Append the entries, and return where each went. Empty ones take no room."""
     offsets = []
     for digest, entry in zip(digests, entries, strict=True):
         offsets.append(file.tell())
@@ -38,7 +38,7 @@ def write(file: BinaryIO, digests: Iterable[int], entries: Iterable[bytes]) -> l
 def read(
     path: Path, digests: NDArray[np.uint64], offsets: NDArray[np.uint64], sizes: NDArray[np.uint32]
 ) -> list[bytes]:
-    """Empty for an entry that isn't where it should be, as after a crash."""
+    """Read the entries. One that isn't where it should be, as after a crash, is empty."""
     try:
         with io.FileIO(path) as file:
             lengths = np.minimum(sizes + MARK, LONGEST).tolist()
@@ -52,8 +52,8 @@ def read(
     return [entry[MARK:] for entry in found]
 
 
-def distances(planes: NDArray[np.uint64], asked: NDArray[np.uint64]) -> NDArray[Any]:
-    """How many signs differ between `asked` and each column."""
+def compute_distances(planes: NDArray[np.uint64], asked: NDArray[np.uint64]) -> NDArray[Any]:
+    """Return how many signs differ between `asked` and each column."""
     # Bytes add far faster. They wrap at 256, which of 384 signs only opposites could reach.
     width = np.uint8 if len(planes) <= 6 else np.uint16
     if planes.size <= BLOCK:
@@ -69,11 +69,14 @@ def distances(planes: NDArray[np.uint64], asked: NDArray[np.uint64]) -> NDArray[
     return summed
 
 
-def agreement(words: NDArray[np.float32], entries: Sequence[bytes]) -> NDArray[np.float32]:
-    """Words by entries, none empty: from -1 to 1, how well the closest token agrees with each."""
-    asked = signs(words)
+def compute_agreement(words: NDArray[np.float32], entries: Sequence[bytes]) -> NDArray[np.float32]:
+    """Return, as words by entries, how well the closest token agrees with each word.
+
+    The scale is -1 to 1. No entry may be empty.
+    """
+    asked = pack_signs(words)
     tokens = np.frombuffer(b"".join(entries), np.uint64).reshape(-1, asked.shape[1]).T.copy()
-    differing = np.array([distances(tokens, word) for word in asked])
+    differing = np.array([compute_distances(tokens, word) for word in asked])
     lengths = np.array(list(map(len, entries))) // asked[0].nbytes
     closest = np.minimum.reduceat(differing, np.cumsum(lengths) - lengths, axis=1)
     agreed: NDArray[np.float32] = 1 - closest * np.float32(2 / words.shape[1])

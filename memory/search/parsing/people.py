@@ -12,32 +12,32 @@ from memory.search.scope import Scope
 SHORTEST_NICKNAME, LONGEST_NICKNAME = 3, 5
 
 
-def called(scope: Scope, word: str, capital: bool, opening: bool) -> tuple[set[str], bool]:
-    """The authors whom a folded word may name, and whether it is surely no more than their name."""
+def find_by_name(scope: Scope, word: str, capital: bool, opening: bool) -> tuple[set[str], bool]:
+    """Return the authors whom a folded word may name, and whether it is surely a name."""
     exact, short, long = set(), set(), set()
-    for name, number in _by_initials(tuple(scope.table.authors.names)).get(word[:3], ()):
+    for name, number in _index_by_prefix(tuple(scope.table.authors.names)).get(word[:3], ()):
         if name == word:
             exact.add(number)
         elif capital and name.startswith(word):
             short.add(number)
-        elif capital and len(name) >= SHORTEST_NICKNAME and _alike(word, name):
+        elif capital and len(name) >= SHORTEST_NICKNAME and _are_alike(word, name):
             long.add(number)
     # "Car repairs" is not only about Carol, nor "Python" about pythonista.
     nickname = not opening and len(word) <= LONGEST_NICKNAME
     for numbers, surely in ((exact, capital), (short, nickname), (long, False)):
         if present := set(filter(scope.view.has_author, numbers)):
             return {scope.table.authors[number] for number in present}, surely
-    known = _known_as(scope, word) if capital else set()
+    known = _find_by_alias(scope, word) if capital else set()
     return known, bool(known)
 
 
-def speaking_as(scope: Scope, speakers: Collection[str]) -> set[str]:
+def find_by_speaker(scope: Scope, speakers: Collection[str]) -> set[str]:
     starts = tuple(f"{speaker}\n" for speaker in speakers if speaker)
     return {name for name in scope.table.authors.names if name.startswith(starts)}
 
 
 @lru_cache(maxsize=16)
-def _by_initials(authors: tuple[str, ...]) -> dict[str, list[tuple[str, int]]]:
+def _index_by_prefix(authors: tuple[str, ...]) -> dict[str, list[tuple[str, int]]]:
     found: dict[str, list[tuple[str, int]]] = {}
     for number, author in enumerate(authors):
         shown = author.partition("\n")[2]
@@ -50,19 +50,19 @@ def _by_initials(authors: tuple[str, ...]) -> dict[str, list[tuple[str, int]]]:
 _SEPARATORS = str.maketrans(dict.fromkeys("._-0123456789", " "))
 
 
-def _alike(word: str, name: str) -> bool:
-    """Kevin and Kev, or Muhammad and Muhamed."""
+def _are_alike(word: str, name: str) -> bool:
+    """Return whether two names may be one, as Kevin and Kev, or Muhammad and Muhamed."""
     if word.startswith(name):
         return len(word) - len(name) <= 3
     return len(word) > 3 and (Counter(word) - Counter(name)).total() <= (len(word) - 2) // 3
 
 
-def _known_as(scope: Scope, name: str) -> set[str]:
-    """Whoever introduced themselves by the name, or is the one usually greeted by it."""
+def _find_by_alias(scope: Scope, name: str) -> set[str]:
+    """Return whoever introduced themselves by the name, or is the one usually greeted by it."""
     authors = scope.rows["author"]
-    votes = Counter(2 * authors[scope.find(traits.introduction(name))[0][-20:]].tolist())
-    if len(greetings := scope.find(traits.greeting(name))[0][-20:]):
-        for greeter, near in zip(greetings, scope.around(greetings, 3).T, strict=True):
+    votes = Counter(2 * authors[scope.find(traits.make_introduction_term(name))[0][-20:]].tolist())
+    if len(greetings := scope.find(traits.make_greeting_term(name))[0][-20:]):
+        for greeter, near in zip(greetings, scope.find_window(greetings, 3).T, strict=True):
             others = set(authors[near[near >= 0]].tolist()) - {int(authors[greeter])}
             votes.update(others if len(others) == 1 else ())
     agreed = (number for number, count in votes.items() if count >= max(2, votes.total() * 0.7))

@@ -8,7 +8,7 @@ from functools import reduce
 
 import numpy as np
 
-from memory.index.terms import WORD, fold, terms_of_word, words
+from memory.index.terms import WORD, fold, get_word_terms, words
 from memory.index.traits import FIRST_PERSON, MONTHS, SECOND_PERSON
 from memory.search.everyday import EVERYDAY
 from memory.search.parsing import dates, people
@@ -60,40 +60,40 @@ def read(query: Query, scopes: Sequence[Scope]) -> Question:
     now = query.now or datetime.now(query.timezone)
     now = now.astimezone(query.timezone) if now.tzinfo else now.replace(tzinfo=query.timezone)
     when = dates.find(folded, now)
-    spent = set(words(when.named)) - _written_down(words(when.named), scopes)
+    spent = set(words(when.named)) - _find_literal_date_words(words(when.named), scopes)
     spent.update(_FRAMING.findall(folded))
     terms: dict[bytes, str] = {}
     names: dict[str, list[bytes]] = {}
     named: list[set[str]] = []
-    said = dict.fromkeys(WORD.findall(text))
-    for written in said:
+    written_words = dict.fromkeys(WORD.findall(text))
+    for written in written_words:
         word = fold(written)
-        found = [term for term in terms_of_word(word) if term not in _FILLER]
+        found = [term for term in get_word_terms(word) if term not in _FILLER]
         capital, opening = written[0].isupper(), text.startswith(written)
         if word in spent or not (found or (capital and not opening)):
             continue
         if len(terms) >= MAX_LOOKUPS:
             break
-        meant = [people.called(s, word.removesuffix("'s"), capital, opening) for s in scopes]
+        meant = [people.find_by_name(s, word.removesuffix("'s"), capital, opening) for s in scopes]
         authors = set().union(*(who for who, _ in meant))
         if authors and authors not in named:
             named.append(authors)
         if any(surely for _, surely in meant):
             names[written] = found
         else:
-            terms |= {term: _word_for(term, written, found) for term in found}
+            terms |= {term: _pick_word(term, written, found) for term in found}
     if not terms and not when.spans:  # Nothing but names and stop words, so those are meant.
         terms, names = dict.fromkeys(keywords(text), text), {}
-    plain = set(map(fold, said))
+    plain = set(map(fold, written_words))
     forms = {name: bool(pattern.search(folded)) for name, pattern in _FORMS.items()}
     asks = bool(forms["question"] or plain & {"what", "what's", "whats", "when", "where"})
     bland = _BLAND.issuperset(terms)
     return Question(
-        _as_their_own(text, names, alone=len(named) == 1) if names else text,
-        _rarest(terms, scopes),
+        _rewrite_in_first_person(text, names, alone=len(named) == 1) if names else text,
+        _keep_rarest(terms, scopes),
         [term for found in names.values() for term in found],
         named,
-        set().union(*(people.speaking_as(scope, query.asker) for scope in scopes)),
+        set().union(*(people.find_by_speaker(scope, query.asker) for scope in scopes)),
         bool(plain & FIRST_PERSON - {"we", "we're", "we've", "our"}),
         bool(plain & SECOND_PERSON),
         when.spans,
@@ -103,23 +103,26 @@ def read(query: Query, scopes: Sequence[Scope]) -> Question:
     )
 
 
-def _written_down(date: Sequence[str], scopes: Sequence[Scope]) -> set[str]:
-    """The words of a date that a message has too: an appointment, or a version such as 3.11.12."""
+def _find_literal_date_words(date: Sequence[str], scopes: Sequence[Scope]) -> set[str]:
+    """Return the words of a date that a message has too.
 
-    def held(together: Sequence[str]) -> bool:
-        terms = [terms_of_word(word)[-1] for word in together]
+    It may name an appointment, or a version such as 3.11.12.
+    """
+
+    def occur_together(together: Sequence[str]) -> bool:
+        terms = [get_word_terms(word)[-1] for word in together]
         return any(len(reduce(np.intersect1d, (s.find(t)[0] for t in terms))) for s in scopes)
 
     day = [word for word in date if word in MONTHS or _DAY.fullmatch(word)]
-    found = {word for word in date if len(terms_of_word(word)) > 3 and held([word])}
-    return found.union(day) if len(day) == 2 and held(day) else found
+    found = {word for word in date if len(get_word_terms(word)) > 3 and occur_together([word])}
+    return found.union(day) if len(day) == 2 and occur_together(day) else found
 
 
-def _word_for(term: bytes, written: str, siblings: list[bytes]) -> str:
+def _pick_word(term: bytes, written: str, siblings: list[bytes]) -> str:
     return written if len(siblings) == 1 else term.decode(errors="ignore") or written
 
 
-def _as_their_own(text: str, names: Collection[str], alone: bool) -> str:
+def _rewrite_in_first_person(text: str, names: Collection[str], alone: bool) -> str:
     def replace(match: re.Match[str]) -> str:
         if match[0] in names:
             return "my" if match[0].endswith(("'s", "’s")) else "I"
@@ -129,7 +132,7 @@ def _as_their_own(text: str, names: Collection[str], alone: bool) -> str:
     return re.sub(r"\b(does|has|is)(?= I\b)", lambda verb: _OWN_VERBS[verb[0]], text)
 
 
-def _rarest(terms: dict[bytes, str], scopes: Sequence[Scope]) -> dict[bytes, str]:
+def _keep_rarest(terms: dict[bytes, str], scopes: Sequence[Scope]) -> dict[bytes, str]:
     if len(terms) <= MAX_TERMS:
         return terms
     counts = {term: sum(len(scope.find(term)[0]) for scope in scopes) for term in terms}

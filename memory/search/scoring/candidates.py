@@ -41,8 +41,8 @@ class Candidates(NamedTuple):
     length: NDArray[np.uint16]  # By offset
     traits: NDArray[np.int32]  # By offset
     keywords: Floats  # By term and offset
-    meaning: Floats  # As Meaning.of, by offset. Empty without vectors.
-    wording: Floats  # As Meaning.wording, by offset. Empty without vectors.
+    meaning: Floats  # As Meaning.score_rows, by offset. Empty without vectors.
+    wording: Floats  # As Meaning.score_wording, by offset. Empty without vectors.
     echoes: Floats  # How like the messages just before and after it each is.
 
 
@@ -55,7 +55,7 @@ def gather(
 ) -> Candidates | None:
     parts = []
     for number, scope in enumerate(scopes):
-        named = _named(scope, question)
+        named = _weigh_named_authors(scope, question)
         if len(rows := _choose(query, question, scope, keywords, meaning, named)):
             parts.append(_describe(question, scope, number, rows, keywords, meaning, named))
     if len(parts) < 2:
@@ -63,8 +63,8 @@ def gather(
     return Candidates(*(np.concatenate(fields, axis=-1) for fields in zip(*parts, strict=True)))
 
 
-def distance_from(spans: Sequence[tuple[float, float]], at: NDArray[np.int64]) -> Floats:
-    """Seconds after the nearest span, negative before it, and 0 inside."""
+def measure_time_gap(spans: Sequence[tuple[float, float]], at: NDArray[np.int64]) -> Floats:
+    """Return the seconds after the nearest span, negative before it, and 0 inside."""
     starts, ends = np.array(spans).T[:, :, None]
     gaps = at - np.clip(at, starts, ends - 1)
     nearest: Floats = gaps[np.abs(gaps).argmin(axis=0), np.arange(len(at))].astype(np.float32)
@@ -79,46 +79,46 @@ def _choose(
     meaning: Meaning | None,
     named: Floats,
 ) -> Rows:
-    columns, wanted = scope.rows, filters.passing(scope.table, query, scope.allowed)
+    columns, wanted = scope.rows, filters.apply(scope.table, query, scope.allowed)
     size = max(SHORTLIST, query.limit + len(query.skip))
-    asker = _by(scope, question.asker) & question.first_person
+    asker = _flag_authors(scope, question.asker) & question.first_person
 
-    def prior(rows: Rows) -> Floats:
+    def compute_prior(rows: Rows) -> Floats:
         author = columns["author"][rows]
         found: Floats = 0.4 * np.maximum(named, asker)[author] + 0.15 * np.log1p(
             columns["length"][rows], dtype=np.float32
         )
         found[columns["session"][rows] == 0] += 0.4  # Facts and the like are few, and short.
         if question.spans:
-            gap = distance_from(question.spans, columns["at"][rows])
+            gap = measure_time_gap(question.spans, columns["at"][rows])
             found += np.exp(-np.abs(gap) / (5 * DAY))
         return found
 
-    matched, scores = keywords.matching(scope)
+    matched, scores = keywords.find_matches(scope)
     if wanted is not scope.allowed:
         matched, scores = matched[wanted[matched]], scores[wanted[matched]]
     top = float(scores.max(initial=1e-9))
-    rough = _best(scores, 8 * size)
-    lists = [matched[rough[_best(scores[rough] / top + prior(matched[rough]), size)]]]
+    rough = _pick_best(scores, 8 * size)
+    lists = [matched[rough[_pick_best(scores[rough] / top + compute_prior(matched[rough]), size)]]]
     if meaning and scope in meaning.scopes:
         count = size + min(scope.count // 400, 1500) + 100
-        lists.append(scope.index.vectors.nearest(meaning.direction, wanted, count))
+        lists.append(scope.index.vectors.find_nearest(meaning.direction, wanted, count))
     if question.spans:
-        dated = _dated(scope, question, wanted)[-40 * size :]
-        lists.append(dated[_best(prior(dated), size)])
+        dated = _find_dated(scope, question, wanted)[-40 * size :]
+        lists.append(dated[_pick_best(compute_prior(dated), size)])
     if not meaning and named.any():  # With few words to go on, what the person said will do.
-        theirs = np.flatnonzero(wanted & (named > 0).take(columns["author"]))[-8 * size :]
-        lists.append(theirs[_best(prior(theirs), KEPT // 2)])
-    rows = _distinct(np.concatenate(lists))
-    first = keywords.weights @ keywords.of(scope, rows)
+        by_named = np.flatnonzero(wanted & (named > 0).take(columns["author"]))[-8 * size :]
+        lists.append(by_named[_pick_best(compute_prior(by_named), KEPT // 2)])
+    rows = _deduplicate(np.concatenate(lists))
+    first = keywords.weights @ keywords.score_rows(scope, rows)
     if meaning:
-        closeness = meaning.of(scope, rows, first, words=False)[1]
+        closeness = meaning.score_rows(scope, rows, first, words=False)[1]
         first = first / top + closeness * (0.3 / meaning.spread)
     else:
         first /= top
-    best = rows[np.argsort(-first - prior(rows), kind="stable")][: size - SHORTLIST + KEPT]
-    near = scope.around(best[:SPREADING], 2).ravel()
-    rows = _distinct(np.concatenate([best, near[(near >= 0) & wanted[near]]]))
+    best = rows[np.argsort(-first - compute_prior(rows), kind="stable")][: size - SHORTLIST + KEPT]
+    near = scope.find_window(best[:SPREADING], 2).ravel()
+    rows = _deduplicate(np.concatenate([best, near[(near >= 0) & wanted[near]]]))
     skipped = np.array([hashed(id) for id in query.skip], np.uint64)
     return rows.compress((columns["key"][rows, None] != skipped).all(axis=1))
 
@@ -132,23 +132,25 @@ def _describe(
     meaning: Meaning | None,
     named: Floats,
 ) -> Candidates:
-    columns, window = scope.rows, scope.around(rows, REACH)
+    columns, window = scope.rows, scope.find_window(rows, REACH)
     present = window >= 0
     window = np.where(present, window, rows)
-    distinct = _distinct(window.ravel())
+    distinct = _deduplicate(window.ravel())
     places = distinct.searchsorted(window)
-    matches = keywords.of(scope, distinct)
-    closeness = meaning.of(scope, distinct, keywords.weights @ matches) if meaning else matches[:0]
+    matches = keywords.score_rows(scope, distinct)
+    closeness = (
+        meaning.score_rows(scope, distinct, keywords.weights @ matches) if meaning else matches[:0]
+    )
     wording = np.empty((0, *window.shape), np.float32)
     if meaning:  # Only candidates' tokens are read, which covers the neighbours of the best.
         among = np.minimum(rows.searchsorted(distinct), len(rows) - 1)
-        known = meaning.wording(scope, rows)[:, among]
+        known = meaning.score_wording(scope, rows)[:, among]
         known[:, rows[among] != distinct] = np.nan
         wording = np.where(present, known.take(places, axis=1), np.float32(np.nan))
     beside = [REACH - 2, REACH - 1, REACH + 1, REACH + 2]
     echoes = np.zeros((len(beside), len(rows)), np.float32)
     if meaning and scope in meaning.scopes:
-        echoes = scope.index.vectors.likeness(rows[None], window[beside])
+        echoes = scope.index.vectors.measure_similarity(rows[None], window[beside])
     mentions = np.zeros(len(rows), np.bool_)
     for holders in (scope.find(term)[0] for term in question.name_terms):
         if len(holders):
@@ -162,10 +164,10 @@ def _describe(
         columns["kind"][rows],
         bot,
         named[author[REACH]],
-        _by(scope, question.asker)[author[REACH]],
+        _flag_authors(scope, question.asker)[author[REACH]],
         mentions,
         np.where(session, session, -1 - rows) * 1024 + number,
-        keywords.of_sessions(scope, rows),
+        keywords.count_in_sessions(scope, rows),
         present,
         author,
         columns["at"][window],
@@ -178,20 +180,20 @@ def _describe(
     )
 
 
-def _named(scope: Scope, question: Question) -> Floats:
+def _weigh_named_authors(scope: Scope, question: Question) -> Floats:
     named = np.zeros(len(scope.table.authors), np.float32)
     for place, authors in reversed(list(enumerate(question.named))):
-        named[_by(scope, authors)] = 0.5 if place else 1
+        named[_flag_authors(scope, authors)] = 0.5 if place else 1
     return named
 
 
-def _by(scope: Scope, authors: Collection[str]) -> Flags:
+def _flag_authors(scope: Scope, authors: Collection[str]) -> Flags:
     flags = np.zeros(len(scope.table.authors), np.bool_)
     flags[[number for author in authors if (number := scope.table.authors.find(author))]] = True
     return flags
 
 
-def _dated(scope: Scope, question: Question, wanted: Flags) -> Rows:
+def _find_dated(scope: Scope, question: Question, wanted: Flags) -> Rows:
     at = scope.rows["at"]
     near = np.zeros(len(at), np.bool_)
     earliest, latest = (at.min(), at.max()) if len(question.spans) > 2 else (-np.inf, np.inf)
@@ -202,13 +204,13 @@ def _dated(scope: Scope, question: Question, wanted: Flags) -> Rows:
     return np.flatnonzero(near & wanted)
 
 
-def _best(scores: Floats, count: int) -> Rows:
+def _pick_best(scores: Floats, count: int) -> Rows:
     if len(scores) <= count:
         return np.arange(len(scores))
     return np.argpartition(-scores, count)[:count]
 
 
-def _distinct(rows: Rows) -> Rows:
-    """As np.unique, in a fraction of its time."""
+def _deduplicate(rows: Rows) -> Rows:
+    """Do what np.unique does, in a fraction of its time."""
     rows = np.sort(rows)
     return rows.compress(np.concatenate([[True], rows[1:] != rows[:-1]])[: len(rows)])

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from memory.index.embeddings import wording
-from memory.index.terms import fold, stems
+from memory.index.terms import fold, stem_words
 from memory.search.parsing.question import Question
 from memory.search.scope import SAMPLE, Floats, Rows, Scope
 
@@ -29,7 +29,7 @@ class Keywords:
         self.wordiness = min(max(wordiness - 1.5, 0), 1)
 
         asked = question.terms or {b"": ""}
-        found = [_postings(term, fold(word), scopes) for term, word in asked.items()]
+        found = [_find_postings(term, fold(word), scopes) for term, word in asked.items()]
         self.postings = {scope: [each[at] for each in found] for at, scope in enumerate(scopes)}
         counts = np.array([sum(len(rows) for rows, _ in each) for each in found], np.float32)
         self.counts = counts
@@ -38,44 +38,47 @@ class Keywords:
         present = self.rarity * (counts > 0)
         self.weights: Floats = present / max(float(present.sum()), 1e-9)  # Of what can be found.
 
-    def strength(self, counts: Floats, lengths: Rows) -> Floats:
-        """About 1 for one use of a term in a message of the usual length."""
+    def compute_strength(self, counts: Floats, lengths: Rows) -> Floats:
+        """Return BM25's term weight: about 1 for one use in a message of the usual length."""
         slope = np.float32(SATURATION * LENGTH_MATTERS / self.usual_length)
         damping = lengths * slope + np.float32(SATURATION * (1 - LENGTH_MATTERS))
         strength: Floats = counts * (1 + SATURATION) / (counts + damping)
         return strength
 
-    def matching(self, scope: Scope) -> tuple[Rows, Floats]:
-        """Every row with a keyword, ascending, and its BM25."""
+    def find_matches(self, scope: Scope) -> tuple[Rows, Floats]:
+        """Return every row with a keyword, ascending, and its BM25."""
         postings = self.postings[scope]
         rows = np.concatenate([rows for rows, _ in postings])
         counts = np.concatenate([counts for _, counts in postings])
-        scores = self.strength(counts, scope.rows["length"][rows])
+        scores = self.compute_strength(counts, scope.rows["length"][rows])
         scores *= np.repeat(self.weights, [len(rows) for rows, _ in postings])
         order = np.argsort(rows, kind="stable")
         rows = rows[order]
         starts = np.flatnonzero(np.concatenate([[True], rows[1:] != rows[:-1]])[: len(rows)])
         return rows[starts], np.add.reduceat(scores[order], starts) if len(rows) else scores
 
-    def of(self, scope: Scope, rows: Rows) -> Floats:
-        """Terms by rows, which are distinct and ascending: the strength of each in each."""
+    def score_rows(self, scope: Scope, rows: Rows) -> Floats:
+        """Return each term's strength in each row. The rows are distinct and ascending."""
         counts = np.zeros((len(self.weights), len(rows)), np.float32)
-        for line, (holders, held) in zip(counts, self.postings[scope], strict=True):
+        for line, (holders, frequencies) in zip(counts, self.postings[scope], strict=True):
             if len(holders) > len(rows):  # The shorter list is looked up in the longer.
                 at = holders.searchsorted(rows)
-                line[:] = held.take(at, mode="clip") * (holders.take(at, mode="clip") == rows)
+                line[:] = frequencies.take(at, mode="clip") * (
+                    holders.take(at, mode="clip") == rows
+                )
             elif len(holders):
                 at = rows.searchsorted(holders)
                 shared = rows.take(at, mode="clip") == holders
-                line[at[shared]] = held[shared]
-        return self.strength(counts, scope.rows["length"][rows])
+                line[at[shared]] = frequencies[shared]
+        return self.compute_strength(counts, scope.rows["length"][rows])
 
-    def of_sessions(self, scope: Scope, rows: Rows) -> Floats:
-        """Terms by rows: how many messages of the row's session have the term."""
+    def count_in_sessions(self, scope: Scope, rows: Rows) -> Floats:
+        """Count, as terms by rows, the messages of each row's session that have the term."""
         session = scope.rows["session"]
         own, sessions = session[rows], len(scope.table.sessions)
         counts = [
-            np.bincount(session[held], minlength=sessions) for held, _ in self.postings[scope]
+            np.bincount(session[frequencies], minlength=sessions)
+            for frequencies, _ in self.postings[scope]
         ]
         return np.array([count[own] * (own != 0) for count in counts], np.float32)
 
@@ -85,7 +88,7 @@ class Meaning:
 
     def __init__(self, vectors: Floats, samples: dict[Scope, Rows]) -> None:
         self.scopes = samples.keys()
-        sample = np.concatenate([s.index.vectors.whole(rows) for s, rows in samples.items()])
+        sample = np.concatenate([s.index.vectors.get_vectors(rows) for s, rows in samples.items()])
         count = len(sample)
         self._centre: Floats = sample.sum(axis=0) / np.float32(count + NEUTRAL_ROWS)
         centred = vectors - self._centre
@@ -95,14 +98,14 @@ class Meaning:
         self._words: Floats = halfway[1:] if len(vectors) > 1 else halfway
         self._probes = np.concatenate([[self._centre], centred])
         self._offsets = (self._probes @ self._centre)[:, None]
-        usual = self._centred(np.vecdot(self._probes[:, None], sample))[1:]
+        usual = self._centre_cosines(np.vecdot(self._probes[:, None], sample))[1:]
         self._usual = usual.sum(axis=1, keepdims=True) / np.float32(count + NEUTRAL_ROWS)
         squares = float(np.square(usual[0] - self._usual[0]).sum())
         self.spread = ((squares + NEUTRAL_ROWS * NEUTRAL_SPREAD**2) / (count + NEUTRAL_ROWS)) ** 0.5
 
     @classmethod
-    def at_hand(cls, vectors: Floats | None, keywords: Keywords) -> "Meaning | None":
-        """None unless both the question and some of the rows have vectors."""
+    def create(cls, vectors: Floats | None, keywords: Keywords) -> "Meaning | None":
+        """Return none unless both the question and some of the rows have vectors."""
         if vectors is None:
             return None
         samples = {}
@@ -118,14 +121,19 @@ class Meaning:
                     samples[scope] = rows[embedded][:SAMPLE]
         return cls(vectors, samples) if samples else None
 
-    def of(self, scope: Scope, rows: Rows, by_keyword: Floats, words: bool = True) -> Floats:
-        """By rows: how typical each is, then its closeness to the question and to each word.
+    def score_rows(
+        self, scope: Scope, rows: Rows, by_keyword: Floats, words: bool = True
+    ) -> Floats:
+        """Return how typical each row is, then its closeness to the question and each word.
 
         A row that still waits for its vector is taken to be as close as its keywords suggest.
         """
         probes, stored = self._probes[: None if words else 2], scope.index.vectors
         if scope in self.scopes:
-            found, waiting = self._centred(stored.cosines(rows, probes)), ~stored.has(rows)
+            found, waiting = (
+                self._centre_cosines(stored.compute_cosines(rows, probes)),
+                ~stored.has(rows),
+            )
             found[1:] -= self._usual[: len(probes) - 1]
         else:
             found = np.zeros((len(probes), len(rows)), np.float32)
@@ -135,22 +143,25 @@ class Meaning:
             found[1:, waiting] = 0.05 + 0.35 * np.minimum(by_keyword[waiting], 1)
         return found
 
-    def wording(self, scope: Scope, rows: Rows) -> Floats:
-        """Words by rows: how close the nearest token in each comes. NaN where none is stored."""
+    def score_wording(self, scope: Scope, rows: Rows) -> Floats:
+        """Return, as words by rows, how close the nearest token comes. NaN where none is stored."""
         found = np.full((len(self._words), len(rows)), np.nan, np.float32)
-        tokens = scope.index.vectors.tokens(rows) if scope in self.scopes else []
+        tokens = scope.index.vectors.read_tokens(rows) if scope in self.scopes else []
         if stored := [at for at, entry in enumerate(tokens) if entry]:
-            found[:, stored] = wording.agreement(self._words, [tokens[at] for at in stored])
+            found[:, stored] = wording.compute_agreement(self._words, [tokens[at] for at in stored])
         return found
 
-    def _centred(self, products: Floats) -> Floats:
+    def _centre_cosines(self, products: Floats) -> Floats:
         distances = np.sqrt(np.maximum(1 - 2 * products[0] + self._offsets[0], 1e-4))
         cosines: Floats = (products - self._offsets[: len(products)]) / distances
         return cosines
 
 
-def _postings(term: bytes, word: str, scopes: Sequence[Scope]) -> list[tuple[Rows, Floats]]:
-    """Of the term in each scope or, if none has it, of the commonest term one slip away."""
+def _find_postings(term: bytes, word: str, scopes: Sequence[Scope]) -> list[tuple[Rows, Floats]]:
+    """Return the term's postings in each scope.
+
+    If none has it, use the commonest term that is one typo away.
+    """
     found = [scope.find(term) for scope in scopes]
     if not (6 <= len(word) <= 20 and term.isalpha()) or any(len(rows) for rows, _ in found):
         return found
@@ -158,7 +169,7 @@ def _postings(term: bytes, word: str, scopes: Sequence[Scope]) -> list[tuple[Row
     words = [start + rest[1:] for start, rest in cuts[:-1]]
     words += [start + rest[1::-1] + rest[2:] for start, rest in cuts[:-1]]
     words += [start + letter + rest for start, rest in cuts for letter in _LEFT_OUT + start[-1]]
-    slips = [stem.encode() for stem in stems(words)]
-    known = sorted({slip for scope in scopes for slip in scope.table.postings.known(slips)})
+    slips = [stem.encode() for stem in stem_words(words)]
+    known = sorted({slip for scope in scopes for slip in scope.table.postings.filter_known(slips)})
     options = ([scope.find(slip) for scope in scopes] for slip in known)
     return max(options, key=lambda each: sum(len(rows) for rows, _ in each), default=found)

@@ -8,7 +8,7 @@ import numpy as np
 from memory.search.everyday import EVERYDAY
 from memory.search.parsing.question import Question
 from memory.search.scope import Flags, Floats, Rows
-from memory.search.scoring.candidates import Candidates, distance_from
+from memory.search.scoring.candidates import Candidates, measure_time_gap
 from memory.search.scoring.measures import Keywords
 from memory.search.scoring.signals import OWN
 
@@ -22,38 +22,43 @@ _PARTICLES = re.compile(
 THRESHOLDS = {False: (0.2, 0.15), True: (0.3, 0.2)}
 
 
-def relevant(question: Question, found: Candidates, keywords: Keywords, best: Rows) -> Flags:
-    """Scores only order the results, and something always comes first. This judges them alone."""
-    bearing = _bearings(question, found, keywords, best)
+def judge(question: Question, found: Candidates, keywords: Keywords, best: Rows) -> Flags:
+    """Flag the results that are relevant.
+
+    Scores only order them, and something always comes first.
+    """
+    relevance = _compute_relevance(question, found, keywords, best)
     if question.vague and (question.spans or question.named):
-        bearing = np.maximum(bearing, _is_then_and_by_them(question, found, best))
+        relevance = np.maximum(relevance, _matches_time_and_author(question, found, best))
     leading, following = THRESHOLDS[bool(len(found.meaning))]
-    return bearing >= (np.inf if question.chatty or bearing.max() < leading else following)
+    return relevance >= (np.inf if question.chatty or relevance.max() < leading else following)
 
 
-def _is_then_and_by_them(question: Question, found: Candidates, best: Rows) -> Flags:
+def _matches_time_and_author(question: Question, found: Candidates, best: Rows) -> Flags:
     fitting = found.named[best] > 0 if question.named else np.ones(len(best), np.bool_)
     if question.spans:
-        fitting &= distance_from(question.spans, found.at[OWN, best]) == 0
+        fitting &= measure_time_gap(question.spans, found.at[OWN, best]) == 0
     return fitting
 
 
-def _worth(term: bytes) -> float:
+def _weigh_term(term: bytes) -> float:
     if term in EVERYDAY:
         return EVERYDAY_WORTH
     return PARTICLE_WORTH if _PARTICLES.fullmatch(term.decode(errors="ignore")) else 1
 
 
-def _bearings(question: Question, found: Candidates, keywords: Keywords, best: Rows) -> Floats:
+def _compute_relevance(
+    question: Question, found: Candidates, keywords: Keywords, best: Rows
+) -> Floats:
     # As if the memory were a little larger: in a tiny one, every word that it has is common.
     worth = 1 - np.log(np.maximum(keywords.counts, 1)) / math.log(keywords.total + 200)
-    worth *= list(map(_worth, question.terms)) or 1
-    held = found.keywords[:, OWN, best] > 0
+    worth *= list(map(_weigh_term, question.terms)) or 1
+    matched = found.keywords[:, OWN, best] > 0
     # A long message needn't match in full, and one everyday word is not enough for a short one.
-    covered = np.minimum(worth @ held / min(max(worth.sum(), 1), 4), 1)
-    covered[held.all(axis=0)] = 1
+    covered = np.minimum(worth @ matched / min(max(worth.sum(), 1), 4), 1)
+    covered[matched.all(axis=0)] = 1
     if question.spans:
-        inside = distance_from(question.spans, found.at[OWN, best]) == 0
+        inside = measure_time_gap(question.spans, found.at[OWN, best]) == 0
         covered += inside * (0.25 if question.forms["question"] else 0)
     if not len(found.meaning):
         return np.asarray(covered, np.float32)
@@ -61,12 +66,12 @@ def _bearings(question: Question, found: Candidates, keywords: Keywords, best: R
     return np.asarray(0.4 * covered + close, np.float32)
 
 
-def reasons(question: Question, found: Candidates, best: Rows) -> list[tuple[str, ...]]:
-    held = found.keywords[:, :, best] > 0
-    nearby = (held[:, OWN - 2 : OWN + 3].any(axis=1) & ~held[:, OWN]).any(axis=0)
+def explain(question: Question, found: Candidates, best: Rows) -> list[tuple[str, ...]]:
+    matched = found.keywords[:, :, best] > 0
+    nearby = (matched[:, OWN - 2 : OWN + 3].any(axis=1) & ~matched[:, OWN]).any(axis=0)
     none = np.zeros(len(best), np.bool_)
     closeness = found.meaning[1, OWN, best] if len(found.meaning) else none
-    dated = distance_from(question.spans, found.at[OWN, best]) == 0 if question.spans else none
+    dated = measure_time_gap(question.spans, found.at[OWN, best]) == 0 if question.spans else none
     others = {
         "close in meaning": closeness >= CLOSE,
         "from the date asked about": dated,
@@ -74,13 +79,13 @@ def reasons(question: Question, found: Candidates, best: Rows) -> list[tuple[str
         "said by you": found.asker[best] & question.first_person,
         "the messages around it match": nearby,
     }
-    told = []
+    explanations = []
     applying = np.array(list(others.values())).T.tolist()
-    for own, flags in zip(held[:, OWN].T.tolist(), applying, strict=True):
+    for own, flags in zip(matched[:, OWN].T.tolist(), applying, strict=True):
         words = dict.fromkeys(
             w for w, has in zip(question.terms.values(), own, strict=False) if has
         )
         first = ["has " + ", ".join(f"“{word}”" for word in list(words)[:4])] if words else []
         rest = [reason for reason, applies in zip(others, flags, strict=True) if applies]
-        told.append((*first, *rest) or ("loosely related",))
-    return told
+        explanations.append((*first, *rest) or ("loosely related",))
+    return explanations

@@ -7,11 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from memory.formats.contents import KINDS
-from memory.formats.kinds import ItemKind
 from memory.index import traits
+from memory.kinds import ItemKind
 from memory.search.parsing.question import Question
 from memory.search.scope import Flags, Floats, Rows
-from memory.search.scoring.candidates import DAY, REACH, Candidates, distance_from
+from memory.search.scoring.candidates import DAY, REACH, Candidates, measure_time_gap
 from memory.search.scoring.measures import Keywords, Meaning
 
 OWN = REACH  # The candidate's place among its neighbours.
@@ -26,10 +26,10 @@ _MOST = 2**traits.BITS - 1
 _LEVELS = np.log2(np.arange(_MOST + 1, dtype=np.float32) + 1) / 2
 
 
-def of(
+def compute(
     question: Question, found: Candidates, keywords: Keywords, meaning: Meaning | None
 ) -> tuple[list[str], Floats]:
-    """The signals' names, and their values by candidate."""
+    """Return the signals' names, and their values by candidate."""
     counts = (found.traits[OWN - 1 : OWN + 2] >> _SHIFTS) & _MOST  # Before, own and after.
     has = dict(zip(traits.NAMES, np.minimum(counts, 1, dtype=np.float32), strict=True))
     same = (found.author == found.author[OWN]) & found.present
@@ -44,15 +44,15 @@ def of(
     if meaning:
         whole = found.meaning[1:2] * np.float32(0.25 / meaning.spread)
         by_word = np.maximum(found.meaning[2:] if len(found.meaning) > 2 else whole, 0)
-        close = _wording(found)
+        close = _compute_wording_matches(found)
         groups["meaning"] = whole, np.ones(1, np.float32)
         groups["word_meaning"] = by_word, keywords.shares
         groups["wording"] = close, keywords.shares
-    signals = _contexts(groups, burst, prompt, asked, found.session)
-    signals |= _keywords(found, keywords)
-    signals |= _reweighed("keywords", *groups["keywords"], keywords.rarity)
+    signals = _compute_context_signals(groups, burst, prompt, asked, found.session)
+    signals |= _compute_keyword_signals(found, keywords)
+    signals |= _compute_reweighed_signals("keywords", *groups["keywords"], keywords.rarity)
     if meaning:
-        signals |= _reweighed("wording", *groups["wording"], keywords.rarity)
+        signals |= _compute_reweighed_signals("wording", *groups["wording"], keywords.rarity)
         signals |= {
             "wording.absolute": 3 * keywords.shares @ close[:, OWN],
             "wording.peaks": 3 * np.sqrt(keywords.shares @ np.square(close[:, OWN])),
@@ -65,9 +65,9 @@ def of(
             "style.typical": found.meaning[0, OWN] * 3,
             **{f"style.echo_{at}": 2 * echo for at, echo in enumerate(found.echoes)},
         }
-    signals |= _people(question, found, keywords, has)
-    signals |= _dates(question, found, has["time"][1])
-    signals |= _style(question, found, keywords, has, other)
+    signals |= _compute_people_signals(question, found, keywords, has)
+    signals |= _compute_date_signals(question, found, has["time"][1])
+    signals |= _compute_style_signals(question, found, keywords, has, other)
     signals |= zip(_AMOUNTS, _LEVELS[counts[2:, 1]], strict=True)
     signals["style.answers"] = asked.sum(axis=0)
     signals["style.burst"] = burst.sum(axis=0) / 4
@@ -77,14 +77,16 @@ def of(
     return list(signals), values
 
 
-def _contexts(
+def _compute_context_signals(
     groups: dict[str, tuple[Floats, Floats]],
     burst: Flags,
     prompt: Flags,
     asked: Floats,
     sessions: Rows,
 ) -> Signals:
-    """A window scores each term's best match in it, so it gains only from terms that it adds.
+    """Score each candidate together with its neighbours.
+
+    A window scores each term's best match in it, so it gains only from terms that it adds.
 
     Each group has its terms' matches and their weights. All go through at once, which is quicker.
     """
@@ -123,8 +125,13 @@ def _contexts(
     return signals
 
 
-def _reweighed(group: str, matches: Floats, weights: Floats, rarity: Floats) -> Signals:
-    """Rarity is a rough guide to what matters, so terms also count evenly, and the rarest most."""
+def _compute_reweighed_signals(
+    group: str, matches: Floats, weights: Floats, rarity: Floats
+) -> Signals:
+    """Score with the terms weighted evenly, and with the rarest weighted most.
+
+    Rarity is only a rough guide to what matters.
+    """
     both = np.array([weights / rarity, weights * np.square(rarity)])
     both /= np.maximum(both.sum(axis=1, keepdims=True), 1e-6)
     both /= np.maximum((both @ matches[:, OWN]).max(axis=1, keepdims=True), 0.05)
@@ -137,8 +144,11 @@ def _reweighed(group: str, matches: Floats, weights: Floats, rarity: Floats) -> 
     return signals
 
 
-def _wording(found: Candidates) -> Floats:
-    """How far each word's best token rises above the usual. Without tokens, keywords stand in."""
+def _compute_wording_matches(found: Candidates) -> Floats:
+    """Return how far each word's best token rises above the usual.
+
+    Without tokens, keywords stand in.
+    """
     own = found.wording[:, OWN]
     known = np.sort(own[:, ~np.isnan(own[0])], axis=1)
     guess: Floats = np.minimum(found.keywords, 1) * np.float32(0.35)
@@ -148,23 +158,23 @@ def _wording(found: Candidates) -> Floats:
     return np.where(np.isnan(found.wording), guess, np.maximum(found.wording - usual, 0))
 
 
-def _keywords(found: Candidates, keywords: Keywords) -> Signals:
-    held = (found.keywords[:, OWN] > 0).astype(np.float32)
+def _compute_keyword_signals(found: Candidates, keywords: Keywords) -> Signals:
+    matched = (found.keywords[:, OWN] > 0).astype(np.float32)
     rarity = keywords.rarity / np.float32(math.log(keywords.total + 2))
-    covered = keywords.shares @ held
-    counts = np.maximum(found.session_counts, held)
+    covered = keywords.shares @ matched
+    counts = np.maximum(found.session_counts, matched)
     in_session = keywords.weights @ (counts / (counts + 1.2))
     return {
         "keywords.covered": covered,
         "keywords.best": float(covered.max()),
-        "keywords.rarest": (rarity[:, None] * held).max(axis=0),
+        "keywords.rarest": (rarity[:, None] * matched).max(axis=0),
         "keywords.amount": np.log1p(rarity @ found.keywords[:, OWN]),
         "keywords.asked": math.log(len(rarity)) / 2,
         "session.covered": in_session / max(float(in_session.max()), 1e-9),
     }
 
 
-def _people(
+def _compute_people_signals(
     question: Question, found: Candidates, keywords: Keywords, has: dict[str, Floats]
 ) -> Signals:
     message = found.kind == MESSAGE
@@ -189,11 +199,11 @@ def _people(
     }
 
 
-def _dates(question: Question, found: Candidates, tells_time: Floats) -> Signals:
+def _compute_date_signals(question: Question, found: Candidates, tells_time: Floats) -> Signals:
     at = found.at[OWN]
     inside = after = before = outside = np.zeros(len(at), np.float32)
     if question.spans:
-        days = distance_from(question.spans, at) / DAY
+        days = measure_time_gap(question.spans, at) / DAY
         inside = (days == 0).astype(np.float32)
         after = np.exp(-np.abs(days) / 6) * (days > 0)
         before = np.exp(-np.abs(days) / 3) * (days < 0)
@@ -215,7 +225,7 @@ def _dates(question: Question, found: Candidates, tells_time: Floats) -> Signals
     }
 
 
-def _style(
+def _compute_style_signals(
     question: Question, found: Candidates, keywords: Keywords, has: dict[str, Floats], other: Flags
 ) -> Signals:
     lengths = np.log1p(found.length[OWN - 1 : OWN + 2], dtype=np.float32) / 2

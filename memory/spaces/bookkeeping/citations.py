@@ -8,14 +8,14 @@ from memory.formats.layout import Space
 from memory.index.catalog import Catalog
 
 
-def note(catalog: Catalog, citing: Space, cited: Iterable[Space]) -> None:
-    def listed(text: str) -> str:
-        return text if citing.path in text.split() else f"{bullets.closed(text)}{citing}\n"
+def record(catalog: Catalog, citing: Space, cited: Iterable[Space]) -> None:
+    def add_line(text: str) -> str:
+        return text if citing.path in text.split() else f"{bullets.terminate(text)}{citing}\n"
 
     for space in cited:
-        catalog.files.update(space / layout.CITED_BY, listed)
+        catalog.files.update(space / layout.CITED_BY, add_line)
 
 
-def citing(catalog: Catalog, cited: Space) -> list[Space]:
+def list_citing(catalog: Catalog, cited: Space) -> list[Space]:
     paths = catalog.files.read(cited / layout.CITED_BY).text.split()
     return [Space(path) for path in paths if re.fullmatch(layout.SPACE, path)]

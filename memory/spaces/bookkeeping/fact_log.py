@@ -7,7 +7,7 @@ from enum import StrEnum
 from urllib.parse import quote, unquote
 
 from memory.formats import layout
-from memory.formats.items import Item, read_time, this_second, write_time
+from memory.formats.items import Item, get_current_second, read_time, write_time
 from memory.index.catalog import Catalog
 
 LINES = 5000
@@ -32,8 +32,8 @@ class Change:
     action: str  # A ChangeKind, unless the log was edited by hand.
 
 
-def note(catalog: Catalog, fact: Item, action: ChangeKind) -> None:
-    line = f"{write_time(this_second())} {action} {quote(fact.id)}"
+def record(catalog: Catalog, fact: Item, action: ChangeKind) -> None:
+    line = f"{write_time(get_current_second())} {action} {quote(fact.id)}"
     catalog.files.update(
         fact.space / layout.FACT_LOG,
         lambda text: "\n".join([*text.splitlines()[-LINES + 1 :], line, ""]),
@@ -41,17 +41,17 @@ def note(catalog: Catalog, fact: Item, action: ChangeKind) -> None:
 
 
 def changes(catalog: Catalog, fact: Item) -> list[Change]:
-    """Oldest first."""
+    """Return the fact's changes, oldest first."""
     lines = _LINE.findall(catalog.files.read(fact.space / layout.FACT_LOG).text)
     return [Change(read_time(at), action) for at, action, id in lines if unquote(id) == fact.id]
 
 
-def last_standing(catalog: Catalog, fact: Item) -> str:
-    """The latest action that has not been undone, or "" if none is on record."""
-    standing: list[str] = []
+def find_last_change(catalog: Catalog, fact: Item) -> str:
+    """Return the latest action that has not been undone, or "" if none is on record."""
+    actions: list[str] = []
     for change in changes(catalog, fact):
         if change.action == ChangeKind.UNDONE:
-            del standing[-1:]
+            del actions[-1:]
         else:
-            standing.append(change.action)
-    return standing[-1] if standing else ""
+            actions.append(change.action)
+    return actions[-1] if actions else ""

@@ -36,23 +36,23 @@ class Ledger:
     space: Space
     stage: Stage
 
-    def pending(self, index: Index, rows: NDArray[np.intp]) -> NDArray[np.intp]:
-        """Those of the rows that are neither done nor set aside."""
-        settled = np.array(list(self._settled()), np.uint64)
+    def filter_pending(self, index: Index, rows: NDArray[np.intp]) -> NDArray[np.intp]:
+        """Return those of the rows that are neither done nor set aside."""
+        settled = np.array(list(self._read_settled()), np.uint64)
         return rows[~np.isin(index.table.rows["key"][rows], settled)]
 
-    def unsettled(self, items: Iterable[Item]) -> list[Item]:
-        settled = self._settled()
+    def filter_unsettled(self, items: Iterable[Item]) -> list[Item]:
+        settled = self._read_settled()
         return [item for item in items if hashed(item.id) not in settled]
 
-    def done(self, items: Iterable[Item]) -> None:
-        self._change(_keys(items), lambda _: DONE)
+    def mark_done(self, items: Iterable[Item]) -> None:
+        self._change(_hash_ids(items), lambda _: DONE)
 
-    def failed(self, items: Iterable[Item]) -> None:
-        self._change(_keys(items), lambda count: DONE if count == DONE else (count or 0) + 1)
+    def mark_failed(self, items: Iterable[Item]) -> None:
+        self._change(_hash_ids(items), lambda count: DONE if count == DONE else (count or 0) + 1)
 
     def reopen(self, items: Iterable[Item]) -> None:
-        self._change(_keys(items), lambda _: None)
+        self._change(_hash_ids(items), lambda _: None)
 
     def set_aside(self) -> list[int]:
         keys = [key for key, count in self._read().items() if count >= ATTEMPTS]
@@ -64,28 +64,28 @@ class Ledger:
     def retry(self) -> None:
         self._change(self.set_aside(), lambda _: None)
 
-    def _settled(self) -> set[int]:
+    def _read_settled(self) -> set[int]:
         return {key for key, count in self._read().items() if not DONE < count < ATTEMPTS}
 
     def _read(self) -> dict[int, int]:
-        return _parse(self.catalog.files.read(layout.ledger(self.space, self.stage)).text)
+        return _parse(self.catalog.files.read(layout.get_progress_key(self.space, self.stage)).text)
 
     def _change(self, keys: list[int], change: Callable[[int | None], int | None]) -> None:
-        def changed(text: str) -> str:
+        def apply(text: str) -> str:
             before = _parse(text)
             after = before | {key: change(before.get(key)) for key in keys}
             lines = (f"{key:016x} {n or ''}".rstrip() for key, n in after.items() if n is not None)
             return "".join(f"{line}\n" for line in lines)
 
         if keys:
-            self.catalog.files.update(layout.ledger(self.space, self.stage), changed)
+            self.catalog.files.update(layout.get_progress_key(self.space, self.stage), apply)
 
 
 def of(catalog: Catalog, space: Space) -> list[Ledger]:
     return [Ledger(catalog, space, stage) for stage in Stage]
 
 
-def _keys(items: Iterable[Item]) -> list[int]:
+def _hash_ids(items: Iterable[Item]) -> list[int]:
     return [hashed(item.id) for item in items]
 
 

@@ -10,30 +10,35 @@ from functools import lru_cache
 
 from memory.formats import bullets, layout
 from memory.formats.items import Item, new_id
-from memory.formats.kinds import ItemKind
 from memory.formats.layout import Space
 from memory.index.catalog import Catalog
+from memory.kinds import ItemKind
 
 ERASURE = "erased-"
 JUST_SAID = timedelta(minutes=1)
-TELLING_CHARS = 12  # Shorter sentences, such as a bracket or "Yes.", stand all over a document.
+MIN_SENTENCE_CHARS = (
+    12  # Shorter sentences, such as a bracket or "Yes.", stand all over a document.
+)
 _SENTENCE_END = re.compile(r"(\n|(?<=[.!?])[ \t]+|(?<=[。！？]))")
 
 
 def add(catalog: Catalog, items: Iterable[Item], *, wording_only: bool = False) -> None:
-    """With `wording_only`, the items live on with other words."""
+    """Mark the items as forgotten. With `wording_only`, they live on with other words."""
     by_space: dict[Space, list[str]] = defaultdict(list)
     for item in items:
-        by_space[item.space] += _wording(item) + ([] if wording_only else _origin(item))
+        by_space[item.space] += _mark_wording(item) + ([] if wording_only else _mark_origin(item))
         if item.kind == ItemKind.DOCUMENT:
             sentences = _SENTENCE_END.split(item.text)[::2]
-            by_space[item.space] += filter(None, (_sentence(item, each) for each in sentences))
+            by_space[item.space] += filter(None, (_mark_sentence(item, each) for each in sentences))
     for space, marks in by_space.items():
         merge(catalog, space, marks)
 
 
 def add_erasure(catalog: Catalog, space: Space) -> None:
-    """A new mark each time, so that any backup without it is known to be from before."""
+    """Mark the space as erased.
+
+    The mark is new each time, so that any backup without it is known to be from before.
+    """
     merge(catalog, space, [ERASURE + new_id()])
 
 
@@ -42,60 +47,63 @@ def is_erasure(mark: str) -> bool:
 
 
 def merge(catalog: Catalog, space: Space, marks: Sequence[str]) -> None:
-    def extended(text: str) -> str:
+    def extend(text: str) -> str:
         new = [mark for mark in dict.fromkeys(marks) if mark not in _parse(text)]
-        return bullets.closed(text) + "".join(f"{mark}\n" for mark in new)
+        return bullets.terminate(text) + "".join(f"{mark}\n" for mark in new)
 
-    catalog.files.update(space / layout.TOMBSTONES, extended)
-
-
-def checker(catalog: Catalog, space: Space) -> Callable[[Item], bool]:
-    """Tells whether an item was forgotten in the space, as things stand now."""
-    return matcher(marks(catalog, space))
+    catalog.files.update(space / layout.TOMBSTONES, extend)
 
 
-def marks(catalog: Catalog, space: Space) -> frozenset[str]:
+def load_matcher(catalog: Catalog, space: Space) -> Callable[[Item], bool]:
+    """Return a test of whether an item was forgotten in the space, as things stand now."""
+    return make_matcher(read_marks(catalog, space))
+
+
+def read_marks(catalog: Catalog, space: Space) -> frozenset[str]:
     return _parse(catalog.files.read(space / layout.TOMBSTONES).text)
 
 
-def matcher(marks: frozenset[str]) -> Callable[[Item], bool]:
+def make_matcher(marks: frozenset[str]) -> Callable[[Item], bool]:
     recent = datetime.now(UTC) - JUST_SAID
 
-    def buried(item: Item) -> bool:
+    def is_forgotten(item: Item) -> bool:
         # Anyone may say a forgotten thing again, even within the same second.
         older = replace(item, at=None) if item.at and item.at > recent else item
-        return not marks.isdisjoint(_origin(item) + _wording(older))
+        return not marks.isdisjoint(_mark_origin(item) + _mark_wording(older))
 
-    return buried if marks else lambda _: False
+    return is_forgotten if marks else lambda _: False
 
 
-def unforgotten(marks: frozenset[str], passage: Item) -> str:
-    """Its text, less the sentences forgotten from a document of that name: an edit moves them."""
+def remove_forgotten(marks: frozenset[str], passage: Item) -> str:
+    """Return the passage's text, less the sentences forgotten from a document of that name.
+
+    An edit of the document may have moved them.
+    """
     pieces = _SENTENCE_END.split(passage.text) if marks else []
-    kept = [piece for piece in pieces if _sentence(passage, piece) not in marks]
+    kept = [piece for piece in pieces if _mark_sentence(passage, piece) not in marks]
     return "".join(kept).strip() if len(kept) < len(pieces) else passage.text
 
 
-def _sentence(passage: Item, text: str) -> str:
+def _mark_sentence(passage: Item, text: str) -> str:
     words, name = text.strip().lstrip("-*+ "), passage.author.partition(", ")[0]
-    telling = len(words) >= TELLING_CHARS and not words.startswith("#")
-    return _mark("sentence", name, words) if telling else ""
+    distinctive = len(words) >= MIN_SENTENCE_CHARS and not words.startswith("#")
+    return _make_mark("sentence", name, words) if distinctive else ""
 
 
-def _origin(item: Item) -> list[str]:
-    placed = [_mark("place", item.session, item.source_id)] if item.source_id else []
-    return [_mark("id", item.id), *placed]
+def _mark_origin(item: Item) -> list[str]:
+    placed = [_make_mark("place", item.session, item.source_id)] if item.source_id else []
+    return [_make_mark("id", item.id), *placed]
 
 
-def _wording(item: Item) -> list[str]:
-    """These find it again in an export, which gives it another id and another session."""
-    marks = [_mark("source", item.source_id, item.text)] if item.source_id else []
+def _mark_wording(item: Item) -> list[str]:
+    """Return the marks that find the item in an export, under another id and session."""
+    marks = [_make_mark("source", item.source_id, item.text)] if item.source_id else []
     if item.at and item.kind == ItemKind.MESSAGE:
-        marks.append(_mark("time", str(int(item.at.timestamp())), item.text))
+        marks.append(_make_mark("time", str(int(item.at.timestamp())), item.text))
     return marks
 
 
-def _mark(*parts: str) -> str:
+def _make_mark(*parts: str) -> str:
     data = "\0".join(parts).encode(errors="surrogatepass")
     return hashlib.blake2b(data, digest_size=8).hexdigest()
 
