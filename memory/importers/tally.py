@@ -1,4 +1,4 @@
-"""What an import has found and done so far."""
+"""Counts of what an import has found and done so far."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -8,6 +8,7 @@ from typing import Any
 from memory.formats.items import Citation, Item
 from memory.formats.layout import Space
 from memory.importers.bundle import Bundle
+from memory.kinds import Role
 
 
 @dataclass
@@ -37,7 +38,7 @@ class Tally:
 
     def count(self, conversation: str, messages: Sequence[Item]) -> None:
         self.messages += len(messages)
-        if human := sum(message.role == "user" for message in messages):
+        if human := sum(message.role == Role.USER for message in messages):
             self.human_messages += human
             self.conversations.add(conversation)
 
