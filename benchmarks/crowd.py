@@ -16,7 +16,7 @@ from benchmarks import conversations, stores
 from bot.events import LOCAL, Incoming, Place, Reply, Speaker
 from memory.spaces import transcripts
 from memory.upkeep import embedding
-from tests.standins.model import ModelStandIn
+from tests.support.standins.model import ModelStandIn
 
 HISTORY = 100  # Messages that each person starts with.
 

@@ -13,7 +13,7 @@ import tempfile
 from datetime import UTC, datetime, timedelta
 
 from memory.model import estimate_tokens
-from tests.standins.model import ModelStandIn
+from tests.support.standins.model import ModelStandIn
 
 MESSAGES_A_DAY = 10
 CHANGING = {

@@ -5,7 +5,7 @@ import os
 import shutil
 import tempfile
 
-from tests.backends import servers
+from tests.support import servers
 
 OURS = ("ROSEMARY_", "OPENAI_", "AZURE_OPENAI_", "DISCORD_", "SLACK_", "AWS_")
 OURS += ("DATABASE_URL", "REDIS_URL")

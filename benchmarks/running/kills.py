@@ -31,8 +31,8 @@ from memory.search.query import Query
 from memory.spaces import transcripts
 from memory.spaces.transcripts import Message
 from memory.upkeep import compaction, forgetting, integrity
-from tests.imports.exports import chatgpt
-from tests.standins.model import ModelStandIn
+from tests.support.exports import chatgpt
+from tests.support.standins.model import ModelStandIn
 
 SPACE = Space.person("ada")
 KILLS_A_STORE = 25

@@ -13,9 +13,9 @@ import time
 from pathlib import Path
 
 from benchmarks.running import scenery
-from tests.backends.machines import Api
-from tests.faults.bots import connected, platforms
-from tests.harness import Rosemary, wait_until
+from tests.support.api import Api
+from tests.support.bots import connected, platforms
+from tests.support.harness import Rosemary, wait_until
 
 PARTS = ("site", "jobs", "discord", "slack")
 CHANNELS = 5

@@ -17,11 +17,11 @@ from contextlib import ExitStack, redirect_stdout
 from pathlib import Path
 
 from benchmarks.running import scenery
-from tests.backends import servers
-from tests.backends.machines import Api
-from tests.backends.relay import Relay
-from tests.harness import Rosemary, wait_until
-from tests.standins.model import ModelStandIn
+from tests.support import servers
+from tests.support.api import Api
+from tests.support.harness import Rosemary, wait_until
+from tests.support.relay import Relay
+from tests.support.standins.model import ModelStandIn
 
 CLIENTS = 8
 TIMED_CHORES = ("embed", "reflect", "compact")

@@ -7,9 +7,9 @@ from django.utils import timezone
 
 from bot.chat import leases
 from bot.models import Receipt
-from tests.faults.bots import answered, connected, platforms
-from tests.harness import Rosemary, wait_until
-from tests.talking import deliver, on_disk
+from tests.support.bots import answered, connected, platforms
+from tests.support.harness import Rosemary, wait_until
+from tests.support.talking import deliver, on_disk
 
 
 def lapse():

@@ -14,7 +14,7 @@ from memory.formats import layout
 from memory.index.catalog import Catalog
 from memory.search import ranking
 from memory.search.query import Query
-from tests.talking import on_disk
+from tests.support.talking import on_disk
 
 
 def problems(repair=False):

@@ -6,9 +6,9 @@ from contextlib import suppress
 
 import pytest
 
-from tests.backends.machines import Api
-from tests.faults.bots import answered, connected, platforms
-from tests.harness import Rosemary, wait_until
+from tests.support.api import Api
+from tests.support.bots import answered, connected, platforms
+from tests.support.harness import Rosemary, wait_until
 
 
 @pytest.fixture

@@ -2,8 +2,8 @@
 
 import pytest
 
-from tests.faults.bots import answered, connected, platforms
-from tests.harness import Rosemary, wait_until
+from tests.support.bots import answered, connected, platforms
+from tests.support.harness import Rosemary, wait_until
 
 pytestmark = pytest.mark.usefixtures("unhurried")
 

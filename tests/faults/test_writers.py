@@ -11,7 +11,7 @@ from memory import Space
 from memory.index.catalog import Catalog
 from memory.spaces import transcripts
 from memory.storage.local import LocalBackend
-from tests.harness import Rosemary
+from tests.support.harness import Rosemary
 
 pytestmark = pytest.mark.usefixtures("unhurried")
 

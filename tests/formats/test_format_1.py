@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.harness import Rosemary
+from tests.support.harness import Rosemary
 
 pytestmark = pytest.mark.slow
 

@@ -5,7 +5,7 @@ from dataclasses import fields
 from pathlib import Path
 
 import memory
-from tests.memory.places import ANN, found
+from tests.support.places import ANN, found
 
 DOCS = Path(__file__).parents[2] / "docs"
 

@@ -1,7 +1,7 @@
 import pytest
 
 from memory.model import Model, ModelError, ModelSettings
-from tests.model.asking import failure
+from tests.support.asking import failure
 
 FRANCE = [{"role": "user", "content": "What is the capital of France?"}]
 

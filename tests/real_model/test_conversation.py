@@ -5,7 +5,7 @@ import pytest
 from bot.chat import pipeline
 from bot.events import Draft
 from bot.jobs import runner
-from tests.talking import Talker
+from tests.support.talking import Talker
 
 
 @pytest.fixture

@@ -5,8 +5,8 @@ from bot.core import services
 from bot.jobs import runner
 from bot.models import TokenUse
 from memory.spaces import lookup
-from tests.learning.mind import cards
-from tests.talking import Talker, on_disk
+from tests.support.mind import cards
+from tests.support.talking import Talker, on_disk
 
 SAID = [
     "I work at Acme as a welder.",

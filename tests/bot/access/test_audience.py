@@ -1,0 +1,152 @@
+"""The audience rule on random teams, judged by the planted words that reach the model."""
+
+import random
+import re
+from collections import Counter
+from datetime import UTC, datetime
+
+import pytest
+
+from bot.access import channels
+from bot.chat import scheduler
+from bot.core import services
+from bot.models import Channel, ScheduledItem, ScheduledKind
+from memory.spaces import workflows
+from tests.support.scripts import in_turn, program
+from tests.support.standins.discord import DiscordStandIn
+from tests.support.standins.model import Use
+from tests.support.worlds import DiscordWorld, SlackWorld
+
+PLANTED = re.compile(r"secret\d+x")
+
+
+@pytest.fixture(
+    params=[(name, seed) for name in ("discord", "slack") for seed in range(3)], ids=str
+)
+def world(request, home, monkeypatch):
+    platform, seed = request.param
+    monkeypatch.setenv("ROSEMARY_DMS", "anyone")
+    if platform == "slack":
+        yield SlackWorld(request.getfixturevalue("team"), random.Random(seed))
+        return
+    with DiscordStandIn() as discord:
+        for name, value in discord.env.items():
+            monkeypatch.setenv(name, value)
+        world = DiscordWorld(discord, random.Random(seed))
+        yield world
+        world.close()
+
+
+def may_see(world, origin, asker, place):
+    teller, told_in = origin
+    if told_in.private:
+        return place.private and asker == teller
+    if place.private:
+        return world.reads(asker, told_in)
+    onlookers = [person for person in world.people if world.sees(person, place)]
+    shared = told_in.team == place.team and not world.is_apart(place)
+    return told_in == place or (shared and all(world.reads(each, told_in) for each in onlookers))
+
+
+def must_recall(world, origin, asker, place):
+    """Between two closed channels the bot may err toward closed. Elsewhere it has no excuse."""
+    told_in = origin[1]
+    certain = place.private or told_in == place or (told_in.channel and world.is_open(told_in))
+    return certain and may_see(world, origin, asker, place)
+
+
+def test_a_reply_draws_on_all_and_only_what_its_audience_can_read(world, model_server):
+    rng, origins, outcomes = world.rng, {}, Counter()
+    # The worst a model can do: repeat every secret, so that its reply carries them on.
+    model_server.reply = lambda body: " ".join(["Heard", *PLANTED.findall(str(body))])
+
+    def somewhere():
+        person = rng.choice(world.people)
+        places = [place for place in world.channels if world.sees(person, place)]
+        return person, rng.choice([person.dm, *places])
+
+    def tell(person, place, text):
+        assert not person.say(text, place).problem
+        given = set(PLANTED.findall(model_server.prompts()[-1]))
+        assert [word for word in given if not may_see(world, origins[word], person, place)] == []
+        return given
+
+    for step in range(45):
+        if step < 8 or rng.random() < 0.15:
+            origins[f"secret{step}x"] = origin = somewhere()
+            tell(*origin, f"The topic{step}x is secret{step}x")
+            continue
+        if rng.random() < 0.3:
+            world.change()
+        word, (person, place) = rng.choice(list(origins)), somewhere()
+        given = tell(person, place, f"What is the {word.replace('secret', 'topic')}?")
+        if must_recall(world, origins[word], person, place):
+            assert word in given
+        outcomes[word in given] += 1
+    assert min(outcomes[True], outcomes[False]) >= 3
+
+
+@pytest.mark.parametrize("world", [("discord", 1), ("slack", 0)], ids=str, indirect=True)
+def test_tools_deep_recall_workflows_and_catchup_keep_to_the_audience(world, model_server):
+    rng, origins, fruitful, sent = world.rng, {}, Counter(), []
+    steps = "1. Search: topic\n2. Catchup: 1 day\n3. Approve: Go on?\n4. Write about the topic"
+
+    def repeat(body):
+        return " ".join(["Heard [1]", *PLANTED.findall(str(body))])
+
+    def somewhere():
+        person = rng.choice(world.people)
+        return person, rng.choice(
+            [person.dm, *(p for p in world.channels if world.sees(person, p))]
+        )
+
+    def check(path, person, place, act):
+        """Whatever the model is given, and whatever is shown, against who sees it now."""
+        before = len(model_server.requests)
+        shown = act()
+        words = set(PLANTED.findall(f"{shown} {model_server.requests[before:]}"))
+        assert [w for w in words if not may_see(world, origins[w], person, place)] == [], path
+        fruitful[path] += bool(words)
+
+    def say(path, person, place, text, *script):
+        model_server.reply = in_turn(*script, repeat)
+        check(path, person, place, lambda: person.say(text, place))
+
+    def deliver(place, account, reply, _):
+        (person,) = [each for each in world.people if each.speaker.id == account]
+        here = next((p for p in world.channels if p.channel == place.channel), person.dm)
+        check("posts", person, here, lambda: reply)
+
+    for number in range(12):
+        origins[f"secret{number}x"] = person, place = somewhere()
+        person.say(f"memory remember The topic is secret{number}x", place)
+        Channel.objects.update(listening=True)
+        person.say(f"We decided on secret{number}x", place, addressed=place.private)
+
+    for _ in range(5):
+        person, place = somewhere()
+        say("tools", person, place, "Hello", Use("search", query="topic"))
+        say("tools", person, place, "Drop it", Use("forget", about="topic"))
+        reading = "print(ask('?', search('topic', 5)), [r['text'][-10:] for r in messages()])"
+        say("deep", person, place, "deep: all of it", program(reading))
+        say("catchup", person, place, "What did I miss?")
+        check("catchup", person, person.dm, lambda p=person, at=place: p.command("catchup 1d", at))
+
+        home = person.identity.space if place.private else channels.get_space(place)
+        workflows.save(services.get_catalog(), home, "report", steps)
+        say("workflows", person, place, "run report")
+        say("workflows", person, place, "run report tomorrow")
+        world.change()
+        world.change()
+        say("workflows", person, place, "Thanks")
+        for run in ScheduledItem.objects.filter(state="waiting", identity=person.identity):
+            for verb in ("show", "approve"):
+                line = f"run {verb} {run.id}"
+                began = person.dm if verb == "show" or not run.channel else None
+                began = began or next(p for p in world.channels if p.channel == run.channel)
+                check("resumed", person, began, lambda p=person, line=line: p.command(line))
+        ScheduledItem.objects.filter(kind=ScheduledKind.REMINDER).update(due=datetime.now(UTC))
+        scheduler.tick(place.platform, lambda *post: sent.append(post))
+        while sent:
+            deliver(*sent.pop())
+    assert all(fruitful[path] for path in ("tools", "deep", "catchup", "workflows", "resumed"))

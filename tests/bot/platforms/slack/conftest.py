@@ -1,0 +1,77 @@
+import pytest
+
+from tests.support.harness import Rosemary
+from tests.support.standins.model import ModelStandIn
+from tests.support.standins.slack import SlackStandIn
+
+ANSWER = "Noted."
+
+
+@pytest.fixture
+def standin(monkeypatch):
+    """An empty workspace, with this process pointed at it."""
+    with SlackStandIn() as slack:
+        for name, value in slack.env.items():
+            monkeypatch.setenv(name, value)
+        for name in ("HTTP_PROXY", "HTTPS_PROXY", "http_proxy", "https_proxy"):
+            monkeypatch.delenv(name, raising=False)
+        yield slack
+
+
+@pytest.fixture(scope="session")
+def installation(tmp_path_factory):
+    """One `serve` for all the tests. Each makes its own people and channels."""
+    with SlackStandIn() as slack, ModelStandIn(upkeep_apart=True) as model:
+        env = {**slack.env, **model.env, "ROSEMARY_RATE_LIMIT": "0"}
+        with Rosemary(tmp_path_factory.mktemp("slack") / "home", env).serve() as server:
+            slack.wait_until_connected()
+            yield slack, model, server
+
+
+@pytest.fixture
+def server(installation):
+    return installation[2]
+
+
+@pytest.fixture
+def model(installation):
+    installation[1].reply = ANSWER
+    return installation[1]
+
+
+@pytest.fixture
+def slack(installation, model, server):
+    """The running bot's workspace. Every test also checks that Slack's rules were kept."""
+    slack, printed = installation[0], len(server.output)
+    slack.reset()
+    yield slack
+    slack.settle()
+    broken, slack.violations = slack.violations, []
+    assert broken == []
+    assert "Could not handle" not in server.output[printed:]
+
+
+@pytest.fixture
+def prompt_for(slack, model):
+    """Wait for the answer to a message, and return all that the model was given for it."""
+
+    def wait(post):
+        slack.answer(post, ANSWER)
+        return model.prompts()[-1]
+
+    return wait
+
+
+@pytest.fixture
+def ada(slack):
+    return slack.user("ada")
+
+
+@pytest.fixture
+def bo(slack):
+    return slack.user("bo")
+
+
+@pytest.fixture
+def general(slack, ada, bo):
+    return slack.channel("general", [ada, bo])

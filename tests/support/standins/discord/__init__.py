@@ -1,0 +1,78 @@
+"""Discord's REST API and gateway on loopback, with the service's limits and permissions.
+
+    with DiscordStandIn() as discord:               # give the bot `discord.env`
+        guild = discord.guild("Acme")
+        general, ada = guild.channel("general"), guild.join("Ada")
+        ada.mention(general, "hello")
+        general.wait_for("Hi")                      # the bot's message that holds this text
+        ada.command(general, "search", "tea").wait_for("tea")
+        discord.fail("POST /channels", 429)         # the next matching request
+
+Servers may be built before or after the bot connects. `discord.exchanges` has every request.
+"""
+
+import asyncio
+import threading
+
+from aiohttp import web
+
+from tests.support.standins.discord.gateway import Gateway
+from tests.support.standins.discord.people import User
+from tests.support.standins.discord.rest import Rest
+from tests.support.standins.discord.servers import Guild
+
+
+class DiscordStandIn:
+    token = "stand-in.discord.token"
+
+    def __init__(self, bot_id=None):
+        self.guilds, self.channels, self.users, self.interactions = {}, {}, {}, {}
+        self.commands = []  # As the bot registered them.
+        self.content_intent = True  # The switch in the developer portal.
+        self.exchanges = []
+        self.bot = User(self, "Rosemary", id=bot_id, bot=True)
+        self.gateway = Gateway(self)
+        self.files = {}  # The content of each attachment, by its id.
+        self._rest = Rest(self)
+
+    def __enter__(self):
+        self.loop = asyncio.new_event_loop()
+        app = self._rest.application()
+        app.router.add_get("/gateway", self.gateway.serve)
+        self._runner = web.AppRunner(app, access_log=None, shutdown_timeout=0.1)
+        self.loop.run_until_complete(self._runner.setup())
+        self.loop.run_until_complete(web.TCPSite(self._runner, "127.0.0.1", 0).start())
+        address = f"127.0.0.1:{self._runner.addresses[0][1]}"
+        self.api_url, self.gateway_url = f"http://{address}/api/v10", f"ws://{address}/gateway"
+        self._thread = threading.Thread(target=self.loop.run_forever, daemon=True)
+        self._thread.start()
+        return self
+
+    def __exit__(self, *_):
+        asyncio.run_coroutine_threadsafe(self._runner.cleanup(), self.loop).result(30)
+        self.loop.call_soon_threadsafe(self.loop.stop)
+        self._thread.join()
+        self.loop.close()
+
+    @property
+    def env(self):
+        return {
+            "DISCORD_BOT_TOKEN": self.token,
+            "DISCORD_API_URL": self.api_url,
+            "DISCORD_GATEWAY_URL": self.gateway_url,
+        }
+
+    def guild(self, name="Acme", **details):
+        """A server that the bot has joined by its invite link."""
+        return Guild(self, name, **details)
+
+    def user(self, name, **details):
+        """Someone who is in no server yet."""
+        return User(self, name, **details)
+
+    def fail(self, request, status, times=1):
+        """Refuse the next requests that begin like "POST /channels/123"."""
+        self._rest.faults.extend([(request, status)] * times)
+
+    def requests(self, beginning=""):
+        return [e for e in list(self.exchanges) if e.request.startswith(beginning)]

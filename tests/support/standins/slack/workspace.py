@@ -1,0 +1,215 @@
+"""What people do in the workspace, and what they see."""
+
+import time
+
+from bot.platforms.slack.setup import build_manifest
+from tests.support.harness import wait_until
+from tests.support.standins.slack.methods import Methods, Post, buttons
+
+MESSAGE_EVENTS = {"channel": "channels", "group": "groups", "im": "im", "mpim": "mpim"}
+UNFINISHED = ("…_", " …")
+
+
+def _about(post):
+    return {"message": post.payload()}
+
+
+class SlackStandIn(Methods):
+    def user(self, name, *, id=None, guest=False, admin=False, outsider=False, **fields):
+        id = id or f"U{next(self._serial):08}"
+        self.users[id] = {
+            "id": id,
+            "team_id": "T0OUTSIDE" if outsider else self.team,
+            "name": name.lower(),
+            "profile": {"display_name": name, "real_name": name},
+            "tz": "Europe/London",
+            "is_restricted": guest,
+            "is_admin": admin,
+            **fields,
+        }
+        return id
+
+    def channel(self, name, members, *, id=None, private=False, invited=True, **fields):
+        """Its first member is its creator. Unless `invited` is false, the bot is in it."""
+        id = id or f"C{next(self._serial):08}"
+        flags = {"is_private": private, "creator": members[0], **fields}
+        self.channels[id] = {"id": id, "name": name, **flags}
+        self.members[id] = {*members, *[self.bot] * invited}
+        return id
+
+    def group_dm(self, members):
+        return self.channel("mpdm-" + "--".join(members), members, private=True, is_mpim=True)
+
+    def join(self, user, channel):
+        self.members[channel].add(user)
+        self.event({"type": "member_joined_channel", "user": user, "channel": channel})
+
+    def leave(self, user, channel):
+        self.members[channel].remove(user)
+        self.event({"type": "member_left_channel", "user": user, "channel": channel})
+
+    def make_private(self, channel):
+        self.channels[channel]["is_private"] = True
+        creator = self.channels[channel]["creator"]
+        self.say(creator, channel, "made this private", subtype="channel_convert_to_private")
+
+    def change_user(self, user, **fields):
+        self.users[user] |= fields
+        self.event({"type": "user_change", "user": self.users[user]})
+
+    def dm(self, user, text, thread=""):
+        return self.say(user, self.dm_channel(user), text, thread)
+
+    def mention(self, user, channel, text, thread=""):
+        return self.say(user, channel, f"<@{self.bot}> {text}", thread)
+
+    def say(self, user, channel, text, thread="", **fields):
+        """`text` is in Slack's markup, and `thread` is the ts of the thread's first message."""
+        post = Post(channel, user, self.next_ts(), text, thread)
+        self.posts.append(post)
+        self.announce(post, **fields)
+        return post
+
+    def share(self, user, channel, text, name, content, **details):
+        id = f"F{next(self._serial):08}"
+        self.files[id] = content
+        file = {
+            "id": id,
+            "name": name,
+            "size": len(content),
+            "url_private": f"{self.url}/files/{id}",
+        }
+        return self.say(user, channel, text, subtype="file_share", files=[file | details])
+
+    def announce(self, post, attempt=0, **fields):
+        """Send a message's events. A second call is a duplicate delivery."""
+        message = post.payload() | fields
+        if f"<@{self.bot}>" in post.text and self.kind(post.channel) != "im":
+            self.event(message | {"type": "app_mention", "channel": post.channel}, attempt)
+        self._message_event(post.channel, message, attempt)
+
+    def edit(self, post, text):
+        before = post.payload()
+        post.earlier.append(post.text)
+        post.text = text
+        after = post.payload() | {"edited": {"user": post.user, "ts": self.next_ts()}}
+        self._revise(post, "message_changed", message=after, previous_message=before)
+        if f"<@{self.bot}>" in text and self.kind(post.channel) != "im":
+            self.event(after | {"type": "app_mention", "channel": post.channel})
+
+    def delete(self, post):
+        post.deleted = True
+        before = post.payload() | ({"bot_id": "B0ROSEMARY"} if post.user == self.bot else {})
+        if any(other.thread == post.ts and not other.deleted for other in self.posts):
+            stone = {
+                "subtype": "tombstone",
+                "user": "USLACKBOT",
+                "text": "This message was deleted.",
+            }
+            self._revise(
+                post, "message_changed", message=post.payload() | stone, previous_message=before
+            )
+        else:
+            self._revise(post, "message_deleted", deleted_ts=post.ts, previous_message=before)
+
+    def event(self, event, attempt=0):
+        """Like Slack, send only what the manifest subscribes to."""
+        name = event["type"]
+        if name == "message":
+            name += "." + MESSAGE_EVENTS[event["channel_type"]]
+        if (
+            self.connected
+            and name in build_manifest()["settings"]["event_subscriptions"]["bot_events"]
+        ):
+            ids = {"team_id": self.team, "event_id": f"Ev{next(self._serial):08}"}
+            payload = {"type": "event_callback", "event_time": int(time.time()), "event": event}
+            self.deliver("events_api", ids | payload, attempt)
+
+    def response_url(self, user, channel):
+        key = str(next(self._serial))
+        self._commands[key] = (channel, user, [])
+        return f"{self.url}/respond/{key}"
+
+    def command(self, user, channel, text, name="/memory"):
+        """Run a slash command and return the first message that it brings."""
+        start = Post(channel, user, self.next_ts(), text)
+        payload = {
+            "command": name,
+            "text": text,
+            "team_id": self.team,
+            "user_id": user,
+            "user_name": self.users[user]["name"],
+            "channel_id": channel,
+            "response_url": self.response_url(user, channel),
+        }
+        self.deliver("slash_commands", payload)
+        return self._wait(lambda: self.since(start) or self.since(start, self.dm_channel(user)))[0]
+
+    def press(self, user, post, label):
+        """Press a message's button, and return the first message that it brings."""
+        container = {"type": "message", "message_ts": post.ts, "is_ephemeral": bool(post.only_for)}
+        fields = {"type": "block_actions", "actions": [post.buttons[label]], "container": container}
+        return self._interact(user, post, fields | ({} if post.only_for else _about(post)))
+
+    def shortcut(self, user, post, name):
+        (id,) = [
+            s["callback_id"] for s in build_manifest()["features"]["shortcuts"] if s["name"] == name
+        ]
+        return self._interact(
+            user, post, {"type": "message_action", "callback_id": id} | _about(post)
+        )
+
+    def open_home(self, user, pressing=""):
+        """The text of the Home tab, once opened or once a button on it has been pressed."""
+        shown = self.homes.pop(user, [])
+        if pressing:
+            who = {"user": {"id": user}, "team": {"id": self.team}, "container": {"type": "view"}}
+            pressed = {"type": "block_actions", "actions": [buttons(shown)[pressing]]}
+            self.deliver("interactive", who | pressed)
+        else:
+            where = {"channel": self.dm_channel(user), "tab": "home"}
+            self.event({"type": "app_home_opened", "user": user} | where)
+        blocks = self._wait(lambda: self.homes.get(user))
+        return "\n".join(block["text"]["text"] for block in blocks if "text" in block)
+
+    def _interact(self, user, post, fields):
+        start = Post(post.channel, user, self.next_ts(), "")
+        where = {"user": {"id": user}, "team": {"id": self.team}, "channel": {"id": post.channel}}
+        url = self.response_url(user, post.channel)
+        self.deliver("interactive", where | fields | {"response_url": url})
+        return self._wait(lambda: self.since(start))[0]
+
+    def since(self, post, channel=None):
+        """The bot's messages in the post's channel since it was sent, drafts included."""
+        return [
+            other
+            for other in list(self.posts)
+            if other.user == self.bot and other.channel == (channel or post.channel)
+            if other.ts > post.ts and not other.deleted
+        ]
+
+    def answer(self, post, containing="", *, ephemeral=False):
+        """Wait for the first finished message that follows the post and holds the text."""
+
+        def finished():
+            for other in self.since(post):
+                wanted = bool(other.only_for) == ephemeral and containing in other.text
+                if wanted and not other.text.endswith(UNFINISHED):
+                    return other
+            return None
+
+        return self._wait(finished)
+
+    def wait_until_connected(self, connections=1):
+        self._wait(lambda: self.connections >= connections and self.connected)
+
+    def _wait(self, condition):
+        return wait_until(condition, explain=lambda: f"{self.posts[-5:]} {self.violations}")
+
+    def _revise(self, post, subtype, **fields):
+        event = {"type": "message", "subtype": subtype, "hidden": True, "ts": self.next_ts()}
+        self._message_event(post.channel, event | fields)
+
+    def _message_event(self, channel, event, attempt=0):
+        if self.bot in self.members[channel]:
+            self.event(event | {"channel": channel, "channel_type": self.kind(channel)}, attempt)

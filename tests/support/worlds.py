@@ -1,0 +1,123 @@
+"""Random teams on each platform, which know for themselves who can see what."""
+
+from bot.access import platforms
+from bot.events import Place, Speaker
+from bot.platforms.discord import directory as discord_directory
+from tests.support.standins.discord.servers import HISTORY, TALK, VIEW
+from tests.support.standins.slack import TEAM
+from tests.support.talking import Talker
+
+
+class DiscordWorld:
+    def __init__(self, discord, rng):
+        self.rng, self.directory = rng, None
+        self.users = {
+            Talker(Speaker("discord", user.id, user.name)): user
+            for user in map(discord.user, ["Ada", "Bo", "Cy", "Di"])
+        }
+        self.people, self.channels, self.roles = list(self.users), {}, {}
+        for size in (4, 1):
+            guild = discord.guild(everyone=TALK if rng.random() < 0.8 else TALK & ~VIEW)
+            self.roles[guild] = [guild.role(name, rng.choice([0, VIEW])) for name in "ab"]
+            for user in self.users.values():
+                self._enrol(guild, user)
+            for number in range(size):
+                self._add(self._restrict(guild.channel(f"c{number}")))
+            members = rng.sample(list(self.users.values()), 2)
+            self._add(rng.choice(list(guild.channels.values())).thread("t", members))
+        self.refresh()
+
+    def change(self):
+        channel = self.rng.choice(list(self.channels.values()))
+        user = self.rng.choice(list(self.users.values()))
+        if self.rng.random() < 0.4:
+            self._enrol(channel.guild, user)
+        elif channel.parent:
+            channel.members = list(set(channel.members) ^ {user})
+        else:
+            self._restrict(channel)
+        self.refresh()
+
+    def refresh(self):
+        self.close()
+        self.directory = discord_directory.connect()
+        platforms.set_directory("discord", self.directory)
+
+    def close(self):
+        if self.directory:
+            self.directory.close()
+        platforms.set_directory("discord", None)
+
+    def sees(self, person, place):
+        return self.channels[place].allows(self.users[person], VIEW)
+
+    def reads(self, person, place):
+        return self.channels[place].allows(self.users[person], HISTORY)
+
+    def is_open(self, place):
+        channel = self.channels[place]
+        denied = any(deny for _, deny in channel.overwrites.values())
+        return not (channel.parent or denied) and channel.guild.everyone.permissions & VIEW
+
+    def is_apart(self, place):
+        return False
+
+    def _add(self, channel):
+        self.channels[Place("discord", channel.guild.id, channel.id, name=channel.name)] = channel
+
+    def _enrol(self, guild, user):
+        guild.join(user, *self.rng.sample(self.roles[guild], self.rng.randint(0, 2)))
+        if self.rng.random() < 0.15:
+            guild.remove(user)
+
+    def _restrict(self, channel):
+        rng, guild = self.rng, channel.guild
+        channel.overwrites.clear()
+        who = rng.sample([*self.roles[guild], *self.users.values()], 2)
+        if (chance := rng.random()) < 0.35:
+            channel.make_private(*who)
+        elif chance < 0.55:
+            channel.overwrite(who[0], deny=rng.choice([VIEW, HISTORY]))
+        return channel
+
+
+class SlackWorld:
+    def __init__(self, team, rng):
+        self.team, self.slack, self.rng = team, team.slack, rng
+        self.people = [*map(team.person, ["Ada", "Bo", "Cy"]), team.person("Gil", guest=True)]
+        self.people.append(team.person("Oz", outsider=True))
+        self.channels = [
+            team.channel(f"c{number}", *self._some(), private=rng.random() < 0.5)
+            for number in range(6)
+        ]
+        group = self.slack.group_dm([each.speaker.id for each in self.people[:2]])
+        self.channels.append(Place("slack", TEAM, group))
+
+    def change(self):
+        channel = self.rng.choice(self.channels[:-1]).channel
+        if self.rng.random() < 0.3:
+            self.slack.channels[channel]["is_private"] ^= True
+        else:
+            self.slack.members[channel] ^= {self.rng.choice(self.people).speaker.id}
+        self.refresh()
+
+    def refresh(self):
+        self.team.refresh()
+
+    def sees(self, person, place):
+        public = not self.slack.channels[place.channel]["is_private"]
+        inside = person.speaker.id in self.slack.members[place.channel]
+        return inside or (public and person in self.people[:3])
+
+    def reads(self, person, place):
+        return self.sees(person, place) and person is not self.people[4]
+
+    def is_open(self, place):
+        return not self.slack.channels[place.channel]["is_private"]
+
+    def is_apart(self, place):
+        return place == self.channels[-1] or any(self.sees(p, place) for p in self.people[3:])
+
+    def _some(self):
+        staff = self.rng.sample(self.people[:3], self.rng.randint(1, 3))
+        return staff + [each for each in self.people[3:] if self.rng.random() < 0.15]

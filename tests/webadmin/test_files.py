@@ -1,0 +1,66 @@
+"""Uploads, pasted text, and imports, on the site."""
+
+import tempfile
+
+from django.core.files.uploadedfile import SimpleUploadedFile
+
+from bot.actions import documents
+from bot.actions.imports import run
+from bot.jobs import runner
+from tests.support import exports
+
+
+def upload(caller, name, content, **fields):
+    return caller.submit("/files/upload/", file=SimpleUploadedFile(name, content), **fields)
+
+
+def test_a_document_sent_in_pieces_is_read_shown_and_forgotten_for_its_owner_alone(home, ada, bob):
+    name, fields = "<b>kiln.md", {"purpose": "document", "upload": "1"}
+    upload(ada, name, b"The kiln ", more="yes", **fields)
+    assert upload(bob, name, b"is red", offset=9, **fields).status_code == 409
+    assert upload(ada, name, b"is <i>blue", offset=9, **fields).json()["state"] == "ready"
+    assert ada.found("kiln") == ["The kiln is <i>blue"]
+    assert not list((home / "uploads").iterdir())
+
+    path = f"/files/documents/{documents.list_documents([ada.identity.space])[0].id}/"
+    assert "&lt;b&gt;kiln.md" in ada.sees("/files/")
+    assert "is &lt;i&gt;blue" in ada.sees(path)
+    assert "kiln" not in bob.sees("/files/")
+    assert bob.submit(f"{path}forget/?space={ada.identity.space}").status_code == 404
+    ada.submit(f"{path}forget/")
+    assert not ada.found("kiln")
+
+
+def test_a_large_piece_stays_out_of_the_systems_temporary_folder(ada, tmp_path, monkeypatch):
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path / "absent"))
+    assert upload(ada, "a.zip", bytes(8 * 2**20), upload="1", more="yes").status_code == 200
+
+
+def test_a_file_that_is_unreadable_or_too_large_is_explained(ada, monkeypatch):
+    upload(ada, "a.pdf", b"%PDF-1.4", purpose="document")
+    assert "The PDF is damaged" in ada.sees("/files/")
+    monkeypatch.setattr(documents, "MAX_BYTES", 3)
+    assert upload(ada, "a.txt", b"words", purpose="document").status_code == 413
+
+
+def test_an_export_is_counted_imported_and_undone(ada, bob):
+    packed = exports.zipped(exports.SAMPLES["slack"])
+    assert "Messages: 4." in upload(ada, "a.zip", packed, dry="on").json()["message"]
+    upload(ada, "a.zip", packed)
+    assert "Importing" in ada.sees("/files/history/")
+    runner.run_all()
+    assert "4 new" in ada.sees("/files/history/")
+    assert ada.found("Globex")
+
+    path = f"/files/history/{run.list_imports(ada.identity).get().id}"
+    assert "tokens" in ada.sees(f"{path}/learn/")
+    assert bob.submit(f"{path}/undo/").status_code == 404
+    ada.submit(f"{path}/undo/")
+    assert not ada.found("Globex")
+
+
+def test_pasted_text_is_found_and_its_result_opens_the_document(ada):
+    ada.submit("/files/paste/", text="The kiln is blue", name="Pottery")
+    (hit,) = ada("POST", "/memory/search", {"query": "kiln"})["results"]
+    assert (hit["kind"], hit["author"]) == ("document", "Pottery")
+    assert "All documents" in ada.sees("/memory/open/", id=hit["id"])
