@@ -7,6 +7,7 @@ pytest_plugins = [
     "tests.support.fixtures.imports",
     "tests.support.fixtures.people",
     "tests.support.fixtures.servers",
+    "tests.support.fixtures.speed",
 ]
 
 SHARED_DATA = Path(__file__).parents[2] / "shared" / "data"

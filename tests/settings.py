@@ -3,6 +3,7 @@
 import atexit
 import os
 import shutil
+import sys
 import tempfile
 
 from tests.support import servers
@@ -15,6 +16,9 @@ for name in [name for name in os.environ if name.startswith(OURS)]:
 os.environ["ROSEMARY_HOME"] = tempfile.mkdtemp(prefix="rosemary-")
 atexit.register(shutil.rmtree, os.environ["ROSEMARY_HOME"], ignore_errors=True)
 os.environ["AWS_EC2_METADATA_DISABLED"] = "true"
+# Containers often set this, and then every process that a test starts compiles the SDKs anew.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+sys.dont_write_bytecode = False
 if servers.EVERYWHERE:
     os.environ.update(servers.running(servers.PostgreSQL).env())
 

@@ -10,7 +10,7 @@ import pytest
 from tests.support.harness import Rosemary, free_port
 from tests.support.standins.model import ModelStandIn
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.e2e, pytest.mark.slow]
 
 MANAGE = Path(__file__).parents[2] / "manage.py"
 

@@ -6,6 +6,8 @@ import pytest
 
 from tests.support.harness import Rosemary, free_port
 
+pytestmark = pytest.mark.e2e
+
 
 @pytest.fixture(scope="module")
 def server(tmp_path_factory):

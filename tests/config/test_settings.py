@@ -5,7 +5,7 @@ import pytest
 
 from tests.support.harness import Rosemary
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.e2e, pytest.mark.slow]
 
 
 def mistake(rosemary, *args):

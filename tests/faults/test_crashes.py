@@ -47,8 +47,10 @@ def test_a_message_that_keeps_killing_the_process_is_given_up(ada):
 
 
 @pytest.mark.parametrize("platform", ["discord", "slack"])
+@pytest.mark.e2e
+@pytest.mark.slow
 def test_after_a_kill_each_message_is_answered_once_and_a_deleted_one_is_dropped(
-    unhurried, tmp_path, platform
+    tmp_path, platform
 ):
     with platforms() as world, Rosemary(tmp_path / "home", world.env).serve() as server:
         connected(server)

@@ -79,7 +79,7 @@ def test_redis(api, redis):
 
 
 @pytest.fixture
-def small_disk(unhurried, tmp_path):
+def small_disk(tmp_path):
     disk = tmp_path / "disk"
     disk.mkdir()
     mount = ["mount", "-t", "tmpfs", "-o", "size=8m", "tmpfs", disk]
@@ -89,6 +89,8 @@ def small_disk(unhurried, tmp_path):
     subprocess.run(["umount", disk], check=True)
 
 
+@pytest.mark.e2e
+@pytest.mark.slow
 def test_a_full_disk(small_disk, tmp_path):
     rosemary = Rosemary(small_disk / "home", {"DATABASE_URL": None})
     rosemary.cwd = tmp_path

@@ -5,7 +5,7 @@ import pytest
 from tests.support.bots import answered, connected, platforms
 from tests.support.harness import Rosemary, wait_until
 
-pytestmark = pytest.mark.usefixtures("unhurried")
+pytestmark = [pytest.mark.e2e, pytest.mark.slow]
 
 
 def test_both_bots_ride_out_drops_limits_repeats_and_a_failing_model(tmp_path):

@@ -12,7 +12,7 @@ from tests.support.standins.model import Use
 
 LONG_AGO = "2020-01-01 00:00:00"
 
-pytestmark = pytest.mark.usefixtures("unhurried")
+pytestmark = [pytest.mark.e2e, pytest.mark.slow]
 
 
 def sql(rosemary, statement):

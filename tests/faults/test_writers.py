@@ -13,14 +13,14 @@ from memory.spaces import transcripts
 from memory.storage.local import LocalBackend
 from tests.support.harness import Rosemary
 
-pytestmark = pytest.mark.usefixtures("unhurried")
+pytestmark = [pytest.mark.e2e, pytest.mark.slow]
 
 ROOT = Path(__file__).parents[2]
 WRITER = """
 import sys
 from config import startup
 startup.start()
-from bot import services
+from bot.core import services
 from memory import Space
 from memory.spaces.transcripts import Message, add
 print(flush=True)
@@ -28,11 +28,11 @@ input()
 for n in range(25):
     own = Message(f"{sys.argv[1]} {n}" + " ok" * 300)
     for message in own, Message(f"all {n}", source_id=str(n)):
-        add(services.catalog(), Space.person("ada"), "s", [message])
+        add(services.get_catalog(), Space.person("ada"), "s", [message])
 """
 
 
-@pytest.mark.parametrize("where", ["local", "s3"])
+@pytest.mark.parametrize("where", ["local", pytest.param("s3", marks=pytest.mark.servers)])
 def test_eight_processes_writing_one_session_lose_and_double_nothing(where, request, tmp_path):
     rosemary = Rosemary(tmp_path / "home", {"DATABASE_URL": None})
     backend = LocalBackend(rosemary.home / "memory")

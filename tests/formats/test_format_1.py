@@ -10,7 +10,7 @@ import pytest
 
 from tests.support.harness import Rosemary
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.e2e, pytest.mark.slow]
 
 KEPT = Path(__file__).with_name("1")
 ACCESS = json.loads((KEPT / "access.json").read_text())

@@ -4,6 +4,8 @@ import sys
 from dataclasses import fields
 from pathlib import Path
 
+import pytest
+
 import memory
 from tests.support.places import ANN, found
 
@@ -14,6 +16,7 @@ def blocks(page, language):
     return re.findall(rf"```{language}\n(.*?)```", (DOCS / page).read_text(), re.DOTALL)
 
 
+@pytest.mark.e2e
 def test_the_python_example_prints_what_it_says_and_needs_no_django(tmp_path, monkeypatch):
     monkeypatch.setenv("HOME", str(tmp_path))
     [example] = blocks("python.md", "python")

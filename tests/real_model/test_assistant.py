@@ -4,7 +4,7 @@ import pytest
 
 from bot.actions import pages
 
-FAILURES = {"", "model_failed"}  # An empty or cut-off answer is said to be one.
+FAILURES = {None, "model_failed"}  # An empty or cut-off answer is said to be one.
 
 
 @pytest.fixture

@@ -19,6 +19,7 @@ AXE = Axe()
 PHONE = {"width": 360, "height": 740}
 
 pytestmark = [
+    pytest.mark.e2e,
     pytest.mark.slow,
     pytest.mark.skipif(not CHROMIUM, reason="Chromium is not installed"),
 ]

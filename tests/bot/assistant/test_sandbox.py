@@ -35,7 +35,7 @@ def test_it_reaches_no_file_variable_or_socket(run, tmp_path):
             "import os\nos.getenv('PLANTED')",
             f"import socket\nsocket.create_connection({listener.getsockname()})",
             "import subprocess",
-            "import bot.services",
+            "import bot.core.services",
             "double.__globals__",
         ):
             printed = run(program)

@@ -155,8 +155,9 @@ def test_an_upload_is_imported_by_a_worker_on_another_machine(cluster, s3, tmp_p
     web, worker = (Rosemary(tmp_path / name, cluster) for name in ("web", "worker"))
     export = json.dumps([chatgpt("c1", "My wombat is Gus", "Lovely.")]).encode()
     upload = (
-        "from bot.intake import uploads; from bot.access import people; "
-        f"ada = people.local('ada'); staged = uploads.stage(ada, '', 0, [{export!r}], 10**6); "
+        "from bot.actions.imports import uploads; from bot.access import people; "
+        "ada = people.identify_local('ada'); "
+        f"staged = uploads.stage(ada, '', 0, [{export!r}], 10**6); "
         "uploads.submit(ada, 'conversations.json', staged)"
     )
     program = f"from config import startup; startup.start(); {upload}"

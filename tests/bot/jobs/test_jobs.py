@@ -3,7 +3,9 @@
 from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 
+import pytest
 from django.utils import timezone
+from django.utils.module_loading import import_string
 from django_q.models import OrmQ
 
 from bot.core import queue
@@ -94,3 +96,8 @@ def test_a_wait_of_any_length_is_accepted(ada, monkeypatch):
         monkeypatch.setenv(name, "9" * 14)
     assert ada.say("I keep bees").session == ada.say("And wasps").session != ""
     assert not ada.command("remember I keep bees").problem
+
+
+@pytest.mark.parametrize("name", ["run_due", "daily_round"])
+def test_the_task_paths_that_databases_hold_still_import(name):
+    assert callable(import_string(f"bot.jobs.runner.{name}"))

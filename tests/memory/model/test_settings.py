@@ -144,6 +144,7 @@ def test_a_redirect_is_not_followed(model, model_server):
     assert other.requests == []
 
 
+@pytest.mark.e2e
 def test_making_a_model_does_not_import_the_sdk():
     program = "import sys, memory.model as m; m.Model(m.ModelSettings('m')); print(*sys.modules)"
     modules = subprocess.check_output([sys.executable, "-c", program], text=True).split()

@@ -145,6 +145,7 @@ def test_threads_get_their_own_answers(model, model_server):
 
 
 @pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
+@pytest.mark.e2e
 def test_a_forked_child_opens_its_own_connection(model, model_server):
     model.check()
     child = multiprocessing.get_context("fork").Process(target=model.check, daemon=True)

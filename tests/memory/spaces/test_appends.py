@@ -34,6 +34,7 @@ def numbers(messages, name):
     return [int(item.text.split()[1]) for item in messages if item.text.startswith(name)]
 
 
+@pytest.mark.e2e
 def test_processes_lose_and_repeat_nothing_even_when_one_is_killed(store, tmp_path):
     session = store.start_session(ANN)
     with writer(tmp_path, "steady", 30) as steady, writer(tmp_path, "doomed", 10**6) as doomed:

@@ -18,7 +18,7 @@ from memory.upkeep import forgetting
 ADA = Space.person("ada")
 
 
-@pytest.fixture(params=["local", "s3"])
+@pytest.fixture(params=["local", pytest.param("s3", marks=pytest.mark.servers)])
 def backend(request, tmp_path):
     if request.param == "local":
         return LocalBackend(tmp_path / "memory")

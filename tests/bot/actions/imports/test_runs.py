@@ -162,6 +162,7 @@ def test_someone_who_has_paused_cannot_import(me, bring):
         bring(GOOD)
 
 
+@pytest.mark.e2e
 @pytest.mark.slow
 def test_the_commands_carry_a_memory_to_another_installation(tmp_path, saved):
     old, new = Rosemary(tmp_path / "old"), Rosemary(tmp_path / "new")

@@ -127,6 +127,7 @@ def test_edits_and_deletions_are_followed_without_a_second_answer(
 def test_an_edit_whose_words_discord_hides_withdraws_the_old_ones(ask, general, ada):
     told = ada.mention(general, "The vault combination is ocelot")
     ask(ada, general, "Thanks")
+    assert "ocelot" in ada.command(general, "search", "vault").wait_for().content
     told.edit("")
     wait_until(lambda: "ocelot" not in ada.command(general, "search", "vault").wait_for().content)
 

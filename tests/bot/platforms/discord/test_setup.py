@@ -60,6 +60,7 @@ def test_an_unreachable_service_is_named(own_discord, monkeypatch):
         ({"DISCORD_MESSAGE_CONTENT": "on"}, "refuses the Message Content intent"),
     ],
 )
+@pytest.mark.e2e
 def test_a_refused_start_gets_one_sentence_and_no_retry(own_discord, tmp_path, env, advice):
     own_discord.content_intent = False
     done = Rosemary(tmp_path / "home", own_discord.env | env).run("bots", check=False)
