@@ -145,4 +145,4 @@ def test_an_outage_or_a_bad_token_is_unreachable(own_discord, directory, monkeyp
         directory.get_member(guild.id, guild.owner.id)
     monkeypatch.setenv("DISCORD_BOT_TOKEN", "revoked")
     with pytest.raises(Unreachable):
-        connect().teams()
+        connect().list_teams()

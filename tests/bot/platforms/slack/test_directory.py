@@ -121,7 +121,7 @@ def test_an_answer_that_was_overtaken_by_a_change_is_not_kept(standin, workspace
     channel = standin.channel("general", [ada])
     released = standin.hold("conversations.info")
     with ThreadPoolExecutor() as pool:
-        pool.submit(directory.viewers, TEAM, channel)
+        pool.submit(directory.get_viewers, TEAM, channel)
         wait_until(lambda: standin.called("conversations.info"))
         standin.make_private(channel)
         workspace.invalidate(channel)
@@ -133,7 +133,7 @@ def test_an_answer_that_took_too_long_is_not_given(standin, directory, clock):
     channel = standin.channel("general", [standin.user("ada")])
     released = standin.hold("conversations.members")
     with ThreadPoolExecutor() as pool:
-        viewers = pool.submit(directory.viewers, TEAM, channel)
+        viewers = pool.submit(directory.get_viewers, TEAM, channel)
         wait_until(lambda: standin.called("conversations.members"))
         clock.now += 31
         released.set()
