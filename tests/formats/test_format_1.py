@@ -8,9 +8,9 @@ from pathlib import Path
 
 import pytest
 
-from tests.harness import Rosemary
+from tests.support.harness import Rosemary
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.e2e, pytest.mark.slow]
 
 KEPT = Path(__file__).with_name("1")
 ACCESS = json.loads((KEPT / "access.json").read_text())
