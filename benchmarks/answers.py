@@ -15,7 +15,7 @@ from pathlib import Path
 
 from benchmarks import conversations, stores
 from memory.context import builder
-from memory.index.terms import terms
+from memory.index.terms import extract_terms
 from memory.learning import reflection
 from memory.model import Model, ModelError, ModelSettings
 from memory.upkeep import embedding
@@ -25,7 +25,7 @@ JUDGE = "Does the answer say the same as the reference? Reply with yes or no."
 
 
 def f1(answer, reference):
-    given, wanted = Counter(terms(answer)), Counter(terms(reference))
+    given, wanted = Counter(extract_terms(answer)), Counter(extract_terms(reference))
     return 2 * (given & wanted).total() / max(given.total() + wanted.total(), 1)
 
 
@@ -55,13 +55,13 @@ def main():
         for talk, entry in zip(talks, json.loads(given.data.read_bytes()), strict=True):
             space = stores.space_of(talk)
             if given.learn:
-                reflection.reflect(catalog, space, model, reflection.Speakers(), early=True)
+                reflection.reflect(catalog, space, model, reflection.SpeakerInfo(), early=True)
                 embedding.embed_pending(catalog, space)
             for asked in entry["questions"][: given.limit]:
                 try:
                     result = score(catalog, model, space, asked)
                 except ModelError as error:
-                    if error.outage:
+                    if error.is_outage:
                         sys.exit(str(error))
                     result, failed = (0, False), failed + 1
                 for category in (asked["category"], "all"):

@@ -15,10 +15,10 @@ import numpy as np
 from benchmarks import conversations, stores
 from benchmarks.conversations import Conversation, Question
 from memory.index.catalog import Catalog
-from memory.index.rows import hashed
-from memory.index.terms import terms, words
+from memory.index.rows import hash_text
+from memory.index.terms import extract_terms, split_words
 from memory.search import ranking
-from memory.search.query import keywords
+from memory.search.query import extract_keywords
 from memory.search.scope import Floats
 from memory.search.scoring import network
 from memory.search.scoring.network import Network
@@ -42,10 +42,10 @@ def examples(catalog: Catalog, talks: Sequence[Conversation]) -> list[Example]:
     for talk in talks:
         for question in (q for q in [*talk.questions, *lookups(talk)] if q.evidence):
             query = stores.query(talk, question)
-            with ranking.weighing(catalog, [stores.space_of(talk)], query) as weighed:
+            with ranking.prepare_scoring(catalog, [stores.space_of(talk)], query) as weighed:
                 if weighed:
                     origins = weighed.scopes[0].rows["origin"][weighed.found.row]
-                    wanted = np.array([hashed(id) for id in question.evidence], np.uint64)
+                    wanted = np.array([hash_text(id) for id in question.evidence], np.uint64)
                     shares = np.isin(origins, wanted) / np.float32(len(wanted))
                     found.append(Example(talk.name, weighed.names, weighed.values.T, shares))
     return found
@@ -54,12 +54,18 @@ def examples(catalog: Catalog, talks: Sequence[Conversation]) -> list[Example]:
 def lookups(talk: Conversation) -> Iterator[Question]:
     """A word or two typed into a search box, which should find the messages that have them."""
     chance = random.Random(talk.name)
-    held = {said.id: set(terms(said.text)) for said in talk.messages}
+    held = {said.id: set(extract_terms(said.text)) for said in talk.messages}
     counts = Counter(term for found in held.values() for term in found)
     for said in chance.sample(talk.messages, LOOKUPS):
-        rare = [word for word in words(said.text) if all(counts[t] < 8 for t in terms(word))]
+        rare = [
+            word
+            for word in split_words(said.text)
+            if all(counts[t] < 8 for t in extract_terms(word))
+        ]
         if text := " ".join(chance.sample(rare, min(len(rare), chance.randint(1, 2)))):
-            having = tuple(id for id, found in held.items() if found.issuperset(keywords(text)))
+            having = tuple(
+                id for id, found in held.items() if found.issuperset(extract_keywords(text))
+            )
             yield Question(text, "lookup", having)
 
 

@@ -12,7 +12,7 @@ from memory.formats.layout import Space
 from memory.index.catalog import Catalog
 from memory.index.embeddings.embedder import Embedder
 from memory.index.embeddings.vectors import Embedding
-from memory.index.rows import hashed
+from memory.index.rows import hash_text
 from memory.search.scope import Floats
 from memory.spaces import transcripts
 from memory.spaces.transcripts import Message
@@ -75,9 +75,9 @@ def build(folder: Path, shape: Shape, pool: Callable[[], Pool]) -> Path:
             transcripts.add(catalog, space, shape.session(start), messages)
         tokens = (source.embeddings[n % len(source.messages)].tokens for n in chunk)
         embeddings = list(map(Embedding, source.vectors(chunk), tokens))
-        with catalog.index(spaces[0]) as index, index.writing():
-            index.vectors.add([hashed(source.text(n)) for n in chunk], embeddings)
-    with catalog.index(spaces[0]) as index:
+        with catalog.open_index(spaces[0]) as index, index.lock_for_writing():
+            index.vectors.add([hash_text(source.text(n)) for n in chunk], embeddings)
+    with catalog.open_index(spaces[0]) as index:
         index.save()
     (home / "built").touch()
     return home

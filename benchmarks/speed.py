@@ -19,7 +19,7 @@ import numpy as np
 
 from benchmarks import conversations, large, peers, stores
 from benchmarks.large import Pool, Shape
-from memory.formats.items import new_id
+from memory.formats.items import make_id
 from memory.formats.layout import Space
 from memory.index.catalog import Catalog
 from memory.index.embeddings.embedder import Embedder
@@ -54,7 +54,7 @@ def adder(catalog: Catalog, shape: Shape) -> Timer:
 
     def add(text: str) -> None:
         assert sessions.exists(catalog, space, session)
-        transcripts.add(catalog, space, session, [Message(text, source_id=new_id())])
+        transcripts.add(catalog, space, session, [Message(text, source_id=make_id())])
 
     return timed(add)
 

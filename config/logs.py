@@ -30,7 +30,9 @@ def build_config() -> dict[str, Any]:
     return {
         "version": 1,
         "disable_existing_loggers": False,
-        "formatters": {"redacting": {"()": Discreet, "as_json": options.get().logs_as_json}},
+        "formatters": {
+            "redacting": {"()": RedactingFormatter, "as_json": options.get().logs_as_json}
+        },
         "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "redacting"}},
         "root": {"handlers": ["stderr"], "level": library_level},
         "loggers": {
@@ -54,7 +56,7 @@ def _redact_secrets(text: str) -> str:
     return text
 
 
-class Discreet(logging.Formatter):
+class RedactingFormatter(logging.Formatter):
     """Formats a record and its `fields`, leaving out secrets and what people said."""
 
     def __init__(self, as_json: bool) -> None:

@@ -27,7 +27,7 @@ def observe(*series: str, seconds: float) -> None:
 
 
 @contextmanager
-def timed(*series: str) -> Iterator[None]:
+def measure_time(*series: str) -> Iterator[None]:
     started = time.perf_counter()
     try:
         yield

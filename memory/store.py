@@ -39,7 +39,7 @@ class Store:
 
     def sessions(self, space: Space) -> list[Session]:
         """List the space's sessions, the latest first."""
-        outlines = sessions.outlines(self._catalog, [space])
+        outlines = sessions.list_outlines(self._catalog, [space])
         return [sessions.describe(self._catalog, outline) for outline in outlines]
 
     def add_message(

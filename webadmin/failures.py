@@ -76,7 +76,7 @@ def respond(request: HttpRequest, refusal: Refused) -> HttpResponse:
     return response
 
 
-def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
+def handle_not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
     return respond(request, Refused(ErrorCode.NOT_FOUND, "There is nothing at this address."))
 
 

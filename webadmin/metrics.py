@@ -10,4 +10,4 @@ from webadmin.api.auth import Bearer
 
 @require_safe
 def scrape(request: HttpRequest) -> HttpResponse:
-    return HttpResponse(metrics.exposition(Bearer()(request)), CONTENT_TYPE_PLAIN_0_0_4)
+    return HttpResponse(metrics.render(Bearer()(request)), CONTENT_TYPE_PLAIN_0_0_4)

@@ -6,12 +6,12 @@ from django.http import HttpRequest
 from django.template.backends import django
 from django.utils.safestring import SafeString
 
-from memory.model.request import well_formed
+from memory.model.request import repair_surrogates
 
 
 class Template(django.Template):
     def render(self, context: Any = None, request: HttpRequest | None = None) -> SafeString:
-        return SafeString(well_formed(super().render(context, request)))
+        return SafeString(repair_surrogates(super().render(context, request)))
 
 
 class Templates(django.DjangoTemplates):

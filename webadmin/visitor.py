@@ -16,6 +16,7 @@ from django_htmx.middleware import HtmxDetails
 
 from bot.access import audience, limits, people, rights
 from bot.access.audience import Reach
+from bot.access.limits import RequestKind
 from bot.errors import ErrorCode, Refused
 from bot.models import Identity, Person
 from memory import Space
@@ -37,7 +38,7 @@ class Visitor:
 
     @cached_property
     def channels(self) -> list[tuple[Space, str]]:
-        named = [(space, name) for space, name in self.reach.names.items() if not space.personal]
+        named = [(space, name) for space, name in self.reach.names.items() if not space.is_personal]
         return sorted(named, key=itemgetter(1))
 
     def select_spaces(self, where: str) -> list[Space]:
@@ -67,7 +68,7 @@ def require_sign_in(*methods: str, operator: bool = False) -> Callable[[View], V
                 return _ask_to_sign_in(request)
             visitor = Visitor(request.user.main)
             request.visitor = visitor
-            limits.charge(visitor.identity, "request")
+            limits.charge(visitor.identity, RequestKind.REQUEST)
             if operator:
                 rights.require_operator(visitor.identity)
             with timezone.override(visitor.preferences.timezone):

@@ -22,7 +22,7 @@ from pathlib import Path
 from benchmarks.running import scenery
 from memory import Space
 from memory.importers import run
-from memory.importers.tally import Tally
+from memory.importers.stats import ImportStats
 from memory.index.catalog import Catalog
 from memory.learning import reflection
 from memory.model import Model, ModelSettings
@@ -41,8 +41,8 @@ fork = multiprocessing.get_context("fork")
 
 
 def items(catalog):
-    with catalog.index(SPACE) as index:
-        return index.items(index.table.within(SPACE))
+    with catalog.open_index(SPACE) as index:
+        return index.read_items(index.table.find_in_space(SPACE))
 
 
 def said(catalog):
@@ -94,7 +94,7 @@ class Trial:
         self.talk(3)
 
         def work(catalog):
-            model, speakers = Model(self.settings), reflection.Speakers()
+            model, speakers = Model(self.settings), reflection.SpeakerInfo()
             assert not reflection.reflect(catalog, SPACE, model, speakers, early=True).failures
             yield from ()
 
@@ -110,7 +110,7 @@ class Trial:
         plan = run.Plan("run", SPACE, "Ada", "ada", lambda _: SPACE, lambda *_: "ada")
 
         def work(catalog):
-            for _ in run.steps(catalog, path, plan, Tally()):
+            for _ in run.run_in_steps(catalog, path, plan, ImportStats()):
                 pass
             yield "stored", path.read_text()
 
@@ -151,7 +151,7 @@ class Trial:
                 word in hit.item.text for hit in ranking.search(catalog, [SPACE], Query(word))
             ):
                 wrong.append(f"can't find {word}")
-        return wrong + [problem.text for problem in integrity.problems(catalog)]
+        return wrong + [problem.text for problem in integrity.find_problems(catalog)]
 
 
 def attempt(trial, work, seconds):

@@ -8,12 +8,6 @@ from bot.errors import ErrorCode, Refused
 from bot.events import LOCAL, Place, Speaker
 from bot.models import Identity
 
-DM_POLICIES = ("members", "anyone", "off")
-
-
-def dm_policy() -> str:
-    return options.choice("ROSEMARY_DMS", DM_POLICIES)
-
 
 def admit(
     speaker: Speaker, place: Place, kind: RequestKind | None = None, *, protective: bool = False
@@ -56,7 +50,7 @@ def _find_objection(speaker: Speaker, place: Place) -> str:
 
 
 def _find_dm_objection(speaker: Speaker) -> str:
-    policy = dm_policy()
+    policy = options.get().dms
     if policy == "off":
         return "I don't take direct messages."
     if policy == "anyone":
@@ -76,7 +70,7 @@ def _belongs(speaker: Speaker, team: str) -> bool:
 
 
 def _get_allowed(platform: str, what: str) -> frozenset[str]:
-    return options.ids(f"{platform.upper()}_ALLOWED_{what}")
+    return options.get().get_allowed(platform, what)
 
 
 def _is_listed(platform: str, what: str, id: str) -> bool:

@@ -12,19 +12,20 @@ from bot.core import options, services
 from bot.models import Identity, TokenPurpose, TokenUse
 from memory import Space
 from memory.model import Model, ModelError, ModelSettings, Usage
-from memory.model.metered import Metered
+from memory.model.errors import ErrorKind
+from memory.model.metered import MeteredModel
 
 UPKEEP_SHARE = 0.8  # Background work stops here, so that the rest is left for answers.
-SCOPES = {
-    "person": "ROSEMARY_DAILY_TOKENS_PER_PERSON",
-    "team": "ROSEMARY_DAILY_TOKENS_PER_TEAM",
-    "overall": "ROSEMARY_DAILY_TOKENS",
-}
 
 
 def get_limits() -> dict[str, int]:
     """0 sets none."""
-    return {scope: options.number(name, 0) for scope, name in SCOPES.items()}
+    settings = options.get()
+    return {
+        "person": settings.daily_tokens_per_person,
+        "team": settings.daily_tokens_per_team,
+        "overall": settings.daily_tokens,
+    }
 
 
 def get_chat_model(speakers: Sequence[str], space: Space) -> Model | None:
@@ -42,7 +43,7 @@ def get_media_model(speakers: Sequence[str], space: Space, name: str) -> Model |
     own = model_keys.get_settings(speakers)
     # Read afresh, since Azure puts the model's name in the address.
     named = (
-        ModelSettings.read(lambda key: name if key == "ROSEMARY_MODEL" else options.text(key))
+        ModelSettings.read(lambda key: name if key == "ROSEMARY_MODEL" else options.get_text(key))
         if services.get_model()
         else None
     )
@@ -54,7 +55,7 @@ def get_media_model(speakers: Sequence[str], space: Space, name: str) -> Model |
 def get_upkeep_model(space: Space) -> Model | None:
     """Return the model for work on a space, counted against its person or its team."""
     linked = Identity.objects.filter(person__identities=space.owner).exclude(id=space.owner)
-    speakers = [space.owner, *linked.values_list("id", flat=True)] if space.personal else []
+    speakers = [space.owner, *linked.values_list("id", flat=True)] if space.is_personal else []
     return _meter(services.get_upkeep_model(), TokenPurpose.UPKEEP, speakers, space)
 
 
@@ -70,7 +71,7 @@ def get_renewal_time() -> datetime:
 def _meter(
     model: Model | None, purpose: TokenPurpose, speakers: Sequence[str], space: Space
 ) -> Model | None:
-    team = "" if space.personal else space.tenant.removeprefix("teams/")
+    team = "" if space.is_personal else space.tenant.removeprefix("teams/")
     payers = {
         "person": Q(identity__in=speakers) if speakers else None,
         "team": Q(team=team) if team else None,
@@ -86,7 +87,9 @@ def _meter(
                 and count_used_today(payers[scope]) >= limit * share
             ):
                 whose = {"person": "Your", "team": "This team's"}.get(scope, "The")
-                raise ModelError("budget", f"{whose} token budget is used up until 00:00 UTC.")
+                raise ModelError(
+                    ErrorKind.BUDGET, f"{whose} token budget is used up until 00:00 UTC."
+                )
 
     def count(usage: Usage) -> None:
         identity = speakers[0] if speakers else ""
@@ -99,4 +102,4 @@ def _meter(
         ):
             TokenUse.objects.get_or_create(day=today, identity=identity, team=team, purpose=purpose)
 
-    return Metered(model, allow, count) if model else None
+    return MeteredModel(model, allow, count) if model else None

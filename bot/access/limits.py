@@ -26,13 +26,9 @@ class RequestKind(StrEnum):
 SHARES = {RequestKind.CHAT: 1, RequestKind.COMMAND: 3, RequestKind.REQUEST: 30}
 
 
-def per_minute() -> int:
-    return options.number("ROSEMARY_RATE_LIMIT", 20)
-
-
 def charge(identity: Identity, kind: RequestKind) -> None:
     """Count one request, or raise `Refused` with the time to wait."""
-    spend(f"{kind}:{identity.person_id}", per_minute() * SHARES[kind])
+    spend(f"{kind}:{identity.person_id}", options.get().rate_limit * SHARES[kind])
 
 
 def charge_sign_in(*about: str) -> None:

@@ -14,7 +14,7 @@ MAX_CHARS = 500
 
 def get_service() -> ModelSettings:
     """Return where keys are sent. People can't give an address, as the server would call it."""
-    return ModelSettings.read(options.text) or ModelSettings("")
+    return ModelSettings.read(options.get_text) or ModelSettings("")
 
 
 def get_settings(speakers: Collection[str]) -> ModelSettings | None:

@@ -94,7 +94,7 @@ def get_preferences(identity: Identity) -> Preferences:
             for key, value in preferences.read(services.get_catalog(), each.space).items():
                 if key in chosen and value and isinstance(value, str):
                     chosen[key] = value[: preferences.MAX_VALUE_CHARS]
-    zone = preferences.zone(chosen["timezone"]) if chosen["timezone"] else None
+    zone = preferences.find_zone(chosen["timezone"]) if chosen["timezone"] else None
     return Preferences(chosen["name"], chosen["language"], zone or UTC)
 
 

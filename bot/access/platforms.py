@@ -12,7 +12,7 @@ _directories: dict[str, Directory] = {}
 
 def list_configured() -> list[str]:
     """Return the platforms with any token set. One that lacks another says so as it starts."""
-    return [name for name, tokens in TOKENS.items() if any(map(options.text, tokens))]
+    return [name for name, tokens in TOKENS.items() if any(map(options.get_text, tokens))]
 
 
 def get_directory(platform: str) -> Directory | None:
@@ -31,7 +31,7 @@ def set_directory(platform: str, live: Directory | None) -> None:
 
 def get_command_name(platform: str) -> str:
     """Return what people type. Slack's commands share one namespace, so ours can be renamed."""
-    name = options.text("SLACK_COMMAND", "memory") if platform == "slack" else "memory"
+    name = options.get().slack_command if platform == "slack" else "memory"
     return "/" + name.removeprefix("/")
 
 
@@ -42,7 +42,7 @@ def format_command(platform: str, line: str) -> str:
 
 def find_listen_problem(platform: str) -> str:
     """Return why the bot can't overhear a channel there, as Markdown, or "" if it can."""
-    if platform != "discord" or options.flag("DISCORD_MESSAGE_CONTENT"):
+    if platform != "discord" or options.get().discord_message_content:
         return ""
     return (
         "Discord shows me only the messages that mention me. To let me listen, the operator must"

@@ -12,7 +12,7 @@ from memory import Item, Space
 def manages(identity: Identity, space: Space) -> bool:
     """Tell whether the space is the person's own, or a channel that they moderate."""
     identities = people.list_linked(identity)
-    if space.personal:
+    if space.is_personal:
         return any(each.space == space for each in identities)
     channel = Channel.objects.filter(path=space.path).first()
     directory = platforms.get_directory(channel.platform) if channel else None
@@ -28,7 +28,9 @@ def manages(identity: Identity, space: Space) -> bool:
 
 def may_change(identity: Identity, item: Item) -> bool:
     """Tell whether they may forget or correct it: they said it, or they manage its space."""
-    return (is_author(identity, item) and not item.space.personal) or manages(identity, item.space)
+    return (is_author(identity, item) and not item.space.is_personal) or manages(
+        identity, item.space
+    )
 
 
 def is_author(identity: Identity, item: Item) -> bool:

@@ -49,7 +49,7 @@ def redeem(purpose: CodePurpose, code: str) -> Person | None:
 
 
 def get_site_url() -> str:
-    if public := options.text("ROSEMARY_URL"):
+    if public := options.get().url:
         return public.rstrip("/")
     running = ProcessStatus.objects.filter(name="site", state=ProcessState.READY).first()
     return running.detail if running else "http://127.0.0.1:8888"

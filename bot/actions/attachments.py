@@ -10,15 +10,17 @@ from bot.events import Attachment, Incoming
 from bot.models import Identity, Receipt
 from memory import Item, Space
 from memory.documents import extraction, library
-from memory.documents.library import Document
-from memory.documents.reading import Read
+from memory.documents.library import Document, DocumentState
+from memory.documents.reading import ReadResult
 from memory.errors import Unreadable
 
 QUOTED_PARTS = 5
 MOST_FILES = 50  # Both platforms allow ten to a message.
 
 
-def read(incoming: Incoming, identity: Identity, space: Space, with_models: bool) -> list[Read]:
+def read(
+    incoming: Incoming, identity: Identity, space: Space, with_models: bool
+) -> list[ReadResult]:
     """Store the message's files. Without models, pictures and sound are not read."""
     if incoming.attachments and not incoming.place.private:
         channels.register(incoming.place)
@@ -33,12 +35,14 @@ def read(incoming: Incoming, identity: Identity, space: Space, with_models: bool
     return results
 
 
-def list_openings(results: list[Read]) -> list[Item]:
+def list_openings(results: list[ReadResult]) -> list[Item]:
     """Return the files' first parts, for "what is this?", which no search would answer."""
-    ready = [result.document for result in results if result.document.state == library.READY]
+    ready = [result.document for result in results if result.document.state == DocumentState.READY]
     share = max(QUOTED_PARTS // max(len(ready), 1), 1)
     catalog = services.get_catalog()
-    return [part for each in ready for part in library.parts(catalog, each.space, each.id)[:share]]
+    return [
+        part for each in ready for part in library.read_parts(catalog, each.space, each.id)[:share]
+    ]
 
 
 def forget(platform: str, message: str) -> None:
@@ -54,12 +58,12 @@ def forget(platform: str, message: str) -> None:
 
 def _read(
     attachment: Attachment, incoming: Incoming, identity: Identity, space: Space, with_models: bool
-) -> Read:
+) -> ReadResult:
     at = incoming.at.replace(microsecond=0)
     document = Document(space, "", attachment.name, "attachment", at=at, link=incoming.link)
     try:
         extraction.check_size(attachment.size)
         data = attachment.fetch()
     except (Unreadable, Refused) as error:
-        return Read(replace(document, state=library.FAILED, note=str(error)))
+        return ReadResult(replace(document, state=DocumentState.FAILED, note=str(error)))
     return documents.add(identity, document, data, models=with_models)

@@ -1,7 +1,5 @@
 """Which session each DM, channel and thread is in."""
 
-from datetime import timedelta
-
 from django.db.models import QuerySet
 from django.utils import timezone
 
@@ -13,10 +11,6 @@ from memory import Space
 from memory.spaces import sessions
 
 
-def idle_time() -> timedelta:
-    return options.minutes("ROSEMARY_IDLE_MINUTES", 30)
-
-
 def get_ongoing(space: Space, place: Place) -> str:
     """Return the session that a message here would continue, or "" if it would begin one."""
     found = _query(space, place).first()
@@ -24,7 +18,9 @@ def get_ongoing(space: Space, place: Place) -> str:
         return ""
     # However long a thread on a platform rests, it stays one conversation.
     lasting = place.thread and place.platform != LOCAL
-    return found.session if lasting or timezone.now() - found.updated < idle_time() else ""
+    return (
+        found.session if lasting or timezone.now() - found.updated < options.get().idle_time else ""
+    )
 
 
 def enter(space: Space, place: Place, session: str = "") -> str:

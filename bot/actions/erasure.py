@@ -15,6 +15,7 @@ from bot.errors import ErrorCode, Refused
 from bot.events import Place
 from bot.models import Channel, Conversation, Identity, JobKind, Person, Receipt, TokenUse
 from memory import Space
+from memory.kinds import ItemKind
 from memory.spaces import listings
 from memory.upkeep import erasure, forgetting
 
@@ -63,7 +64,9 @@ def _forget_thread(space: Space, place: Place) -> None:
         return
     catalog, within = services.get_catalog(), f"/{place.thread}/"
     # Stated facts and attachments have no session: only their links say where they were posted.
-    facts = [fact for fact in listings.of_kind(catalog, space, "fact") if within in fact.link]
+    facts = [
+        fact for fact in listings.list_by_kind(catalog, space, ItemKind.FACT) if within in fact.link
+    ]
     sessions = conversations.list_thread_sessions(space, place)
     if sessions or facts:
         queue.request_after_forgetting([space])
@@ -82,7 +85,7 @@ def erase_space(work: Slice) -> Outcome:
     drop_rows(space)
     empty_database_log()
     # A count of other people's replies would tell of their private conversations.
-    own = (i for i in gone if i.space == space or (space.personal and i.speaker == space.owner))
+    own = (i for i in gone if i.space == space or (space.is_personal and i.speaker == space.owner))
     return Outcome(done=Counter(item.kind for item in own))
 
 
@@ -91,7 +94,7 @@ def drop_rows(space: Space) -> None:
         Channel.objects.filter(path=space.path).delete()
         Conversation.objects.filter(space=space.path).delete()
         Receipt.objects.filter(space=space.path).update(space="", item="", answer="")
-        if space.personal:
+        if space.is_personal:
             TokenUse.objects.filter(identity=space.owner).delete()
 
 

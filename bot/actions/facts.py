@@ -16,6 +16,7 @@ from bot.models import Identity, JobKind
 from memory import Item, Space
 from memory.errors import NotFound
 from memory.formats.items import Citation
+from memory.kinds import ItemKind
 from memory.learning import annotations, claims, consolidation
 from memory.search import strength
 from memory.spaces import facts, listings, lookup, sessions
@@ -96,7 +97,7 @@ def remember(
     """Store a fact in their own space, or in the channel `space` where they said it aloud."""
     rights.require_unpaused(identity)
     catalog = services.get_catalog()
-    fact = facts.stated(
+    fact = facts.make_stated(
         catalog,
         space or identity.space,
         text,
@@ -106,7 +107,7 @@ def remember(
         link=link,
         sources=sources,
     )
-    known = listings.of_kind(catalog, fact.space, "fact")
+    known = listings.list_by_kind(catalog, fact.space, ItemKind.FACT)
     own = (old for old in known if old.speaker == fact.speaker and not old.until)
     rival = next((old for old in own if claims.denies(fact.text, old, fact.author)), None)
     fact = corrections.add_replacing(catalog, fact, facts.STATED, rival)
@@ -130,7 +131,7 @@ def share(identity: Identity, reach: Reach, id: str, place: Place) -> Item:
     copy = facts.share(
         catalog, fact, space, author=people.get_preferences(identity).name, speaker=identity.id
     )
-    if lookup.stored(catalog, [fact.citation]) != [fact]:  # Forgotten in this very moment.
+    if lookup.read_stored(catalog, [fact.citation]) != [fact]:  # Forgotten in this very moment.
         corrections.withdraw(catalog, [copy])
         raise NotFound("That fact has just been changed or forgotten.")
     queue.request_after_learning(space)
@@ -155,51 +156,61 @@ def list_current(reach: Reach, spaces: Collection[Space] | None = None) -> list[
 
 def make_cards(reach: Reach, items: list[Item]) -> list[Card]:
     catalog = services.get_catalog()
-    categories = facts.categories(catalog, items)
+    categories = facts.get_categories(catalog, items)
     return [
         Card(
             item,
             reach.names[item.space],
             categories.get(item.citation, ""),
-            **vars(annotations.of(item)),
+            **vars(annotations.annotate(item)),
             importance=standing.importance,
             tier=standing.tier,
             strength=standing.strength,
             pinned=bool(item.details.get("pinned")),
             quote=str(item.details.get("quote", "")),
         )
-        for item, standing in zip(items, strength.standings(catalog, items), strict=True)
+        for item, standing in zip(items, strength.measure_all(catalog, items), strict=True)
     ]
 
 
 def count_tiers(reach: Reach) -> dict[str, int]:
     """Count each tier. Short-term memory is the messages of the sessions that are still open."""
     catalog = services.get_catalog()
-    known = [fact for space in reach.spaces for fact in listings.of_kind(catalog, space, "fact")]
-    counts = Counter(s.tier for s in strength.standings(catalog, [f for f in known if not f.until]))
-    short = sum(
-        each.messages for each in sessions.outlines(catalog, reach.spaces) if not each.archived
+    known = [
+        fact
+        for space in reach.spaces
+        for fact in listings.list_by_kind(catalog, space, ItemKind.FACT)
+    ]
+    counts = Counter(
+        s.tier for s in strength.measure_all(catalog, [f for f in known if not f.until])
     )
-    return {"short": short, "medium": counts["medium"], "long": counts["long"]}
+    short = sum(
+        each.messages for each in sessions.list_outlines(catalog, reach.spaces) if not each.archived
+    )
+    return {
+        "short": short,
+        "medium": counts[strength.Tier.MEDIUM],
+        "long": counts[strength.Tier.LONG],
+    }
 
 
 def get_receipt(reach: Reach, id: str) -> Receipt:
     catalog, item = services.get_catalog(), get(reach, id, CARD_KINDS)
-    known = {fact.id: fact for fact in listings.of_kind(catalog, item.space, "fact")}
-    all_insights = listings.of_kind(catalog, item.space, "insight")
+    known = {fact.id: fact for fact in listings.list_by_kind(catalog, item.space, ItemKind.FACT)}
+    all_insights = listings.list_by_kind(catalog, item.space, ItemKind.INSIGHT)
     insights = [each for each in all_insights if item.citation in each.sources]
-    links = [link for each in insights or [item] for link in consolidation.connections(each)]
-    successors = [fact for fact in known.values() if item.id in fact.listed("replaces")]
+    links = [link for each in insights or [item] for link in consolidation.parse_connections(each)]
+    successors = [fact for fact in known.values() if item.id in fact.get_list("replaces")]
     confirming = [Citation(item.space, id) for id in item.confirmed_by]
     ends = (source for each in insights or [item] for source in each.sources if links)
-    joined = {each.id: each for each in lookup.cited(catalog, reach.spaces, ends)}
+    joined = {each.id: each for each in lookup.read_cited(catalog, reach.spaces, ends)}
     return Receipt(
         make_cards(reach, [item])[0],
-        lookup.cited(catalog, reach.spaces, [*item.sources, *confirming]),
-        [known[id] for id in item.listed("replaces") if id in known],
-        min(successors, key=lambda fact: len(fact.listed("replaces")), default=None),
-        fact_log.changes(catalog, item),
-        corrections.undoable(catalog, item),
+        lookup.read_cited(catalog, reach.spaces, [*item.sources, *confirming]),
+        [known[id] for id in item.get_list("replaces") if id in known],
+        min(successors, key=lambda fact: len(fact.get_list("replaces")), default=None),
+        fact_log.list_changes(catalog, item),
+        corrections.find_undoable(catalog, item),
         insights,
         [(joined[a], kind, joined[b]) for a, kind, b in links if {a, b} <= joined.keys()],
     )
@@ -259,7 +270,10 @@ def _list_items(reach: Reach, wanted: Filter) -> list[Item]:
     catalog = services.get_catalog()
     spaces = reach.spaces if wanted.spaces is None else reach.spaces & set(wanted.spaces)
     items = [
-        i for s in sorted(spaces) for k in wanted.kinds for i in listings.of_kind(catalog, s, k)
+        i
+        for s in sorted(spaces)
+        for k in wanted.kinds
+        for i in listings.list_by_kind(catalog, s, ItemKind(k))
     ]
     items.sort(key=lambda item: item.at.timestamp() if item.at else 0)
     return items[::-1]

@@ -10,8 +10,9 @@ from bot.core import queue, services
 from bot.models import Identity
 from memory import Item
 from memory.documents import library
-from memory.index.terms import terms
-from memory.search.query import keywords
+from memory.index.terms import extract_terms
+from memory.kinds import ItemKind
+from memory.search.query import extract_keywords
 from memory.spaces import lookup
 from memory.upkeep import forgetting
 
@@ -23,11 +24,13 @@ def find_matches(
 ) -> tuple[list[Item], bool]:
     """Return what they could forget that fits a description, and whether there is more."""
     hits = recall.search(identity, words, limit=4 * limit, reach=reach, skip=skip)
-    if not (wanted := set(keywords(words))):
+    if not (wanted := set(extract_keywords(words))):
         return [], False
-    errands = lookup.of_kind(services.get_catalog(), reach.home, "errand")  # No search finds these.
+    errands = lookup.list_by_kind(
+        services.get_catalog(), reach.home, ItemKind.SCHEDULED
+    )  # No search finds these.
     own = (item for item in errands if rights.is_author(identity, item))
-    exact = [i for i in [*(hit.item for hit in hits), *own] if wanted <= set(terms(i.text))]
+    exact = [i for i in [*(hit.item for hit in hits), *own] if wanted <= set(extract_terms(i.text))]
     close = exact or [hit.item for hit in hits if hit.relevant]
     changeable = (item for item in close if rights.may_change(identity, item))
     found = list(islice(changeable, limit + 1))
@@ -36,7 +39,7 @@ def find_matches(
 
 def has_every_word(item: Item, words: str) -> bool:
     """Tell whether it has even the small words: "not allergic" must not take "I am allergic"."""
-    return set(terms(words)) <= set(terms(item.text))
+    return set(extract_terms(words)) <= set(extract_terms(item.text))
 
 
 def forget(identity: Identity, reach: Reach, ids: Sequence[str]) -> list[Item]:
@@ -51,7 +54,7 @@ def remove(items: Sequence[Item]) -> list[Item]:
     """Forget the items. The caller has checked the right to."""
     queue.request_after_forgetting({item.space for item in items})  # First, in case of a crash.
     gone = forgetting.forget(services.get_catalog(), items)
-    for space in {item.space for item in gone if item.kind == "document"}:
+    for space in {item.space for item in gone if item.kind == ItemKind.DOCUMENT}:
         library.tidy(services.get_catalog(), space)
     return gone
 

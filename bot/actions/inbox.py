@@ -23,7 +23,7 @@ MODELS = ("ROSEMARY_MODEL", "ROSEMARY_VISION_MODEL", "ROSEMARY_TRANSCRIPTION_MOD
 
 
 def get_root() -> Path:
-    return Path(options.text("ROSEMARY_INBOX") or settings.HOME / "inbox").expanduser().absolute()
+    return Path(options.get().inbox or settings.HOME / "inbox").expanduser().absolute()
 
 
 def get_folder(identity: Identity) -> Path:
@@ -41,7 +41,7 @@ def list_statuses(identity: Identity) -> list[Document]:
     return [
         document
         for each in people.list_linked(identity)
-        for document in inbox.statuses(services.get_catalog(), each.space, get_folder(each))
+        for document in inbox.list_statuses(services.get_catalog(), each.space, get_folder(each))
     ]
 
 
@@ -53,7 +53,7 @@ def describe_originals(items: Iterable[Item]) -> list[str]:
         f"The original, {get_folder(owner) / document.name}, is yours and is still there. "
         "What you forgot will not be read from it again."
         for owner in owners
-        for document in inbox.statuses(services.get_catalog(), owner.space, get_folder(owner))
+        for document in inbox.list_statuses(services.get_catalog(), owner.space, get_folder(owner))
         if (owner.space, document.id) in wanted
     ]
 
@@ -65,8 +65,8 @@ def read(space: Space, seconds: float, wait: bool) -> inbox.Report:
     owner = Identity.objects.filter(id=space.owner, person__paused=False).first()
     if owner is None:
         return inbox.Report()
-    folder, models = get_folder(owner), " ".join(map(options.text, MODELS))
-    if wait and (files := inbox.listing(folder)):
+    folder, models = get_folder(owner), " ".join(map(options.get_text, MODELS))
+    if wait and (files := inbox.list_files(folder)):
         age = time.time() - max(file.touched for file in files)
         time.sleep(min(max(inbox.SETTLE_SECONDS - age, 0), inbox.SETTLE_SECONDS))
     return inbox.read_new(
@@ -95,9 +95,9 @@ def watch() -> None:
     polling.call_every(POLL_SECONDS, partial(_request_changed, {}), "inbox", at_once=True, rest=50)
 
 
-def _request_changed(seen: dict[str, list[inbox.Dropped]]) -> None:
+def _request_changed(seen: dict[str, list[inbox.InboxFile]]) -> None:
     for owner in list_owners():
-        settled = [file for file in inbox.listing(get_folder(owner)) if file.settled]
+        settled = [file for file in inbox.list_files(get_folder(owner)) if file.is_settled]
         if settled != seen.get(owner.id, []):
             queue.request([owner.space], [JobKind.INBOX])
             queue.wake_workers()

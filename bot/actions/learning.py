@@ -15,7 +15,8 @@ from memory.documents import describing
 from memory.learning import consolidation, lessons, reflection
 from memory.learning.batches import Progress
 from memory.model import ModelError
-from memory.spaces.bookkeeping.progress import Ledger
+from memory.model.errors import ErrorKind
+from memory.spaces.bookkeeping.progress import ProgressLog, Stage
 
 
 def reflect(work: Slice) -> Outcome:
@@ -29,35 +30,35 @@ def reflect(work: Slice) -> Outcome:
         early=work.early,
         seconds=work.seconds,
     )
-    return summarise_progress(progress, work.space, "reflected")
+    return summarise_progress(progress, work.space, Stage.REFLECTED)
 
 
 def consolidate(work: Slice) -> Outcome:
     if (model := budgets.get_upkeep_model(work.space)) is None:
         return Outcome()
     progress = consolidation.consolidate(services.get_catalog(), work.space, model, work.seconds)
-    return summarise_progress(progress, work.space, "consolidated")
+    return summarise_progress(progress, work.space, Stage.CONSOLIDATED)
 
 
 def distil(work: Slice) -> Outcome:
     model = budgets.get_upkeep_model(work.space)
     progress = lessons.distil_solved(services.get_catalog(), work.space, model, work.seconds)
-    return summarise_progress(progress, work.space, "distilled")
+    return summarise_progress(progress, work.space, Stage.DISTILLED)
 
 
-def describe_speakers(space: Space) -> reflection.Speakers:
+def describe_speakers(space: Space) -> reflection.SpeakerInfo:
     def find(id: str) -> Identity | None:
         return Identity.objects.filter(id=id).first()
 
-    return reflection.Speakers(
+    return reflection.SpeakerInfo(
         moderates=lambda id: bool((found := find(id)) and rights.manages(found, space)),
         timezone=lambda id: people.get_preferences(found).timezone if (found := find(id)) else UTC,
     )
 
 
-def summarise_progress(progress: Progress, space: Space, ledger: str) -> Outcome:
+def summarise_progress(progress: Progress, space: Space, stage: Stage) -> Outcome:
     found = build_outcome(progress.done, progress.failures, progress.finished, progress.next_due)
-    if count := len(Ledger(services.get_catalog(), space, ledger).set_aside()):
+    if count := len(ProgressLog(services.get_catalog(), space, stage).list_set_aside()):
         notice = f"The model kept failing on {count:,} items, so they were set aside."
         return replace(found, notice=f"{notice} `rosemary upkeep --retry` tries them again.")
     return found
@@ -66,7 +67,7 @@ def summarise_progress(progress: Progress, space: Space, ledger: str) -> Outcome
 def build_outcome(
     done: Mapping[str, int], errors: Sequence[ModelError], finished: bool, due: datetime | None
 ) -> Outcome:
-    if any(error.kind == "budget" for error in errors):
+    if any(error.kind == ErrorKind.BUDGET for error in errors):
         return Outcome(
             budgets.get_renewal_time(), done, notice="Waiting for tomorrow's token budget."
         )
@@ -78,4 +79,4 @@ def describe(work: Slice) -> Outcome:
     if (model := budgets.get_upkeep_model(work.space)) is None:
         return Outcome()
     progress = describing.describe(services.get_catalog(), work.space, model, work.seconds)
-    return summarise_progress(progress, work.space, "described")
+    return summarise_progress(progress, work.space, Stage.DESCRIBED)

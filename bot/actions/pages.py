@@ -9,6 +9,7 @@ from bot.core import queue, services
 from bot.models import Identity
 from memory import Item, Space
 from memory.errors import NotFound
+from memory.kinds import ItemKind
 from memory.spaces import pages, preferences, workflows
 from memory.spaces.workflows import Workflow
 from memory.storage.files import File
@@ -36,7 +37,7 @@ def write(identity: Identity, space: Space, page: str, text: str, version: str |
 
 def find_page(item: Item) -> str:
     """Return the page that a workflow or a part of a profile is written on."""
-    if item.kind == "profile":
+    if item.kind == ItemKind.PROFILE:
         return "profile"
     heading, catalog = f"## {item.text.splitlines()[0]}\n", services.get_catalog()
     others = (
@@ -56,7 +57,7 @@ def update_preferences(identity: Identity, changes: Mapping[str, Any]) -> dict[s
 
 def list_workflows(reach: Reach) -> list[Workflow]:
     return [
-        each for space in reach.home for each in workflows.listed(services.get_catalog(), space)
+        each for space in reach.home for each in workflows.list_all(services.get_catalog(), space)
     ]
 
 

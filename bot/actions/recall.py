@@ -13,12 +13,13 @@ from memory import Hit, Item, Space
 from memory.errors import InvalidInput, NotFound
 from memory.formats import contents
 from memory.formats.secrets import redact
+from memory.kinds import ItemKind
 from memory.search import ranking
 from memory.search.query import Query
 from memory.spaces import lookup
-from memory.spaces.activity import messages_between
+from memory.spaces.activity import count_messages
 
-KINDS = tuple(kind for kind in contents.KINDS if kind != "errand")
+KINDS = tuple(kind for kind in contents.KINDS if kind != ItemKind.SCHEDULED)
 KEYWORD_ONLY = "The embedding model isn't available, so I searched by keyword only."
 
 
@@ -49,27 +50,29 @@ def search(
 
 def get_item(reach: Reach, id: str) -> Item:
     """Return an item. What is out of reach looks the same as what doesn't exist."""
-    if found := lookup.by_id(services.get_catalog(), reach.spaces, id):
+    if found := lookup.find_by_id(services.get_catalog(), reach.spaces, id):
         return found
     raise NotFound("I have no memory with that id.")
 
 
 def get_stats(reach: Reach, only: Space | None = None) -> lookup.Stats:
-    return lookup.stats(services.get_catalog(), reach.spaces & {only} if only else reach.spaces)
+    return lookup.compute_stats(
+        services.get_catalog(), reach.spaces & {only} if only else reach.spaces
+    )
 
 
 def count_activity(reach: Reach, edges: Sequence[datetime]) -> list[int]:
-    return messages_between(services.get_catalog(), reach.spaces, edges)
+    return count_messages(services.get_catalog(), reach.spaces, edges)
 
 
 def list_cited(reach: Reach, found: Item) -> list[Item]:
-    return lookup.cited(services.get_catalog(), reach.spaces, found.sources)
+    return lookup.read_cited(services.get_catalog(), reach.spaces, found.sources)
 
 
 def list_search_notes() -> list[str]:
     """Return what a person should know about the search that was just made."""
     embedder = services.get_catalog().embedder
-    return [KEYWORD_ONLY] if embedder and not embedder.ready() else []
+    return [KEYWORD_ONLY] if embedder and not embedder.is_ready() else []
 
 
 def make_sources(items: Iterable[Item], reach: Reach, zone: tzinfo = UTC) -> tuple[Source, ...]:

@@ -9,7 +9,7 @@ from bot.events import Incoming
 from bot.models import ImportedChannel, Receipt
 from memory import Item, Space
 from memory.formats.items import Citation
-from memory.index.rows import hashed
+from memory.index.rows import hash_text
 from memory.spaces import lookup
 
 
@@ -35,15 +35,15 @@ def find_item(platform: str, message: str) -> Item | None:
     wanted = [Citation(Space(found.space), found.item)] if found else []
     if not wanted:
         return _find_imported(platform, message)
-    return next(iter(lookup.stored(services.get_catalog(), wanted)), None)
+    return next(iter(lookup.read_stored(services.get_catalog(), wanted)), None)
 
 
 def _find_imported(platform: str, message: str) -> Item | None:
     """Find an imported message by its source id, as it has no receipt."""
     paths = ImportedChannel.objects.filter(channel__platform=platform).values_list("pk", flat=True)
     for space in {space.tenant: space for space in map(Space, paths)}.values():
-        with services.get_catalog().index(space) as index:
-            for item in index.items(index.table.rows.where("origin", hashed(message))):
+        with services.get_catalog().open_index(space) as index:
+            for item in index.read_items(index.table.rows.find("origin", hash_text(message))):
                 return item
     return None
 

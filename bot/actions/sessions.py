@@ -7,13 +7,14 @@ from datetime import datetime
 from bot.access import budgets, people, rights
 from bot.access.audience import Reach
 from bot.actions import conversations
-from bot.core import queue, services
+from bot.core import options, queue, services
 from bot.errors import ErrorCode, Refused
 from bot.models import Identity
 from memory import Item, Session, Space
+from memory.kinds import Role
 from memory.spaces import sessions, transcripts
 from memory.spaces.sessions import Outline
-from memory.spaces.transcripts import Added, Message, Page
+from memory.spaces.transcripts import AddResult, Message, Page
 from memory.upkeep import compaction, forgetting
 from memory.upkeep.compaction import Report
 
@@ -44,7 +45,9 @@ def list_sessions(
     """Return one page of sessions, the latest first, and how many there are in all."""
     catalog = services.get_catalog()
     spaces = reach.spaces if wanted.spaces is None else reach.spaces & set(wanted.spaces)
-    found = [outline for outline in sessions.outlines(catalog, spaces) if wanted.admits(outline)]
+    found = [
+        outline for outline in sessions.list_outlines(catalog, spaces) if wanted.admits(outline)
+    ]
     return [sessions.describe(catalog, each) for each in found[offset : offset + limit]], len(found)
 
 
@@ -69,7 +72,7 @@ def read_messages(
 
 
 def get_summary(reach: Reach, session: Session) -> list[Item]:
-    parts = sessions.summaries(services.get_catalog(), session.space, session.id)
+    parts = sessions.list_summaries(services.get_catalog(), session.space, session.id)
     return [part for part in parts if part.audience <= reach.spaces]
 
 
@@ -77,7 +80,7 @@ def get_summary_beside(reach: Reach, session: Session, shown: Sequence[Item]) ->
     """Return only the parts of a long session's summary that are about these messages."""
     if not (shown and (at := shown[0].at)):
         return []
-    parts = sessions.summaries_from(
+    parts = sessions.list_summaries_from(
         services.get_catalog(), session.space, session.id, at, SHOWN_PARTS
     )
     return [part for part in parts if part.audience <= reach.spaces]
@@ -88,14 +91,14 @@ def start(identity: Identity, title: str, platform: str) -> Session:
     return sessions.start(services.get_catalog(), identity.space, title, platform)
 
 
-def record(identity: Identity, session: Session, said: Sequence[Message]) -> Added:
+def record(identity: Identity, session: Session, said: Sequence[Message]) -> AddResult:
     """Store messages without answering them."""
     rights.require_own(identity, session.space)
     rights.require_unpaused(identity)
     name = people.get_preferences(identity).name
 
     def credit(message: Message) -> Message:
-        if message.role != "user":  # Or the bot's guesses would be recalled as their words.
+        if message.role != Role.USER:  # Or the bot's guesses would be recalled as their words.
             return replace(message, speaker="")
         speaker = identity.id if message.author in {"", name, identity.name} else ""
         return replace(message, author=message.author or name, speaker=speaker)
@@ -135,7 +138,7 @@ def compact(identity: Identity, session: Session | None, seconds: float) -> Repo
             services.get_catalog(),
             space,
             budgets.get_upkeep_model(space),
-            idle=conversations.idle_time(),
+            idle=options.get().idle_time,
             force=True,
             session=session.id if session else "",
             seconds=seconds / len(spaces),
@@ -150,4 +153,4 @@ def compact(identity: Identity, session: Session | None, seconds: float) -> Repo
 
 
 def _get_platform(outline: Outline) -> str:
-    return sessions.platform(services.get_catalog(), outline.space, outline.id)
+    return sessions.read_platform(services.get_catalog(), outline.space, outline.id)

@@ -43,4 +43,6 @@ def distil(identity: Identity, id: str) -> Item:
 def find_similar(identity: Identity, problem: str, limit: int) -> list[Hit]:
     if not problem.strip():
         raise InvalidInput("Describe the problem to find lessons for.")
-    return lessons.similar(services.get_catalog(), people.list_own_spaces(identity), problem, limit)
+    return lessons.find_similar(
+        services.get_catalog(), people.list_own_spaces(identity), problem, limit
+    )

@@ -10,15 +10,15 @@ from bot.access.audience import Reach
 from bot.access.limits import RequestKind
 from bot.actions import documents, facts, forgetting, recall
 from bot.assistant import citations
-from bot.assistant.context import get_budget, quote_json
-from bot.core import services
+from bot.assistant.context import quote_json
+from bot.core import options, services
 from bot.models import Identity
 from memory import Item, Space
-from memory.documents import library
 from memory.documents.describing import Description
-from memory.documents.library import Document
+from memory.documents.library import Document, DocumentState, Origin
 from memory.formats.secrets import redact
-from memory.index.rows import hashed
+from memory.index.rows import hash_text
+from memory.kinds import ItemKind
 from memory.learning import annotations, consolidation
 from memory.model import estimate_tokens
 from memory.model.tokens import clip
@@ -56,7 +56,7 @@ class Totals:
 def get_number(stored: Item | Document) -> int:
     """Return its id, which a document's parts share. 48 bits are exact in any reader of JSON."""
     id = stored.details.get("document", stored.id) if isinstance(stored, Item) else stored.id
-    return hashed(f"{stored.space} {id}") >> 16
+    return hash_text(f"{stored.space} {id}") >> 16
 
 
 def count_totals(identity: Identity) -> Totals:
@@ -77,7 +77,7 @@ def list_latest(identity: Identity, limit: int) -> list[Memory]:
         if isinstance(stored, Item):
             source = "fact"
             about = Description(
-                **vars(annotations.of(stored)), importance=strength.importance(stored)
+                **vars(annotations.annotate(stored)), importance=strength.get_importance(stored)
             )
         elif described := documents.read_contents(stored)[1]:
             source, about = stored.name, described
@@ -98,7 +98,9 @@ def clear(identity: Identity) -> tuple[int, int]:
     """Forget them all. Return how many went, and how many of those had been read from a file."""
     stored, spaces = _list_memories(identity), people.list_own_spaces(identity)
     _remove([*stored, *(fact for fact in _list_kind(spaces, "fact") if fact.until)])
-    return len(stored), sum(isinstance(each, Document) and each.origin != "text" for each in stored)
+    return len(stored), sum(
+        isinstance(each, Document) and each.origin != Origin.TEXT for each in stored
+    )
 
 
 def answer(identity: Identity, question: str) -> str:
@@ -139,8 +141,10 @@ def _get_own_reach(identity: Identity) -> Reach:
 def _list_memories(identity: Identity) -> list[Item | Document]:
     """Return their documents and current facts, the latest first."""
     reach = _get_own_reach(identity)
-    ready = (each for each in documents.list_documents(reach.home) if each.state == library.READY)
-    stated = (item for item in facts.list_current(reach) if item.kind == "fact")
+    ready = (
+        each for each in documents.list_documents(reach.home) if each.state == DocumentState.READY
+    )
+    stated = (item for item in facts.list_current(reach) if item.kind == ItemKind.FACT)
     stored: list[Item | Document] = [*ready, *stated]
     return sorted(stored, key=lambda each: -each.at.timestamp() if each.at else 0)
 
@@ -156,7 +160,7 @@ def _list_recent(identity: Identity) -> list[Item]:
 
 
 def _fit_budget(items: Sequence[Item]) -> list[Item]:
-    room, fitting = get_budget() - RECORD_TOKENS, list[Item]()
+    room, fitting = options.get().context_tokens - RECORD_TOKENS, list[Item]()
     for item in items:
         if (room := room - min(estimate_tokens(item.text), RECORD_TOKENS)) >= 0 or not fitting:
             fitting.append(item)
@@ -169,21 +173,25 @@ def _format_label(item: Item) -> str:
 
 def _list_kind(spaces: Sequence[Space], kind: str) -> list[Item]:
     return [
-        item for space in spaces for item in listings.of_kind(services.get_catalog(), space, kind)
+        item
+        for space in spaces
+        for item in listings.list_by_kind(services.get_catalog(), space, ItemKind(kind))
     ]
 
 
 def _find_unconsolidated(spaces: Sequence[Space]) -> set[int]:
     catalog = services.get_catalog()
-    return {get_number(item) for space in spaces for item in consolidation.waiting(catalog, space)}
+    return {
+        get_number(item) for space in spaces for item in consolidation.list_pending(catalog, space)
+    }
 
 
 def _find_connections(spaces: Sequence[Space]) -> dict[int, list[tuple[str, int]]]:
     links: dict[int, list[tuple[str, int]]] = {}
     for insight in _list_kind(spaces, "insight"):
-        sources = lookup.cited(services.get_catalog(), spaces, insight.sources)
+        sources = lookup.read_cited(services.get_catalog(), spaces, insight.sources)
         numbers = {source.id: get_number(source) for source in sources}
-        for one, kind, other in consolidation.connections(insight):
+        for one, kind, other in consolidation.parse_connections(insight):
             if {one, other} <= numbers.keys():
                 links.setdefault(numbers[one], []).append((kind, numbers[other]))
                 links.setdefault(numbers[other], []).append((kind, numbers[one]))

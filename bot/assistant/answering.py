@@ -21,13 +21,15 @@ from bot.assistant.routing import Path
 from bot.assistant.scheduled import reminders
 from bot.assistant.tools.base import ToolContext
 from bot.assistant.workflows import runs
-from bot.core import markup, services
+from bot.core import markup, options, services
 from bot.events import Draft
 from memory import Item
 from memory.context import builder
 from memory.context.builder import Context, Turn
-from memory.context.echo import without_echo
+from memory.context.echo import remove_echo
+from memory.kinds import ItemKind
 from memory.model import Model, ModelError
+from memory.model.errors import ErrorKind
 from memory.model.tokens import clip
 from memory.model.tools import Call, Tool
 from memory.search import ranking
@@ -59,10 +61,14 @@ def write(context: AnswerContext, turn: Turn, may_act: bool) -> AnswerStream:
         return Answer(failure=error)
     if model is None:
         return _quote_memory(context, turn).add_note(NO_MODEL)
-    if deep and loop.is_on() and (found := (yield from loop.answer(context, model, turn))):
+    if (
+        deep
+        and options.get().deep_recall
+        and (found := (yield from loop.answer(context, model, turn)))
+    ):
         return found
     answer = yield from _ask_model(context, model, turn, may_act)
-    if answer.failure and answer.failure.kind == "budget":
+    if answer.failure and answer.failure.kind == ErrorKind.BUDGET:
         return replace(_quote_memory(context, turn), failure=answer.failure)
     return answer.add_note(NOT_DEEP) if deep else answer
 
@@ -122,13 +128,13 @@ def _stream(
         with closing(model.stream(prompt.messages, tools=offered, on_call=calls.append)) as pieces:
             for piece in pieces:
                 written += piece
-                if (draft := without_echo(written, prompt, finished=False)) != shown:
+                if (draft := remove_echo(written, prompt, finished=False)) != shown:
                     yield Draft(shown := draft)
     except ModelError as error:
         failure = error
-    text = without_echo(written, prompt, finished=failure is None)
+    text = remove_echo(written, prompt, finished=failure is None)
     if not text:
-        return Answer(failure=failure or ModelError("empty"))
+        return Answer(failure=failure or ModelError(ErrorKind.EMPTY))
     sources, background = tuple(prompt.sources), tuple(prompt.background)
     return Answer(text, sources, prompt.drew_on, failure=failure, background=background)
 
@@ -140,7 +146,7 @@ def _search_again(context: AnswerContext, turn: Turn, queries: Sequence[str]) ->
         hits = recall.search(
             context.identity, query, limit=FOUND, reach=context.reach, skip={turn.id}
         )
-        found += [hit.item for hit in hits if hit.relevant and hit.item.kind != "workflow"]
+        found += [hit.item for hit in hits if hit.relevant and hit.item.kind != ItemKind.WORKFLOW]
     asked = quote_json([clip(query, 30) for query in queries])
     turn = add_instruction(
         turn, f"You searched for {asked}. What was found is in the memory block."
@@ -157,7 +163,7 @@ def _quote_memory(context: AnswerContext, turn: Turn) -> Answer:
         hit.item
         for hit in hits
         if hit.relevant
-        and hit.item.kind != "summary"
+        and hit.item.kind != ItemKind.SUMMARY
         and not hit.item.until
         and not hit.item.text.rstrip().endswith("?")
         if hit.item.text != turn.text

@@ -15,10 +15,11 @@ from bot.core import markup, services
 from bot.errors import ErrorCode, Refused
 from bot.models import Channel
 from memory import Item, Space
+from memory.kinds import Role
 from memory.model import ModelError, estimate_tokens
 from memory.model.tokens import clip
 from memory.search import browsing
-from memory.search.everyday import uncommon
+from memory.search.everyday import find_uncommon_terms
 from memory.search.query import Query
 from memory.upkeep import derivation
 
@@ -121,7 +122,9 @@ def _read_since(context: AnswerContext, space: Space, since: datetime) -> list[I
 
 def _browse(context: AnswerContext, query: Query) -> list[Item]:
     query = replace(query, kinds=["message"], skip=[context.asked.id] if context.asked else [])
-    return browsing.said(services.get_catalog(), context.reach.spaces & set(query.spaces), query)
+    return browsing.list_matching(
+        services.get_catalog(), context.reach.spaces & set(query.spaces), query
+    )
 
 
 def _find_key_messages(context: AnswerContext, said: Sequence[Item]) -> dict[str, list[Item]]:
@@ -146,15 +149,15 @@ def _is_answered(question: Item, later: Sequence[Item]) -> bool:
     """Tell whether the bot, a statement on its subject, or a prompt yes or no answered it."""
     replies = [m for m in later if m.space == question.space and m.speaker != question.speaker]
     statements = [message for message in replies if "?" not in message.text]
-    words = uncommon(re.sub(r"@\w+", "", question.text))
-    if any(words & uncommon(message.text) for message in statements):
+    words = find_uncommon_terms(re.sub(r"@\w+", "", question.text))
+    if any(words & find_uncommon_terms(message.text) for message in statements):
         return True
     for reply in replies[:1]:
         soon = reply.at and question.at and reply.at - question.at < ANSWERED_WITHIN
         if soon and re.match(r"(?i)(?:yes|yep|yeah|no|nope|sure|I can|I will|I do)\b", reply.text):
             return True
-    made = derivation.made_from(services.get_catalog(), [replace(question, session="")], ())
-    return any(item.space == question.space and item.role == "assistant" for item in made)
+    made = derivation.find_derived(services.get_catalog(), [replace(question, session="")], ())
+    return any(item.space == question.space and item.role == Role.ASSISTANT for item in made)
 
 
 def _format_listing(

@@ -20,9 +20,11 @@ from memory import Item, Space
 from memory.context import builder
 from memory.context.builder import Context, Turn
 from memory.errors import Conflict, InvalidInput, NotFound
+from memory.kinds import ItemKind, Role
 from memory.model import Model, ModelError
-from memory.search.everyday import uncommon
+from memory.search.everyday import find_uncommon_terms
 from memory.spaces import listings
+from memory.text import make_well_formed
 
 IN_CHANNEL = (
     "You are in a channel, where several people speak and all can read your reply. Nobody's "
@@ -94,7 +96,7 @@ class AnswerContext:
             instructions=self._write_instructions(),
             places=self.reach.names,
             timezone=self.preferences.timezone,
-            budget=get_budget(),
+            budget=options.get().context_tokens,
         )
         return replace(turn, **fields)
 
@@ -115,7 +117,9 @@ class AnswerContext:
         """Return every item that a prompt showed, or may have."""
         catalog = services.get_catalog()
         profile = [
-            i for space in self.reach.home for i in listings.of_kind(catalog, space, "profile")
+            i
+            for space in self.reach.home
+            for i in listings.list_by_kind(catalog, space, ItemKind.PROFILE)
         ]
         return [*prompt.sources, *prompt.background, *profile]
 
@@ -127,13 +131,9 @@ class AnswerContext:
         return " ".join(lines if self.place.private else [*lines, IN_CHANNEL])
 
 
-def get_budget() -> int:
-    return max(options.number("ROSEMARY_CONTEXT_TOKENS", builder.DEFAULT_BUDGET), 500)
-
-
 def quote_json(value: object) -> str:
     """Quote a value on one line, so that in a prompt it can't pass for an instruction."""
-    return json.dumps(value, ensure_ascii=False).encode(errors="replace").decode()
+    return make_well_formed(json.dumps(value, ensure_ascii=False))
 
 
 def add_instruction(turn: Turn, instruction: str) -> Turn:
@@ -142,8 +142,10 @@ def add_instruction(turn: Turn, instruction: str) -> Turn:
 
 def find_echoed(text: str, items: Iterable[Item], besides: str = "") -> list[Item]:
     """Return the items that the text may have taken words from, other than those in `besides`."""
-    words = uncommon(text) - uncommon(besides)
-    return [item for item in dict.fromkeys(items) if words and words & uncommon(item.text)]
+    words = find_uncommon_terms(text) - find_uncommon_terms(besides)
+    return [
+        item for item in dict.fromkeys(items) if words and words & find_uncommon_terms(item.text)
+    ]
 
 
 def find_basis(text: str, items: Iterable[Item], besides: str = "") -> list[Item]:
@@ -151,11 +153,13 @@ def find_basis(text: str, items: Iterable[Item], besides: str = "") -> list[Item
 
     A fact is forgotten together with the messages that it cites, so it must cite no bystander.
     """
-    words, chosen = uncommon(text) - uncommon(besides), []
+    words, chosen = find_uncommon_terms(text) - find_uncommon_terms(besides), []
     echoes = find_echoed(text, items, besides)
-    for item in sorted(echoes, key=lambda i: (i.role != "user", -len(words & uncommon(i.text)))):
-        if words & uncommon(item.text):
-            words -= uncommon(item.text)
+    for item in sorted(
+        echoes, key=lambda i: (i.role != Role.USER, -len(words & find_uncommon_terms(i.text)))
+    ):
+        if words & find_uncommon_terms(item.text):
+            words -= find_uncommon_terms(item.text)
             chosen.append(item)
     return chosen
 

@@ -9,6 +9,7 @@ from bot.assistant.context import Answer, AnswerContext
 from bot.core import markup
 from bot.events import Button
 from memory import Item, Space
+from memory.kinds import ItemKind
 
 AFTERWARDS = "What was made from them has gone too. Chat history and old backups keep their copies."
 
@@ -22,7 +23,7 @@ def remember(context: AnswerContext, text: str, used: Sequence[Item], link: str 
 
 
 def describe_remembered(fact: Item) -> str:
-    where = "in your private memory" if fact.space.personal else "for this channel"
+    where = "in your private memory" if fact.space.is_personal else "for this channel"
     return f"Remembered {where}: “{markup.format_excerpt(fact.text)}”"
 
 
@@ -66,13 +67,13 @@ def _filter_citable(context: AnswerContext, space: Space, used: Sequence[Item]) 
     return [
         item
         for item in used
-        if item.kind != "message" or item.space != space or item.speaker in context.speakers
+        if item.kind != ItemKind.MESSAGE or item.space != space or item.speaker in context.speakers
     ]
 
 
 def format_counts(kinds: Counter[str]) -> str:
     names = {"summary": ("summary", "summaries"), "document": ("passage", "")}
-    names["errand"] = ("pending item", "")
+    names[ItemKind.SCHEDULED] = ("pending item", "")
     counts = (
         markup.format_count(count, *names.get(kind, (kind, ""))) for kind, count in kinds.items()
     )

@@ -13,8 +13,9 @@ from bot.errors import Refused
 from memory.context import builder
 from memory.context.builder import Turn
 from memory.errors import NotFound
+from memory.kinds import Role
 from memory.model import ModelError
-from memory.search.everyday import uncommon
+from memory.search.everyday import find_uncommon_terms
 from memory.spaces import transcripts
 
 
@@ -77,10 +78,6 @@ class Route:
     words: str = ""  # What that path is given: a search, a question, a call or a reminder.
 
 
-def by_model() -> bool:
-    return options.choice("ROSEMARY_ROUTER", ("rules", "model")) == "model"
-
-
 def choose(context: AnswerContext, turn: Turn, may_act: bool) -> Route:
     text = turn.text
     if may_act and (route := _match_request(context, text)):
@@ -90,7 +87,7 @@ def choose(context: AnswerContext, turn: Turn, may_act: bool) -> Route:
     if _CATCHUP.fullmatch(text):
         return Route(Path.CATCHUP)
     search = _expand_follow_up(turn)
-    if by_model():
+    if options.get().router == options.Router.MODEL:
         return _classify(context, replace(turn, search=search), may_act) or Route(
             Path.RECALL, search
         )
@@ -138,7 +135,7 @@ def _expand_follow_up(turn: Turn) -> str:
     )
     texts = [turn.text]
     for item in reversed(page.items):
-        if item.role == "user" and item.id != turn.id and _is_follow_up(texts[-1]):
+        if item.role == Role.USER and item.id != turn.id and _is_follow_up(texts[-1]):
             texts.append(item.text[:300])
     return " ".join(texts)
 
@@ -146,7 +143,7 @@ def _expand_follow_up(turn: Turn) -> str:
 def _is_follow_up(text: str) -> bool:
     if len(text) > 150:
         return False
-    subject = len(uncommon(text))
+    subject = len(find_uncommon_terms(text))
     return (subject <= 1 and bool(_POINTING.search(text))) or (
         not subject and len(text.split()) <= 2
     )

@@ -9,8 +9,8 @@ from bot.assistant.context import Answer, AnswerContext
 from bot.assistant.tools.base import ActionKind, ProposedAction
 from bot.assistant.workflows import plans
 from bot.core import markup
-from memory.index.terms import terms
-from memory.search.query import STOP_WORDS, keywords
+from memory.index.terms import extract_terms
+from memory.search.query import STOP_WORDS, extract_keywords
 
 TIMES = 3
 ALIKE = 0.7
@@ -36,7 +36,9 @@ def suggest_workflow(context: AnswerContext, answer: Answer) -> Answer:
     )
     own = (h.item for h in hits if h.item.speaker in context.speakers and h.item.id != asked.id)
     earlier = [item for item in own if _is_alike(item.text, request[1])]
-    words = (w for w in re.findall(r"\w+", request[1].lower()) if not set(terms(w)) <= STOP_WORDS)
+    words = (
+        w for w in re.findall(r"\w+", request[1].lower()) if not set(extract_terms(w)) <= STOP_WORDS
+    )
     name, saved = " ".join(list(words)[:4]), plans.list_saved(context.reach.home)
     if len(earlier) + 1 != TIMES or any(
         w.name == name or _is_alike(w.body, request[1]) for w in saved
@@ -54,5 +56,7 @@ def suggest_workflow(context: AnswerContext, answer: Answer) -> Answer:
 
 
 def _is_alike(one: str, other: str) -> bool:
-    first, second = (set(keywords(text)) - set(terms("please 1")) for text in (one, other))
+    first, second = (
+        set(extract_keywords(text)) - set(extract_terms("please 1")) for text in (one, other)
+    )
     return len(first & second) >= ALIKE * len(first | second)

@@ -4,13 +4,14 @@ from bot.actions import attachments, forgetting, receipts
 from bot.chat import commands
 from bot.models import Person
 from memory.formats.secrets import redact
+from memory.kinds import ItemKind, Role
 
 
 def apply_edit(platform: str, message: str, text: str) -> None:
     item = receipts.find_item(platform, message)
-    if item is None or item.role != "user":
+    if item is None or item.role != Role.USER:
         return
-    if item.kind == "fact":
+    if item.kind == ItemKind.FACT:
         name, _, fact = (commands.parse_spoken(text) or "").partition(" ")
         text = fact.strip() if name == "remember" else ""
     if redact(text) == item.text:

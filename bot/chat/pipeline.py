@@ -18,7 +18,7 @@ from bot.events import Draft, Incoming, Reply, Update
 from bot.models import Identity, ScheduledItem
 from memory import Item, Space
 from memory.context.builder import Turn
-from memory.documents.reading import Read
+from memory.documents.reading import ReadResult
 from memory.formats.secrets import redact
 
 log = logging.getLogger(__name__)
@@ -129,13 +129,13 @@ def _record(message: Admitted, space: Space) -> Item | None:
     return recording.record_message(message.incoming, message.identity, space)
 
 
-def _read_files(message: Admitted, space: Space, with_models: bool) -> list[Read]:
+def _read_files(message: Admitted, space: Space, with_models: bool) -> list[ReadResult]:
     if not message.kept:
         return []
     return attachments.read(message.incoming, message.identity, space, with_models)
 
 
-def _acknowledge(message: Admitted, files: list[Read]) -> Reply:
+def _acknowledge(message: Admitted, files: list[ReadResult]) -> Reply:
     """Say what became of files that came with no words."""
     lines = [documents.describe_result(file) for file in files] or [PAUSED]
     reply = Reply("\n".join(markup.format_excerpt(line, 1000) for line in lines))
@@ -143,7 +143,7 @@ def _acknowledge(message: Admitted, files: list[Read]) -> Reply:
 
 
 def _gather_context(
-    message: Admitted, space: Space, asked: Item | None, files: list[Read]
+    message: Admitted, space: Space, asked: Item | None, files: list[ReadResult]
 ) -> tuple[AnswerContext, Turn]:
     incoming, identity, place = message.incoming, message.identity, message.incoming.place
     context = AnswerContext(identity, place, audience.get_reach(identity, place), asked)
@@ -179,7 +179,7 @@ def _make_reply(
     context: AnswerContext,
     answer: Answer,
     session: str,
-    files: list[Read],
+    files: list[ReadResult],
     answer_kept: bool,
 ) -> Reply:
     incoming = message.incoming

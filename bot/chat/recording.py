@@ -9,7 +9,7 @@ from bot.core import queue, services
 from bot.events import Incoming
 from bot.models import Identity, JobKind
 from memory import Item, Space
-from memory.search.everyday import uncommon
+from memory.search.everyday import find_uncommon_terms
 from memory.spaces import lookup, revisions, sessions, transcripts
 from memory.spaces.transcripts import Message
 from memory.upkeep import derivation
@@ -65,9 +65,13 @@ def record_answer(incoming: Incoming, asked: Item, answer: Answer, reach: Reach)
     )
     (item,) = transcripts.add(catalog, asked.space, asked.session, [message]).items
     # Something may have been forgotten or corrected while the model wrote.
-    words = uncommon(answer.text)
-    used = [asked, *answer.sources, *(i for i in answer.background if words & uncommon(i.text))]
-    current = lookup.cited(catalog, reach.spaces, [each.citation for each in used])
+    words = find_uncommon_terms(answer.text)
+    used = [
+        asked,
+        *answer.sources,
+        *(i for i in answer.background if words & find_uncommon_terms(i.text)),
+    ]
+    current = lookup.read_cited(catalog, reach.spaces, [each.citation for each in used])
     if not {each.text for each in used} <= {each.text for each in current}:
         forgetting.remove([item])
         return
@@ -81,9 +85,9 @@ def _take_over_stored(incoming: Incoming, space: Space) -> Item | None:
     catalog = services.get_catalog()
     if not leases.get_interrupted(incoming.place.platform, incoming.id):
         return None
-    if item := lookup.by_source(catalog, space, incoming.id):
+    if item := lookup.find_by_source(catalog, space, incoming.id):
         receipts.note_stored(incoming, item)
-        replies = derivation.made_from(catalog, [item], ())
+        replies = derivation.find_derived(catalog, [item], ())
         unsent = [reply.citation for reply in replies if reply.details.get("answers") == item.id]
         revisions.remove(catalog, unsent)
         queue.request_after_writing(space)

@@ -11,6 +11,7 @@ from django.utils import timezone
 from bot.actions import receipts
 from bot.chat import dispatch
 from bot.models import Receipt
+from memory.kinds import Role
 
 log = logging.getLogger(__name__)
 
@@ -61,4 +62,4 @@ def _list_recent(platform: str) -> list[str]:
 
 def _find_link(platform: str, message: str) -> str:
     item = receipts.find_item(platform, message)
-    return item.link if item and item.role == "user" else ""
+    return item.link if item and item.role == Role.USER else ""

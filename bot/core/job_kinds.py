@@ -39,5 +39,5 @@ ROUTINE = [kind for kind, policy in POLICIES.items() if policy.routine]
 
 def get_delay(kind: JobKind) -> timedelta:
     if kind == JobKind.CONSOLIDATE:
-        return options.minutes("ROSEMARY_CONSOLIDATE_MINUTES", 30)
+        return timedelta(minutes=options.get().consolidate_minutes)
     return timedelta(seconds=POLICIES[kind].delay_seconds)

@@ -3,6 +3,8 @@
 import re
 
 from bot.events import Reply, Source
+from memory.kinds import ItemKind
+from memory.text import make_well_formed
 
 SHOWN_SOURCES = 3
 EXCERPT_CHARS = 300
@@ -13,7 +15,7 @@ _MARKED = re.compile(r"\\([^\w\s]|_)|\*\*|`|(?<!\\)\[((?:\\.|[^\\\[\]])*)\]\((ht
 
 
 def escape(text: str) -> str:
-    return _SPECIAL.sub(r"\\\g<0>", text.encode(errors="replace").decode())
+    return _SPECIAL.sub(r"\\\g<0>", make_well_formed(text))
 
 
 def format_excerpt(text: str, length: int = EXCERPT_CHARS) -> str:
@@ -31,7 +33,7 @@ def format_credit(source: Source) -> str:
     """Return who said it, when and where, as a link to the original if there is one."""
     day = f"{source.at.day} {source.at:%b %Y}" if source.at else ""
     who = source.author or source.kind
-    room = 150 if source.kind == "document" else 40  # Its name, and the page or heading.
+    room = 150 if source.kind == ItemKind.DOCUMENT else 40  # Its name, and the page or heading.
     label = ", ".join(format_excerpt(part, room) for part in (who, day, source.where) if part)
     return f"[{label}]({source.link})" if check_link(source.link) else label
 

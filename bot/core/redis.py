@@ -28,7 +28,7 @@ _listeners: defaultdict[str, list[weakref.WeakMethod[Callable[[str], None]]]] = 
 
 
 def get_client() -> "Redis | None":
-    url = options.text("REDIS_URL")
+    url = options.get().redis_url
     return _connect(url) if url else None
 
 

@@ -21,10 +21,10 @@ _opening = threading.Lock()
 
 
 def get_catalog() -> Catalog:
-    embeddings = options.text("ROSEMARY_EMBEDDINGS")
-    megabytes = options.number("ROSEMARY_CACHE_MB", 512)
+    embeddings = options.get().embeddings
+    megabytes = options.get().cache_mb
     with _opening:
-        return _open_catalog(settings.HOME, options.text("ROSEMARY_STORAGE"), embeddings, megabytes)
+        return _open_catalog(settings.HOME, options.get().storage, embeddings, megabytes)
 
 
 def open_storage(location: str, name: str = "ROSEMARY_STORAGE") -> Backend:
@@ -36,19 +36,19 @@ def open_storage(location: str, name: str = "ROSEMARY_STORAGE") -> Backend:
         raise options.SetupError(f"{name} must be local, or an address like s3://bucket/prefix.")
     from memory.storage.s3 import S3Backend  # boto3 takes a third of a second to import.
 
-    return S3Backend(match[1], match[2].strip("/"), options.text("ROSEMARY_S3_ENCRYPTION"))
+    return S3Backend(match[1], match[2].strip("/"), options.get().s3_encryption)
 
 
 def get_model(own: ModelSettings | None = None) -> Model | None:
     """Return the model, or None if none is set. Raise `ModelError` if its settings are wrong."""
-    found = own or ModelSettings.read(options.text)
+    found = own or ModelSettings.read(options.get_text)
     return _make_model(found) if found else None
 
 
 def get_upkeep_model() -> Model | None:
     """Return the model for background work: a cheaper one of the same service, if named."""
     found = ModelSettings.read(
-        lambda name: options.text(_FOR_UPKEEP.get(name, name)) or options.text(name)
+        lambda name: options.get_text(_FOR_UPKEEP.get(name, name)) or options.get_text(name)
     )
     return _make_model(found) if found else None
 
@@ -56,7 +56,7 @@ def get_upkeep_model() -> Model | None:
 @lru_cache(maxsize=1)
 def _open_catalog(home: Path, location: str, embeddings: str, megabytes: int) -> Catalog:
     try:
-        chosen = embedder.from_setting(embeddings, options.text)
+        chosen = embedder.create_from_setting(embeddings, options.get_text)
     except InvalidInput as error:
         raise options.SetupError(str(error)) from None
     shared = SharedVectors(chosen.name if chosen else "") if cluster.is_shared() else None

@@ -41,9 +41,9 @@ def discard(path: Path) -> None:
 
 
 def list_names() -> list[str]:
-    return services.get_catalog().files.backend.folders(FOLDER) if cluster.is_shared() else []
+    return services.get_catalog().files.backend.list_folders(FOLDER) if cluster.is_shared() else []
 
 
 def _list_pieces(name: str) -> dict[str, str]:
     backend = services.get_catalog().files.backend
-    return backend.versions(f"{FOLDER}/{name}") if cluster.is_shared() else {}
+    return backend.list_versions(f"{FOLDER}/{name}") if cluster.is_shared() else {}

@@ -32,7 +32,7 @@ class SharedVectors:
         self._model = model
         self._name = ""
 
-    def name(self) -> str:
+    def get_name(self) -> str:
         query = "SELECT current_database() || 'shared_vector'::regclass::oid"
         self._name = self._name or _execute(query)[0][0]
         return self._name
@@ -57,7 +57,7 @@ class SharedVectors:
         values = [value for row in sorted(rows) for value in row]
         _execute(f"INSERT INTO shared_vector VALUES {places} ON CONFLICT DO NOTHING", values)
 
-    def digests(self, tenant: str) -> set[int]:
+    def list_digests(self, tenant: str) -> set[int]:
         found = _execute("SELECT digest FROM shared_vector WHERE tenant = %s", [tenant])
         return {digest % 2**64 for (digest,) in found}
 
@@ -65,7 +65,7 @@ class SharedVectors:
         statement = "DELETE FROM shared_vector WHERE tenant = %s AND digest = ANY(%s::bigint[])"
         _execute(statement, [tenant, _make_signed(digests)])
 
-    def purged(self, tenant: str) -> None:
+    def announce_purge(self, tenant: str) -> None:
         Purge.objects.update_or_create({"at": timezone.now()}, tenant=tenant)
 
 

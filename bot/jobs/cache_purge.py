@@ -41,7 +41,7 @@ def catch_up(since: datetime | None = None) -> None:
         if stamp.parent.exists() and not (stamp.exists() and stamp.read_bytes() == mark):
             personal = purge.tenant.startswith("users/")
             # One index serves all of a team's channels, so any name will do.
-            with catalog.index(
+            with catalog.open_index(
                 Space(purge.tenant + ("" if personal else "/channels/any"))
             ) as index:
                 index.sweep()

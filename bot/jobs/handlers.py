@@ -5,7 +5,7 @@ from dataclasses import replace
 from django.utils import timezone
 
 from bot.access import budgets
-from bot.actions import conversations, erasure, inbox, learning
+from bot.actions import erasure, inbox, learning
 from bot.actions.imports import learn as import_learning
 from bot.actions.imports import uploads
 from bot.actions.learning import build_outcome
@@ -15,6 +15,7 @@ from bot.core.queue import Handler, Outcome, Slice
 from bot.models import Job, JobKind
 from memory.importers import learn
 from memory.learning.batches import Progress
+from memory.spaces.bookkeeping.progress import Stage
 from memory.upkeep import compaction, embedding, forgetting, retention
 
 
@@ -23,7 +24,7 @@ def compact(work: Slice) -> Outcome:
         services.get_catalog(),
         work.space,
         budgets.get_upkeep_model(work.space),
-        idle=conversations.idle_time(),
+        idle=options.get().idle_time,
         force=work.early,
         seconds=work.seconds,
     )
@@ -40,7 +41,9 @@ def scrub(work: Slice) -> Outcome:
     """Complete any forgetting that was cut short, and drop its traces from the caches."""
     catalog = services.get_catalog()
     forgetting.finish(catalog, work.space)
-    thorough = work.early and work.space.personal  # A team's one index would be saved many times.
+    thorough = (
+        work.early and work.space.is_personal
+    )  # A team's one index would be saved many times.
     if thorough:
         forgetting.purge(catalog, work.space)
     else:
@@ -64,8 +67,8 @@ def visit(work: Slice) -> Outcome:
 def retention_limits() -> dict[str, retention.Limit]:
     return {
         kind: retention.Limit(
-            options.number(f"ROSEMARY_{kind.upper()}_DAYS", 0),
-            options.number(f"ROSEMARY_MAX_{kind.upper()}S", 0),
+            getattr(options.get(), f"{kind}_days"),
+            getattr(options.get(), f"max_{kind}s"),
         )
         for kind in retention.KINDS
     }
@@ -94,7 +97,7 @@ def learn_from_imports(work: Slice) -> Outcome:
         total = replace(progress, done=total.done + progress.done)
         if progress.failures or not progress.finished:
             break
-    return learning.summarise_progress(total, work.space, "reflected")
+    return learning.summarise_progress(total, work.space, Stage.REFLECTED)
 
 
 HANDLERS: dict[JobKind, Handler] = {

@@ -49,7 +49,7 @@ def run_due() -> None:
 def daily_round() -> None:
     """Look at every space, for hand edits and for work that a crash kept from being asked for."""
     _tidy()
-    queue.request_visits(services.get_catalog().spaces())
+    queue.request_visits(services.get_catalog().list_spaces())
 
 
 def run_all() -> list[str]:
@@ -59,7 +59,7 @@ def run_all() -> list[str]:
     for kind in POLICIES:
         spaces = {Space(job.space) for job in Job.objects.filter(kind=kind)}
         if kind in ROUTINE:
-            spaces.update(services.get_catalog().spaces())
+            spaces.update(services.get_catalog().list_spaces())
         for space in sorted(spaces):
             outcome = queue.run(queue.claim(kind, space), HANDLERS[kind], Slice(space, early=True))
             if kind in ROUTINE:
@@ -78,8 +78,8 @@ def run_all() -> list[str]:
 def retry(space: Space | None = None) -> None:
     """Give what was set aside a fresh set of attempts, in one space or in all."""
     catalog = services.get_catalog()
-    for each in [space] if space else catalog.spaces():
-        for ledger in progress.of(catalog, each):
+    for each in [space] if space else catalog.list_spaces():
+        for ledger in progress.list_logs(catalog, each):
             ledger.retry()
     stuck = Job.objects.exclude(error="").filter(**{"space": space.path} if space else {})
     stuck.update(due=timezone.now(), attempts=0)
@@ -89,8 +89,8 @@ def retry(space: Space | None = None) -> None:
 def reindex() -> int:
     """Rebuild every index from the files, and return how many items they hold."""
     catalog, count = services.get_catalog(), 0
-    for space in {space.tenant: space for space in catalog.spaces()}.values():
-        with catalog.index(space) as index:
+    for space in {space.tenant: space for space in catalog.list_spaces()}.values():
+        with catalog.open_index(space) as index:
             index.rebuild()
             count += index.table.rows.count
         queue.request([space], [JobKind.EMBED])

@@ -48,7 +48,7 @@ OTHER_KEY = (
 )
 
 
-def make(path: Path) -> mirror.Mirrored:
+def create(path: Path) -> mirror.MirrorResult:
     """Write a backup to the path, which appears only once it is complete."""
     with _open_scratch_folder() as folder:
         copy = LocalBackend(folder / "memory")
@@ -62,7 +62,7 @@ def make(path: Path) -> mirror.Mirrored:
                     archive.writestr(MANIFEST, json.dumps(manifest))
                     if not options.get().secret_key:
                         archive.writestr(KEY, settings.SECRET_KEY)
-                    files = [f"memory/{key}" for key in sorted(mirror.contents(copy))]
+                    files = [f"memory/{key}" for key in sorted(mirror.list_files(copy))]
                     for name in [DATABASE, *files]:
                         archive.write(folder / name, name)
                 file.flush()
@@ -95,7 +95,7 @@ def restore(path: Path, database: bool = False) -> list[str]:
             else:
                 _add_channels(erased)
                 lines.append(KEPT)
-        queue.request_after_forgetting(set(backup.spaces()) - erased)
+        queue.request_after_forgetting(set(backup.list_spaces()) - erased)
     return lines
 
 
@@ -164,7 +164,7 @@ def _replace_database(erased: set[Space]) -> None:
         snapshots.restore()
         Receipt.objects.exclude(due=None).update(due=None)  # They were answered long ago.
         for space in erased:
-            if space.personal:
+            if space.is_personal:
                 Person.objects.filter(identities=space.owner).delete()
             erasure.drop_rows(space)
         for identity in paused:

@@ -18,7 +18,7 @@ from memory.upkeep.integrity import Problem
 LOW_DISK = 100 * 2**20
 
 
-def findings(repair: bool) -> Iterator[Finding]:
+def check(repair: bool) -> Iterator[Finding]:
     """Check the database, the files and Redis. With `repair`, fix what can be fixed."""
     checks = [
         (f"The database ({connection.display_name}) is sound.", _check_database),
@@ -73,7 +73,7 @@ def _check_files() -> Iterator[Problem]:
         yield Problem(f"{backend} keeps old versions of its files, which forgetting can't reach.")
     if str(backend) != str(local) and (local / FORMAT_KEY).exists():
         yield Problem(f"{local} is not in use, so forgetting can't reach it: move or delete it.")
-    yield from integrity.problems(services.get_catalog())
+    yield from integrity.find_problems(services.get_catalog())
 
 
 def _check_redis() -> Iterator[Problem]:

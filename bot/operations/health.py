@@ -52,7 +52,7 @@ class PeoplePage:
     teams: list[Any]  # Each a platform, a team, and its counts of channels.
 
 
-def activity(identity: Identity) -> Activity:
+def get_activity(identity: Identity) -> Activity:
     rights.require_operator(identity)
     catalog = services.get_catalog()
     caches = (("Files", catalog.files.cache), ("Indexes", catalog.indexes))
@@ -65,21 +65,25 @@ def activity(identity: Identity) -> Activity:
     )
 
 
-def storage(identity: Identity) -> Storage:
+def measure_storage(identity: Identity) -> Storage:
     """Measure the storage. This visits every space, so it is not for polling."""
     rights.require_operator(identity)
     catalog, home = services.get_catalog(), settings.HOME
     used = {
-        "Memory": catalog.files.backend.size(),
+        "Memory": catalog.files.backend.measure_size(),
         "Indexes and vectors": _measure_files(home, "cache/**/*"),
         "Database": _measure_files(home, "db.sqlite3*"),
     }
-    log = [each for space in catalog.spaces() for each in compaction.logged(catalog, space, SHOWN)]
+    log = [
+        each
+        for space in catalog.list_spaces()
+        for each in compaction.read_log(catalog, space, SHOWN)
+    ]
     used = {name: size for name, size in used.items() if size}  # The rest is on other machines.
     return Storage(used, shutil.disk_usage(home).free, sorted(log, reverse=True)[:SHOWN])
 
 
-def census(identity: Identity, offset: int, limit: int) -> PeoplePage:
+def list_people(identity: Identity, offset: int, limit: int) -> PeoplePage:
     rights.require_operator(identity)
     people = Person.objects.prefetch_related("identities").order_by("pk")
     teams = Channel.objects.values("platform", "team").annotate(
@@ -89,7 +93,7 @@ def census(identity: Identity, offset: int, limit: int) -> PeoplePage:
     return PeoplePage(shown, people.count(), list(teams.order_by("platform", "team")))
 
 
-def person(identity: Identity, id: str) -> Person:
+def get_person(identity: Identity, id: str) -> Person:
     """Return the person who has the identity with this id."""
     rights.require_operator(identity)
     if found := Person.objects.filter(identities=id).first():

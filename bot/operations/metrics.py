@@ -78,7 +78,7 @@ def save(*, now: bool = False) -> None:
             meter.count(*series, by=amount)
 
 
-def exposition(identity: Identity) -> bytes:
+def render(identity: Identity) -> bytes:
     """Return all metrics in Prometheus's text format."""
     rights.require_operator(identity)
     save(now=True)
@@ -160,7 +160,7 @@ def _measure_store() -> int | None:
     if started >= _stored[0] and _measuring.acquire(blocking=False):
         try:
             with suppress(StoreError):
-                size = services.get_catalog().files.backend.size()
+                size = services.get_catalog().files.backend.measure_size()
                 _stored = (started + 100 * (time.monotonic() - started), size)
         finally:
             _measuring.release()
@@ -183,5 +183,5 @@ def _time_queries_of(connection: BaseDatabaseWrapper, **_: object) -> None:
 
 
 def _time_query(execute: Callable[..., Any], *arguments: Any) -> Any:
-    with meter.timed("query_seconds"):
+    with meter.measure_time("query_seconds"):
         return execute(*arguments)

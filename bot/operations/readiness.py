@@ -28,7 +28,7 @@ def warm_up(announce: bool = False) -> None:
     ]
     try:
         for path in reversed(recent):  # The latest last, so that they are evicted last.
-            with catalog.index(Space(path)) as index:
+            with catalog.open_index(Space(path)) as index:
                 index.vectors.refresh()
     except StoreError as error:
         log.warning("The caches were not warmed. %s", error)

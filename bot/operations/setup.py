@@ -40,7 +40,7 @@ PROVIDERS = {
 }
 
 
-def current_provider() -> str:
+def get_provider() -> str:
     if options.get().azure_openai_endpoint:
         return "azure"
     address = options.get().openai_base_url
@@ -108,6 +108,6 @@ def check(identity: Identity, platform: str) -> list[Finding]:
         return [Finding(False, str(error))]
 
 
-def is_bare() -> bool:
+def is_unconfigured() -> bool:
     """Return whether neither a model nor a bot is set up."""
     return not (options.get().model or platforms.list_configured())

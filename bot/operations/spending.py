@@ -26,7 +26,7 @@ class Spending:
     today: list[Share]  # Overall, and then the heaviest teams and people.
 
 
-def spending(identity: Identity) -> Spending:
+def get_spending(identity: Identity) -> Spending:
     rights.require_operator(identity)
     today = timezone.now().date()
     limits = budgets.get_limits()

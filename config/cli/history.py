@@ -15,7 +15,7 @@ from config.cli.people import start_as
 
 if TYPE_CHECKING:
     from bot.models import Identity
-    from memory.importers.tally import Tally
+    from memory.importers.stats import ImportStats
 
 LOG_SECONDS = 10
 SHOWN_CHANNELS = 10
@@ -123,7 +123,7 @@ def _show_progress() -> Iterator[Any]:
     """Yield a function that shows an import's progress on stderr."""
     live, last = sys.stderr.isatty(), time.monotonic()
 
-    def show(tally: "Tally") -> None:
+    def show(tally: "ImportStats") -> None:
         nonlocal last
         if live or time.monotonic() > last + LOG_SECONDS:
             last = time.monotonic()

@@ -39,7 +39,7 @@ def _check_all(repair: bool) -> Iterator[Finding]:
         yield Finding(False, f"Other users can look into {folder}: run chmod 700 on it.")
     else:
         yield Finding(True, f"The home is {folder}.")
-    yield from _run_check(lambda: list(checkup.findings(repair)))
+    yield from _run_check(lambda: list(checkup.check(repair)))
     yield from _run_check(readiness.check)
     for name, tokens in platforms.TOKENS.items():
         if name in platforms.list_configured():

@@ -24,7 +24,7 @@ def backup(path: Path) -> None:
         raise click.ClickException("A backup can't be kept in the memory: choose another place.")
     if not path.parent.is_dir():
         raise click.ClickException(f"There is no folder {path.parent}: make it first.")
-    done = backups.make(path)
+    done = backups.create(path)
     click.echo(f"Backed up the database and {done.files:,} files to {path}")
     if not done.settled:
         click.echo("Memory kept changing, so the backup may have only part of its last moments.")
@@ -58,8 +58,8 @@ def move_storage(destination: str, overwrite: bool) -> None:
     if f"{source}/".startswith(f"{target}/") or f"{target}/".startswith(f"{source}/"):
         raise options.SetupError(f"Memory is in {source} now: choose a destination outside that.")
     files.check_conditions(target)
-    ledger = mirror.Ledger(home.get_path() / "moved.jsonl")
-    if not overwrite and (at_risk := mirror.at_risk(source, target, ledger)):
+    ledger = mirror.SyncLog(home.get_path() / "moved.jsonl")
+    if not overwrite and (at_risk := mirror.find_at_risk(source, target, ledger)):
         raise click.ClickException(
             f"{target} holds {len(at_risk):,} other or newer files, such as {at_risk[0]}: "
             "choose an empty place, or pass --overwrite to lose them."

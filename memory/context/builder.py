@@ -10,13 +10,13 @@ from memory.context import neighbours, pinned
 from memory.formats.items import Item
 from memory.formats.layout import Space
 from memory.index.catalog import Catalog
-from memory.index.terms import terms
+from memory.index.terms import extract_terms
 from memory.kinds import ItemKind, Role
 from memory.model import ChatMessage, estimate_tokens
 from memory.model.tokens import clip
 from memory.search import ranking
-from memory.search.query import MAX_QUERY_CHARS, Query, keywords
-from memory.search.snippets import SCANNED_CHARS, snippet
+from memory.search.query import MAX_QUERY_CHARS, Query, extract_keywords
+from memory.search.snippets import SCANNED_CHARS, make_snippet
 from memory.spaces import pages, transcripts
 from memory.text import make_well_formed
 
@@ -190,14 +190,14 @@ def _choose_excerpt(text: str, question: str, tokens: int) -> str:
     """Return the start of a long text, unless a later part has more of the question's words."""
     if (start := clip(text, tokens)) == text:
         return text
-    wanted = set(keywords(question[:MAX_QUERY_CHARS]))
+    wanted = set(extract_keywords(question[:MAX_QUERY_CHARS]))
 
     def count_matches(part: str) -> int:
-        return len(wanted.intersection(terms(part[:SCANNED_CHARS])))
+        return len(wanted.intersection(extract_terms(part[:SCANNED_CHARS])))
 
     if count_matches(start) >= count_matches(text):
         return start
-    pieces = snippet(text, question, len(start) * 3 // 4)  # Room for a denser part.
+    pieces = make_snippet(text, question, len(start) * 3 // 4)  # Room for a denser part.
     return max(start, clip("".join(piece.text for piece in pieces), tokens), key=count_matches)
 
 
@@ -208,7 +208,7 @@ def _get_author(item: Item) -> str:
 def _format_turn(turn: Turn, author: str, text: str) -> str:
     """Put the author before the text in a channel, where the model must know who speaks."""
     text = make_well_formed(text)
-    if not author or turn.home[0].personal:
+    if not author or turn.home[0].is_personal:
         return text
     # Turns are joined, so a line that looks like the start of one is marked as a quotation.
     return f"{_quote(clip(author, 25))}: " + re.sub(r'\n(?=".*": )', "\n> ", text)

@@ -13,7 +13,7 @@ _BLOCK = re.compile(
 _SCAFFOLD = re.compile(r"^(?:- .*: \".*\"|Recalled:|Earlier in this conversation:)$", re.MULTILINE)
 
 
-def without_echo(answer: str, context: Context, *, finished: bool = True) -> str:
+def remove_echo(answer: str, context: Context, *, finished: bool = True) -> str:
     """Remove the memory block and its records, and until finished, what may begin one."""
     system = context.messages[0]["content"]
     records = {*_SCAFFOLD.findall(system), *system.partition(OPENING)[0].splitlines()} - {""}

@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 from memory.formats.items import Item
 from memory.formats.layout import Space
 from memory.index.catalog import Catalog
-from memory.index.rows import hashed
+from memory.index.rows import hash_text
 from memory.kinds import ItemKind
 from memory.search.scope import Scope
 
@@ -23,9 +23,9 @@ def find_passages(
         for index in indexes:
             for item in (item for item in messages if item.space.tenant == index.tenant):
                 scope = Scope(index, readable)  # Afresh, as reading an item can find an edit.
-                own = scope.rows.where("key", hashed(item.id))[:1]
+                own = scope.rows.find("key", hash_text(item.id))[:1]
                 rows = scope.find_window(own, 2 if len(item.text) < SHORT_CHARS else 1).ravel()
-                passage = index.items(rows[rows >= 0])
+                passage = index.read_items(rows[rows >= 0])
                 if item in passage:
                     passages[item] = [each for each in passage if each.audience <= set(readable)]
     return {item: passages[item] for item in messages if item in passages}

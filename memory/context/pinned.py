@@ -15,9 +15,11 @@ WORKING_REPLIES = 2
 
 
 def list_strongest_facts(catalog: Catalog, spaces: Sequence[Space]) -> list[Item]:
-    known = [fact for space in spaces for fact in listings.of_kind(catalog, space, ItemKind.FACT)]
+    known = [
+        fact for space in spaces for fact in listings.list_by_kind(catalog, space, ItemKind.FACT)
+    ]
     current = [fact for fact in reversed(known) if not fact.until]
-    ranked = zip(strength.standings(catalog, current), current, strict=True)
+    ranked = zip(strength.measure_all(catalog, current), current, strict=True)
     return [fact for _, fact in sorted(ranked, key=lambda pair: -pair[0].strength)[:FACTS]]
 
 
@@ -27,13 +29,13 @@ def read_working_set(
     """Return what the last replies recalled, for a follow-up that names none of it."""
     replies = [item for item in recent if item.role == Role.ASSISTANT][-WORKING_REPLIES:]
     cited = dict.fromkeys(source for reply in reversed(replies) for source in reply.sources)
-    return lookup.cited(catalog, readable, cited)[:WORKING_SET]
+    return lookup.read_cited(catalog, readable, cited)[:WORKING_SET]
 
 
 def list_session_summaries(catalog: Catalog, space: Space, session: str) -> list[Item]:
     """Return a session's summaries, in the order in which they deserve room."""
-    rollup = sessions.rollup(catalog, space, session)
+    rollup = sessions.read_rollup(catalog, space, session)
     covered = {rollup.citation, *rollup.sources} if rollup else set()
-    parts = sessions.summaries(catalog, space, session, latest=True)
+    parts = sessions.list_summaries(catalog, space, session, latest=True)
     latest = [part for part in reversed(parts) if part.citation not in covered]
     return [*latest[:1], *([rollup] if rollup else []), *latest[1:]]

@@ -21,7 +21,7 @@ from memory.learning import annotations, batches, claims
 from memory.learning.batches import Progress
 from memory.model import Model
 from memory.spaces import facts, lookup, revisions
-from memory.spaces.bookkeeping.progress import Ledger, Stage
+from memory.spaces.bookkeeping.progress import ProgressLog, Stage
 
 SHOWN_PARTS = 10
 INSTRUCTIONS = (
@@ -37,13 +37,13 @@ class Description(annotations.Annotation):
     importance: int  # 1 to 5
 
 
-def of(catalog: Catalog, space: Space, id: str) -> Description | None:
-    if not (parts := library.parts(catalog, space, id)):
+def read_description(catalog: Catalog, space: Space, id: str) -> Description | None:
+    if not (parts := library.read_parts(catalog, space, id)):
         return None
     described = library.read_overview(catalog, space, id) or parts[0]
     item = replace(_join(sample_parts(parts)), details=described.details)
     return Description(
-        **vars(annotations.of(item)), importance=claims.read_importance(item.details)
+        **vars(annotations.annotate(item)), importance=claims.read_importance(item.details)
     )
 
 
@@ -56,7 +56,7 @@ def describe(
     """
     left = list_pending(catalog, space, run)
     return batches.work_through(
-        Ledger(catalog, space, Stage.DESCRIBED),
+        ProgressLog(catalog, space, Stage.DESCRIBED),
         lambda _: [left.pop()] if left else [],
         lambda batch: _describe(catalog, model, batch[0]),
         seconds,
@@ -65,9 +65,11 @@ def describe(
 
 def list_pending(catalog: Catalog, space: Space, run: str | None = None) -> list[Item]:
     """Return the first part of each document that the model has yet to see."""
-    with catalog.index(space) as index:
+    with catalog.open_index(space) as index:
         rows = lookup.find_document_rows(index.table, space)
-        found = index.items(Ledger(catalog, space, Stage.DESCRIBED).filter_pending(index, rows))
+        found = index.read_items(
+            ProgressLog(catalog, space, Stage.DESCRIBED).filter_pending(index, rows)
+        )
     parts = (item for item in found if item.role != Role.SYSTEM and "summary" not in item.details)
     return [part for part in parts if part.details.get("imported") == run]
 
@@ -80,7 +82,7 @@ def sample_parts(parts: Sequence[Item]) -> list[Item]:
 
 def _describe(catalog: Catalog, model: Model, first: Item) -> Counter[str]:
     space, id = first.space, str(first.details.get("document"))
-    parts = sample_parts(library.parts(catalog, space, id)) if layout.is_id(id) else []
+    parts = sample_parts(library.read_parts(catalog, space, id)) if layout.is_id(id) else []
     if not parts:
         return Counter()
     answer = batches.ask(model, INSTRUCTIONS, [part.text for part in parts], SCHEMA)
@@ -90,10 +92,10 @@ def _describe(catalog: Catalog, model: Model, first: Item) -> Counter[str]:
     if len(parts) == 1:
         facts.amend(catalog, parts[0], **details)
     elif document := library.get(catalog, space, id):
-        summary = details.get("summary") or annotations.of(whole).summary
+        summary = details.get("summary") or annotations.annotate(whole).summary
         overview = library.write_overview(catalog, document, parts, summary, details)
         # Forgetting removes a part and then its overview. We write and then look: one of us sees.
-        if set(lookup.stored(catalog, overview.sources)) != set(parts):
+        if set(lookup.read_stored(catalog, overview.sources)) != set(parts):
             revisions.remove(catalog, [overview.citation])
     return Counter({"Documents described": 1})
 

@@ -32,7 +32,7 @@ OTHER_IMAGES = {"avif", "bmp", "heic", "heif", "tif", "tiff"}
 
 
 @dataclass(frozen=True)
-class Senses:
+class MediaModels:
     vision: Model | None = None
     transcription: Model | None = None
 
@@ -47,7 +47,7 @@ def check_size(size: int) -> None:
         raise Unreadable(f"It is over {MAX_BYTES // 2**20} MB, the most for a document.")
 
 
-def extract(name: str, data: bytes, get_models: Callable[[], Senses]) -> Extraction:
+def extract(name: str, data: bytes, get_models: Callable[[], MediaModels]) -> Extraction:
     """Split a file into parts. Raise `Unreadable`, or `ModelError` for a picture or a recording."""
     check_size(len(data))
     extension = PurePosixPath(name).suffix.lower().removeprefix(".")
@@ -71,7 +71,7 @@ def extract(name: str, data: bytes, get_models: Callable[[], Senses]) -> Extract
     elif data.startswith(b"PK\x03\x04") or extension == "docx":
         from memory.documents import word
 
-        parts = splitting.by_heading(_clean_text(word.convert_to_markdown(data)))
+        parts = splitting.split_by_heading(_clean_text(word.convert_to_markdown(data)))
     else:
         text, note = decoding.decode(data)
         parts = _split_text(extension, text)
@@ -104,7 +104,7 @@ def _split_text(extension: str, text: str) -> Iterator[Part]:
     if extension in {"html", "htm", "xhtml"} or re.match(r"\s*<(!doctype html|html)", text, re.I):
         from memory.documents import html
 
-        return splitting.by_heading(_clean_text(html.convert_to_markdown(text)))
+        return splitting.split_by_heading(_clean_text(html.convert_to_markdown(text)))
     if extension in {"csv", "tsv"}:
         with suppress(csv.Error):
             if rows := list(splitting.group_lines("row", _read_rows(_clean_text(text)))):
@@ -113,8 +113,8 @@ def _split_text(extension: str, text: str) -> Iterator[Part]:
         text = re.sub(r'"(?:[^"\\]|\\.)*"', _unescape, text) if "\\u" in text else text
     prose = extension in PROSE or not extension.isalnum()
     if prose:
-        return splitting.by_heading(_clean_text(text))
-    return splitting.by_line(_clean_text(text))
+        return splitting.split_by_heading(_clean_text(text))
+    return splitting.split_by_line(_clean_text(text))
 
 
 def _unescape(string: re.Match[str]) -> str:

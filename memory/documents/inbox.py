@@ -12,13 +12,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 from memory.documents import extraction, library, reading
-from memory.documents.extraction import Senses
+from memory.documents.extraction import MediaModels
 from memory.documents.library import Document, DocumentState, Origin
 from memory.errors import Unreadable
 from memory.formats import layout
 from memory.formats.layout import Space
 from memory.index.catalog import Catalog
-from memory.index.rows import hashed
+from memory.index.rows import hash_text
 
 SETTLE_SECONDS = 3.0  # A file has finished arriving when nothing has touched it for this long.
 LINK = "It is a link, and links are not followed."
@@ -29,19 +29,19 @@ _TEMPORARY = re.compile(
 )
 
 
-class Dropped(NamedTuple):
+class InboxFile(NamedTuple):
     name: str  # Its path within the folder.
     stamp: str  # Changes whenever the file does.
     touched: float
     regular: bool
 
     @property
-    def settled(self) -> bool:
+    def is_settled(self) -> bool:
         return not 0 <= time.time() - self.touched < SETTLE_SECONDS
 
     @property
     def key(self) -> str:
-        return f"{hashed(self.name):016x}"
+        return f"{hash_text(self.name):016x}"
 
 
 @dataclass
@@ -51,7 +51,7 @@ class Report:
     failure: str = ""  # One that may pass.
 
 
-def listing(folder: Path) -> list[Dropped]:
+def list_files(folder: Path) -> list[InboxFile]:
     if folder.is_symlink():
         return []
     found = []
@@ -68,10 +68,10 @@ def listing(folder: Path) -> list[Dropped]:
     return sorted(found)
 
 
-def statuses(catalog: Catalog, space: Space, folder: Path) -> list[Document]:
+def list_statuses(catalog: Catalog, space: Space, folder: Path) -> list[Document]:
     """Return what has become of each file, under the name that it has now."""
     seen, found = _parse_state(catalog.files.read(space / layout.INBOX).text), []
-    for file in listing(folder):
+    for file in list_files(folder):
         stamp, id, *_ = seen.get(file.key, ["", ""])
         blank = Document(
             space,
@@ -80,7 +80,7 @@ def statuses(catalog: Catalog, space: Space, folder: Path) -> list[Document]:
         )
         known = library.get(catalog, space, id) if stamp == file.stamp else None
         found.append(
-            replace(known or blank, name=library.printable(file.name), origin=Origin.INBOX)
+            replace(known or blank, name=library.clean_name(file.name), origin=Origin.INBOX)
         )
     return found
 
@@ -90,7 +90,7 @@ def read_new(
     space: Space,
     folder: Path,
     speaker: str,
-    get_models: Callable[[], Senses],
+    get_models: Callable[[], MediaModels],
     models: str = "",
     seconds: float = float("inf"),
 ) -> Report:
@@ -100,13 +100,13 @@ def read_new(
     """
     report, deadline = Report(), time.monotonic() + seconds
     seen = _parse_state(catalog.files.read(space / layout.INBOX).text)
-    files = listing(folder)
+    files = list_files(folder)
     present = {file.key for file in files}
     for file in files:
         stamp, before, tried = seen.get(file.key, ["", "", ""])
         if stamp == file.stamp and tried in {"", f"with {models}"}:
             continue
-        if not file.settled:
+        if not file.is_settled:
             continue  # The watcher asks again when it has arrived.
         if time.monotonic() > deadline:
             report.unfinished = True
@@ -114,7 +114,7 @@ def read_new(
         document = Document(space, "", file.name, Origin.INBOX, speaker=speaker)
         if before and library.is_forgotten(catalog, space, before):
             # An edit would bring back what was forgotten along with what is new.
-            result: reading.Read | None = reading.Read(
+            result: reading.ReadResult | None = reading.ReadResult(
                 replace(document, id=before, state=DocumentState.FORGOTTEN)
             )
         else:
@@ -138,9 +138,9 @@ def _read(
     catalog: Catalog,
     document: Document,
     folder: Path,
-    file: Dropped,
-    get_models: Callable[[], Senses],
-) -> reading.Read | None:
+    file: InboxFile,
+    get_models: Callable[[], MediaModels],
+) -> reading.ReadResult | None:
     """Read one file, or return None if it changed or went meanwhile."""
     try:
         if not file.regular:
@@ -159,12 +159,17 @@ def _read(
             f"It can't be opened: {error.strerror}." if isinstance(error, OSError) else str(error)
         )
         id = library.compute_id(f"{file.key} {file.stamp}".encode())
-        return reading.Read(replace(document, id=id, state=DocumentState.FAILED, note=note))
+        return reading.ReadResult(replace(document, id=id, state=DocumentState.FAILED, note=note))
     return reading.read(catalog, document, data, get_models)
 
 
 def _record(
-    catalog: Catalog, space: Space, file: Dropped, entry: list[str], before: str, present: set[str]
+    catalog: Catalog,
+    space: Space,
+    file: InboxFile,
+    entry: list[str],
+    before: str,
+    present: set[str],
 ) -> None:
     """Record what became of the file. Its old version goes first, so a crash can't strand it."""
     key = space / layout.INBOX
@@ -187,6 +192,6 @@ def _parse_state(text: str) -> dict[str, list[str]]:
         return {}
 
 
-def _make_inbox_file(name: str, status: os.stat_result) -> Dropped:
+def _make_inbox_file(name: str, status: os.stat_result) -> InboxFile:
     stamp = f"{status.st_ino:x}-{status.st_size:x}-{status.st_mtime_ns:x}-{status.st_ctime_ns:x}"
-    return Dropped(name, stamp, status.st_ctime, stat.S_ISREG(status.st_mode))
+    return InboxFile(name, stamp, status.st_ctime, stat.S_ISREG(status.st_mode))

@@ -10,11 +10,11 @@ from typing import Any
 
 from memory.documents.splitting import Part
 from memory.formats import contents, layout, records
-from memory.formats.items import Item, new_id, read_time, write_time
+from memory.formats.items import Item, make_id, read_time, write_time
 from memory.formats.layout import Space
 from memory.formats.secrets import redact
 from memory.index.catalog import Catalog
-from memory.index.rows import hashed
+from memory.index.rows import hash_text
 from memory.kinds import ItemKind, Role
 from memory.spaces import revisions
 from memory.spaces.bookkeeping import tombstones
@@ -41,7 +41,6 @@ class Origin(StrEnum):
     IMPORT = "import"
 
 
-READY, FAILED, FORGOTTEN = DocumentState.READY, DocumentState.FAILED, DocumentState.FORGOTTEN
 UNATTENDED = {Origin.INBOX, Origin.IMPORT}
 LEFT_OUT = "Parts that were forgotten before are left out."
 
@@ -77,15 +76,17 @@ def get(catalog: Catalog, space: Space, id: str) -> Document | None:
         return None
 
 
-def listed(catalog: Catalog, space: Space) -> list[Document]:
+def list_all(catalog: Catalog, space: Space) -> list[Document]:
     """List the documents, the latest first, with those that failed or were forgotten."""
-    found = (get(catalog, space, id) for id in catalog.files.backend.folders(space / "documents"))
+    found = (
+        get(catalog, space, id) for id in catalog.files.backend.list_folders(space / "documents")
+    )
     return sorted(filter(None, found), key=lambda each: (each.at, each.name), reverse=True)
 
 
 def is_forgotten(catalog: Catalog, space: Space, id: str) -> bool:
     if (known := get(catalog, space, id)) and known.state != DocumentState.FAILED:
-        return not parts(catalog, space, id)
+        return not read_parts(catalog, space, id)
     # Erasing a space takes the cards too, and leaves only tombstones.
     return tombstones.load_matcher(catalog, space)(_make_item(Document(space, id), 1, Part("", "")))
 
@@ -93,7 +94,7 @@ def is_forgotten(catalog: Catalog, space: Space, id: str) -> bool:
 def is_partly_forgotten(catalog: Catalog, space: Space, id: str) -> bool:
     """Return whether some or all of the document was forgotten."""
     if (known := get(catalog, space, id)) and known.state == DocumentState.READY:
-        return LEFT_OUT in known.note or len(parts(catalog, space, id)) < known.parts
+        return LEFT_OUT in known.note or len(read_parts(catalog, space, id)) < known.parts
     return is_forgotten(catalog, space, id)
 
 
@@ -113,7 +114,7 @@ def store(
     was_forgotten = tombstones.make_matcher(marks)
     items = [_make_item(document, number, part) for number, part in enumerate(parts, 1)]
     if document.origin not in UNATTENDED:
-        items = [replace(i, id=new_id(), source_id="") if was_forgotten(i) else i for i in items]
+        items = [replace(i, id=make_id(), source_id="") if was_forgotten(i) else i for i in items]
     else:
         kept = _remove_forgotten(marks, [item for item in items if not was_forgotten(item)])
         if kept != items:
@@ -147,7 +148,7 @@ def write_overview(
     """Store a summary that cites all its parts, so that it goes when any is forgotten."""
     item = replace(
         sources[0],
-        id=new_id(),
+        id=make_id(),
         text=summary,
         author=f"{document.name}, summary",
         role=Role.SYSTEM,
@@ -173,8 +174,8 @@ def save(catalog: Catalog, document: Document) -> Document:
     return document
 
 
-def parts(catalog: Catalog, space: Space, id: str) -> list[Item]:
-    keys = sorted(catalog.files.backend.versions(layout.get_document_folder(space, id)))
+def read_parts(catalog: Catalog, space: Space, id: str) -> list[Item]:
+    keys = sorted(catalog.files.backend.list_versions(layout.get_document_folder(space, id)))
     return [
         span.item
         for where in filter(None, map(layout.locate, keys))
@@ -188,7 +189,7 @@ def forget(catalog: Catalog, document: Document) -> list[Item]:
 
     Only its id stays, which keeps the same content from being read again.
     """
-    gone = forgetting.forget(catalog, parts(catalog, document.space, document.id))
+    gone = forgetting.forget(catalog, read_parts(catalog, document.space, document.id))
     save(catalog, _make_forgotten(document))
     _delete_files(catalog, document, keep=CARD)
     return gone
@@ -196,7 +197,7 @@ def forget(catalog: Catalog, document: Document) -> list[Item]:
 
 def withdraw(catalog: Catalog, document: Document) -> list[Item]:
     """Remove it as if it had never come, for an old version or an import that is undone."""
-    gone = parts(catalog, document.space, document.id)
+    gone = read_parts(catalog, document.space, document.id)
     with forgetting.withdraw_derived(catalog, document.space, gone):
         _delete_files(catalog, document)
     return gone
@@ -208,28 +209,32 @@ def keep(catalog: Catalog, document: Document, origin: str) -> Document:
     def remove_import_mark(item: Item) -> Item:
         return replace(item, details={k: v for k, v in item.details.items() if k != "imported"})
 
-    found = parts(catalog, document.space, document.id)
+    found = read_parts(catalog, document.space, document.id)
     revisions.revise(catalog, (item.citation for item in found), remove_import_mark)
     return save(catalog, replace(document, origin=origin, imported=""))
 
 
 def tidy(catalog: Catalog, space: Space) -> None:
     """Drop the names of documents whose parts have all been forgotten one by one."""
-    with catalog.index(space) as index:
+    with catalog.open_index(space) as index:
         table = index.table
         numbers = set(
-            table.rows["file"][table.rows.where("kind", contents.KINDS.index(ItemKind.DOCUMENT))]
+            table.rows["file"][table.rows.find("kind", contents.KINDS.index(ItemKind.DOCUMENT))]
         )
         filled = {table.files[number].rpartition("/")[0] for number in numbers}
-    for id in filter(layout.is_id, catalog.files.backend.folders(space / "documents")):
+    for id in filter(layout.is_id, catalog.files.backend.list_folders(space / "documents")):
         if layout.get_document_folder(space, id) in filled:
             continue
         document = get(catalog, space, id)
-        if document and document.state == DocumentState.READY and not parts(catalog, space, id):
+        if (
+            document
+            and document.state == DocumentState.READY
+            and not read_parts(catalog, space, id)
+        ):
             forget(catalog, document)
 
 
-def printable(name: str) -> str:
+def clean_name(name: str) -> str:
     plain = "".join(char if char.isprintable() else " " for char in name)
     return redact(plain.strip())[:MAX_NAME_CHARS]
 
@@ -247,7 +252,7 @@ def _make_item(document: Document, number: int, part: Part) -> Item:
         document.at,
         speaker=document.speaker,
         # By its words, so that a forgotten part stays out of the file's next version.
-        source_id=f"part:{hashed(part.text):016x}",
+        source_id=f"part:{hash_text(part.text):016x}",
         link=document.link,
         details={name: value for name, value in details.items() if value},
     )
@@ -260,7 +265,7 @@ def _remove_forgotten(marks: frozenset[str], items: list[Item]) -> list[Item]:
 
 def _normalise(document: Document) -> Document:
     at = document.at or datetime.now(UTC)
-    return replace(document, name=printable(document.name), at=at)
+    return replace(document, name=clean_name(document.name), at=at)
 
 
 def _make_forgotten(document: Document) -> Document:
@@ -268,7 +273,7 @@ def _make_forgotten(document: Document) -> Document:
 
 
 def _delete_files(catalog: Catalog, document: Document, keep: str = "") -> None:
-    for key in catalog.files.backend.versions(
+    for key in catalog.files.backend.list_versions(
         layout.get_document_folder(document.space, document.id)
     ):
         if key.rpartition("/")[2] != keep:

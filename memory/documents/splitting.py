@@ -22,7 +22,7 @@ class Part(NamedTuple):
     text: str
 
 
-def by_heading(markdown: str) -> Iterator[Part]:
+def split_by_heading(markdown: str) -> Iterator[Part]:
     place, start, body, fence = "", 0, 0, ""
     for match in _FENCE_OR_HEADING.finditer(markdown):
         if mark := match["fence"]:
@@ -39,7 +39,7 @@ def by_heading(markdown: str) -> Iterator[Part]:
     yield from split_section(place, markdown[start:])
 
 
-def by_line(text: str) -> Iterator[Part]:
+def split_by_line(text: str) -> Iterator[Part]:
     return group_lines("line", enumerate(text.split("\n"), 1))
 
 

@@ -18,7 +18,7 @@ class ChannelKind(StrEnum):
     OTHER = "other"
 
 
-def plain(text: str, name: Callable[[str, int], str]) -> str:
+def convert_to_plain(text: str, name: Callable[[str, int], str]) -> str:
     """Convert markup to plain text.
 
     `name` is given a mention's mark and id. A mention that it has no name for stays as it is.

@@ -54,7 +54,7 @@ class Item:
     @property
     def confirmed_by(self) -> list[str]:
         """For a fact, the ids of later messages that said it again."""
-        return self.listed("confirmed")
+        return self.get_list("confirmed")
 
     @property
     def until(self) -> datetime | None:
@@ -64,7 +64,7 @@ class Item:
         except (ValueError, TypeError):
             return None
 
-    def listed(self, detail: str) -> list[str]:
+    def get_list(self, detail: str) -> list[str]:
         """Return a detail that should be a list of strings, whatever a hand edit has made of it."""
         value = self.details.get(detail)
         return [each for each in value if isinstance(each, str)] if isinstance(value, list) else []
@@ -83,7 +83,7 @@ class Span(NamedTuple):
     end: int
 
 
-def new_id() -> str:
+def make_id() -> str:
     return secrets.token_hex(8)
 
 

@@ -70,10 +70,10 @@ class Space:
     @property
     def owner(self) -> str:
         """The id of the person whose space it is. A channel has none."""
-        return self.path.removeprefix("users/") if self.personal else ""
+        return self.path.removeprefix("users/") if self.is_personal else ""
 
     @property
-    def personal(self) -> bool:
+    def is_personal(self) -> bool:
         return self.path.startswith("users/")
 
     def __truediv__(self, name: str) -> str:

@@ -9,7 +9,7 @@ _CHARACTERS = {"amp": "&", "lt": "<", "gt": ">"}
 _SCHEME = re.compile(r"^(?:https?://|mailto:|tel:)")
 
 
-def plain(text: str, names: Mapping[str, str] | None = None) -> str:
+def convert_to_plain(text: str, names: Mapping[str, str] | None = None) -> str:
     """Convert markup to plain text.
 
     `names` maps the ids of people and channels to what they are called.
@@ -18,16 +18,16 @@ def plain(text: str, names: Mapping[str, str] | None = None) -> str:
     return _ENTITY.sub(lambda entity: _CHARACTERS[entity[1]], resolved)
 
 
-def people(text: str) -> list[str]:
+def find_user_ids(text: str) -> list[str]:
     """Return the ids of the people mentioned, in order."""
     return _find_mentions(text, "@")
 
 
-def channels(text: str) -> list[str]:
+def find_channel_ids(text: str) -> list[str]:
     return _find_mentions(text, "#")
 
 
-def without_mention(text: str, user: str) -> str:
+def remove_mention(text: str, user: str) -> str:
     mention = rf"<@{re.escape(user)}(?:\|[^<>]*)?>"
     text = re.sub(rf"^\s*{mention}[:,]?", "", text)
     return re.sub(rf" ?{mention}", "", text).strip()

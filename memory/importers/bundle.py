@@ -40,7 +40,7 @@ _ESCAPES = re.compile(r"^/|^[A-Za-z]:|(^|/)\.\.(/|$)")
 _BROKEN = (zipfile.BadZipFile, zlib.error, LZMAError, EOFError, NotImplementedError, OSError)
 
 
-class Damaged(InvalidInput):
+class DamagedFile(InvalidInput):
     """One file can't be read. Others beside it may be fine."""
 
 
@@ -70,13 +70,13 @@ class Entry:
             # A damaged ZIP can ask for a place before its own start.
             if isinstance(error, OSError) and error.errno != errno.EINVAL:
                 cause = error.strerror or cause
-            raise Damaged(f"{self.path} can't be read: {cause.lower()}.") from None
+            raise DamagedFile(f"{self.path} can't be read: {cause.lower()}.") from None
 
     def read_start(self, length: int) -> bytes:
         try:
             with self.open() as stream:
                 return stream.read(length)
-        except Damaged:
+        except DamagedFile:
             return b""
 
     @contextmanager
@@ -90,7 +90,9 @@ class Entry:
         with self.open_text() as stream:
             text = stream.read(min(self.size, MAX_WHOLE_CHARS) + 1)
         if len(text) > MAX_WHOLE_CHARS:
-            raise Damaged(f"{self.path} is over {MAX_WHOLE_CHARS // 2**20} MB, the most for one.")
+            raise DamagedFile(
+                f"{self.path} is over {MAX_WHOLE_CHARS // 2**20} MB, the most for one."
+            )
         self.position = self.size
         return text
 

@@ -32,7 +32,7 @@ def write(
         archive.writestr(MANIFEST, json.dumps(manifest, indent=2) + "\n")
         for space in spaces:
             forgetting.finish(catalog, space)
-            for key in sorted(catalog.files.backend.versions(space.path)):
+            for key in sorted(catalog.files.backend.list_versions(space.path)):
                 local = key.removeprefix(space / "") in LOCAL_FILES
                 if not local and (blob := catalog.files.backend.read(key)):
                     archive.writestr(

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
-from memory.importers.bundle import Damaged
+from memory.importers.bundle import DamagedFile
 from memory.kinds import Role
 
 BATCH = 20_000  # A channel's messages that are held at once.
@@ -99,7 +99,7 @@ Skipped = Counter[str]
 def skip_damaged(skipped: Skipped) -> Iterator[None]:
     try:
         yield
-    except Damaged as error:
+    except DamagedFile as error:
         skipped[f"unreadable: {error}"] += 1
 
 

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import IO, Any
 
-from memory.importers.bundle import MAX_WHOLE_CHARS, Damaged, Entry
+from memory.importers.bundle import MAX_WHOLE_CHARS, DamagedFile, Entry
 
 CHUNK_CHARS = 2**20
 _SPACE = re.compile(r"[\s\x1a\0]*")
@@ -51,7 +51,7 @@ class Scanner:
                     self._at += length
                     return value
 
-    def elements(self) -> Iterator[Any]:
+    def read_elements(self) -> Iterator[Any]:
         for _ in self._iterate_between("[", "]"):
             yield self.read_value()
 
@@ -92,13 +92,13 @@ class Scanner:
         self._entry.position = min(self._entry.position + len(more), self._entry.size)
         return True
 
-    def _make_error(self, what: str, at: int | None = None) -> Damaged:
+    def _make_error(self, what: str, at: int | None = None) -> DamagedFile:
         line = self._line + self._text.count("\n", 0, self._at if at is None else at)
-        return Damaged(f"{self._entry.path} {what} (line {line:,}).")
+        return DamagedFile(f"{self._entry.path} {what} (line {line:,}).")
 
 
 @contextmanager
-def scanning(entry: Entry) -> Iterator[Scanner]:
+def open_scanner(entry: Entry) -> Iterator[Scanner]:
     with entry.open_text() as stream:
         entry.position = 0
         yield Scanner(entry, stream)
@@ -107,7 +107,7 @@ def scanning(entry: Entry) -> Iterator[Scanner]:
 def load(entry: Entry | None) -> Any:
     if entry is None:
         return None
-    with scanning(entry) as scanner:
+    with open_scanner(entry) as scanner:
         return scanner.read_value() if scanner.peek() else None
 
 
@@ -115,9 +115,9 @@ def read_objects(entry: Entry | None, *wrappers: str) -> Iterator[dict[str, Any]
     """Yield the objects of an array, bare or under one of the `wrappers`; or one; or one a line."""
     if entry is None:
         return
-    with scanning(entry) as scanner:
+    with open_scanner(entry) as scanner:
         while mark := scanner.peek():
-            found = scanner.elements() if mark == "[" else _unwrap(scanner, wrappers)
+            found = scanner.read_elements() if mark == "[" else _unwrap(scanner, wrappers)
             yield from (each for each in found if isinstance(each, dict))
 
 
@@ -126,7 +126,7 @@ def _unwrap(scanner: Scanner, wrappers: tuple[str, ...]) -> Iterator[Any]:
     for key in scanner.read_keys():
         if key in wrappers and scanner.peek() == "[":
             wrapped = True
-            yield from scanner.elements()
+            yield from scanner.read_elements()
         else:
             fields[key] = scanner.read_value()
     if not wrapped:

@@ -17,7 +17,7 @@ from memory.kinds import ItemKind, Role
 from memory.learning import batches, reflection
 from memory.learning.batches import Progress
 from memory.model import Model, estimate_tokens
-from memory.spaces.bookkeeping.progress import Ledger, Stage
+from memory.spaces.bookkeeping.progress import ProgressLog, Stage
 
 SCANNED = 500
 # For each call, beside its text: the schema, the known facts shown, and a typical answer.
@@ -36,7 +36,7 @@ class Estimate:
 
 def estimate(catalog: Catalog, space: Space, run: str, total: Estimate) -> None:
     """Add to `total` what is left to learn in the space."""
-    for batch in _iterate_batches(Ledger(catalog, space, Stage.REFLECTED), run):
+    for batch in _iterate_batches(ProgressLog(catalog, space, Stage.REFLECTED), run):
         total.messages += len(batch)
         total.calls += 1
         sizes = (
@@ -44,7 +44,9 @@ def estimate(catalog: Catalog, space: Space, run: str, total: Estimate) -> None:
         )
         total.tokens += REFLECTING_TOKENS + sum(sizes)
     for first in describing.list_pending(catalog, space, run):
-        parts = describing.sample_parts(library.parts(catalog, space, first.details["document"]))
+        parts = describing.sample_parts(
+            library.read_parts(catalog, space, first.details["document"])
+        )
         total.documents += 1
         total.calls += 1
         total.tokens += DESCRIBING_TOKENS + sum(estimate_tokens(part.text) for part in parts)
@@ -55,10 +57,10 @@ def learn(
     space: Space,
     run: str,
     model: Model,
-    speakers: reflection.Speakers,
+    speakers: reflection.SpeakerInfo,
     seconds: float,
 ) -> Progress:
-    log = Ledger(catalog, space, Stage.REFLECTED)
+    log = ProgressLog(catalog, space, Stage.REFLECTED)
     waiting = _iterate_batches(log, run)
     first = list(islice(waiting, 1))  # Finding it may take long, and is not counted as work.
     progress = batches.work_through(
@@ -73,7 +75,7 @@ def learn(
     return progress
 
 
-def _iterate_batches(log: Ledger, run: str) -> Iterator[list[Item]]:
+def _iterate_batches(log: ProgressLog, run: str) -> Iterator[list[Item]]:
     messages, pending = _iterate_messages(log, run), deque[Item]()
     while True:
         pending.extend(islice(messages, reflection.BATCH_MESSAGES - len(pending)))
@@ -82,18 +84,18 @@ def _iterate_batches(log: Ledger, run: str) -> Iterator[list[Item]]:
         yield [pending.popleft() for _ in reflection.take_batch(iter(list(pending)))]
 
 
-def _iterate_messages(log: Ledger, run: str) -> Iterator[Item]:
+def _iterate_messages(log: ProgressLog, run: str) -> Iterator[Item]:
     """Yield the run's messages oldest first, so that a later fact replaces an earlier one."""
-    with log.catalog.index(log.space) as index:
-        columns, rows = index.table.rows, index.table.within(log.space)
+    with log.catalog.open_index(log.space) as index:
+        columns, rows = index.table.rows, index.table.find_in_space(log.space)
         rows = rows[columns["kind"][rows] == KINDS.index(ItemKind.MESSAGE)]
         rows = log.filter_pending(index, rows[columns["role"][rows] == ROLES.index(Role.USER)])
         keys = columns["key"][rows[np.argsort(columns["at"][rows], kind="stable")]]
     for start in range(0, len(keys), SCANNED):
-        with log.catalog.index(log.space) as index:  # Rows are renumbered by every save.
-            columns, rows = index.table.rows, index.table.within(log.space)
+        with log.catalog.open_index(log.space) as index:  # Rows are renumbered by every save.
+            columns, rows = index.table.rows, index.table.find_in_space(log.space)
             rows = rows[np.isin(columns["key"][rows], keys[start : start + SCANNED])]
-            found = index.items(rows[np.argsort(columns["at"][rows], kind="stable")])
+            found = index.read_items(rows[np.argsort(columns["at"][rows], kind="stable")])
         yield from (
             m
             for m in found

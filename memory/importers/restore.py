@@ -14,9 +14,9 @@ from memory.importers import history, json_stream
 from memory.importers.bundle import Bundle, Entry
 from memory.importers.export import LOCAL_FILES, MANIFEST
 from memory.importers.history import coerce_dict, coerce_list, coerce_str
-from memory.importers.tally import Tally
+from memory.importers.stats import ImportStats
 from memory.importers.writer import Writer
-from memory.index.rows import hashed
+from memory.index.rows import hash_text
 from memory.kinds import ItemKind
 from memory.spaces.bookkeeping import tombstones
 from memory.storage.files import FORMAT
@@ -32,7 +32,7 @@ def matches(bundle: Bundle) -> bool:
 
 
 def run_in_steps(
-    writer: Writer, bundle: Bundle, home: Space, linked: Collection[Space], stats: Tally
+    writer: Writer, bundle: Bundle, home: Space, linked: Collection[Space], stats: ImportStats
 ) -> Iterator[None]:
     """Restore the export, a file for each step.
 
@@ -80,7 +80,7 @@ def _read_spaces(bundle: Bundle) -> list[Space]:
     return [Space(path) for path in paths]
 
 
-def _read_text(entry: Entry, name: str, stats: Tally) -> str:
+def _read_text(entry: Entry, name: str, stats: ImportStats) -> str:
     with history.skip_damaged(stats.skipped):
         text = entry.read_text()
         if "\0" not in text and _SAFE.fullmatch(name):
@@ -101,9 +101,9 @@ class _Target:
     """A space as it stood before the import."""
 
     def __init__(self, writer: Writer, space: Space) -> None:
-        with writer.catalog.index(space) as index:
+        with writer.catalog.open_index(space) as index:
             index.sweep()
-            self.keys = set(index.table.rows["key"][index.table.within(space)].tolist())
+            self.keys = set(index.table.rows["key"][index.table.find_in_space(space)].tolist())
         self.marks = tombstones.read_marks(writer.catalog, space)
         self._is_forgotten = tombstones.make_matcher(self.marks)
         self.incomplete: set[str] = set()  # Folders that lack items, and whose card must stay out.
@@ -117,9 +117,9 @@ class _Target:
         return any(map(self._is_forgotten, [item, *sources]))
 
 
-def _restore(writer: Writer, key: str, text: str, target: _Target, stats: Tally) -> None:
+def _restore(writer: Writer, key: str, text: str, target: _Target, stats: ImportStats) -> None:
     where = layout.locate(key)
-    existed = writer.catalog.files.backend.version(key) is not None
+    existed = writer.catalog.files.backend.get_version(key) is not None
     if where and where.kind in contents.KINDS:
         changed = _restore_items(writer, where, text, target, stats)
     elif key.rpartition("/")[0] in target.incomplete:
@@ -135,7 +135,7 @@ def _restore(writer: Writer, key: str, text: str, target: _Target, stats: Tally)
 
 
 def _restore_items(
-    writer: Writer, where: Location, text: str, target: _Target, stats: Tally
+    writer: Writer, where: Location, text: str, target: _Target, stats: ImportStats
 ) -> bool:
     text = contents.revise(where, text, lambda item: replace(item, text=redact(item.text)))
     spans = list(contents.read(where, text))
@@ -159,7 +159,7 @@ def _restore_items(
         added[:] = [
             span
             for span in spans
-            if span.item.id not in unwanted and hashed(span.item.id) not in target.keys
+            if span.item.id not in unwanted and hash_text(span.item.id) not in target.keys
         ]
         if whole and not old and (added or not spans):
             wanted = {span.item.id for span in added}

@@ -12,7 +12,7 @@ from memory.formats.items import Item
 from memory.formats.layout import Space
 from memory.formats.secrets import redact
 from memory.importers import bundle, detection, history, restore
-from memory.importers.bundle import Bundle, Damaged
+from memory.importers.bundle import Bundle, DamagedFile
 from memory.importers.history import (
     Channel,
     Conversation,
@@ -22,10 +22,10 @@ from memory.importers.history import (
     Profile,
     Workflow,
 )
-from memory.importers.tally import Tally
+from memory.importers.stats import ImportStats
 from memory.importers.writer import Writer, make_session_id
 from memory.index.catalog import Catalog
-from memory.index.rows import hashed
+from memory.index.rows import hash_text
 from memory.kinds import ItemKind, Role
 from memory.learning import consolidation
 from memory.spaces import lookup, pages, transcripts
@@ -50,8 +50,8 @@ class Plan:
     linked: frozenset[Space] = field(default_factory=frozenset)
 
 
-def steps(
-    catalog: Catalog, path: Path, plan: Plan, stats: Tally, name: str = ""
+def run_in_steps(
+    catalog: Catalog, path: Path, plan: Plan, stats: ImportStats, name: str = ""
 ) -> Generator[None, None, None]:
     """Import a little for each step. It may be closed at any one, and run again to go on."""
     with bundle.open_bundle(path, name) as files, Writer(catalog, plan.dry) as writer:
@@ -67,7 +67,9 @@ def steps(
         raise InvalidInput(f"This {stats.format} export holds nothing to import.{skipped}")
 
 
-def _import_foreign(writer: Writer, files: Bundle, plan: Plan, stats: Tally) -> Iterator[None]:
+def _import_foreign(
+    writer: Writer, files: Bundle, plan: Plan, stats: ImportStats
+) -> Iterator[None]:
     reader = detection.detect(files)
     stats.format = reader.NAME
     try:
@@ -81,17 +83,17 @@ def _import_foreign(writer: Writer, files: Bundle, plan: Plan, stats: Tally) -> 
             else:
                 _import_page(writer.catalog, record, plan, stats)
             yield
-    except Damaged as error:
+    except DamagedFile as error:
         if not stats.new or plan.dry:
             raise
-        raise Damaged(
+        raise DamagedFile(
             f"{error} The {stats.new:,} items before that are stored: "
             "import a whole copy to add the rest."
         ) from None
 
 
 def _import_conversation(
-    writer: Writer, conversation: Conversation, plan: Plan, stats: Tally
+    writer: Writer, conversation: Conversation, plan: Plan, stats: ImportStats
 ) -> None:
     if not conversation.messages:
         stats.skipped[history.EMPTY] += 1
@@ -130,7 +132,7 @@ def _import_conversation(
         stats.spaces.add(space)
         platform = conversation.channel.platform if conversation.channel else stats.format
         # With no title, a thread goes by its opening words, as the live bot's do.
-        title = "" if conversation.thread and not space.personal else conversation.title
+        title = "" if conversation.thread and not space.is_personal else conversation.title
         stats.new += writer.add_messages(items, title, platform, stats.skipped)
 
 
@@ -147,7 +149,7 @@ def _resolve_speaker(
 
 
 def _import_note(
-    catalog: Catalog, note: Note, plan: Plan, stats: Tally, space: Space | None = None
+    catalog: Catalog, note: Note, plan: Plan, stats: ImportStats, space: Space | None = None
 ) -> None:
     if not (text := normalise_newlines(note.text).strip()):
         stats.skipped["empty files"] += 1
@@ -166,23 +168,23 @@ def _import_note(
         document = Document(
             space, id, note.name, Origin.IMPORT, at=note.at, speaker=speaker, imported=plan.run
         )
-        library.store(catalog, document, splitting.by_heading(redact(text)), note.annotation)
+        library.store(catalog, document, splitting.split_by_heading(redact(text)), note.annotation)
 
 
 def _compute_document_id(note: Note) -> str:
     return library.compute_id(normalise_newlines(note.text).strip().encode(errors="replace"))
 
 
-def _import_insight(catalog: Catalog, record: Insight, plan: Plan, stats: Tally) -> None:
+def _import_insight(catalog: Catalog, record: Insight, plan: Plan, stats: ImportStats) -> None:
     """Store an insight.
 
     It cites every passage of its notes, so that it goes when any is forgotten.
     """
     space, text = plan.home, redact(" ".join(record.text.split()))
     documents = sorted({_compute_document_id(note) for note in record.sources})
-    parts = [part for id in documents for part in library.parts(catalog, space, id)]
+    parts = [part for id in documents for part in library.read_parts(catalog, space, id)]
     insight = Item(
-        f"{hashed(' '.join([space.path, *documents, text])):016x}",
+        f"{hash_text(' '.join([space.path, *documents, text])):016x}",
         ItemKind.INSIGHT,
         space,
         text,
@@ -192,7 +194,7 @@ def _import_insight(catalog: Catalog, record: Insight, plan: Plan, stats: Tally)
         details={"imported": plan.run},
     )
     stats.notes += 1
-    if lookup.stored(catalog, [insight.citation]):
+    if lookup.read_stored(catalog, [insight.citation]):
         return
     incomplete = any(library.is_partly_forgotten(catalog, space, id) for id in documents)
     if incomplete or tombstones.load_matcher(catalog, space)(insight):
@@ -202,7 +204,9 @@ def _import_insight(catalog: Catalog, record: Insight, plan: Plan, stats: Tally)
         stats.spaces.add(space)
 
 
-def _import_page(catalog: Catalog, record: Profile | Workflow, plan: Plan, stats: Tally) -> None:
+def _import_page(
+    catalog: Catalog, record: Profile | Workflow, plan: Plan, stats: ImportStats
+) -> None:
     """Add to the profile or the workflows.
 
     These carry no metadata, so `stats` keeps their ids for an undo.

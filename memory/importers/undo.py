@@ -32,7 +32,7 @@ def undo(
     files = catalog.files
     gone: list[Item] = []
     touched: list[Location] = []
-    for where in filter(None, map(layout.locate, files.backend.versions(space.path))):
+    for where in filter(None, map(layout.locate, files.backend.list_versions(space.path))):
         text = files.read_once(where.key).text if where.kind in contents.KINDS else ""
         spans = contents.read(where, text) if ids or run in text else ()
         if found := [replace(span.item, text="") for span in spans if not keep(span.item)]:
@@ -46,8 +46,8 @@ def undo(
             writer.update(where.key, partial(contents.revise, where, change=keep))
         for folder in folders:
             _drop_if_empty(writer, space, folder)
-    for document in library.listed(catalog, space):
-        if document.imported == run and not library.parts(catalog, space, document.id):
+    for document in library.list_all(catalog, space):
+        if document.imported == run and not library.read_parts(catalog, space, document.id):
             library.withdraw(catalog, document)
     return len(gone)
 
@@ -55,7 +55,7 @@ def undo(
 def _drop_if_empty(writer: Writer, space: Space, folder: str) -> None:
     """Delete the folder, unless someone has gone on talking in its session."""
     files = writer.catalog.files
-    versions = files.backend.versions(folder)
+    versions = files.backend.list_versions(folder)
     places = [where for where in map(layout.locate, versions) if where]
     if any(
         w.kind in {ItemKind.MESSAGE, ItemKind.DOCUMENT} and files.read_once(w.key).text.strip()
@@ -64,7 +64,7 @@ def _drop_if_empty(writer: Writer, space: Space, folder: str) -> None:
         return
     for session in {where.session for where in places if where.session}:
         mark = layout.get_archive_key(space, session)
-        versions[mark] = files.backend.version(mark) or ""
+        versions[mark] = files.backend.get_version(mark) or ""
     for key, version in versions.items():
         if version:
             writer.delete(key, version)

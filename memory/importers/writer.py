@@ -19,7 +19,7 @@ from memory.formats.layout import Space
 from memory.formats.secrets import redact
 from memory.importers import history
 from memory.index.catalog import Catalog
-from memory.index.rows import hashed
+from memory.index.rows import hash_text
 from memory.spaces import sessions
 from memory.spaces.bookkeeping import tombstones
 from memory.spaces.transcripts import SEGMENT_CHARS
@@ -36,8 +36,8 @@ def make_session_id(format: str, conversation: str, space: Space) -> str:
 
     A person's copy keeps one id, so that it is still added to after an export has moved it.
     """
-    name = conversation if space.personal else f"{space} {conversation}"
-    return f"{format}-{hashed(name):016x}"
+    name = conversation if space.is_personal else f"{space} {conversation}"
+    return f"{format}-{hash_text(name):016x}"
 
 
 class Writer:
@@ -59,7 +59,7 @@ class Writer:
         if self.spaces:
             os.sync()
         for space in {space.tenant: space for space in self.spaces}.values():
-            with self.catalog.index(space) as index:
+            with self.catalog.open_index(space) as index:
                 index.save()
 
     def add_messages(
@@ -67,11 +67,11 @@ class Writer:
     ) -> int:
         """Add to one session those that the space lacks, and say how many that was."""
         space, session = items[0].space, items[0].session
-        by_origin = {hashed(item.source_id): item for item in items}
+        by_origin = {hash_text(item.source_id): item for item in items}
         skipped[history.REPEATED] += len(items) - len(by_origin)
         for origin in self._find_stored(space, list(by_origin)):
             del by_origin[origin]
-        is_forgotten, salt = tombstones.load_matcher(self.catalog, space), hashed(space.path)
+        is_forgotten, salt = tombstones.load_matcher(self.catalog, space), hash_text(space.path)
         named = [replace(item, id=f"{origin ^ salt:016x}") for origin, item in by_origin.items()]
         waiting = [item for item in named if not is_forgotten(item)]
         if len(waiting) < len(named):
@@ -136,7 +136,7 @@ class Writer:
                 where.space, where.session, layout.parse_segment_number(where.key) + 1
             )
             pieces, size = [], len(text)
-            if not (text and self.catalog.files.backend.version(following)):
+            if not (text and self.catalog.files.backend.get_version(following)):
                 for item in rest:
                     if size >= SEGMENT_CHARS:
                         break
@@ -151,10 +151,10 @@ class Writer:
     def _find_stored(self, space: Space, origins: list[int]) -> list[int]:
         """Return those that the space held before this run, from an import or from the live bot."""
         if space not in self._origins:
-            with self.catalog.index(space) as index:
+            with self.catalog.open_index(space) as index:
                 index.sweep()
                 self._origins[space] = np.sort(
-                    index.table.rows["origin"][index.table.within(space)]
+                    index.table.rows["origin"][index.table.find_in_space(space)]
                 )
         known = self._origins[space]
         if not len(known):
@@ -177,5 +177,5 @@ class Writer:
         for tenant, space in {space.tenant: space for space in spaces}.items():
             own = [key for key in keys if journal.get_tenant(key) == tenant]
             journal.append(self.catalog.files.backend, tenant, own)
-            with self.catalog.index(space):
+            with self.catalog.open_index(space):
                 pass  # Opening the index brings it level with the journal.

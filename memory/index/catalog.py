@@ -45,7 +45,7 @@ class Catalog:
         self._watcher: threading.Thread | None = None
 
     @contextmanager
-    def index(self, space: Space) -> Iterator[Index]:
+    def open_index(self, space: Space) -> Iterator[Index]:
         """Yield the current index that covers the space, locked for this thread."""
         with self.open_indexes([space]) as (index,):
             yield index
@@ -62,11 +62,11 @@ class Catalog:
             for index in indexes:
                 self.indexes.put(index.tenant, index)  # It may have grown.
 
-    def spaces(self) -> list[Space]:
+    def list_spaces(self) -> list[Space]:
         """Return every space in the store."""
 
         def list_ids(folder: str) -> list[str]:
-            return list(filter(is_id, self.files.backend.folders(folder)))
+            return list(filter(is_id, self.files.backend.list_folders(folder)))
 
         return [Space.person(id) for id in list_ids("users")] + [
             Space.channel(team, id)
@@ -79,7 +79,7 @@ class Catalog:
             if (index := self.indexes.get(tenant)) is None:
                 model = self.embedder.name if self.embedder else ""
                 if self.shared and model:
-                    model += self.shared.name()
+                    model += self.shared.get_name()
                 index = Index(self.files, tenant, self.cache, model)
                 self.indexes.put(tenant, index)
             return index

@@ -27,7 +27,7 @@ COLUMNS = {
 }
 
 
-def hashed(text: str) -> int:
+def hash_text(text: str) -> int:
     data = text.encode(errors="surrogatepass")
     return int.from_bytes(hashlib.blake2b(data, digest_size=8).digest())
 
@@ -64,7 +64,7 @@ class Rows:
             self._columns[name][self.count : count] = values
         self.count = count
 
-    def where(self, name: str, value: int) -> NDArray[np.intp]:
+    def find(self, name: str, value: int) -> NDArray[np.intp]:
         """Return the live rows with this value."""
         column = self[name]
         found = np.flatnonzero(column == column.dtype.type(value))

@@ -23,7 +23,7 @@ FETCH_SECONDS = 2  # The most that one request waits. The next goes on from ther
 class SharedVectorStore(Protocol):
     """Vectors by tenant, model and the hash of their text. Failures raise `StoreError`."""
 
-    def name(self) -> str:
+    def get_name(self) -> str:
         """Return a name that differs between stores.
 
         No machine then keeps vectors that the others can't get.
@@ -33,13 +33,13 @@ class SharedVectorStore(Protocol):
 
     def put(self, tenant: str, embeddings: Mapping[int, Embedding]) -> None: ...
 
-    def digests(self, tenant: str) -> set[int]:
+    def list_digests(self, tenant: str) -> set[int]:
         """Return the digests that are stored, for every model."""
 
     def drop(self, tenant: str, digests: Collection[int]) -> None:
         """Delete these vectors, for every model."""
 
-    def purged(self, tenant: str) -> None:
+    def announce_purge(self, tenant: str) -> None:
         """Have the other machines rid their caches of what the files no longer hold."""
 
 
@@ -77,7 +77,7 @@ def fetch_latest(shared: SharedVectorStore, index: Index, count: int) -> None:
 
 def keep(index: Index, embeddings: Mapping[int, Embedding]) -> None:
     """Add the vectors that are still wanted, so that nothing forgotten comes back as one."""
-    with index.writing():
+    with index.lock_for_writing():
         index.vectors.refresh()
         wanted = set(index.table.rows["digest"][index.vectors.find_pending()].tolist())
         if kept := [digest for digest in embeddings if digest in wanted]:

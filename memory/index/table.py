@@ -13,9 +13,9 @@ from memory.formats.items import ROLES, Item, Span
 from memory.formats.layout import Location, Space, parse_segment_number
 from memory.index import traits
 from memory.index.postings import Postings
-from memory.index.rows import COLUMNS, Names, Rows, hashed
+from memory.index.rows import COLUMNS, Names, Rows, hash_text
 from memory.index.snapshot import Snapshot
-from memory.index.terms import get_word_terms, words
+from memory.index.terms import get_word_terms, split_words
 from memory.kinds import ItemKind
 from memory.storage.files import File
 
@@ -57,7 +57,7 @@ class Table:
         paths = {space.path for space in spaces}
         return np.array([paths.issuperset(name.split(" ")) for name in self.audiences.names])
 
-    def within(self, space: Space) -> NDArray[np.intp]:
+    def find_in_space(self, space: Space) -> NDArray[np.intp]:
         """Return the live rows of one space, whatever they drew on."""
         own = np.array([name.partition(" ")[0] == space.path for name in self.audiences.names])
         return np.flatnonzero(own[self.rows["audience"]])
@@ -65,7 +65,7 @@ class Table:
     def find_transcript(self, space: Space, session: str) -> NDArray[np.intp]:
         """Return the rows of a session's messages, in order."""
         number = self.sessions.find(f"{space} {session}")
-        rows = self.rows.where("session", number) if number else np.empty(0, np.intp)
+        rows = self.rows.find("session", number) if number else np.empty(0, np.intp)
         as_linked = (self.rows["after"][rows[:-1]] == rows[1:]).all()
         return rows if as_linked else self._sort_session(number or 0)
 
@@ -77,7 +77,7 @@ class Table:
         number = self.sessions.find(f"{space} {session}")
         if not (number and source_id and self._find_last_row(number) >= 0):
             return np.empty(0, np.intp)
-        rows = self.rows.where("origin", hashed(source_id))
+        rows = self.rows.find("origin", hash_text(source_id))
         return rows.compress(self.rows["session"][rows] == number)
 
     def find_last_segment(self, space: Space, session: str) -> int:
@@ -98,7 +98,7 @@ class Table:
             self._last[session] = -1
         grown = bool(seen and is_transcript and _extends(file.text, seen))
         if seen and not grown:
-            gone = self.rows.where("file", number)
+            gone = self.rows.find("file", number)
             self.rows["audience"][gone] = 0
             self.changes += len(gone)
         last = self._find_last_row(session) if is_transcript else -1
@@ -136,7 +136,7 @@ class Table:
         rows = []
         for row, (item, start, stop) in enumerate(spans, first):
             text = item.text if _is_searchable(item) else ""
-            tokens = words(text)
+            tokens = split_words(text)
             found = list(chain.from_iterable(map(get_word_terms, tokens)))
             self.postings.add(
                 row, [*found, *traits.extract_name_terms(tokens), *_list_source_terms(item)]
@@ -147,9 +147,9 @@ class Table:
                 after = row + 1 if row + 1 < end else -1
             rows.append(
                 (
-                    hashed(item.id),
-                    hashed(item.source_id) if item.source_id else 0,
-                    hashed(text) if text else 0,
+                    hash_text(item.id),
+                    hash_text(item.source_id) if item.source_id else 0,
+                    hash_text(text) if text else 0,
                     file,
                     start,
                     stop,
@@ -174,14 +174,14 @@ class Table:
 
     def _find_last_row(self, session: int) -> int:
         if session not in self._last:
-            rows = self.rows.where("session", session)
+            rows = self.rows.find("session", session)
             ends = rows[self.rows["after"][rows] < 0]
             rows = ends if len(ends) == 1 else self._sort_session(session)
             self._last[session] = int(rows[-1]) if len(rows) else -1
         return self._last[session]
 
     def _sort_session(self, session: int) -> NDArray[np.intp]:
-        rows = self.rows.where("session", session)
+        rows = self.rows.find("session", session)
         files = self.rows["file"][rows]
         if not len(rows) or (files == files[0]).all():
             return rows
@@ -199,7 +199,7 @@ class Table:
 
 def make_source_term(id: str) -> bytes:
     """Return the term that finds what was made from an item. No word begins with its mark."""
-    return b"#%016x" % hashed(id)
+    return b"#%016x" % hash_text(id)
 
 
 def _list_source_terms(item: Item) -> list[bytes]:

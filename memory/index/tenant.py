@@ -13,7 +13,7 @@ from memory.formats import contents, layout
 from memory.formats.items import Item
 from memory.index import snapshot
 from memory.index.embeddings.vectors import Vectors
-from memory.index.rows import hashed
+from memory.index.rows import hash_text
 from memory.index.table import Table
 from memory.storage import journal
 from memory.storage.files import File, Files
@@ -36,7 +36,7 @@ class Index:
         self.folder = cache / tenant
         self.next_sweep = self.next_fetch = 0.0
         self._files = files
-        self._vector_path = self.folder / f"{hashed(model):016x}.vectors"
+        self._vector_path = self.folder / f"{hash_text(model):016x}.vectors"
         self._position = journal.Position()
         self._opened = False
         self._checked: dict[str, str | None] = {}  # Versions that `item` read since the refresh.
@@ -65,7 +65,7 @@ class Index:
     def sweep(self) -> None:
         """Compare every file's version, which finds hand edits and writes cut short by a crash."""
         started = time.monotonic()
-        versions = self._files.backend.versions(self.tenant)
+        versions = self._files.backend.list_versions(self.tenant)
         listed = time.monotonic()
         with self.lock:
             seen = self.table.seen
@@ -103,7 +103,7 @@ class Index:
         span = next(contents.read(where, text), None)
         return span.item if span else None
 
-    def items(self, rows: Iterable[int]) -> list[Item]:
+    def read_items(self, rows: Iterable[int]) -> list[Item]:
         """Read the rows' items.
 
         One that moved in its file is followed; one that is gone is left out.
@@ -113,7 +113,7 @@ class Index:
             item = self.read_item(row)
             if item is None:
                 columns = self.table.rows
-                same = columns.where("key", columns["key"][row])
+                same = columns.find("key", columns["key"][row])
                 same = same[columns["file"][same] == columns["file"][row]]
                 item = self.read_item(same[0]) if len(same) else None
             if item:
@@ -121,7 +121,7 @@ class Index:
         return found
 
     @contextmanager
-    def writing(self) -> Iterator[None]:
+    def lock_for_writing(self) -> Iterator[None]:
         """Be the one process that writes this cache, and be current, so nothing gone comes back."""
         self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         with self.lock, FileLock(self.folder / "lock", is_singleton=True):
@@ -130,7 +130,7 @@ class Index:
 
     def save(self) -> None:
         """Write the snapshot and the vectors afresh, with no trace of what is gone."""
-        with self.writing():
+        with self.lock_for_writing():
             for unfinished in self.folder.glob("*.part"):
                 unfinished.unlink()
             self.vectors.prune()
@@ -157,7 +157,7 @@ class Index:
 
     def _save_if_possible(self) -> None:
         try:
-            with self.writing():
+            with self.lock_for_writing():
                 self._save_table()
         except OSError as error:
             log.warning("The index could not be cached: %s", error.strerror)

@@ -58,13 +58,13 @@ def fold(text: str) -> str:
     return unicodedata.normalize("NFC", bare).translate(_LOOKALIKES)
 
 
-def words(text: str) -> list[str]:
+def split_words(text: str) -> list[str]:
     folded = fold(text)
     return (_ASCII_WORD if folded.isascii() else WORD).findall(folded)
 
 
-def terms(text: str) -> list[bytes]:
-    return list(chain.from_iterable(map(get_word_terms, words(text))))
+def extract_terms(text: str) -> list[bytes]:
+    return list(chain.from_iterable(map(get_word_terms, split_words(text))))
 
 
 def stem_words(words: list[str]) -> list[str]:

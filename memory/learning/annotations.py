@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from memory.formats.items import Item
-from memory.index.terms import fold, words
+from memory.index.terms import fold, split_words
 from memory.learning import batches
 from memory.model.tokens import clip
-from memory.search.everyday import uncommon
+from memory.search.everyday import find_uncommon_terms
 
 MOST = 5
 SUMMARY_TOKENS = 60
@@ -28,16 +28,18 @@ class Annotation:
     topics: list[str]
 
 
-def of(item: Item) -> Annotation:
+def annotate(item: Item) -> Annotation:
     text, summary = " ".join(item.text[:SCANNED_CHARS].split()), item.details.get("summary")
-    names = Counter(name for name in _NAME.findall(text) if uncommon(name))
-    named = set(words(" ".join([*names, item.author])))
-    prose = (w for w in words(_ADDRESS.sub("", text)) if w.isalpha() and len(w) <= TOPIC_CHARS)
-    subjects = Counter(w for w in prose if w not in named and uncommon(w))
+    names = Counter(name for name in _NAME.findall(text) if find_uncommon_terms(name))
+    named = set(split_words(" ".join([*names, item.author])))
+    prose = (
+        w for w in split_words(_ADDRESS.sub("", text)) if w.isalpha() and len(w) <= TOPIC_CHARS
+    )
+    subjects = Counter(w for w in prose if w not in named and find_uncommon_terms(w))
     return Annotation(
         summary if summary and isinstance(summary, str) else clip(text, SUMMARY_TOKENS),
-        item.listed("entities") or [name for name, _ in names.most_common(MOST)],
-        item.listed("topics") or [word for word, _ in subjects.most_common(3)],
+        item.get_list("entities") or [name for name, _ in names.most_common(MOST)],
+        item.get_list("topics") or [word for word, _ in subjects.most_common(3)],
     )
 
 
@@ -57,7 +59,7 @@ def check_proposal(proposal: Mapping[str, Any], item: Item) -> dict[str, Any]:
 
 def is_supported(written: str, source: str) -> bool:
     """Return whether the source has most of the text's uncommon words, and every number."""
-    claimed, known = uncommon(written), uncommon(source)
+    claimed, known = find_uncommon_terms(written), find_uncommon_terms(source)
     invented = claimed - known
     numbers = any(term.isdigit() for term in invented)
     return bool(claimed & known) and not numbers and 3 * len(invented) <= len(claimed)

@@ -10,7 +10,7 @@ from typing import Any
 
 from memory.formats.items import Item
 from memory.model import ChatMessage, Model, ModelError
-from memory.spaces.bookkeeping.progress import Ledger
+from memory.spaces.bookkeeping.progress import ProgressLog
 
 MAX_ANSWER_TOKENS = 1500
 MAX_PROPOSALS = 20  # A model that loops proposes without end.
@@ -25,7 +25,7 @@ class Progress:
 
 
 def work_through(
-    log: Ledger,
+    log: ProgressLog,
     next_batch: Callable[[set[str]], list[Item]],
     handle: Callable[[list[Item]], Counter[str]],
     seconds: float,
@@ -43,9 +43,9 @@ def work_through(
             progress.done += handle(batch)
         except ModelError as error:
             progress.failures.append(error)
-            if not error.outage:
+            if not error.is_outage:
                 log.mark_failed(batch)
-            if error.outage or len(progress.failures) > 2:
+            if error.is_outage or len(progress.failures) > 2:
                 break
             failed.update(item.id for item in batch)
         else:

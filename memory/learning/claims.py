@@ -8,10 +8,10 @@ from typing import Any
 
 from memory.formats.items import Item
 from memory.formats.secrets import REDACTED
-from memory.index.terms import fold, terms
+from memory.index.terms import extract_terms, fold
 from memory.learning import speech
-from memory.search.everyday import EVERYDAY, uncommon
-from memory.search.query import keywords
+from memory.search.everyday import EVERYDAY, find_uncommon_terms
+from memory.search.query import extract_keywords
 
 PERSONAL = (
     *("personal_details", "preferences", "goals", "activities", "habits", "experiences"),
@@ -21,13 +21,15 @@ COLLECTIVE = ("decisions", "conventions")  # Only channels have these.
 MAX_CHARS = 400
 
 _RELATIONS = frozenset(
-    terms("""mother mum mom father dad parent sister brother wife husband partner girlfriend
+    extract_terms("""mother mum mom father dad parent sister brother wife husband partner girlfriend
     boyfriend son daughter kid child friend colleague coworker boss manager neighbour neighbor aunt
     uncle cousin grandmother grandma grandfather grandpa roommate dog cat""")
 )
-_OTHERS = frozenset(terms("he she they"))
+_OTHERS = frozenset(extract_terms("he she they"))
 # A person has one of each of these at a time, so two facts that share one may compete.
-_SINGULAR = frozenset(terms("work job live home name call old favourite favorite prefer use plan"))
+_SINGULAR = frozenset(
+    extract_terms("work job live home name call old favourite favorite prefer use plan")
+)
 _CHANGE = re.compile(
     r"\b(?:now|moved|moving|switched|changed|instead|anymore|no longer|actually|correction|left"
     r"|quit|joined|new|these days|used to|postponed)\b"
@@ -59,7 +61,7 @@ def check(proposal: Mapping[str, Any], messages: Sequence[Item]) -> Claim | None
         return None
     message, sentence, exact = found
     category = re.sub(r"\W+", "_", str(category).strip().lower())
-    category = category if category in get_categories(message.space.personal) else "knowledge"
+    category = category if category in get_categories(message.space.is_personal) else "knowledge"
     if REDACTED in sentence or (
         category not in COLLECTIVE and speech.is_about_someone_else(sentence)
     ):
@@ -83,8 +85,12 @@ def read_importance(proposal: Mapping[str, Any]) -> int:
 
 def extract_subject_terms(text: str, author: str) -> set[bytes]:
     """Return the terms that a fact is about, whoever it names as its subject."""
-    denial = {term for term in keywords(text) if speech.is_negated(term.decode(errors="ignore"))}
-    return set(keywords(text)) - set(terms(f"{author} user longer anymore")) - denial
+    denial = {
+        term for term in extract_keywords(text) if speech.is_negated(term.decode(errors="ignore"))
+    }
+    return (
+        set(extract_keywords(text)) - set(extract_terms(f"{author} user longer anymore")) - denial
+    )
 
 
 def repeats(text: str, old: Item, author: str, *, model_agrees: bool) -> bool:
@@ -102,7 +108,9 @@ def denies(text: str, old: Item, author: str) -> bool:
     if speech.is_negated(text) == speech.is_negated(old.text):
         return False
     # Keywords leave pronouns out, but "he is not allergic" says nothing against "I am".
-    others = _OTHERS.intersection(terms(text)) == _OTHERS.intersection(terms(old.text))
+    others = _OTHERS.intersection(extract_terms(text)) == _OTHERS.intersection(
+        extract_terms(old.text)
+    )
     return others and extract_subject_terms(text, author) == extract_subject_terms(
         old.text, old.author
     )
@@ -127,7 +135,7 @@ def has_same_subject(claim: Claim, old: Item, old_category: str) -> bool:
 def _locate(quote: str, messages: Sequence[Item]) -> tuple[Item, str, str] | None:
     """Return the message, the statement and the words as written. Case and spacing may differ."""
     words = re.findall(r"\w+", quote)
-    if len("".join(words)) < 4 or len(terms(quote)) < 2:
+    if len("".join(words)) < 4 or len(extract_terms(quote)) < 2:
         return None
     edge = r"\b" if quote.isascii() else ""
     pattern = re.compile(edge + r"\W{1,4}".join(map(re.escape, words)) + edge, re.IGNORECASE)
@@ -141,13 +149,13 @@ def _locate(quote: str, messages: Sequence[Item]) -> tuple[Item, str, str] | Non
 
 def _choose_wording(text: str, sentence: str, author: str) -> str:
     """Return the model's words if they add nothing, the speaker's if a little, or else ""."""
-    claimed, said = extract_subject_terms(text, author), set(terms(sentence))
+    claimed, said = extract_subject_terms(text, author), set(extract_terms(sentence))
     supported = claimed & said
     if not supported or 2 * len(supported) < len(claimed - EVERYDAY):
         return ""
     added = claimed - said
     faithful = (
-        not added & uncommon(text)
+        not added & find_uncommon_terms(text)
         and len(added) <= 2
         and speech.is_negated(text) == speech.is_negated(sentence)
         and said & _RELATIONS <= claimed  # "My sister is a surgeon" is not "Ann is a surgeon".

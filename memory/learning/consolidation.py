@@ -6,7 +6,7 @@ from typing import Any
 
 from memory.formats import layout
 from memory.formats.contents import KINDS
-from memory.formats.items import Item, get_current_second, new_id
+from memory.formats.items import Item, get_current_second, make_id
 from memory.formats.layout import Space
 from memory.formats.secrets import redact
 from memory.index.catalog import Catalog
@@ -16,10 +16,10 @@ from memory.learning.batches import Progress
 from memory.model import Model
 from memory.model.tokens import clip
 from memory.search import ranking
-from memory.search.everyday import uncommon
+from memory.search.everyday import find_uncommon_terms
 from memory.search.query import Query
 from memory.spaces import facts, listings, lookup
-from memory.spaces.bookkeeping.progress import Ledger, Stage
+from memory.spaces.bookkeeping.progress import ProgressLog, Stage
 from memory.upkeep import corrections
 
 CONSOLIDATED = (ItemKind.FACT, ItemKind.DOCUMENT)
@@ -51,36 +51,38 @@ SCHEMA = batches.build_schema(
 def consolidate(
     catalog: Catalog, space: Space, model: Model, seconds: float = float("inf")
 ) -> Progress:
-    log = Ledger(catalog, space, Stage.CONSOLIDATED)
+    log = ProgressLog(catalog, space, Stage.CONSOLIDATED)
     return batches.work_through(
         log,
-        lambda failed: waiting(catalog, space, BATCH, failed),
+        lambda failed: list_pending(catalog, space, BATCH, failed),
         lambda batch: _consolidate(catalog, model, batch),
         seconds,
     )
 
 
-def waiting(
+def list_pending(
     catalog: Catalog, space: Space, limit: int | None = None, skip: set[str] | None = None
 ) -> list[Item]:
     """Return the facts to consolidate, and one item for each document.
 
     Imported documents are left out, as an import costs no model call.
     """
-    with catalog.index(space) as index:
-        table, log = index.table, Ledger(catalog, space, Stage.CONSOLIDATED)
-        stated = table.within(space)
+    with catalog.open_index(space) as index:
+        table, log = index.table, ProgressLog(catalog, space, Stage.CONSOLIDATED)
+        stated = table.find_in_space(space)
         stated = stated[table.rows["kind"][stated] == KINDS.index(ItemKind.FACT)]
         end = limit + len(skip or ()) if limit else limit
-        found = index.items(log.filter_pending(index, stated)[:end])
-        documents = index.items(log.filter_pending(index, lookup.find_document_rows(table, space)))
+        found = index.read_items(log.filter_pending(index, stated)[:end])
+        documents = index.read_items(
+            log.filter_pending(index, lookup.find_document_rows(table, space))
+        )
     found += [item for item in documents if "imported" not in item.details]
     return [item for item in found if item.id not in (skip or ())][:limit]
 
 
-def connections(insight: Item) -> list[tuple[str, str, str]]:
+def parse_connections(insight: Item) -> list[tuple[str, str, str]]:
     """Return each connection as an item's id, the type, and another item's id."""
-    parts = (each.split(" ") for each in insight.listed("connections"))
+    parts = (each.split(" ") for each in insight.get_list("connections"))
     return [(each[0], each[1], each[2]) for each in parts if len(each) == 3]
 
 
@@ -97,7 +99,7 @@ def add_insight(
     used = {item.id: item.text for item in shown if item.citation in insight.sources}
 
     def is_unchanged() -> bool:
-        return used == {item.id: item.text for item in lookup.stored(catalog, insight.sources)}
+        return used == {item.id: item.text for item in lookup.read_stored(catalog, insight.sources)}
 
     key = insight.space / layout.INSIGHTS
     if not is_unchanged() or listings.append(catalog, key, insight, is_same).id != insight.id:
@@ -153,7 +155,7 @@ def _make_insight(proposal: Mapping[str, Any], shown: Sequence[Item]) -> Item | 
     sources = {
         s.id: s
         for s in named
-        if s and uncommon(text) & claims.extract_subject_terms(s.text, s.author)
+        if s and find_uncommon_terms(text) & claims.extract_subject_terms(s.text, s.author)
     }
     source_text = " ".join(f"{source.author} {source.text}" for source in sources.values())
     if (
@@ -170,7 +172,7 @@ def _make_insight(proposal: Mapping[str, Any], shown: Sequence[Item]) -> Item | 
             links.append(f"{one.id} {kind} {other.id}")
     first, *rest = sources
     return Item(
-        new_id(),
+        make_id(),
         ItemKind.INSIGHT,
         shown[0].space,
         text,

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from memory.errors import InvalidInput, NotFound
 from memory.formats import layout
-from memory.formats.items import Item, get_current_second, new_id
+from memory.formats.items import Item, get_current_second, make_id
 from memory.formats.layout import Space
 from memory.formats.secrets import redact
 from memory.index.catalog import Catalog
@@ -17,9 +17,9 @@ from memory.learning.batches import Progress
 from memory.model import Model, ModelError
 from memory.model.tokens import clip
 from memory.search import ranking
-from memory.search.query import Hit, Query, keywords
+from memory.search.query import Hit, Query, extract_keywords
 from memory.spaces import facts, listings, lookup, revisions, tasks
-from memory.spaces.bookkeeping.progress import Ledger, Stage
+from memory.spaces.bookkeeping.progress import ProgressLog, Stage
 from memory.spaces.tasks import Task, TaskStatus
 from memory.upkeep import corrections, forgetting
 
@@ -39,13 +39,13 @@ def distil(catalog: Catalog, task: Task, model: Model | None) -> Item:
     space = task.item.space
     if not task.output or task.status == TaskStatus.FAILED:
         raise InvalidInput("Only a task that was solved, and has its output, teaches a lesson.")
-    for known in listings.of_kind(catalog, space, ItemKind.LESSON):
+    for known in listings.list_by_kind(catalog, space, ItemKind.LESSON):
         if task.item.citation in known.sources or task.id in known.confirmed_by:
             return known
     problem, worked = _choose_wording(task, model)
     now = get_current_second()
     lesson = Item(
-        new_id(), ItemKind.LESSON, space, PROBLEM + problem + WORKED + worked, "Lesson", now
+        make_id(), ItemKind.LESSON, space, PROBLEM + problem + WORKED + worked, "Lesson", now
     )
     lesson = replace(lesson, role=Role.SYSTEM, sources=(task.item.citation,))
     _require_unchanged(catalog, task)
@@ -56,17 +56,17 @@ def distil(catalog: Catalog, task: Task, model: Model | None) -> Item:
         stored = facts.amend(catalog, stored, confirmed=[*stored.confirmed_by, task.id])
     else:
         _require_unchanged(catalog, task, lesson)
-    Ledger(catalog, space, Stage.DISTILLED).mark_done([task.item])
+    ProgressLog(catalog, space, Stage.DISTILLED).mark_done([task.item])
     return stored
 
 
 def distil_solved(
     catalog: Catalog, space: Space, model: Model | None, seconds: float = float("inf")
 ) -> Progress:
-    log = Ledger(catalog, space, Stage.DISTILLED)
+    log = ProgressLog(catalog, space, Stage.DISTILLED)
 
     def take_next_task(_: set[str]) -> list[Item]:
-        known = map(tasks.read, listings.of_kind(catalog, space, ItemKind.TASK))
+        known = map(tasks.read, listings.list_by_kind(catalog, space, ItemKind.TASK))
         return log.filter_unsettled(
             [t.item for t in known if t.status == TaskStatus.SOLVED and t.output]
         )[:1]
@@ -92,18 +92,20 @@ def revise_task(
     forgetting.correct(catalog, task.item, item.text, item.details)
     revisions.revise(catalog, [item.citation], lambda old: replace(old, details=item.details))
     if item.details["status"] == TaskStatus.FAILED:
-        known = listings.of_kind(catalog, item.space, ItemKind.LESSON)
+        known = listings.list_by_kind(catalog, item.space, ItemKind.LESSON)
         corrections.withdraw(catalog, [each for each in known if item.citation in each.sources])
-        Ledger(catalog, item.space, Stage.DISTILLED).reopen([item])
+        ProgressLog(catalog, item.space, Stage.DISTILLED).reopen([item])
     return tasks.read(item)
 
 
-def similar(catalog: Catalog, spaces: Collection[Space], problem: str, limit: int) -> list[Hit]:
+def find_similar(
+    catalog: Catalog, spaces: Collection[Space], problem: str, limit: int
+) -> list[Hit]:
     hits = ranking.search(catalog, spaces, Query(problem, limit, [ItemKind.LESSON]))
     return [hit for hit in hits if hit.relevant]
 
 
-def parts(lesson: Item) -> tuple[str, str]:
+def split(lesson: Item) -> tuple[str, str]:
     """Split a lesson into the problem, and what worked."""
     problem, _, worked = lesson.text.removeprefix(PROBLEM).partition(WORKED)
     return problem, worked
@@ -124,15 +126,17 @@ def _choose_wording(task: Task, model: Model | None) -> tuple[str, str]:
 
 def _are_alike(one: Item, other: Item) -> bool:
     """Return whether both halves agree, since the same problem may have two answers."""
-    for half, other_half in zip(parts(one), parts(other), strict=True):
-        terms, other_terms = set(keywords(half)), set(keywords(other_half))
+    for half, other_half in zip(split(one), split(other), strict=True):
+        terms, other_terms = set(extract_keywords(half)), set(extract_keywords(other_half))
         numbers_differ = any(term.isdigit() for term in terms ^ other_terms)
         if len(terms & other_terms) < ALIKE * len(terms | other_terms) or numbers_differ:
             return False
-    return speech.is_negated(parts(one)[1]) == speech.is_negated(parts(other)[1])
+    return speech.is_negated(split(one)[1]) == speech.is_negated(split(other)[1])
 
 
 def _require_unchanged(catalog: Catalog, task: Task, written: Item | None = None) -> None:
-    if [item.text for item in lookup.stored(catalog, [task.item.citation])] != [task.item.text]:
+    if [item.text for item in lookup.read_stored(catalog, [task.item.citation])] != [
+        task.item.text
+    ]:
         corrections.withdraw(catalog, [written] if written else [])
         raise NotFound("The task was changed or forgotten meanwhile.")

@@ -10,21 +10,21 @@ from typing import Any
 import numpy as np
 
 from memory.formats.contents import KINDS
-from memory.formats.items import ROLES, Item, new_id, write_time
+from memory.formats.items import ROLES, Item, make_id, write_time
 from memory.formats.layout import Space
 from memory.index.catalog import Catalog
-from memory.index.rows import hashed
+from memory.index.rows import hash_text
 from memory.kinds import ItemKind, Role
 from memory.learning import batches, claims, dating, speech
 from memory.learning.batches import Progress
 from memory.learning.claims import Claim
 from memory.model import Model, estimate_tokens
 from memory.model.tokens import clip
-from memory.search.query import keywords
+from memory.search.query import extract_keywords
 from memory.spaces import facts, listings, lookup
 from memory.spaces.bookkeeping import fact_log
 from memory.spaces.bookkeeping.fact_log import ChangeKind
-from memory.spaces.bookkeeping.progress import Ledger, Stage
+from memory.spaces.bookkeeping.progress import ProgressLog, Stage
 from memory.upkeep import corrections
 
 ENOUGH = 8  # New messages that are worth a model call without waiting for a lull.
@@ -47,7 +47,7 @@ INSTRUCTIONS = (
 
 
 @dataclass(frozen=True)
-class Speakers:
+class SpeakerInfo:
     """What only the caller can know of a speaker, by their id."""
 
     moderates: Callable[[str], bool] = lambda _: False
@@ -58,13 +58,13 @@ def reflect(
     catalog: Catalog,
     space: Space,
     model: Model,
-    speakers: Speakers,
+    speakers: SpeakerInfo,
     *,
     early: bool = False,
     seconds: float = float("inf"),
 ) -> Progress:
     """Learn from what is waiting. Unless `early`, a few messages wait for a lull."""
-    log = Ledger(catalog, space, Stage.REFLECTED)
+    log = ProgressLog(catalog, space, Stage.REFLECTED)
     waiting = list(islice(_iterate_pending(log, set()), ENOUGH))
     now = datetime.now(UTC)
     latest = max((message.at for message in waiting if message.at), default=now - LULL)
@@ -85,11 +85,11 @@ def take_batch(messages: Iterator[Item]) -> list[Item]:
 
 
 def learn(
-    catalog: Catalog, model: Model, batch: Sequence[Item], speakers: Speakers
+    catalog: Catalog, model: Model, batch: Sequence[Item], speakers: SpeakerInfo
 ) -> Counter[str]:
     """Ask about messages of one space, and apply the proposals that pass."""
     space = batch[0].space
-    known = _select_related(listings.of_kind(catalog, space, ItemKind.FACT), batch)
+    known = _select_related(listings.list_by_kind(catalog, space, ItemKind.FACT), batch)
     data = {
         "known_facts": [{"number": n, "fact": clip(f.text, 60)} for n, f in enumerate(known, 1)],
         "messages": [
@@ -101,7 +101,7 @@ def learn(
         message=int,
         quote=str,
         fact=str,
-        category=claims.get_categories(space.personal),
+        category=claims.get_categories(space.is_personal),
         importance=int,
         action=("add", "confirm", "supersede"),
         target=int,
@@ -114,18 +114,18 @@ def learn(
     return Counter(filter(None, (_apply(catalog, c, p, known, speakers) for c, p in passed)))
 
 
-def _iterate_pending(log: Ledger, skip: set[str]) -> Iterator[Item]:
+def _iterate_pending(log: ProgressLog, skip: set[str]) -> Iterator[Item]:
     """Yield what people have said and the model has not seen, oldest first."""
     catalog, passed = log.catalog, replace(log, stage=Stage.PASSED)
-    skipped = np.array([*map(hashed, skip)], np.uint64)
+    skipped = np.array([*map(hash_text, skip)], np.uint64)
     while True:
-        with catalog.index(log.space) as index:
-            columns, rows = index.table.rows, index.table.within(log.space)
+        with catalog.open_index(log.space) as index:
+            columns, rows = index.table.rows, index.table.find_in_space(log.space)
             rows = rows[columns["kind"][rows] == KINDS.index(ItemKind.MESSAGE)]
             rows = rows[columns["role"][rows] == ROLES.index(Role.USER)]
             rows = passed.filter_pending(index, log.filter_pending(index, rows))
             rows = rows[~np.isin(columns["key"][rows], skipped)]
-            found = index.items(rows[np.argsort(columns["at"][rows], kind="stable")][:SCANNED])
+            found = index.read_items(rows[np.argsort(columns["at"][rows], kind="stable")][:SCANNED])
         # Learning from an import is a step of its own, as it can cost a great deal.
         idle = {
             m for m in found if m.details.get("imported") or m.drew_on or not extract_statements(m)
@@ -134,17 +134,19 @@ def _iterate_pending(log: Ledger, skip: set[str]) -> Iterator[Item]:
         yield from (message for message in found if message not in idle)
         if len(rows) <= SCANNED:
             return
-        skipped = np.append(skipped, np.array([hashed(m.id) for m in found], np.uint64))
+        skipped = np.append(skipped, np.array([hash_text(m.id) for m in found], np.uint64))
 
 
 def extract_statements(message: Item) -> str:
     own = " ".join(speech.extract_assertions(message.text[:20_000]))
-    return clip(own, MESSAGE_TOKENS) if len(keywords(own)) > 1 or len(own.split()) > 2 else ""
+    return (
+        clip(own, MESSAGE_TOKENS) if len(extract_keywords(own)) > 1 or len(own.split()) > 2 else ""
+    )
 
 
 def _select_related(known: Sequence[Item], batch: Sequence[Item]) -> list[Item]:
     """Return the current facts that the batch is most likely to repeat or replace."""
-    said = set(keywords(" ".join(map(extract_statements, batch))))
+    said = set(extract_keywords(" ".join(map(extract_statements, batch))))
     speaking = {message.speaker for message in batch}
 
     def measure_closeness(fact: Item) -> tuple[int, bool, float]:
@@ -161,16 +163,16 @@ def _apply(
     claim: Claim,
     proposal: Mapping[str, Any],
     shown: Sequence[Item],
-    speakers: Speakers,
+    speakers: SpeakerInfo,
 ) -> str:
     message, action = claim.message, proposal.get("action")
-    if lookup.stored(catalog, [message.citation]) != [message]:
+    if lookup.read_stored(catalog, [message.citation]) != [message]:
         return ""
     assert message.at is not None
     text = dating.anchor_dates(
         claim.text, message.at.astimezone(speakers.timezone(message.speaker))
     )
-    everything = listings.of_kind(catalog, message.space, ItemKind.FACT)
+    everything = listings.list_by_kind(catalog, message.space, ItemKind.FACT)
     if any(message.citation in f.sources and f.text == text for f in everything):
         return ""  # A run that was cut short got this far.
     current = [fact for fact in everything if not fact.until]
@@ -186,7 +188,7 @@ def _apply(
     rival = next((old for old in own_facts if claims.denies(text, old, message.author)), None)
     if not rival and target and action == "supersede":
         entitled = target in own_facts or speakers.moderates(message.speaker)
-        category = facts.categories(catalog, [target]).get(target.citation, "")
+        category = facts.get_categories(catalog, [target]).get(target.citation, "")
         if entitled and claims.has_same_subject(claim, target, category):
             rival = target
     return _add(catalog, claim, text, rival)
@@ -197,7 +199,7 @@ def _has_same_speaker(fact: Item, message: Item) -> bool:
 
     Names count only where there are no ids, and a bare fact belongs to its space's owner.
     """
-    if fact.speaker or not fact.space.personal:
+    if fact.speaker or not fact.space.is_personal:
         return bool(fact.speaker) and fact.speaker == message.speaker
     return fact.author in {"", message.author}
 
@@ -216,7 +218,7 @@ def _add(catalog: Catalog, claim: Claim, text: str, rival: Item | None) -> str:
     details = {"quote": claim.quote, "importance": claim.importance}
     fact = replace(
         message,
-        id=new_id(),
+        id=make_id(),
         kind=ItemKind.FACT,
         text=text,
         session="",
@@ -226,7 +228,7 @@ def _add(catalog: Catalog, claim: Claim, text: str, rival: Item | None) -> str:
     )
     stored = corrections.add_replacing(catalog, fact, claim.category, rival)
     # Forgetting removes a message and then its facts. We write and then look: one of us sees.
-    if lookup.stored(catalog, [message.citation]) != [message]:
+    if lookup.read_stored(catalog, [message.citation]) != [message]:
         corrections.withdraw(catalog, [stored])
         return ""
-    return "Facts superseded" if stored.listed("replaces") else "Facts learned"
+    return "Facts superseded" if stored.get_list("replaces") else "Facts learned"

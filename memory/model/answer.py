@@ -7,7 +7,7 @@ from itertools import islice
 from typing import Any
 
 from memory.model.errors import ErrorKind, ErrorResponse, ModelError, Rejection
-from memory.model.request import well_formed
+from memory.model.request import repair_surrogates
 from memory.model.thinking import ThinkingFilter
 from memory.model.tokens import Usage, estimate_tokens
 from memory.model.tools import CallBuffer
@@ -111,7 +111,7 @@ class Answer:
 
     def _show(self, text: str) -> str:
         self.shown |= bool(text)
-        return well_formed(text)
+        return repair_surrogates(text)
 
 
 def find_object(text: str, schema: Mapping[str, Any]) -> dict[str, Any]:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from memory import meter
 from memory.model.answer import Answer, find_object
 from memory.model.errors import ErrorKind, ModelError, Rejection
-from memory.model.request import ChatMessage, Quirk, Request, find_remedy, well_formed
+from memory.model.request import ChatMessage, Quirk, Request, find_remedy, repair_surrogates
 from memory.model.settings import ModelSettings
 from memory.model.tokens import Usage
 from memory.model.tools import Call, Tool
@@ -82,7 +82,7 @@ class Model:
     def transcribe(self, file_name: str, recording: bytes) -> str:
         from memory.model.wire import transcribe
 
-        return well_formed(transcribe(self._get_client(), self.name, file_name, recording))
+        return repair_surrogates(transcribe(self._get_client(), self.name, file_name, recording))
 
     def check(self) -> None:
         """Raise ModelError unless the model answers a tiny request."""
@@ -143,7 +143,7 @@ class Model:
                 quirks |= {quirk}
                 continue
             # After a time-out the person has waited long enough.
-            worth_it = error.retryable and error.kind != ErrorKind.TIMEOUT
+            worth_it = error.is_retryable and error.kind != ErrorKind.TIMEOUT
             if (
                 not worth_it
                 or retries >= settings.retries

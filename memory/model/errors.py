@@ -66,7 +66,7 @@ class ModelError(Exception):
         return self._sentence
 
     @property
-    def retryable(self) -> bool:
+    def is_retryable(self) -> bool:
         """Whether the same request may succeed later with nothing changed."""
         return self.kind in {
             ErrorKind.RATE_LIMIT,
@@ -76,7 +76,7 @@ class ModelError(Exception):
         }
 
     @property
-    def outage(self) -> bool:
+    def is_outage(self) -> bool:
         """Whether any other request would have failed too."""
         kinds = {
             ErrorKind.AUTH,

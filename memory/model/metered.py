@@ -7,7 +7,7 @@ from memory.model.request import Request
 from memory.model.tokens import Usage, estimate_tokens
 
 
-class Metered(Model):
+class MeteredModel(Model):
     """`allow` refuses by raising `ModelError`."""
 
     def __init__(self, model: Model, allow: Callable[[], None], count: OnUsage) -> None:

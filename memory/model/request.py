@@ -52,7 +52,7 @@ class Request:
 
     def build_body(self, settings: ModelSettings, quirks: frozenset[Quirk]) -> dict[str, Any]:
         messages = [
-            ChatMessage(role=message["role"], content=redact(well_formed(message["content"])))
+            ChatMessage(role=message["role"], content=redact(repair_surrogates(message["content"])))
             for message in self.messages
             if message["content"].strip()  # Gemini refuses the whole request over an empty one.
         ]
@@ -137,7 +137,7 @@ def _find_parameter_remedy(
     return None
 
 
-def well_formed(text: str) -> str:
+def repair_surrogates(text: str) -> str:
     """Replace halves of surrogate pairs, which JSON can carry and UTF-8 cannot."""
     return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 

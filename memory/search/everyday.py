@@ -1,10 +1,11 @@
 """English words so common that sharing one says nothing about two texts."""
 
-from memory.index.terms import terms
-from memory.search.query import STOP_WORDS, keywords
+from memory.index.terms import extract_terms
+from memory.search.query import STOP_WORDS, extract_keywords
 
 EVERYDAY = STOP_WORDS | frozenset(
-    terms("""able above across actually add after again against ago agree ahead almost along already
+    extract_terms("""
+    able above across actually add after again against ago agree ahead almost along already
     always another answer anyone anything anyway around ask away back bad based because become
     before begin believe best better between big bit both bring call came can't care case certainly
     change check come consider continue cool couldn't course current day decide definitely detail
@@ -28,5 +29,5 @@ EVERYDAY = STOP_WORDS | frozenset(
 )
 
 
-def uncommon(text: str) -> set[bytes]:
-    return set(keywords(text)) - EVERYDAY
+def find_uncommon_terms(text: str) -> set[bytes]:
+    return set(extract_keywords(text)) - EVERYDAY

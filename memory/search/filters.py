@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from memory.formats.contents import KINDS
 from memory.index.table import Table
-from memory.index.terms import fold, words
+from memory.index.terms import fold, split_words
 from memory.search.query import Query
 
 
@@ -36,5 +36,7 @@ def apply(table: Table, query: Query, allowed: NDArray[np.bool_]) -> NDArray[np.
 
 def _is_called(author: str, wanted: str) -> bool:
     speaker, _, name = author.partition("\n")
-    asked = set(words(wanted))
-    return wanted == speaker or fold(wanted) == fold(name) or set() < asked <= set(words(name))
+    asked = set(split_words(wanted))
+    return (
+        wanted == speaker or fold(wanted) == fold(name) or set() < asked <= set(split_words(name))
+    )

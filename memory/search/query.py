@@ -6,12 +6,13 @@ from datetime import UTC, datetime, tzinfo
 
 from memory.formats.items import Item
 from memory.formats.layout import Space
-from memory.index.terms import get_word_terms, terms, words
+from memory.index.terms import extract_terms, get_word_terms, split_words
 
 MAX_QUERY_CHARS = 2000
 
 STOP_WORDS = frozenset(
-    terms("""a about all also am an and any are as at be been being but by can could did do does
+    extract_terms("""
+    a about all also am an and any are as at be been being but by can could did do does
     doing for from had has have he her here him his how i i'd i'll i'm i've if in into is it its
     just me my no not of on or our she should so some than that the their them then there these
     they this those to too up us very was we were what when where which who whom whose why will
@@ -42,7 +43,7 @@ class Hit:
     reasons: tuple[str, ...] = ()  # What put it there, in plain words, the strongest first.
 
 
-def keywords(text: str) -> list[bytes]:
+def extract_keywords(text: str) -> list[bytes]:
     """Return the terms to look up, less stop words unless that is all, as in "The Who"."""
-    found = dict.fromkeys(term for word in words(text) for term in get_word_terms(word))
+    found = dict.fromkeys(term for word in split_words(text) for term in get_word_terms(word))
     return [term for term in found if term not in STOP_WORDS] or list(found)

@@ -45,7 +45,7 @@ class ScoringInput(NamedTuple):
     values: Floats
 
 
-@meter.timed("search_seconds")
+@meter.measure_time("search_seconds")
 def search(
     catalog: Catalog,
     spaces: Collection[Space],
@@ -60,15 +60,17 @@ def search(
         raise InvalidInput(f"The kinds are: {', '.join(KINDS)}.")
     hits: list[Hit | None] = []
     for _ in range(3):  # Reading a result's file can reveal a hand edit.
-        with weighing(catalog, spaces, query) as prepared:
-            hits = _rank_hits(prepared, networks or network.shipped(), query) if prepared else []
+        with prepare_scoring(catalog, spaces, query) as prepared:
+            hits = (
+                _rank_hits(prepared, networks or network.load_shipped(), query) if prepared else []
+            )
         if all(hits):
             break
     return [hit for hit in hits if hit]
 
 
 @contextmanager
-def weighing(
+def prepare_scoring(
     catalog: Catalog, spaces: Collection[Space], query: Query
 ) -> Iterator[ScoringInput | None]:
     """Yield the candidates and their signals.

@@ -4,8 +4,8 @@ import re
 import unicodedata
 from typing import NamedTuple
 
-from memory.index.terms import SPACED_WORD, UNSPACED, terms
-from memory.search.query import MAX_QUERY_CHARS, keywords
+from memory.index.terms import SPACED_WORD, UNSPACED, extract_terms
+from memory.search.query import MAX_QUERY_CHARS, extract_keywords
 
 WIDTH = 240
 SCANNED_CHARS = 100_000
@@ -22,10 +22,10 @@ class Piece(NamedTuple):
     marked: bool
 
 
-def snippet(text: str, query: str, width: int = WIDTH) -> list[Piece]:
+def make_snippet(text: str, query: str, width: int = WIDTH) -> list[Piece]:
     """Return about `width` characters on one line, where the query's words are densest."""
     text = " ".join(text[:SCANNED_CHARS].split())
-    wanted = set(keywords(query[:MAX_QUERY_CHARS]))
+    wanted = set(extract_keywords(query[:MAX_QUERY_CHARS]))
     matches = [
         (*word.span(), found)
         for word in _WORD.finditer(text)
@@ -50,9 +50,9 @@ def _extract_terms(word: re.Match[str]) -> list[bytes]:
     One Thai letter says nothing, so it counts only in a pair. It keeps its marks.
     """
     if not word["letter"]:
-        return terms(word[0])
+        return extract_terms(word[0])
     around = word.string[max(word.start() - 1, 0) : word.end() + 1]
-    return [term for term in terms(around) if len(term.decode(errors="ignore")) == 2]
+    return [term for term in extract_terms(around) if len(term.decode(errors="ignore")) == 2]
 
 
 def _choose_window(

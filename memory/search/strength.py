@@ -32,14 +32,14 @@ class FactStrength:
     faded: float  # The share of its strength that time has taken.
 
 
-def importance(item: Item) -> int:
+def get_importance(item: Item) -> int:
     given = item.details.get("importance")
     if isinstance(given, int | float) and 1 <= given <= 5:
         return round(given)
     return STATED_IMPORTANCE if item.kind == ItemKind.FACT else 3
 
 
-def standings(
+def measure_all(
     catalog: Catalog, items: Sequence[Item], now: datetime | None = None
 ) -> list[FactStrength]:
     with catalog.open_indexes({item.space for item in items}) as indexes:
@@ -54,7 +54,7 @@ def measure(
     rows = table.postings.find(make_source_term(item.id))[0]
     rows = rows[table.rows["audience"][rows] > 0 if among is None else among[rows]]
     used = table.rows["at"][rows[table.rows["role"][rows] == ASSISTANT]]
-    weight, confirmations = importance(item), len(item.confirmed_by)
+    weight, confirmations = get_importance(item), len(item.confirmed_by)
     pinned = bool(item.details.get("pinned"))
     earned = weight + min(len(used), MOST_USES) + confirmations
     lasting = not item.until and (pinned or weight == 5 or earned >= PROMOTED_AT)

@@ -9,7 +9,7 @@ from memory.formats.layout import Space
 from memory.index.catalog import Catalog
 
 
-def messages_between(
+def count_messages(
     catalog: Catalog, spaces: Collection[Space], edges: Sequence[datetime]
 ) -> list[int]:
     """Return how many messages fall from each of the rising times up to the next."""

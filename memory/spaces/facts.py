@@ -7,7 +7,7 @@ from datetime import datetime
 from typing import Any
 
 from memory.errors import InvalidInput
-from memory.formats.items import Citation, Item, get_current_second, new_id, write_time
+from memory.formats.items import Citation, Item, get_current_second, make_id, write_time
 from memory.formats.layout import Space
 from memory.formats.secrets import redact
 from memory.index.catalog import Catalog
@@ -28,10 +28,10 @@ def clean_text(text: str) -> str:
 
 def remember(catalog: Catalog, space: Space, text: str, **origin: Any) -> Item:
     """Store a fact. If the same speaker has stated it before, that one is returned."""
-    return add(catalog, stated(catalog, space, text, **origin), STATED)
+    return add(catalog, make_stated(catalog, space, text, **origin), STATED)
 
 
-def stated(
+def make_stated(
     catalog: Catalog,
     space: Space,
     text: str,
@@ -44,7 +44,7 @@ def stated(
 ) -> Item:
     """Return a fact in someone's own words, ready to be added."""
     now = get_current_second()
-    fact = Item(new_id(), ItemKind.FACT, space, clean_text(text), author, now, speaker=speaker)
+    fact = Item(make_id(), ItemKind.FACT, space, clean_text(text), author, now, speaker=speaker)
     citations.record(catalog, space, {source.space for source in sources} - {space})
     return replace(fact, source_id=source_id, link=link, sources=sources)
 
@@ -53,7 +53,7 @@ def share(catalog: Catalog, fact: Item, channel: Space, *, author: str, speaker:
     """Copy a fact's text, and nothing of its receipt. The copy goes when the original does."""
     citations.record(catalog, channel, [fact.space])
     now = get_current_second()
-    copy = Item(new_id(), ItemKind.FACT, channel, fact.text, author, now, speaker=speaker)
+    copy = Item(make_id(), ItemKind.FACT, channel, fact.text, author, now, speaker=speaker)
     return add(catalog, replace(copy, sources=(fact.citation,)), "shared")
 
 
@@ -67,7 +67,7 @@ def add(catalog: Catalog, fact: Item, category: str) -> Item:
     stored = listings.append(catalog, fact.space / f"semantic/{category}.md", fact, is_same)
     if stored.id == fact.id:
         fact_log.record(
-            catalog, fact, ChangeKind.SUPERSEDED if fact.listed("replaces") else ChangeKind.ADDED
+            catalog, fact, ChangeKind.SUPERSEDED if fact.get_list("replaces") else ChangeKind.ADDED
         )
     return stored
 
@@ -79,8 +79,8 @@ def retire(catalog: Catalog, old: Item, at: datetime) -> bool:
 
 def revive(catalog: Catalog, space: Space) -> None:
     """Make current again each fact whose replacements have all gone."""
-    known = listings.of_kind(catalog, space, ItemKind.FACT)
-    replaced = {id for fact in known for id in fact.listed("replaces")}
+    known = listings.list_by_kind(catalog, space, ItemKind.FACT)
+    replaced = {id for fact in known for id in fact.get_list("replaces")}
     orphans = [
         f.citation for f in known if f.until and "check" in f.details and f.id not in replaced
     ]
@@ -94,7 +94,7 @@ def amend(catalog: Catalog, fact: Item, **details: Any) -> Item:
         return merge_details(old, **details) if old.text == fact.text else old
 
     revisions.revise(catalog, [fact.citation], apply)
-    return next(iter(lookup.stored(catalog, [fact.citation])), fact)
+    return next(iter(lookup.read_stored(catalog, [fact.citation])), fact)
 
 
 def merge_details(item: Item, **changes: Any) -> Item:
@@ -103,7 +103,7 @@ def merge_details(item: Item, **changes: Any) -> Item:
     return replace(item, details={key: value for key, value in merged.items() if value is not None})
 
 
-def categories(catalog: Catalog, items: Iterable[Item]) -> dict[Citation, str]:
+def get_categories(catalog: Catalog, items: Iterable[Item]) -> dict[Citation, str]:
     """Return the name of each one's file, so that moving a line by hand changes it."""
     found = lookup.locate_files(catalog, [item.citation for item in items])
     return {citation: key.rpartition("/")[2].removesuffix(".md") for citation, key in found}

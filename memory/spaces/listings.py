@@ -35,11 +35,11 @@ def append(
     return find_existing(catalog.files.update(key, add).text) or item
 
 
-def of_kind(catalog: Catalog, space: Space, kind: ItemKind) -> list[Item]:
+def list_by_kind(catalog: Catalog, space: Space, kind: ItemKind) -> list[Item]:
     """Return the space's items of one kind, in the order of their files and lines."""
-    with catalog.index(space) as index:
+    with catalog.open_index(space) as index:
         table = index.table
-        numbers = table.rows["file"][table.rows.where("kind", contents.KINDS.index(kind))]
+        numbers = table.rows["file"][table.rows.find("kind", contents.KINDS.index(kind))]
         keys = sorted(table.files[number] for number in np.unique(numbers))
     places = (layout.locate(key) for key in keys if key.startswith(space / ""))
     return [

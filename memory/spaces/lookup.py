@@ -11,7 +11,7 @@ from memory.formats.contents import KINDS
 from memory.formats.items import Citation, Item
 from memory.formats.layout import Space
 from memory.index.catalog import Catalog
-from memory.index.rows import hashed
+from memory.index.rows import hash_text
 from memory.index.table import Table
 from memory.index.tenant import Index
 from memory.kinds import ItemKind
@@ -24,32 +24,34 @@ class Stats:
     pending: int  # Items that still wait for their embedding.
 
 
-def by_id(catalog: Catalog, readable: Collection[Space], id: str) -> Item | None:
+def find_by_id(catalog: Catalog, readable: Collection[Space], id: str) -> Item | None:
     return next(iter(_list_by_id(catalog, readable, id)), None)
 
 
-def by_source(catalog: Catalog, space: Space, source_id: str) -> Item | None:
+def find_by_source(catalog: Catalog, space: Space, source_id: str) -> Item | None:
     """Return the message with this id from its platform, in whichever session."""
-    with catalog.index(space) as index:
-        found = index.items(index.table.rows.where("origin", hashed(source_id)))
+    with catalog.open_index(space) as index:
+        found = index.read_items(index.table.rows.find("origin", hash_text(source_id)))
     return next(
         (item for item in found if (item.space, item.kind) == (space, ItemKind.MESSAGE)), None
     )
 
 
-def cited(catalog: Catalog, readable: Collection[Space], sources: Iterable[Citation]) -> list[Item]:
+def read_cited(
+    catalog: Catalog, readable: Collection[Space], sources: Iterable[Citation]
+) -> list[Item]:
     """Return those of the sources that still exist and may be read."""
     wanted = [source for source in sources if source.space in readable]
-    found = {item.citation: item for item in stored(catalog, wanted)}
+    found = {item.citation: item for item in read_stored(catalog, wanted)}
     return [found[c] for c in wanted if c in found and found[c].audience <= set(readable)]
 
 
-def stored(catalog: Catalog, citations: Iterable[Citation]) -> list[Item]:
+def read_stored(catalog: Catalog, citations: Iterable[Citation]) -> list[Item]:
     """Return the items as they are now. What a reply drew on is not checked: show none of it."""
     found: list[Item] = []
     for space, ids in _group_by_space(citations):
-        with catalog.index(space) as index:
-            found += index.items(_find_rows(index, space, ids))
+        with catalog.open_index(space) as index:
+            found += index.read_items(_find_rows(index, space, ids))
     return found
 
 
@@ -57,7 +59,7 @@ def locate_files(catalog: Catalog, citations: Iterable[Citation]) -> list[tuple[
     """Return where each of the items that exist is kept, from the index alone."""
     found = []
     for space, ids in _group_by_space(citations):
-        with catalog.index(space) as index:
+        with catalog.open_index(space) as index:
             rows = index.table.rows
             for row in _find_rows(index, space, ids):
                 id = ids[int(rows["key"][row])]
@@ -65,26 +67,26 @@ def locate_files(catalog: Catalog, citations: Iterable[Citation]) -> list[tuple[
     return found
 
 
-def of_kind(catalog: Catalog, spaces: Collection[Space], kind: ItemKind) -> list[Item]:
+def list_by_kind(catalog: Catalog, spaces: Collection[Space], kind: ItemKind) -> list[Item]:
     found: list[Item] = []
     with catalog.open_indexes(spaces) as indexes:
         for index in indexes:
-            rows = index.table.rows.where("kind", KINDS.index(kind))
+            rows = index.table.rows.find("kind", KINDS.index(kind))
             audience = index.table.rows["audience"][rows]
-            found += index.items(rows[index.table.flag_readable(spaces)[audience]])
+            found += index.read_items(rows[index.table.flag_readable(spaces)[audience]])
     return [item for item in found if item.audience <= set(spaces)]
 
 
 def find_document_rows(table: Table, space: Space) -> NDArray[np.intp]:
     """Return the row that stands for each document: its overview, or else its first part."""
-    rows = table.within(space)
+    rows = table.find_in_space(space)
     rows = rows[table.rows["kind"][rows] == KINDS.index(ItemKind.DOCUMENT)]
     files, firsts = np.unique(table.rows["file"][rows], return_index=True)
     keys = sorted(zip((table.files[n] for n in files), rows[firsts], strict=True), reverse=True)
     return np.array(sorted({key.rpartition("/")[0]: row for key, row in keys}.values()), np.intp)
 
 
-def stats(catalog: Catalog, spaces: Collection[Space]) -> Stats:
+def compute_stats(catalog: Catalog, spaces: Collection[Space]) -> Stats:
     counts = np.zeros(len(KINDS), np.int64)
     sessions = pending = 0
     with catalog.open_indexes(spaces) as indexes:
@@ -104,7 +106,7 @@ def _list_by_id(catalog: Catalog, readable: Collection[Space], id: str) -> list[
         found = [
             item
             for index in indexes
-            for item in index.items(index.table.rows.where("key", hashed(id)))
+            for item in index.read_items(index.table.rows.find("key", hash_text(id)))
         ]
     return [item for item in found if item.audience <= set(readable)]
 
@@ -112,7 +114,7 @@ def _list_by_id(catalog: Catalog, readable: Collection[Space], id: str) -> list[
 def _group_by_space(citations: Iterable[Citation]) -> Iterator[tuple[Space, dict[int, str]]]:
     ids: dict[Space, dict[int, str]] = defaultdict(dict)
     for space, id in citations:
-        ids[space][hashed(id)] = id
+        ids[space][hash_text(id)] = id
     return iter(ids.items())
 
 

@@ -48,7 +48,7 @@ def update(catalog: Catalog, space: Space, changes: Mapping[str, Any]) -> dict[s
     return _parse(catalog.files.update(space / layout.PREFERENCES, apply).text)
 
 
-def zone(name: str) -> ZoneInfo | None:
+def find_zone(name: str) -> ZoneInfo | None:
     try:
         return ZoneInfo(name)
     except (ZoneInfoNotFoundError, ValueError, OSError):
@@ -60,7 +60,7 @@ def _check(key: str, value: object) -> None:
         return
     if not isinstance(value, str) or len(value) > MAX_VALUE_CHARS or not value.isprintable():
         raise InvalidInput(f"The {key} must be one line of up to {MAX_VALUE_CHARS} characters.")
-    if key == "timezone" and not zone(value):
+    if key == "timezone" and not find_zone(value):
         raise InvalidInput("That time zone is unknown: give one such as Europe/Paris.")
 
 

@@ -36,7 +36,7 @@ def write(
 
     stored = _parse_items(key, catalog.files.update(key, apply).text)
     # Forgetting removes a source and then looks for what cites it. We write and then look.
-    current = lookup.stored(catalog, [item.citation for item in used])
+    current = lookup.read_stored(catalog, [item.citation for item in used])
     if {(i.citation, i.text) for i in used} <= {(i.citation, i.text) for i in current}:
         return stored
     catalog.files.delete(key)

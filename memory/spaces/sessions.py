@@ -11,7 +11,7 @@ from memory import meter
 from memory.errors import InvalidInput, NotFound
 from memory.formats import contents, layout
 from memory.formats.escaping import escape_line, unescape
-from memory.formats.items import Item, get_current_second, new_id, read_time, write_time
+from memory.formats.items import Item, get_current_second, make_id, read_time, write_time
 from memory.formats.layout import Location, Space
 from memory.formats.secrets import redact
 from memory.index.catalog import Catalog
@@ -51,7 +51,7 @@ class Session:
 
 def make_session_id() -> str:
     """Return a new id that sorts by date, which keeps the folder easy to browse."""
-    return f"{datetime.now(UTC):%Y%m%d-%H%M%S}-{new_id()[:10]}"
+    return f"{datetime.now(UTC):%Y%m%d-%H%M%S}-{make_id()[:10]}"
 
 
 def start(catalog: Catalog, space: Space, title: str = "", platform: str = "") -> Session:
@@ -70,7 +70,7 @@ def format_card(title: str, started: datetime, platform: str) -> str:
 def exists(catalog: Catalog, space: Space, id: str) -> bool:
     if not layout.is_id(id):
         return False
-    with catalog.index(space) as index:
+    with catalog.open_index(space) as index:
         table = index.table
         return layout.get_card_key(space, id) in table.seen or table.has_messages(space, id)
 
@@ -78,14 +78,14 @@ def exists(catalog: Catalog, space: Space, id: str) -> bool:
 def get(catalog: Catalog, spaces: Collection[Space], id: str) -> Session:
     for space in spaces:
         if exists(catalog, space, id):
-            with catalog.index(space) as index:
+            with catalog.open_index(space) as index:
                 at = index.table.rows["at"][index.table.find_transcript(space, id)]
                 times = (int(at.min()), int(at.max())) if len(at) else (0, 0)
                 return describe(catalog, _build_outline(index, space, id, len(at), *times))
     raise NotFound("There is no such session.")
 
 
-def outlines(catalog: Catalog, spaces: Collection[Space]) -> list[Outline]:
+def list_outlines(catalog: Catalog, spaces: Collection[Space]) -> list[Outline]:
     """Return every session in the spaces, the latest first."""
     with catalog.open_indexes(spaces) as indexes:
         found = [outline for index in indexes for outline in _build_outlines(index, set(spaces))]
@@ -102,7 +102,7 @@ def describe(catalog: Catalog, outline: Outline) -> Session:
         space,
         id,
         _parse_title(card) or _read_opening_words(catalog, space, id),
-        platform(catalog, space, id),
+        read_platform(catalog, space, id),
         outline.messages,
         started,
         outline.last_at or started,
@@ -110,7 +110,7 @@ def describe(catalog: Catalog, outline: Outline) -> Session:
     )
 
 
-def platform(catalog: Catalog, space: Space, id: str) -> str:
+def read_platform(catalog: Catalog, space: Space, id: str) -> str:
     fields: dict[str, str] = dict(
         _FIELD.findall(catalog.files.read(layout.get_card_key(space, id)).text)
     )
@@ -147,7 +147,7 @@ def format_archive_note(id: str) -> str:
 
 def delete(catalog: Catalog, space: Space, id: str) -> None:
     """Delete the session's own files. See `upkeep.forgetting` for what was made from them."""
-    for key in catalog.files.backend.versions(layout.get_session_folder(space, id)):
+    for key in catalog.files.backend.list_versions(layout.get_session_folder(space, id)):
         catalog.files.delete(key)
     unarchive(catalog, space, id)
 
@@ -157,11 +157,11 @@ def unarchive(catalog: Catalog, space: Space, id: str) -> None:
 
 
 def list_summary_files(catalog: Catalog, space: Space, id: str) -> list[Location]:
-    keys = sorted(catalog.files.backend.versions(layout.get_session_folder(space, id)))
+    keys = sorted(catalog.files.backend.list_versions(layout.get_session_folder(space, id)))
     return [where for where in map(layout.locate, keys) if where and where.kind == ItemKind.SUMMARY]
 
 
-def summaries(catalog: Catalog, space: Space, id: str, *, latest: bool = False) -> list[Item]:
+def list_summaries(catalog: Catalog, space: Space, id: str, *, latest: bool = False) -> list[Item]:
     """Return the parts of the session's summary, oldest first.
 
     The `latest` are those in two files.
@@ -173,25 +173,27 @@ def summaries(catalog: Catalog, space: Space, id: str, *, latest: bool = False) 
     ]
 
 
-def summaries_from(catalog: Catalog, space: Space, id: str, at: datetime, count: int) -> list[Item]:
+def list_summaries_from(
+    catalog: Catalog, space: Space, id: str, at: datetime, count: int
+) -> list[Item]:
     """Return some parts of the summary, from that time on if there are enough.
 
     It reads no others.
     """
     folder = f"{layout.get_session_folder(space, id)}/"
-    with catalog.index(space) as index:
+    with catalog.open_index(space) as index:
         table = index.table
-        rows = table.rows.where("kind", contents.KINDS.index(ItemKind.SUMMARY))
+        rows = table.rows.find("kind", contents.KINDS.index(ItemKind.SUMMARY))
         files = table.rows["file"][rows]
         rows = rows[
             np.isin(files, [n for n in np.unique(files) if table.files[n].startswith(folder)])
         ]
         rows = rows[np.argsort(table.rows["at"][rows], kind="stable")]
         first = int(table.rows["at"][rows].searchsorted(int(at.timestamp())))
-        return index.items(rows[max(min(first, len(rows) - count), 0) :][:count])
+        return index.read_items(rows[max(min(first, len(rows) - count), 0) :][:count])
 
 
-def rollup(catalog: Catalog, space: Space, id: str) -> Item | None:
+def read_rollup(catalog: Catalog, space: Space, id: str) -> Item | None:
     """Return the summary of the session's older summaries."""
     where = layout.require_location(layout.get_rollup_key(space, id))
     return next((s.item for s in contents.read(where, catalog.files.read(where.key).text)), None)
@@ -249,8 +251,8 @@ def _parse_started(card: str) -> datetime | None:
 
 
 def _read_opening_words(catalog: Catalog, space: Space, id: str) -> str:
-    with catalog.index(space) as index:
-        first = index.items(index.table.find_transcript(space, id)[:3])
+    with catalog.open_index(space) as index:
+        first = index.read_items(index.table.find_transcript(space, id)[:3])
     text = next((item.text for item in first if item.role == Role.USER and not item.drew_on), "")
     words = " ".join(text[: OPENING_CHARS * 4].split())
     return words if len(words) <= OPENING_CHARS else words[: OPENING_CHARS - 1].rstrip() + "…"

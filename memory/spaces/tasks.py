@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from enum import StrEnum
 
 from memory.errors import InvalidInput, NotFound
-from memory.formats.items import Item, get_current_second, new_id
+from memory.formats.items import Item, get_current_second, make_id
 from memory.formats.layout import Space
 from memory.formats.secrets import redact
 from memory.index.catalog import Catalog
@@ -38,12 +38,12 @@ def record(
 ) -> Task:
     """Store a task. With an output it counts as solved, unless `status` says otherwise."""
     now = get_current_second()
-    item = fill_item(Item(new_id(), ItemKind.TASK, space, "", author, now), input, output, status)
+    item = fill_item(Item(make_id(), ItemKind.TASK, space, "", author, now), input, output, status)
     return read(listings.append(catalog, space / f"procedural/tasks/{now:%Y-%m-%d}.md", item))
 
 
 def get(catalog: Catalog, spaces: list[Space], id: str) -> Task:
-    item = lookup.by_id(catalog, spaces, id)
+    item = lookup.find_by_id(catalog, spaces, id)
     if item is None or item.kind != ItemKind.TASK:
         raise NotFound("There is no such task.")
     return read(item)

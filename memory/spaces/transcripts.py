@@ -10,11 +10,11 @@ import numpy as np
 
 from memory.errors import InvalidInput
 from memory.formats import layout, records
-from memory.formats.items import RESERVED, ROLES, Citation, Item, get_current_second, new_id
+from memory.formats.items import RESERVED, ROLES, Citation, Item, get_current_second, make_id
 from memory.formats.layout import Space
 from memory.formats.secrets import redact
 from memory.index.catalog import Catalog
-from memory.index.rows import hashed
+from memory.index.rows import hash_text
 from memory.index.tenant import Index
 from memory.kinds import ItemKind, Role
 from memory.spaces import lookup, revisions
@@ -44,7 +44,7 @@ class Message:
 
 
 @dataclass(frozen=True)
-class Added:
+class AddResult:
     items: list[Item]  # One for each message given; for a repeat, the one stored before.
     new: int  # Neither repeats nor forgotten.
 
@@ -56,7 +56,7 @@ class Page:
     total: int
 
 
-def add(catalog: Catalog, space: Space, session: str, messages: Sequence[Message]) -> Added:
+def add(catalog: Catalog, space: Space, session: str, messages: Sequence[Message]) -> AddResult:
     """Store the messages durably. The session is created, or leaves the archive, if need be.
 
     Secrets are redacted. A message that was forgotten is not stored again, and a reply is not kept
@@ -71,14 +71,14 @@ def add(catalog: Catalog, space: Space, session: str, messages: Sequence[Message
     waiting = deque(wanted)
     earlier: dict[str, Item] = {}
     while waiting:
-        with catalog.index(space) as index:
+        with catalog.open_index(space) as index:
             retry_on_conflict(lambda: _fill_segment(catalog, index, waiting, earlier))
     new = len(wanted) - len(earlier)
     if new:
         catalog.files.delete(mark)
     _withdraw_orphans(catalog, list(firsts.values()))
     stored = firsts | earlier
-    return Added([stored[item.source_id or item.id] for item in items], new)
+    return AddResult([stored[item.source_id or item.id] for item in items], new)
 
 
 def read(
@@ -97,16 +97,16 @@ def read(
     """
     if limit < 1 or (offset or 0) < 0:
         raise InvalidInput("The limit must be at least 1, and the offset at least 0.")
-    with catalog.index(space) as index:
+    with catalog.open_index(space) as index:
         table = index.table
         rows = table.find_transcript(space, session)
         rows = rows[table.flag_readable(readable)[table.rows["audience"][rows]]]
-        positions = np.flatnonzero(table.rows["key"][rows] == hashed(around))
+        positions = np.flatnonzero(table.rows["key"][rows] == hash_text(around))
         if around and len(positions):
             offset = int(positions[0]) // limit * limit
         elif offset is None:
             offset = max(len(rows) - limit, 0)
-        items = index.items(rows[offset : offset + limit])
+        items = index.read_items(rows[offset : offset + limit])
     return Page([item for item in items if item.audience <= set(readable)], offset, len(rows))
 
 
@@ -137,7 +137,7 @@ def _make_item(space: Space, session: str, message: Message) -> Item:
     if not 1900 <= at.year <= 9000:
         raise InvalidInput("A message's time must lie between the years 1900 and 9000.")
     return Item(
-        new_id(),
+        make_id(),
         ItemKind.MESSAGE,
         space,
         clean_text(message.text),
@@ -167,7 +167,7 @@ def _fill_segment(
             break
         taken += 1
         same = index.table.find_by_source_id(item.space, item.session, item.source_id)
-        if stored := index.items(same[:1]):
+        if stored := index.read_items(same[:1]):
             repeats[item.source_id] = stored[0]
         else:
             text += records.write(item)

@@ -20,7 +20,7 @@ class Workflow:
     body: str
 
 
-def listed(catalog: Catalog, space: Space) -> list[Workflow]:
+def list_all(catalog: Catalog, space: Space) -> list[Workflow]:
     where = _locate(space)
     spans = prose.read_sections(where, catalog.files.read(where.key).text)
     return [Workflow(*span.item.text.split("\n", 1)) for span in spans]

@@ -18,7 +18,7 @@ def is_content(key: str) -> bool:
 class Backend(Protocol):
     """Keys are paths with forward slashes, and `str()` says where. Failures raise `StoreError`."""
 
-    def version(self, key: str) -> str | None:
+    def get_version(self, key: str) -> str | None:
         """Return a value that changes whenever the contents do, or None for no such file."""
 
     def read(self, key: str) -> Blob | None: ...
@@ -29,16 +29,16 @@ class Backend(Protocol):
     def delete(self, key: str, expect: str) -> None:
         """Remove the file if it is at `expect`, or raise `Conflict`."""
 
-    def versions(self, folder: str) -> dict[str, str]:
+    def list_versions(self, folder: str) -> dict[str, str]:
         """Return the version of every file under the folder, at any depth.
 
         "" is the whole store.
         """
 
-    def folders(self, folder: str) -> list[str]:
+    def list_folders(self, folder: str) -> list[str]:
         """Return the names of the folders directly inside."""
 
-    def size(self) -> int:
+    def measure_size(self) -> int:
         """Return the bytes in all the files."""
 
     def keeps_history(self) -> bool:

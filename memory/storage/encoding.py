@@ -2,6 +2,8 @@
 
 import codecs
 
+import webencodings
+
 FALLBACK = "windows-1252-fallback"
 
 
@@ -18,11 +20,11 @@ codecs.register_error(FALLBACK, _decode_stray_bytes)
 
 
 def decode(data: bytes) -> str:
-    """Read a stored file. It never guesses, since stored text must round-trip."""
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        text = data.decode("utf-16", errors="replace")
-    else:
-        text = data.removeprefix(codecs.BOM_UTF8).decode(errors=FALLBACK)
+    """Read a stored file: as its byte order mark says, or else as UTF-8.
+
+    It never guesses, since stored text must round-trip.
+    """
+    text, _ = webencodings.decode(data, webencodings.UTF8, FALLBACK)
     return normalise_newlines(text)
 
 

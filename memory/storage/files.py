@@ -38,13 +38,13 @@ class Files:
         `known` is a version that the caller has just seen, which is not asked for again.
         """
         cached = self.cache.get(
-            key, lambda file: file.version == (known or self.backend.version(key))
+            key, lambda file: file.version == (known or self.backend.get_version(key))
         )
         return cached or self._keep(key, self.read_once(key))
 
     def read_once(self, key: str) -> File:
         """Read without caching, since bulk reading would only flush the cache."""
-        with meter.timed("file_seconds", "read"):
+        with meter.measure_time("file_seconds", "read"):
             blob = self.backend.read(key)
         meter.count("file_bytes", "read", by=len(blob.data) if blob else 0)
         return File(decode(blob.data), blob.version) if blob else File()
@@ -55,7 +55,7 @@ class Files:
             data = text.encode()
         except UnicodeEncodeError:
             raise InvalidInput("The text is not valid Unicode.") from None
-        with meter.timed("file_seconds", "write"):
+        with meter.measure_time("file_seconds", "write"):
             file = self._keep(key, File(text, self.backend.write(key, data, expect)))
         meter.count("file_bytes", "write", by=len(data))
         self.announce(key)
@@ -73,7 +73,7 @@ class Files:
 
     def delete(self, key: str) -> None:
         def attempt() -> None:
-            if version := self.backend.version(key):
+            if version := self.backend.get_version(key):
                 self.backend.delete(key, version)
                 self.cache.drop(key)
                 self.announce(key)

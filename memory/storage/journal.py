@@ -44,7 +44,7 @@ def read_since(
     backend: Backend, tenant: str, position: Position
 ) -> tuple[list[str] | None, Position]:
     """Return the files changed after `position` (None if that is unknown), and the new position."""
-    if backend.version(f"{tenant}/{NAME}") == position.version:
+    if backend.get_version(f"{tenant}/{NAME}") == position.version:
         return [], position
     lines, version = _read(backend, tenant)
     latest = Position(version, lines[-1].partition(" ")[0] if lines else "")

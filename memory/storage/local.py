@@ -31,7 +31,7 @@ class LocalBackend:
     def __str__(self) -> str:
         return str(self._root)
 
-    def version(self, key: str) -> str | None:
+    def get_version(self, key: str) -> str | None:
         try:
             return _format_version(os.stat(self._prefix + key))  # noqa: PTH116
         except ABSENT:
@@ -61,7 +61,7 @@ class LocalBackend:
                 if durable:
                     os.fsync(file.fileno())
                 version = _format_version(os.fstat(file.fileno()))
-            if self.version(key) != expect:
+            if self.get_version(key) != expect:
                 raise Conflict("The file changed while it was being edited.")
             self._move(scratch, path, durable)
         return version
@@ -69,7 +69,7 @@ class LocalBackend:
     def delete(self, key: str, expect: str) -> None:
         path = self._root / key
         with _translate_errors("be written"), self._lock_stripe(_pick_stripe(key)):
-            if self.version(key) != expect:
+            if self.get_version(key) != expect:
                 raise Conflict("The file changed while it was being deleted.")
             path.unlink()
             with suppress(*ABSENT):
@@ -77,7 +77,7 @@ class LocalBackend:
         with suppress(OSError):  # Stops at the first folder that isn't empty.
             os.removedirs(path.parent)
 
-    def versions(self, folder: str) -> dict[str, str]:
+    def list_versions(self, folder: str) -> dict[str, str]:
         found: dict[str, str] = {}
         waiting = [folder]
         with _translate_errors("be read"):
@@ -96,13 +96,13 @@ class LocalBackend:
                             continue
         return found
 
-    def folders(self, folder: str) -> list[str]:
+    def list_folders(self, folder: str) -> list[str]:
         with _translate_errors("be read"):
             entries = self._list_entries(folder)
             return sorted(entry.name for entry in entries if entry.is_dir(follow_symlinks=False))
 
-    def size(self) -> int:
-        return sum(int(version.split("-")[-2], 16) for version in self.versions("").values())
+    def measure_size(self) -> int:
+        return sum(int(version.split("-")[-2], 16) for version in self.list_versions("").values())
 
     def keeps_history(self) -> bool:
         return (self._root / ".git").exists()

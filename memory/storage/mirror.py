@@ -18,13 +18,13 @@ THREADS = 8
 
 
 @dataclass(frozen=True)
-class Mirrored:
+class MirrorResult:
     files: int
     copied: int
     settled: bool  # The last pass found no change, so the copy is the source at one moment.
 
 
-class Ledger:
+class SyncLog:
     """The versions of each file that are known to be equal in two stores, kept across runs."""
 
     def __init__(self, path: Path | None = None) -> None:
@@ -46,32 +46,32 @@ class Ledger:
                 file.write(f"\n{json.dumps([key, *self._equal[key]])}")
 
 
-def contents(store: Backend) -> dict[str, str]:
+def list_files(store: Backend) -> dict[str, str]:
     """Return every file's version.
 
     Journals stay behind: a reader that finds none compares versions.
     """
-    found = store.versions("")
+    found = store.list_versions("")
     return {key: version for key, version in found.items() if not journal.is_journal(key)}
 
 
-def at_risk(source: Backend, target: Backend, sync_log: Ledger) -> list[str]:
+def find_at_risk(source: Backend, target: Backend, sync_log: SyncLog) -> list[str]:
     """Return the target's files that mirroring would destroy, other than stale copies."""
-    present = contents(target)
+    present = list_files(target)
     # A source that has none of them was deleted after the move, so these are the only copies.
-    if not any("/" in key for key in present.keys() & contents(source).keys()):
-        sync_log = Ledger()
+    if not any("/" in key for key in present.keys() & list_files(source).keys()):
+        sync_log = SyncLog()
     unknown = (key for key, version in present.items() if not sync_log.knows(key, target, version))
     return sorted(key for key in unknown if _read_bytes(source, key) != _read_bytes(target, key))
 
 
 def mirror(
-    source: Backend, target: Backend, sync_log: Ledger | None = None, *, durable: bool = True
-) -> Mirrored:
+    source: Backend, target: Backend, sync_log: SyncLog | None = None, *, durable: bool = True
+) -> MirrorResult:
     """Copy, read back and compare, until a pass finds nothing more to do."""
-    sync_log, copied = sync_log or Ledger(), 0
+    sync_log, copied = sync_log or SyncLog(), 0
     for _ in range(PASSES):
-        wanted, present = contents(source), contents(target)
+        wanted, present = list_files(source), list_files(target)
         stale = [
             key
             for key, version in wanted.items()
@@ -80,16 +80,16 @@ def mirror(
         ]
         gone = present.keys() - wanted.keys()
         if not stale and not gone:
-            return Mirrored(len(wanted), copied, settled=True)
+            return MirrorResult(len(wanted), copied, settled=True)
         with ThreadPoolExecutor(THREADS) as pool:
             copied += sum(pool.map(partial(_copy, source, target, sync_log, durable), stale))
         for key in gone:
             target.delete(key, present[key])
         _announce(target, [*stale, *gone])
-    return Mirrored(len(wanted), copied, settled=False)
+    return MirrorResult(len(wanted), copied, settled=False)
 
 
-def _copy(source: Backend, target: Backend, sync_log: Ledger, durable: bool, key: str) -> bool:
+def _copy(source: Backend, target: Backend, sync_log: SyncLog, durable: bool, key: str) -> bool:
     if (original := source.read(key)) is None:
         return False
     copy = target.read(key)

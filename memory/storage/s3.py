@@ -57,7 +57,7 @@ class S3Backend:
     def __str__(self) -> str:
         return f"s3://{self._bucket}/{self._prefix}".rstrip("/")
 
-    def version(self, key: str) -> str | None:
+    def get_version(self, key: str) -> str | None:
         with _translate_errors("be read"), _ignore_codes(ABSENT):
             return self._client.head_object(**self._locate(key))["ETag"].strip('"')
         return None
@@ -90,24 +90,24 @@ class S3Backend:
 
     def delete(self, key: str, expect: str) -> None:
         # Some servers ignore a condition on deleting, or count a missing object as meeting it.
-        if self.version(key) == expect:
+        if self.get_version(key) == expect:
             with _translate_errors("be written"), _ignore_codes(CONFLICTS):
                 self._client.delete_object(**self._locate(key), IfMatch=f'"{expect}"')
                 return
         raise Conflict("The file changed while it was being deleted.")
 
-    def versions(self, folder: str) -> dict[str, str]:
+    def list_versions(self, folder: str) -> dict[str, str]:
         listed = (found for page in self._list_pages(folder) for found in page.get("Contents", ()))
         versions = {f["Key"].removeprefix(self._prefix): f["ETag"].strip('"') for f in listed}
         hidden = "." if folder.startswith(".") else ""  # Such a folder is listed when asked for.
         return {k: version for k, version in versions.items() if is_content(k.removeprefix(hidden))}
 
-    def folders(self, folder: str) -> list[str]:
+    def list_folders(self, folder: str) -> list[str]:
         pages = self._list_pages(folder, Delimiter="/")
         prefixes = (found["Prefix"] for page in pages for found in page.get("CommonPrefixes", ()))
         return sorted(prefix.split("/")[-2] for prefix in prefixes)
 
-    def size(self) -> int:
+    def measure_size(self) -> int:
         return sum(
             found["Size"] for page in self._list_pages("") for found in page.get("Contents", ())
         )

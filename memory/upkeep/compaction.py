@@ -12,10 +12,10 @@ import numpy as np
 
 from memory import meter
 from memory.formats import bullets, layout, records
-from memory.formats.items import Item, get_current_second, new_id, read_time, write_time
+from memory.formats.items import Item, get_current_second, make_id, read_time, write_time
 from memory.formats.layout import Space
 from memory.index.catalog import Catalog
-from memory.index.rows import hashed
+from memory.index.rows import hash_text
 from memory.kinds import ItemKind, Role
 from memory.model import Model, ModelError, estimate_tokens
 from memory.model.errors import ErrorKind
@@ -72,7 +72,7 @@ def compact(
     """
     forgetting.finish(catalog, space)  # What is half forgotten must not be summarised.
     report, now, deadline = Report(), datetime.now(UTC), time.monotonic() + seconds
-    for outline in sessions.outlines(catalog, [space]):
+    for outline in sessions.list_outlines(catalog, [space]):
         wanted = outline.id == session if session else not outline.archived
         if not outline.last_at or not wanted:
             continue
@@ -105,7 +105,7 @@ def compact(
     return report
 
 
-def logged(catalog: Catalog, space: Space, latest: int) -> list[LogEntry]:
+def read_log(catalog: Catalog, space: Space, latest: int) -> list[LogEntry]:
     entries = []
     text = catalog.files.read_once(space / layout.COMPACTION_LOG).text
     for at, event in _LOG_ENTRY.findall(text)[-latest:]:
@@ -153,16 +153,17 @@ def _summarise(
 def _find_unsummarised(catalog: Catalog, space: Space, session: str) -> tuple[list[Item], int]:
     """Return the first messages that no summary covers, and how many there are in all."""
     covered = np.array(
-        [*map(hashed, _collect_covered_ids(sessions.summaries(catalog, space, session)))], "u8"
+        [*map(hash_text, _collect_covered_ids(sessions.list_summaries(catalog, space, session)))],
+        "u8",
     )
-    with catalog.index(space) as index:
+    with catalog.open_index(space) as index:
         table = index.table
         rows = table.find_transcript(space, session)
         # A reply that drew on another space would carry that space's words into the summary.
         own = table.flag_readable([space])[table.rows["audience"][rows]]
         worded = table.rows["digest"][rows] > 0
         rows = rows[own & worded & ~np.isin(table.rows["key"][rows], covered)]
-        items = index.items(rows[:BATCH_MESSAGES])
+        items = index.read_items(rows[:BATCH_MESSAGES])
     return [item for item in items if not item.drew_on], len(rows)
 
 
@@ -179,7 +180,7 @@ def _commit(catalog: Catalog, batch: Sequence[Item], text: str) -> bool:
     space, session = batch[0].space, batch[0].session
     sources = tuple(message.citation for message in batch)
     part = Item(
-        new_id(),
+        make_id(),
         ItemKind.SUMMARY,
         space,
         text,
@@ -191,10 +192,10 @@ def _commit(catalog: Catalog, batch: Sequence[Item], text: str) -> bool:
     )
 
     def is_unchanged() -> bool:
-        return set(batch) <= set(lookup.stored(catalog, sources))
+        return set(batch) <= set(lookup.read_stored(catalog, sources))
 
     def append(file: str) -> str:
-        done = _collect_covered_ids(sessions.summaries(catalog, space, session))
+        done = _collect_covered_ids(sessions.list_summaries(catalog, space, session))
         return file if batch[0].id in done else records.terminate(file) + records.write(part)
 
     if not is_unchanged():

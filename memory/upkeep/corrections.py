@@ -18,14 +18,14 @@ def add_replacing(catalog: Catalog, fact: Item, category: str, rival: Item | Non
     if rival is None or fact.at is None:
         return facts.add(catalog, fact, category)
     if rival.at and rival.at > fact.at:
-        facts.amend(catalog, rival, replaces=[*rival.listed("replaces"), fact.id])
+        facts.amend(catalog, rival, replaces=[*rival.get_list("replaces"), fact.id])
         return facts.add(catalog, facts.merge_details(fact, until=write_time(rival.at)), category)
     if not facts.retire(catalog, rival, fact.at):
         return facts.add(catalog, fact, category)
-    insights = listings.of_kind(catalog, fact.space, ItemKind.INSIGHT)
+    insights = listings.list_by_kind(catalog, fact.space, ItemKind.INSIGHT)
     withdraw(catalog, [each for each in insights if rival.citation in each.sources])
     # The whole line of them, so that forgetting one in the middle revives none.
-    replaced = [*rival.listed("replaces"), rival.id]
+    replaced = [*rival.get_list("replaces"), rival.id]
     return facts.add(catalog, facts.merge_details(fact, replaces=replaced), category)
 
 
@@ -61,7 +61,7 @@ def pin(catalog: Catalog, fact: Item, pinned: bool) -> None:
         fact_log.record(catalog, fact, ChangeKind.PINNED if pinned else ChangeKind.UNPINNED)
 
 
-def undoable(catalog: Catalog, fact: Item) -> str:
+def find_undoable(catalog: Catalog, fact: Item) -> str:
     """Return the change that `undo` would reverse, or "". An edit by hand is never overruled."""
     action = fact_log.find_last_change(catalog, fact)
     if action == ChangeKind.CORRECTED and not isinstance(fact.details.get("was"), str):
@@ -72,7 +72,7 @@ def undoable(catalog: Catalog, fact: Item) -> str:
 
 def undo(catalog: Catalog, fact: Item) -> str:
     """Reverse the fact's last change, and return which it was."""
-    action = undoable(catalog, fact)
+    action = find_undoable(catalog, fact)
     if not action:
         raise Conflict("There is nothing to undo, or the fact has since been edited by hand.")
     if action in {ChangeKind.ADDED, ChangeKind.SUPERSEDED}:

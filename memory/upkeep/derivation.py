@@ -9,11 +9,11 @@ from numpy.typing import NDArray
 from memory.formats.items import ROLES, Citation, Item
 from memory.formats.layout import Space
 from memory.index.catalog import Catalog
-from memory.index.rows import hashed
+from memory.index.rows import hash_text
 from memory.index.table import Table, make_source_term
 from memory.kinds import ItemKind, Role
-from memory.search.everyday import uncommon
-from memory.search.query import keywords
+from memory.search.everyday import find_uncommon_terms
+from memory.search.query import extract_keywords
 from memory.spaces import lookup, sessions
 from memory.spaces.bookkeeping import citations
 
@@ -30,23 +30,23 @@ def add_origins(catalog: Catalog, items: Sequence[Item]) -> list[Item]:
     ]
     return [
         *items,
-        *(item for item in lookup.stored(catalog, wanted) if item.kind == ItemKind.MESSAGE),
+        *(item for item in lookup.read_stored(catalog, wanted) if item.kind == ItemKind.MESSAGE),
     ]
 
 
-def made_from(catalog: Catalog, items: Sequence[Item], gone: Collection[Citation]) -> list[Item]:
+def find_derived(catalog: Catalog, items: Sequence[Item], gone: Collection[Citation]) -> list[Item]:
     """Return the summaries of the items, and whatever cites them or any of those already `gone`."""
     wanted = {*gone, *(item.citation for item in items)}
     found: list[Item] = []
     for space in _list_reached_spaces(catalog, {citation.space for citation in wanted}):
-        with catalog.index(space) as index:
+        with catalog.open_index(space) as index:
             postings = index.table.postings
             rows = np.unique(
                 np.concatenate([postings.find(make_source_term(c.id))[0] for c in wanted])
             )
-            found += index.items(rows[index.table.rows["audience"][rows] > 0])
+            found += index.read_items(rows[index.table.rows["audience"][rows] > 0])
     for space, session in {(item.space, item.session) for item in items if item.session}:
-        found += sessions.summaries(catalog, space, session)
+        found += sessions.list_summaries(catalog, space, session)
     return [item for item in found if not wanted.isdisjoint(item.made_from)]
 
 
@@ -59,20 +59,24 @@ def find_echoes(
     forgetting one message would take every later reply with it.
     """
     found: list[Item] = []
-    keys = np.array([hashed(id) for _, id in going], np.uint64)
+    keys = np.array([hash_text(id) for _, id in going], np.uint64)
     for home in {item.space for item in items if item.role == Role.USER}:
         originals = [item for item in items if item.space == home and item.role == Role.USER]
-        words = find_distinctive_terms(catalog, originals, going) - set(keywords(kept_text))
-        wholes = {frozenset(keywords(item.text)) for item in originals} if not kept_text else set()
+        words = find_distinctive_terms(catalog, originals, going) - set(extract_keywords(kept_text))
+        wholes = (
+            {frozenset(extract_keywords(item.text)) for item in originals}
+            if not kept_text
+            else set()
+        )
         phrases = [{word} for word in words] + [w for w in wholes if len(w) >= MIN_ECHO_TERMS]
         for space in _list_reached_spaces(catalog, {home}):
-            with catalog.index(space) as index:
+            with catalog.open_index(space) as index:
                 table = index.table
                 removed = np.isin(table.rows["key"], keys)
                 suspect = _may_echo(table, originals, removed) & ~removed
                 matches = [_find_with_all_terms(table, phrase) for phrase in phrases]
                 rows = np.unique(np.concatenate([np.empty(0, np.intp), *matches]))
-                found += index.items(rows[suspect[rows]])
+                found += index.read_items(rows[suspect[rows]])
     return found
 
 
@@ -80,14 +84,14 @@ def find_distinctive_terms(
     catalog: Catalog, originals: Sequence[Item], going: Collection[Citation]
 ) -> set[bytes]:
     """Return the uncommon words of a space's items that nothing which stays has of its own."""
-    keys = np.array([hashed(id) for _, id in going], np.uint64)
-    with catalog.index(originals[0].space) as index:
+    keys = np.array([hash_text(id) for _, id in going], np.uint64)
+    with catalog.open_index(originals[0].space) as index:
         table = index.table
         staying = np.zeros(table.rows.count, np.bool_)
-        staying[table.within(originals[0].space)] = True
+        staying[table.find_in_space(originals[0].space)] = True
         removed = np.isin(table.rows["key"], keys)
         staying &= ~_may_echo(table, originals, removed) & ~removed
-        words = {term for item in originals for term in uncommon(item.text)}
+        words = {term for item in originals for term in find_uncommon_terms(item.text)}
         return {word for word in words if not staying[table.postings.find(word)[0]].any()}
 
 
@@ -101,7 +105,7 @@ def _may_echo(
     if len({item.session for item in originals}) == 1:  # Its order is finer than the clock.
         turns = table.find_transcript(space, originals[0].session)
         is_original = np.isin(
-            rows["key"][turns], np.array([hashed(i.id) for i in originals], np.uint64)
+            rows["key"][turns], np.array([hash_text(i.id) for i in originals], np.uint64)
         )
         if is_original.any():
             later[turns] = np.cumsum(is_original) > 0

@@ -15,17 +15,17 @@ from memory.upkeep import forgetting
 def erase(catalog: Catalog, space: Space) -> list[Item]:
     """Erase a channel, or a person's space together with what they said in any channel."""
     gone: list[Item] = []
-    if space.personal:
-        for channel in (each for each in catalog.spaces() if not each.personal):
+    if space.is_personal:
+        for channel in (each for each in catalog.list_spaces() if not each.is_personal):
             gone += erase_speaker(catalog, channel, [space.owner])
     return gone + erase_space(catalog, space)
 
 
 def erase_space(catalog: Catalog, space: Space) -> list[Item]:
     """Delete all but the tombstones. If it is cut short, running it again completes it."""
-    with catalog.index(space) as index:
+    with catalog.open_index(space) as index:
         index.sweep()
-        own = index.items(index.table.within(space))
+        own = index.read_items(index.table.find_in_space(space))
     tombstones.add(catalog, own)
     tombstones.add_erasure(catalog, space)
     others = set(citations.list_citing(catalog, space)) - {space}
@@ -34,7 +34,7 @@ def erase_space(catalog: Catalog, space: Space) -> list[Item]:
     for other in others:
         forgetting.finish(catalog, other)
     last = space / layout.CITED_BY
-    for key in sorted(catalog.files.backend.versions(space.path), key=lambda key: key == last):
+    for key in sorted(catalog.files.backend.list_versions(space.path), key=lambda key: key == last):
         if key != space / layout.TOMBSTONES:
             catalog.files.delete(key)
     forgetting.purge(catalog, space)
@@ -42,20 +42,20 @@ def erase_space(catalog: Catalog, space: Space) -> list[Item]:
 
 
 def erase_speaker(catalog: Catalog, space: Space, speakers: Collection[str]) -> list[Item]:
-    with catalog.index(space) as index:
+    with catalog.open_index(space) as index:
         table = index.table
         is_speaker = np.array([name.partition("\n")[0] in speakers for name in table.authors.names])
-        rows = table.within(space)
-        items = index.items(rows[is_speaker[table.rows["author"][rows]]])
+        rows = table.find_in_space(space)
+        items = index.read_items(rows[is_speaker[table.rows["author"][rows]]])
     return forgetting.forget(catalog, items, origins=False)
 
 
 def _find_dependents(catalog: Catalog, holder: Space, erased: Space) -> list[Item]:
     """Return replies that nobody could see again, and facts that were shared from there."""
-    with catalog.index(holder) as index:
+    with catalog.open_index(holder) as index:
         table = index.table
-        rows = table.within(holder)
+        rows = table.find_in_space(holder)
         drew_on = np.array([erased.path in name.split(" ") for name in table.audiences.names])
         unspoken = table.rows["session"][rows] == 0
-        items = index.items(rows[drew_on[table.rows["audience"][rows]] | unspoken])
+        items = index.read_items(rows[drew_on[table.rows["audience"][rows]] | unspoken])
     return [i for i in items if erased in {*i.drew_on, *(source.space for source in i.sources)}]

@@ -10,12 +10,12 @@ from typing import Any
 from urllib.parse import quote, unquote
 
 from memory.formats import bullets, layout
-from memory.formats.items import FROM_THE_TEXT, Citation, Item, new_id
+from memory.formats.items import FROM_THE_TEXT, Citation, Item, make_id
 from memory.formats.layout import Space
 from memory.index import sharing
 from memory.index.catalog import Catalog
 from memory.kinds import ItemKind
-from memory.search.everyday import uncommon
+from memory.search.everyday import find_uncommon_terms
 from memory.spaces import facts, lookup, revisions, sessions, transcripts
 from memory.spaces.bookkeeping import citations, progress, tombstones
 from memory.upkeep import derivation
@@ -39,7 +39,7 @@ def correct(
     """Change an item's text. What was made from the old text goes."""
     text = facts.clean_text(text) if item.kind == ItemKind.FACT else transcripts.clean_text(text)
     # Platforms report a link's preview as an edit.
-    stale = [old for old in lookup.stored(catalog, [item.citation]) if old.text != text]
+    stale = [old for old in lookup.read_stored(catalog, [item.citation]) if old.text != text]
     if not stale:
         return
     with track_removal(catalog, [item.space], []):
@@ -49,7 +49,7 @@ def correct(
         revisions.revise(catalog, [item.citation], lambda old: _reword(old, text, details))
         _remove_citing(catalog, stale)
         facts.revive(catalog, item.space)
-    for log in progress.of(catalog, item.space):
+    for log in progress.list_logs(catalog, item.space):
         log.reopen(stale)
 
 
@@ -65,7 +65,7 @@ def withdraw_derived(catalog: Catalog, space: Space, items: Sequence[Item]) -> I
             revisions.remove(catalog, (item.citation for item in generation))
         yield
         facts.revive(catalog, space)
-    for log in progress.of(catalog, space):
+    for log in progress.list_logs(catalog, space):
         log.reopen(items)
 
 
@@ -75,12 +75,12 @@ def _reword(item: Item, text: str, details: Mapping[str, Any] | None) -> Item:
 
 
 def forget_session(catalog: Catalog, space: Space, session: str) -> list[Item]:
-    with catalog.index(space) as index:
-        messages = index.items(index.table.find_transcript(space, session))
+    with catalog.open_index(space) as index:
+        messages = index.read_items(index.table.find_transcript(space, session))
     catalog.files.delete(
         layout.get_card_key(space, session)
     )  # First, since `finish` knows only items.
-    gone = forget(catalog, [*messages, *sessions.summaries(catalog, space, session)])
+    gone = forget(catalog, [*messages, *sessions.list_summaries(catalog, space, session)])
     sessions.delete(catalog, space, session)
     return gone
 
@@ -106,7 +106,7 @@ def finish(catalog: Catalog, space: Space) -> None:
 
 def purge_if_needed(catalog: Catalog, space: Space) -> None:
     """Purge if anything was deleted by hand, or by an edit of a whole file."""
-    with catalog.index(space) as index:
+    with catalog.open_index(space) as index:
         index.sweep()
         stale = not index.table.rows["audience"].all()
     if stale:
@@ -116,13 +116,13 @@ def purge_if_needed(catalog: Catalog, space: Space) -> None:
 def purge(catalog: Catalog, space: Space) -> None:
     """Leave no word or vector of what the files no longer hold."""
     catalog.files.backend.discard_unfinished()
-    shared = catalog.shared.digests(space.tenant) if catalog.shared else ()
-    with catalog.index(space) as index:
+    shared = catalog.shared.list_digests(space.tenant) if catalog.shared else ()
+    with catalog.open_index(space) as index:
         index.sweep()
         index.save()
         if catalog.shared:
             sharing.prune(catalog.shared, index, shared)
-            catalog.shared.purged(space.tenant)
+            catalog.shared.announce_purge(space.tenant)
 
 
 @contextmanager
@@ -133,7 +133,7 @@ def track_removal(
 
     A line is a random mark, then the ids that are to go. A bare mark asks only for a purge.
     """
-    mark = new_id()
+    mark = make_id()
 
     def begin(space: Space) -> None:
         line = " ".join([mark, *(quote(root.id) for root in roots if root.space == space)])
@@ -144,7 +144,7 @@ def track_removal(
     def mark_done(text: str) -> str:
         # The ids can't stay: a workflow or a fact that is typed again has the same one.
         running = [line for line in text.splitlines() if " " in line and mark not in line]
-        return "\n".join([*running, new_id(), ""])
+        return "\n".join([*running, make_id(), ""])
 
     for space in spaces:
         begin(space)
@@ -156,7 +156,7 @@ def track_removal(
 def _erase(catalog: Catalog, roots: list[Citation]) -> list[Item]:
     if not roots:
         return []
-    items = lookup.stored(catalog, roots)
+    items = lookup.read_stored(catalog, roots)
     derived = _remove_derived(catalog, items, roots)
     _clear_titles(catalog, items, roots)
     gone = [*_remove_with_tombstones(catalog, items), *derived]
@@ -199,8 +199,10 @@ def _learn_again(catalog: Catalog, going: Sequence[Item]) -> None:
     """
     for item in going:
         if item.confirmed_by and not item.until:
-            later = lookup.stored(catalog, (Citation(item.space, id) for id in item.confirmed_by))
-            for log in progress.of(catalog, item.space):
+            later = lookup.read_stored(
+                catalog, (Citation(item.space, id) for id in item.confirmed_by)
+            )
+            for log in progress.list_logs(catalog, item.space):
                 log.reopen(later)
 
 
@@ -219,11 +221,11 @@ def _find_descendants(
     catalog: Catalog, items: Sequence[Item], gone: Collection[Citation], seen: set[Citation]
 ) -> list[list[Item]]:
     generations: list[list[Item]] = []
-    found = derivation.made_from(catalog, items, gone)
+    found = derivation.find_derived(catalog, items, gone)
     while new := {item.citation: item for item in found if item.citation not in seen}:
         seen.update(new)
         generations.append(list(new.values()))
-        found = derivation.made_from(catalog, generations[-1], ())
+        found = derivation.find_derived(catalog, generations[-1], ())
     return generations
 
 
@@ -241,6 +243,8 @@ def _clear_titles(
     """
     for space, session in {(item.space, item.session) for item in items if item.session}:
         in_session = [item for item in items if (item.space, item.session) == (space, session)]
-        title = uncommon(sessions.read_title(catalog, space, session)) - uncommon(kept_text)
+        title = find_uncommon_terms(
+            sessions.read_title(catalog, space, session)
+        ) - find_uncommon_terms(kept_text)
         if title and title & derivation.find_distinctive_terms(catalog, in_session, going):
             sessions.rename(catalog, space, session, "")

@@ -22,8 +22,8 @@ class Problem:
     repair: Callable[[], object] | None = None
 
 
-def problems(catalog: Catalog) -> Iterator[Problem]:
-    spaces = catalog.spaces()
+def find_problems(catalog: Catalog) -> Iterator[Problem]:
+    spaces = catalog.list_spaces()
     for space in spaces:
         yield from _check_files(catalog, space)
         yield from _check_bookkeeping(catalog, space)
@@ -37,7 +37,7 @@ def problems(catalog: Catalog) -> Iterator[Problem]:
 def _check_files(catalog: Catalog, space: Space) -> Iterator[Problem]:
     holders = defaultdict(list)
     for where in filter(
-        None, map(layout.locate, sorted(catalog.files.backend.versions(space.path)))
+        None, map(layout.locate, sorted(catalog.files.backend.list_versions(space.path)))
     ):
         try:
             text = catalog.files.read_once(where.key).text
@@ -69,5 +69,5 @@ def _check_bookkeeping(catalog: Catalog, space: Space) -> Iterator[Problem]:
 
 
 def _rebuild(catalog: Catalog, space: Space) -> None:
-    with catalog.index(space) as index:
+    with catalog.open_index(space) as index:
         index.rebuild()

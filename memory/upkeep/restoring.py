@@ -27,7 +27,7 @@ def restore(backup: Catalog, catalog: Catalog) -> tuple[Counter[str], set[Space]
 
     Return counts of what was done, and the spaces that stay erased. This changes `backup`.
     """
-    done, spaces, erased = Counter[str](), backup.spaces(), _find_erased_since(backup, catalog)
+    done, spaces, erased = Counter[str](), backup.list_spaces(), _find_erased_since(backup, catalog)
     for space in spaces:
         forgetting.finish(backup, space)
         forgetting.finish(catalog, space)
@@ -49,7 +49,7 @@ def restore(backup: Catalog, catalog: Catalog) -> tuple[Counter[str], set[Space]
         if space not in erased:
             done += _fill(backup, catalog, space)
     homes = tuple(space / "" for space in spaces)
-    for key in mirror.contents(backup.files.backend):
+    for key in mirror.list_files(backup.files.backend):
         if not key.startswith(homes):
             done["Files restored"] += _copy(backup, catalog, key)
     return +done, erased
@@ -59,15 +59,15 @@ def _find_erased_since(backup: Catalog, catalog: Catalog) -> set[Space]:
     """Return the spaces erased since the backup, which may have only SQL rows for them."""
     new = {
         s: tombstones.read_marks(catalog, s) - tombstones.read_marks(backup, s)
-        for s in catalog.spaces()
+        for s in catalog.list_spaces()
     }
     return {space for space, marks in new.items() if any(map(tombstones.is_erasure, marks))}
 
 
 def _list_items(catalog: Catalog, space: Space) -> list[Item]:
-    with catalog.index(space) as index:
+    with catalog.open_index(space) as index:
         index.sweep()
-        return index.items(index.table.within(space))
+        return index.read_items(index.table.find_in_space(space))
 
 
 def _list_sessions(catalog: Catalog, space: Space) -> set[str]:
@@ -90,14 +90,14 @@ def _fill(backup: Catalog, catalog: Catalog, space: Space) -> Counter[str]:
     done = Counter[str]()
     stored = _list_items(catalog, space)
     ids, ongoing = {item.id for item in stored}, {item.session for item in stored}
-    present = catalog.files.backend.versions(space.path)
+    present = catalog.files.backend.list_versions(space.path)
     # Forgetting must be able to find a reply before the reply is there.
     if cited := backup.files.read(space / layout.CITED_BY).text.split():
         catalog.files.update(
             space / layout.CITED_BY,
             lambda text: "".join(f"{line}\n" for line in dict.fromkeys(text.split() + cited)),
         )
-    for key in sorted(backup.files.backend.versions(space.path)):
+    for key in sorted(backup.files.backend.list_versions(space.path)):
         where = layout.locate(key)
         if key in _list_bookkeeping_keys(space):
             continue

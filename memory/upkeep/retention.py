@@ -32,13 +32,13 @@ def enforce(catalog: Catalog, space: Space, limits: Mapping[str, Limit]) -> Coun
         if limit == Limit():
             continue
         if kind == "session":
-            outlines = sessions.outlines(catalog, [space])[::-1]
+            outlines = sessions.list_outlines(catalog, [space])[::-1]
             ids = _select_expired([(each.last_at, each.id) for each in outlines], limit)
             with forgetting.track_removal(catalog, [space] if ids else [], []):
                 for id in ids:
                     sessions.delete(catalog, space, id)
         else:
-            stored = listings.of_kind(catalog, space, ItemKind(kind))
+            stored = listings.list_by_kind(catalog, space, ItemKind(kind))
             items = _select_expired([(item.at, item) for item in stored], limit)
             with forgetting.track_removal(catalog, [space] if items else [], []):
                 ids = [i.id for i in revisions.remove(catalog, [item.citation for item in items])]

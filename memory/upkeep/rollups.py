@@ -4,7 +4,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 from memory.formats import layout, records
-from memory.formats.items import new_id
+from memory.formats.items import make_id
 from memory.formats.layout import Space
 from memory.index.catalog import Catalog
 from memory.model import Model, ModelError
@@ -18,9 +18,9 @@ MOST_FOR_A_MODEL = 8
 
 def roll_up(catalog: Catalog, space: Space, session: str, model: Model | None) -> int:
     """Roll older summaries into one, and return how many. They stay, and can be found."""
-    before = sessions.rollup(catalog, space, session)
+    before = sessions.read_rollup(catalog, space, session)
     covered = set(before.sources if before else ())
-    parts = sessions.summaries(catalog, space, session)
+    parts = sessions.list_summaries(catalog, space, session)
     waiting = [p for p in parts if p.citation not in covered and p != before][:-KEPT_APART]
     if len(waiting) < STEP:
         return 0
@@ -30,7 +30,7 @@ def roll_up(catalog: Catalog, space: Space, session: str, model: Model | None) -
         with suppress(ModelError):
             text = summaries.summarise_by_model(model, material)
     sources = (*(before.sources if before else ()), *(part.citation for part in waiting))
-    rollup = replace(waiting[-1], id=new_id(), text=text or summaries.condense(material))
+    rollup = replace(waiting[-1], id=make_id(), text=text or summaries.condense(material))
     rollup = replace(rollup, sources=sources)
 
     def is_intact() -> bool:

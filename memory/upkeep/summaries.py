@@ -11,8 +11,8 @@ from memory.formats.secrets import redact
 from memory.kinds import Role
 from memory.model import ChatMessage, Model
 from memory.model.tokens import clip
-from memory.search.everyday import uncommon
-from memory.search.query import keywords
+from memory.search.everyday import find_uncommon_terms
+from memory.search.query import extract_keywords
 from memory.text import make_well_formed
 
 MESSAGE_TOKENS = 300
@@ -36,10 +36,10 @@ def summarise_by_model(model: Model, messages: Sequence[Item]) -> str:
         redact(model.complete(request, max_tokens=4 * SUMMARY_TOKENS)), 2 * SUMMARY_TOKENS
     )
     # A weak model may ramble about something else, which would then be recalled as if said.
-    claimed = uncommon(summary)
+    claimed = find_uncommon_terms(summary)
     return (
         summary
-        if 2 * len(claimed & uncommon(lines)) >= len(claimed)
+        if 2 * len(claimed & find_uncommon_terms(lines)) >= len(claimed)
         else summarise_by_extraction(messages)
     )
 
@@ -68,7 +68,7 @@ def condense(parts: Sequence[Item]) -> str:
 
 
 def _pick_key_sentences(sentences: Sequence[str]) -> str:
-    topics = [set(keywords(sentence.split(": ", 1)[-1])) for sentence in sentences]
+    topics = [set(extract_keywords(sentence.split(": ", 1)[-1])) for sentence in sentences]
     weight = Counter(term for terms in topics for term in terms)
 
     def compute_gain(at: int) -> float:

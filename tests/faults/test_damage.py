@@ -18,7 +18,7 @@ from tests.support.talking import on_disk
 
 
 def problems(repair=False):
-    return [finding.text for finding in checkup.findings(repair) if not finding.ok]
+    return [finding.text for finding in checkup.check(repair) if not finding.ok]
 
 
 def after_restart(home, talker, query):

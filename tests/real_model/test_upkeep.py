@@ -33,7 +33,7 @@ def test_upkeep_loses_nothing_invents_nothing_and_comes_to_rest(home, llama_serv
     runner.run_all()
     assert list(TokenUse.objects.values_list("calls", flat=True)) == calls != []
 
-    stored = lookup.of_kind(services.get_catalog(), [ada.identity.space], "message")
+    stored = lookup.list_by_kind(services.get_catalog(), [ada.identity.space], "message")
     assert [item.text for item in stored if item.role == "user"] == SAID
     stated = {card.item.text for card in cards(ada) if not card.quote}
     assert stated <= {"My boat is called Halcyon", "My boat leaks"}

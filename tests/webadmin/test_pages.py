@@ -151,7 +151,7 @@ def test_the_operator_sees_the_compaction_log_but_no_words_from_it(ada, operator
     page = operator.sees("/operator/storage/")
     assert "Summarised 1 messages by extraction" in page
     assert "kayak" not in page
-    assert health.storage(operator.identity).used["Memory"] > 0
+    assert health.measure_storage(operator.identity).used["Memory"] > 0
 
 
 def test_every_platform_in_the_filter_of_sessions_finds_those_imported_from_it(ada, tmp_path):

@@ -15,7 +15,7 @@ from bot.access import audience
 from bot.actions import facts, forgetting, pages, recall
 from bot.chat import dispatch
 from bot.models import Identity
-from memory.model.request import well_formed
+from memory.model.request import repair_surrogates
 from webadmin import failures
 from webadmin.api.search import Results
 
@@ -52,9 +52,12 @@ async def search(
         call, lambda identity: Results.from_hits(recall.search(identity, query, limit=limit))
     )
     for result in found.results:  # The SDK can't send half an emoji.
-        result.text, result.author = well_formed(result.text), well_formed(result.author)
+        result.text, result.author = (
+            repair_surrogates(result.text),
+            repair_surrogates(result.author),
+        )
         if result.source_id:
-            result.source_id = well_formed(result.source_id)
+            result.source_id = repair_surrogates(result.source_id)
     return found
 
 

@@ -11,6 +11,7 @@ from starlette.types import Receive, Scope, Send
 from starlette.websockets import WebSocket, WebSocketDisconnect
 
 from bot.access import audience, limits
+from bot.access.limits import RequestKind
 from bot.actions import sessions
 from bot.chat import dispatch
 from bot.errors import ErrorCode, Refused
@@ -110,7 +111,7 @@ async def _chat(identity: Identity, request: Request) -> AsyncIterator[Event]:
 
 
 async def _compact(identity: Identity, request: Request) -> AsyncIterator[Event]:
-    await dispatch.call(limits.charge, identity, "chat")
+    await dispatch.call(limits.charge, identity, RequestKind.CHAT)
     session = (
         await dispatch.call(_get_session, identity, request.session) if request.session else None
     )

@@ -8,12 +8,13 @@ from ninja import Field, File, Query, Router, Schema, UploadedFile
 from pydantic import BaseModel
 
 from bot.access import limits
+from bot.access.limits import RequestKind
 from bot.actions import documents, facts
 from bot.assistant import always_on
 from bot.core import services
 from bot.errors import ErrorCode, Refused
-from memory.documents import library
-from memory.documents.reading import Read
+from memory.documents.library import DocumentState
+from memory.documents.reading import ReadResult
 from memory.model import ModelError
 from webadmin.api.auth import ApiRequest
 from webadmin.api.schemas import build_responses
@@ -104,7 +105,7 @@ def ingest(request: ApiRequest, body: Text) -> Ingested:
 
 
 def upload(request: ApiRequest, file: File[UploadedFile]) -> Ingested:
-    limits.charge(request.auth, "command")
+    limits.charge(request.auth, RequestKind.COMMAND)
     return _serialise_ingestion(documents.add_file(request.auth, file.name or "", file.read()))
 
 
@@ -164,8 +165,8 @@ def build_router(id_prefix: str) -> Router:
     return router
 
 
-def _serialise_ingestion(result: Read) -> Ingested:
-    if result.document.state == library.FAILED:
+def _serialise_ingestion(result: ReadResult) -> Ingested:
+    if result.document.state == DocumentState.FAILED:
         raise Refused(ErrorCode.INVALID, documents.describe_result(result))
     number = always_on.get_number(result.document)
     return Ingested(status="ingested", response=documents.describe_result(result), memory_id=number)

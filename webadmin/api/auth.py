@@ -4,6 +4,7 @@ from django.http import HttpRequest
 from ninja.security import HttpBearer
 
 from bot.access import limits, tokens
+from bot.access.limits import RequestKind
 from bot.errors import ErrorCode, Refused
 from bot.models import Identity
 
@@ -34,5 +35,5 @@ def admit(token: str) -> Identity:
         raise Refused(
             ErrorCode.UNAUTHORIZED, "Send a valid API token, as Authorization: Bearer TOKEN."
         )
-    limits.charge(identity, "request")
+    limits.charge(identity, RequestKind.REQUEST)
     return identity

@@ -180,6 +180,6 @@ def _serialise_fact(card: Card) -> Fact:
         quote=card.quote or None,
         link=item.link or None,
         sources=[source.id for source in item.sources if source.space == item.space],
-        replaces=item.listed("replaces"),
+        replaces=item.get_list("replaces"),
         until=item.until,
     )

@@ -6,6 +6,7 @@ from ninja import Field, Router
 from pydantic import BaseModel
 
 from bot.access import audience, limits
+from bot.access.limits import RequestKind
 from bot.actions import recall, sessions
 from memory import Hit
 from webadmin.api.auth import ApiRequest
@@ -89,7 +90,7 @@ def get_stats(request: ApiRequest) -> Stats:
 @router.post("/memory/compact", response=build_responses(Compacted))
 def compact(request: ApiRequest, body: Compaction = EVERYTHING) -> Compacted:
     """Summarise now, without waiting for sessions to fall idle. Originals are kept."""
-    limits.charge(request.auth, "chat")
+    limits.charge(request.auth, RequestKind.CHAT)
     session = None
     if body.session:
         session = sessions.get(audience.get_private_reach(request.auth), body.session)

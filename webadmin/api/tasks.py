@@ -92,7 +92,7 @@ def _serialise_task(task: StoredTask) -> Task:
 
 
 def _serialise_lesson(item: Item) -> Lesson:
-    problem, worked = lessons.parts(item)
+    problem, worked = lessons.split(item)
     taught_by = [*(source.id for source in item.sources), *item.confirmed_by]
     return Lesson(
         id=item.id, text=item.text, problem=problem, worked=worked, tasks=taught_by, at=item.at

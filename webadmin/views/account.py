@@ -15,6 +15,7 @@ from django.shortcuts import render
 from django.urls import reverse
 
 from bot.access import budgets, limits, model_keys, people, tokens
+from bot.access.limits import RequestKind
 from bot.actions import account, erasure, exports
 from bot.models import CodePurpose
 from memory.model import ModelError
@@ -95,7 +96,7 @@ def change_model_key(request: PageRequest) -> HttpResponse:
     if data["remove"]:
         model_keys.delete(identity)
         return _redirect_to_account(request, "Your key is removed.")
-    limits.charge(identity, "chat")
+    limits.charge(identity, RequestKind.CHAT)
     model_keys.save(identity, data["key"], data["model"])
     return _redirect_to_account(request, "The key works, and is saved.")
 
@@ -111,7 +112,7 @@ def set_paused(request: PageRequest) -> HttpResponse:
 
 @require_sign_in("POST")
 def export(request: PageRequest) -> StreamingHttpResponse:
-    limits.charge(request.visitor.identity, "chat")
+    limits.charge(request.visitor.identity, RequestKind.CHAT)
     with ExitStack() as on_failure:
         # In the home, which is private and, unlike /tmp, meant to be encrypted.
         archive = on_failure.enter_context(TemporaryFile(dir=settings.HOME))

@@ -40,7 +40,7 @@ def redeem(request: HttpRequest, code: str) -> HttpResponse:
     elif person := tokens.redeem(CodePurpose.SIGN_IN, code):
         first = person.last_login is None
         auth.login(request, person)
-        if first and person.operator and setup.is_bare():
+        if first and person.operator and setup.is_unconfigured():
             return redirect("setup")
         return redirect("overview")
     limits.charge_sign_in(_get_address_key(request))

@@ -31,7 +31,7 @@ def list_channels(request: PageRequest) -> HttpResponse:
 def show_channel(request: PageRequest, path: str) -> HttpResponse:
     visitor = request.visitor
     space = pages.get_space(visitor.reach, path)
-    if space.personal:
+    if space.is_personal:
         raise Http404
     recent, _ = sessions.list_sessions(visitor.reach, sessions.Filter([space]), 0, RECENT)
     manages = rights.manages(visitor.identity, space)

@@ -7,6 +7,7 @@ from django.shortcuts import redirect, render
 from django.urls import reverse
 
 from bot.access import limits, rights
+from bot.access.limits import RequestKind
 from bot.actions import documents, inbox
 from bot.actions.imports import learn, run, uploads
 from bot.models import ImportState
@@ -97,7 +98,7 @@ def upload(request: PageRequest) -> HttpResponse:
     if data["more"]:
         return JsonResponse({})
     try:
-        limits.charge(identity, "command")
+        limits.charge(identity, RequestKind.COMMAND)
         if purpose == "document":
             result = documents.add_file(identity, piece.name, path.read_bytes())
             return JsonResponse(

@@ -12,6 +12,7 @@ from bot.access import rights
 from bot.actions import facts, forgetting, inbox, pages, recall
 from bot.core import services
 from bot.errors import ErrorCode, Refused
+from memory.kinds import ItemKind
 from webadmin import forms
 from webadmin.templatetags.site import build_url
 from webadmin.visitor import PageRequest, build_pager, redirect_to, reload_page, require_sign_in
@@ -49,7 +50,9 @@ def list_memories(request: PageRequest) -> HttpResponse:
         "pager": build_pager(offset, CARDS, len(found)),
         "any": bool(every),
         "kinds": facts.CARD_KINDS,
-        "categories": _list_commonest(card.category for card in every if card.item.kind == "fact"),
+        "categories": _list_commonest(
+            card.category for card in every if card.item.kind == ItemKind.FACT
+        ),
         "entities": _list_commonest(name for card in every for name in card.entities),
         "topics": _list_commonest(name for card in every for name in card.topics),
         "narrowed": any(
@@ -67,13 +70,13 @@ def open_item(request: PageRequest) -> HttpResponse:
     item = recall.get_item(visitor.reach, forms.read(request, forms.ItemForm)["id"])
     if item.session:
         around = item.id
-        if item.kind == "summary" and item.sources:
+        if item.kind == ItemKind.SUMMARY and item.sources:
             around = item.sources[0].id
         return redirect(build_url("session", item.session, around=around))
     document = str(item.details.get("document", ""))
-    if item.kind == "document" and re.fullmatch("[0-9a-z]+", document):
+    if item.kind == ItemKind.DOCUMENT and re.fullmatch("[0-9a-z]+", document):
         return redirect(build_url("document", document, space=item.space, around=item.id))
-    if item.kind in {"profile", "workflow"}:
+    if item.kind in {ItemKind.PROFILE, ItemKind.WORKFLOW}:
         return redirect(build_url("editor", pages.find_page(item), space=item.space))
     context = {
         "item": item,

@@ -24,19 +24,19 @@ PEOPLE = 25
 def show_status(request: PageRequest) -> HttpResponse:
     identity = request.visitor.identity
     offset = forms.read(request, forms.PagingForm)["offset"]
-    spent = spending.spending(identity)
-    context: dict[str, Any] = {"activity": health.activity(identity), "spending": spent}
+    spent = spending.get_spending(identity)
+    context: dict[str, Any] = {"activity": health.get_activity(identity), "spending": spent}
     context["token_days"] = charts.build_daily_bars(spent.daily)
     if request.htmx:
         return render(request, "operator/activity.html", context)
-    census = health.census(identity, offset, PEOPLE)
+    census = health.list_people(identity, offset, PEOPLE)
     context |= {"census": census, "pager": build_pager(offset, PEOPLE, census.total)}
     return render(request, "operator/status.html", context)
 
 
 @require_sign_in(operator=True)
 def show_storage(request: PageRequest) -> HttpResponse:
-    found = health.storage(request.visitor.identity)
+    found = health.measure_storage(request.visitor.identity)
     context = {"storage": found, "bars": charts.build_bars(found.used)}
     return render(request, "operator/storage.html", context)
 
@@ -50,7 +50,7 @@ def retry_jobs(request: PageRequest) -> HttpResponse:
 @require_sign_in("GET", "POST", operator=True)
 def erase_person(request: PageRequest) -> HttpResponse:
     data = forms.read(request, forms.PersonForm)
-    person = health.person(request.visitor.identity, data["person"])
+    person = health.get_person(request.visitor.identity, data["person"])
     if request.method == "GET":
         return render(request, "operator/erase.html", {"person": person})
     forms.read(request, forms.ConfirmErasureForm)
@@ -61,20 +61,20 @@ def erase_person(request: PageRequest) -> HttpResponse:
 @require_sign_in(operator=True)
 def show_setup(request: PageRequest) -> HttpResponse:
     names = [*setup.MODEL_SETTINGS, INTENT, *chain.from_iterable(platforms.TOKENS.values())]
-    provider = setup.current_provider()
+    provider = setup.get_provider()
     address, key = setup.PROVIDERS[provider].settings
     context = {
         "providers": setup.PROVIDERS,
         "provider": provider,
-        "model": options.text(setup.MODEL),
+        "model": options.get().model,
         # One from the environment can hold a password.
-        "address": "" if options.is_fixed(address) else options.text(address),
+        "address": "" if options.is_fixed(address) else options.get_text(address),
         "address_fixed": options.is_fixed(address),
-        "has_key": bool(options.text(key)),
-        "given": {name: bool(options.text(name)) for name in names},
+        "has_key": bool(options.get_text(key)),
+        "given": {name: bool(options.get_text(name)) for name in names},
         "fixed": [name for name in names if options.is_fixed(name)],
         "configured": platforms.list_configured(),
-        "intent": options.text(INTENT).lower() in options.YES,
+        "intent": options.get_text(INTENT).lower() in options.YES,
         "slack_app": adapters.build_slack_app_link(),
     }
     return render(request, "operator/setup.html", context)

@@ -7,7 +7,7 @@ from django.http import HttpResponse
 from django.shortcuts import render
 
 from bot.actions import recall
-from memory.search.snippets import snippet
+from memory.search.snippets import make_snippet
 from webadmin import forms
 from webadmin.visitor import PageRequest, Visitor, require_sign_in
 
@@ -44,7 +44,7 @@ def _find_results(visitor: Visitor, data: dict[str, Any]) -> dict[str, Any]:
     took = (time.perf_counter() - started) * 1000
     sources = recall.make_sources([hit.item for hit in hits], visitor.reach)
     results = [
-        {"hit": hit, "source": source, "pieces": snippet(hit.item.text, query)}
+        {"hit": hit, "source": source, "pieces": make_snippet(hit.item.text, query)}
         for hit, source in zip(hits, sources, strict=True)
     ]
     return {"results": results, "took": took, "notes": recall.list_search_notes()}

@@ -21,12 +21,12 @@ from memory import Space
 from memory.errors import NotFound
 from memory.formats.items import Citation
 from memory.importers import run, undo
-from memory.importers.tally import Tally
+from memory.importers.stats import ImportStats
 
 PULSE_SECONDS = 0.5
 
 # Told how it stands, twice a second. Returning True stops the import, to be resumed later.
-Watcher = Callable[[Tally], bool | None]
+Watcher = Callable[[ImportStats], bool | None]
 
 
 def start(
@@ -59,7 +59,7 @@ def advance(
     dry: bool = False,
     name: str = "",
 ) -> dict[str, Any]:
-    identity, tally = record.identity, Tally()
+    identity, tally = record.identity, ImportStats()
     placement = Placement(identity, team, dry)
     plan = run.Plan(
         record.id,
@@ -74,7 +74,7 @@ def advance(
     earlier, spaces, pulse = record.report.get("new", 0), 0, 0.0
     record.state, record.error = ImportState.RUNNING, ""
     try:
-        with closing(run.steps(services.get_catalog(), path, plan, tally, name)) as steps:
+        with closing(run.run_in_steps(services.get_catalog(), path, plan, tally, name)) as steps:
             for _ in steps:
                 # A space is noted at once, or an undo after a crash would not look there.
                 if time.monotonic() > pulse or len(tally.spaces) > spaces:
@@ -95,7 +95,7 @@ def advance(
         audience.get_private_reach(
             identity
         )  # The platform has its say on the channels from the start.
-    report = tally.summary() | {"id": None if record._state.adding else record.id}
+    report = tally.summarise() | {"id": None if record._state.adding else record.id}
     return report | ({"channels": list(placement.channels.values())} if team else {})
 
 
@@ -129,7 +129,7 @@ def take_back(record: Import) -> int:
     return count
 
 
-def _save_progress(record: Import, tally: Tally, earlier: int, dry: bool) -> None:
+def _save_progress(record: Import, tally: ImportStats, earlier: int, dry: bool) -> None:
     """Save how it stands. A run that adds nothing leaves no record, unless someone waits for it."""
     if dry or (record._state.adding and not tally.new):
         return
@@ -138,6 +138,6 @@ def _save_progress(record: Import, tally: Tally, earlier: int, dry: bool) -> Non
     trail.setdefault("unmarked", []).extend([space.path, id] for space, id in tally.unmarked)
     trail.setdefault("created", []).extend(tally.created)
     tally.unmarked, tally.created = [], []
-    record.report = tally.summary() | {"new": earlier + tally.new}
+    record.report = tally.summarise() | {"new": earlier + tally.new}
     record.progress = max(record.progress, tally.fraction)
     record.save(force_update=not record._state.adding)  # Fails if the person was erased meanwhile.

@@ -107,8 +107,8 @@ def check(identity: Identity, team: Team) -> None:
 
 def withdraw(spaces: Collection[Space]) -> None:
     """Take back what was said of emptied channels, or the next import would find them open."""
-    catalog, shared = services.get_catalog(), (space for space in spaces if not space.personal)
-    emptied = [s.path for s in shared if not any(lookup.stats(catalog, [s]).kinds.values())]
+    catalog, shared = services.get_catalog(), (space for space in spaces if not space.is_personal)
+    emptied = [s.path for s in shared if not any(lookup.compute_stats(catalog, [s]).kinds.values())]
     ImportedChannel.objects.filter(pk__in=emptied, superseded=False).delete()
 
 

@@ -17,7 +17,7 @@ from bot.core import queue, shared_files
 from bot.errors import ErrorCode, Refused
 from bot.models import Identity, Import, ImportState, JobKind
 from memory import Space
-from memory.importers.tally import Tally
+from memory.importers.stats import ImportStats
 
 MAX_BYTES = 4 * 2**30
 MAX_WAITING = 3
@@ -142,7 +142,7 @@ def _make_timer(seconds: float) -> run.Watcher:
     """
     started, deadline = time.monotonic(), float("inf")
 
-    def is_out_of_time(tally: Tally) -> bool:
+    def is_out_of_time(tally: ImportStats) -> bool:
         nonlocal deadline
         now = time.monotonic()
         if tally.new and deadline == float("inf"):

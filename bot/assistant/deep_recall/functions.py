@@ -9,9 +9,11 @@ from bot.actions import recall
 from bot.assistant.context import AnswerContext
 from bot.core import services
 from memory import Item
+from memory.kinds import ItemKind, Role
 from memory.search import browsing
 from memory.search.query import Query
 from memory.spaces import transcripts
+from memory.text import make_well_formed
 
 MOST = 500
 TEXT_CHARS = 1500
@@ -44,20 +46,20 @@ class Functions:
             **narrowed,
         )
         # Earlier replies and summaries repeat what was said, and would be counted twice.
-        found = [hit.item for hit in hits if hit.relevant and hit.item.role == "user"]
+        found = [hit.item for hit in hits if hit.relevant and hit.item.role == Role.USER]
         return self._make_records(found[: wanted.limit])
 
     def messages(self, words: str = "", limit: int = MOST, **filters: str) -> list[Record]:
         query = replace(self._make_query(words, limit, **filters), kinds=["message"])
         return self._make_records(
-            browsing.said(services.get_catalog(), self.context.reach.spaces, query)
+            browsing.list_matching(services.get_catalog(), self.context.reach.spaces, query)
         )
 
     def around(self, n: int) -> list[Record]:
         self.check()
         if not (isinstance(n, int) and 1 <= n <= len(self.read)):
             raise ValueError("There is no record with that number.")
-        if (item := self.read[n - 1]).kind != "message":
+        if (item := self.read[n - 1]).kind != ItemKind.MESSAGE:
             return self._make_records([item])
         session = (services.get_catalog(), item.space, item.session, self.context.reach.spaces)
         at = transcripts.read(*session, around=item.id, limit=1).offset
@@ -103,7 +105,7 @@ class Functions:
                 "author": item.author,
                 "channel": names[item.space],
                 "kind": item.kind,
-                "text": item.text[:TEXT_CHARS].encode(errors="replace").decode(),
+                "text": make_well_formed(item.text[:TEXT_CHARS]),
             }
             for item in items
         ]

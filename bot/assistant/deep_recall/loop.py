@@ -20,7 +20,7 @@ from bot.core import markup, options, services
 from bot.events import Draft
 from memory.context import builder
 from memory.context.builder import Turn
-from memory.context.echo import without_echo
+from memory.context.echo import remove_echo
 from memory.model import ChatMessage, Model, ModelError, Usage, estimate_tokens
 from memory.model.tokens import clip
 
@@ -72,19 +72,11 @@ class _Budget:
         return self.complete([system, {"role": "user", "content": shown}])
 
 
-def is_on() -> bool:
-    return options.flag("ROSEMARY_DEEP_RECALL", True)
-
-
-def tokens() -> int:
-    return options.number("ROSEMARY_DEEP_TOKENS", 30_000)
-
-
 def answer(
     context: AnswerContext, model: Model, turn: Turn
 ) -> Generator[Draft, None, Answer | None]:
     """Answer by deep recall. Return None if it comes to nothing."""
-    allowance = _Budget(model, tokens(), turn.budget)
+    allowance = _Budget(model, options.get().deep_tokens, turn.budget)
     memory = Functions(context, allowance.check)
     functions = {name: getattr(memory, name) for name in ("search", "messages", "around")}
     try:
@@ -118,7 +110,7 @@ def _inquire(
         steps.append({"role": "user", "content": f"It printed:\n{printed}"})
         while len(steps) > 2 and _count_tokens(steps) > turn.budget - prompt.tokens:
             del steps[:2]
-    text, cited = citations.renumber(without_echo(written, prompt), memory.read)
+    text, cited = citations.renumber(remove_echo(written, prompt), memory.read)
     if not text or (tried and not memory.read):  # No program of its worked.
         return None
     seen = [*prompt.sources, *prompt.background, *memory.read]

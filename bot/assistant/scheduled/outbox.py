@@ -71,7 +71,7 @@ def make_reply(post: ScheduledItem, item: Item, context: AnswerContext) -> Reply
     cited = item.sources[: shown if isinstance(shown, int) else 0]
     answer = Answer(
         item.text,
-        tuple(lookup.cited(services.get_catalog(), context.reach.spaces, cited)),
+        tuple(lookup.read_cited(services.get_catalog(), context.reach.spaces, cited)),
         notes=tuple(_describe_lateness(post, context)),
         buttons=tuple(PostPayload.read(post).buttons),
     )

@@ -101,7 +101,7 @@ def advance(scheduled: ScheduledItem) -> None:
     """Move a reminder to its next time, or remove it. Missed occurrences are not made up for."""
     payload = ReminderPayload.read(scheduled)
     if payload.repeat:
-        due = payload.repeat.find_next(timezone.now(), preferences.zone(payload.zone) or UTC)
+        due = payload.repeat.find_next(timezone.now(), preferences.find_zone(payload.zone) or UTC)
         store.query_row(scheduled).update(due=due, attempts=0)
     else:
         store.remove(scheduled)
@@ -130,7 +130,7 @@ def _choose_destination(
     if place.platform != LOCAL:
         return identity, identity.space, Place(place.platform)
     # One platform is never shown another's channels, so those stay on the site.
-    if all(space.personal for item in used for space in item.audience):
+    if all(space.is_personal for item in used for space in item.audience):
         for each in people.list_linked(identity):
             if each.platform in platforms.list_configured():
                 return each, each.space, Place(each.platform)

@@ -20,7 +20,8 @@ from bot.events import Place
 from bot.models import Identity, RunState, ScheduledItem, ScheduledKind
 from memory import Item, Space
 from memory.errors import Conflict, NotFound
-from memory.formats.items import new_id
+from memory.formats.items import make_id
+from memory.kinds import ItemKind, Role
 from memory.spaces import lookup, scheduled_files
 
 LEASE = Lease(timedelta(seconds=12))
@@ -41,7 +42,7 @@ def build(
     """Return an unsaved item. Those with the same `once` have one id, so a retry adds nothing."""
     digest = hashlib.blake2b(f"{kind} {once}".encode(errors="replace"), digest_size=8)
     return ScheduledItem(
-        id=digest.hexdigest() if once else new_id(),
+        id=digest.hexdigest() if once else make_id(),
         kind=kind,
         identity=identity,
         space=space.path,
@@ -60,11 +61,11 @@ def make_content(
 ) -> Item:
     """Return an item for its file. The owner's own messages don't narrow who may see it."""
     space, speaker = Space(scheduled.space), scheduled.identity_id
-    others = (item for item in used if item.speaker != speaker or item.role != "user")
+    others = (item for item in used if item.speaker != speaker or item.role != Role.USER)
     drew_on = frozenset(fields.pop("drew_on", ())).union(*(item.audience for item in others))
     defaults: dict[str, Any] = {"id": scheduled.id, "sources": tuple(i.citation for i in used)}
     return Item(
-        kind="errand",
+        kind=ItemKind.SCHEDULED,
         space=space,
         text=text,
         author="Rosemary",
@@ -102,8 +103,8 @@ def read(scheduled: ScheduledItem) -> list[Item]:
 
 def list_origins(item: Item) -> list[Item]:
     """Return what it was made from, for whatever takes over from it. That may not be shown."""
-    found = lookup.stored(services.get_catalog(), item.sources)
-    return [each for each in found if each.kind != "errand"]
+    found = lookup.read_stored(services.get_catalog(), item.sources)
+    return [each for each in found if each.kind != ItemKind.SCHEDULED]
 
 
 def remove(scheduled: ScheduledItem) -> bool:

@@ -10,9 +10,10 @@ from enum import StrEnum
 
 from bot.assistant.context import Answer, AnswerContext, AnswerStream, find_basis
 from memory import Item
+from memory.kinds import ItemKind
 from memory.model.tools import Tool as Schema
-from memory.search.everyday import uncommon
-from memory.search.query import keywords
+from memory.search.everyday import find_uncommon_terms
+from memory.search.query import extract_keywords
 
 Arguments = Mapping[str, str]
 
@@ -59,14 +60,16 @@ class ToolContext:
         earlier = [
             item.text
             for item in self.shown
-            if item.session == self.session and item.kind == "message"
+            if item.session == self.session and item.kind == ItemKind.MESSAGE
             if item.speaker in self.context.speakers
         ]
         return " ".join([self.context.preferences.name, *earlier[-2:], self.said])
 
     def is_in_own_words(self, text: str) -> bool:
-        unfounded = set(keywords(text)) - set(keywords(self.own_words))
-        return not uncommon(text) & unfounded and 2 * len(unfounded) <= len(keywords(text))
+        unfounded = set(extract_keywords(text)) - set(extract_keywords(self.own_words))
+        return not find_uncommon_terms(text) & unfounded and 2 * len(unfounded) <= len(
+            extract_keywords(text)
+        )
 
     def make_action(self, kind: ActionKind, text: str, old: Item | None = None) -> ProposedAction:
         """Return an action with what its text rests on. `old` is the fact that it changes."""

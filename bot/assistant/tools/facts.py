@@ -17,8 +17,9 @@ from bot.assistant.tools.base import (
 )
 from bot.core import markup
 from memory import Item
+from memory.kinds import Role
 from memory.model.tools import Tool as Schema
-from memory.search.query import keywords
+from memory.search.query import extract_keywords
 
 MATCHES = 5
 
@@ -44,13 +45,13 @@ def _propose_correcting(call: ToolContext, arguments: Arguments) -> Proposal:
     if old is None:
         return _propose_remembering(call, arguments)
     rights.require_change(context.identity, old)
-    before, after = set(keywords(old.text)), set(keywords(text))
+    before, after = set(extract_keywords(old.text)), set(extract_keywords(text))
     trusted = (
         # A fact of another space has other readers, so words go there only when confirmed.
         old.space in context.reach.home
         and 2 * len(before & after) >= len(before)
         and bool(after - before)
-        and after - before <= set(keywords(call.said))
+        and after - before <= set(extract_keywords(call.said))
     )
     where = markup.escape(context.reach.names[old.space])
     question = Answer(
@@ -61,9 +62,11 @@ def _propose_correcting(call: ToolContext, arguments: Arguments) -> Proposal:
 
 
 def _find_fact(context: AnswerContext, about: str) -> Item | None:
-    wanted = set(keywords(about))
+    wanted = set(extract_keywords(about))
     for hit in recall.search(context.identity, about, kinds=["fact"], reach=context.reach):
-        if not hit.item.until and 2 * len(wanted & set(keywords(hit.item.text))) >= len(wanted):
+        if not hit.item.until and 2 * len(wanted & set(extract_keywords(hit.item.text))) >= len(
+            wanted
+        ):
             return hit.item
     return None
 
@@ -88,7 +91,7 @@ def _propose_forgetting(call: ToolContext, arguments: Arguments) -> Proposal | A
     )
     # The bot's replies to these go with them, and would only crowd the list.
     going = {item.citation for item in found}
-    origins = [item for item in found if item.role == "user" or going.isdisjoint(item.made_from)]
+    origins = [item for item in found if item.role == Role.USER or going.isdisjoint(item.made_from)]
     listed = tuple(origins or found)[:MATCHES]
     if not listed:
         return Answer("I found nothing like that which you can remove.")

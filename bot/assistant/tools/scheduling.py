@@ -17,7 +17,7 @@ from bot.core import markup
 from bot.errors import ErrorCode, Refused
 from memory.errors import NotFound
 from memory.model.tools import Tool as Schema
-from memory.search.query import keywords
+from memory.search.query import extract_keywords
 
 
 def _propose_reminder(call: ToolContext, arguments: Arguments) -> Proposal:
@@ -58,7 +58,7 @@ def _propose_saving(call: ToolContext, arguments: Arguments) -> Proposal:
     conversation = [item.text for item in call.shown if item.session == call.session]
     trusted = (
         not taken
-        and set(keywords(name)) <= set(keywords(call.said))
+        and set(extract_keywords(name)) <= set(extract_keywords(call.said))
         # A workflow keeps no record of its sources, so all of it must come from this conversation.
         and not find_echoed(body, call.shown, besides=" ".join([call.said, *conversation]))
         and (context.place.private or get_audience(action.used) <= {context.home})
@@ -92,10 +92,10 @@ def _propose_running(call: ToolContext, arguments: Arguments) -> Proposal:
     if found is None:
         raise NotFound(runs.UNKNOWN)
     values, others = plans.parse_arguments(*found)
-    wanted = set(keywords(" ".join([found[0].name, *values.values(), others])))
+    wanted = set(extract_keywords(" ".join([found[0].name, *values.values(), others])))
     question = Answer(f"Shall I run “{markup.format_excerpt(words)}”?")
     action = call.make_action(ActionKind.RUN_WORKFLOW, words)
-    return Proposal(action, question, trusted=wanted <= set(keywords(call.said)))
+    return Proposal(action, question, trusted=wanted <= set(extract_keywords(call.said)))
 
 
 RUN_WORKFLOW = Tool(

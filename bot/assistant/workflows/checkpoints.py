@@ -15,7 +15,7 @@ from bot.core import markup, services
 from bot.models import ScheduledItem
 from memory import Item
 from memory.errors import Conflict, NotFound
-from memory.formats.items import new_id
+from memory.formats.items import make_id
 from memory.spaces import scheduled_files
 
 
@@ -95,4 +95,4 @@ def record(run: Run, result: Answer) -> Run:
 
 def _make_part(head: Item, text: str, **details: object) -> Item:
     kept = {name: value for name, value in details.items() if value}
-    return replace(head, id=new_id(), text=text, sources=(head.citation,), details=kept)
+    return replace(head, id=make_id(), text=text, sources=(head.citation,), details=kept)

@@ -13,6 +13,7 @@ from bot.core import services
 from bot.errors import ErrorCode, Refused
 from memory import Item, Space
 from memory.context import builder
+from memory.kinds import ItemKind
 from memory.model import ModelError
 from memory.spaces import listings
 
@@ -86,7 +87,11 @@ class Workflow:
 def list_saved(spaces: Sequence[Space]) -> list[Workflow]:
     """Return the workflows, commands and snippets."""
     catalog = services.get_catalog()
-    return [Workflow(i) for space in spaces for i in listings.of_kind(catalog, space, "workflow")]
+    return [
+        Workflow(i)
+        for space in spaces
+        for i in listings.list_by_kind(catalog, space, ItemKind.WORKFLOW)
+    ]
 
 
 def find_named(spaces: Sequence[Space], call: str) -> tuple[Workflow, str] | None:

@@ -21,8 +21,10 @@ from bot.core import markup, services
 from bot.errors import ErrorCode, Refused
 from memory import Item
 from memory.context import builder
-from memory.context.echo import without_echo
+from memory.context.echo import remove_echo
+from memory.kinds import ItemKind
 from memory.model import ModelError, estimate_tokens
+from memory.model.errors import ErrorKind
 from memory.model.tokens import clip
 
 FOUND = 8
@@ -71,7 +73,7 @@ def take(context: AnswerContext, run: Run, step: Step) -> Answer:
 
 
 def _find_basis(run: Run, text: str) -> list[Item]:
-    read = [item for item in store.list_origins(run.head) if item.kind != "workflow"]
+    read = [item for item in store.list_origins(run.head) if item.kind != ItemKind.WORKFLOW]
     return find_basis(text, read, besides=f"{run.title} {run.next.text if run.next else ''}")
 
 
@@ -79,7 +81,7 @@ def _search(context: AnswerContext, text: str) -> Answer:
     hits = recall.search(context.identity, text, limit=3 * FOUND, reach=context.reach)
     asked = context.asked.id if context.asked else ""
     relevant = (hit.item for hit in hits if hit.relevant and hit.item.id != asked)
-    found = [item for item in relevant if item.kind != "workflow"][:FOUND]
+    found = [item for item in relevant if item.kind != ItemKind.WORKFLOW][:FOUND]
     sources = recall.make_sources(found, context.reach, context.preferences.timezone)
     lines = [f"- {markup.format_quotation(source)}" for source in sources]
     return Answer("\n".join(lines) or "I found nothing.", tuple(found), get_audience(found))
@@ -98,12 +100,12 @@ def _prompt(context: AnswerContext, run: Run, text: str) -> Answer:
         for piece in model.stream(prompt.messages):
             written += piece
     except ModelError as error:
-        if error.kind != "cut_off":  # Asking again would be cut off again.
+        if error.kind != ErrorKind.CUT_OFF:  # Asking again would be cut off again.
             raise
         notes.append(str(error))
-    if not (result := without_echo(written, prompt)):
-        raise ModelError("empty")
-    sources = tuple(item for item in prompt.sources if item.kind != "workflow")
+    if not (result := remove_echo(written, prompt)):
+        raise ModelError(ErrorKind.EMPTY)
+    sources = tuple(item for item in prompt.sources if item.kind != ItemKind.WORKFLOW)
     background = tuple(find_echoed(result, context.list_shown(prompt)))
     return Answer(result, sources, prompt.drew_on, background=background, notes=tuple(notes))
 

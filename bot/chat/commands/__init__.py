@@ -34,7 +34,7 @@ def _show_help(request: Request) -> Reply:
         f"- {request.format_command(_format_usage(command))}: {markup.escape(command.summary)}"
         for command in COMMANDS.values()
     )
-    policy = markup.check_link(options.text("ROSEMARY_PRIVACY_URL"))
+    policy = markup.check_link(options.get().privacy_url)
     ending = ["", f"[Privacy policy]({policy})"] if policy else []
     return reply_privately(
         "Talk to me and I'll remember it. To manage what I know:", *lines, *ending

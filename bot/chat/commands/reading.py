@@ -6,6 +6,7 @@ from bot.chat.commands.request import Command, Request, reply_privately
 from bot.core import markup, services
 from bot.core.markup import format_count
 from bot.events import Reply
+from memory.kinds import ItemKind
 from memory.spaces import lookup, pages
 
 RESULTS = 8
@@ -23,8 +24,8 @@ def search(request: Request) -> Reply:
 
 def show(request: Request) -> Reply:
     catalog, own = services.get_catalog(), request.reach.home
-    stats = lookup.stats(catalog, own)
-    facts = [fact for fact in lookup.of_kind(catalog, own, "fact") if not fact.until]
+    stats = lookup.compute_stats(catalog, own)
+    facts = [fact for fact in lookup.list_by_kind(catalog, own, ItemKind.FACT) if not fact.until]
     profile = " ".join(pages.read(catalog, space, "profile").text for space in own).strip()
     lines = [
         f"Your private memory has {format_count(len(facts), 'fact')}, and "
@@ -57,12 +58,12 @@ def explain(request: Request) -> Reply:
 
 def _describe_last_sources(request: Request, here: audience.Reach) -> list[str]:
     catalog, readable = services.get_catalog(), request.reach.spaces
-    answer = lookup.by_id(
+    answer = lookup.find_by_id(
         catalog, readable, conversations.get_last_answer(here.home[0], request.place)
     )
     if answer is None:
         return ["There is no answer here for me to explain."]
-    if sources := lookup.cited(catalog, readable, answer.sources):
+    if sources := lookup.read_cited(catalog, readable, answer.sources):
         return ["My last answer drew on:", *request.format_items(sources)]
     return ["My last answer recalled nothing from outside the conversation."]
 

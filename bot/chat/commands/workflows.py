@@ -93,7 +93,7 @@ def _format_usage(workflow: plans.Workflow, request: Request) -> str:
     call = " ".join([workflow.name, *(f"{name}=…" for name in workflow.parameters)])
     space = workflow.item.space
     return markup.format_excerpt(
-        call if space.personal else f"{call} ({request.reach.names[space]})"
+        call if space.is_personal else f"{call} ({request.reach.names[space]})"
     )
 
 

@@ -25,7 +25,7 @@ def remember(request: Request) -> Reply:
     fact = facts.remember(request.identity, request.words, space, *origin)
     if message and fact.source_id == message.id:
         receipts.note_stored(message, fact)
-    notes = (REPLACED,) if fact.listed("replaces") else ()
+    notes = (REPLACED,) if fact.get_list("replaces") else ()
     reply = Reply(memory_edits.describe_remembered(fact), notes=notes, private=not request.aloud)
     return notices.add_redaction_note(reply, request.words)
 
@@ -90,7 +90,9 @@ def _parse_ids(request: Request) -> list[str]:
     """Return the words if they are all ids. Ids written by hand can have any shape."""
     words = re.findall(r"[^\s,`]+", request.words)
     catalog, readable = services.get_catalog(), request.reach.spaces
-    known = (re.fullmatch("[0-9a-f]{16}", w) or lookup.by_id(catalog, readable, w) for w in words)
+    known = (
+        re.fullmatch("[0-9a-f]{16}", w) or lookup.find_by_id(catalog, readable, w) for w in words
+    )
     return words if all(known) else []
 
 

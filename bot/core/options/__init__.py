@@ -1,8 +1,6 @@
 """The operator's settings: from the environment, or else as saved on the site."""
 
 import os
-import re
-from datetime import timedelta
 from typing import TYPE_CHECKING
 
 from bot.core.options.choices import YES, DMPolicy, LogFormat, LogLevel, Router
@@ -40,38 +38,3 @@ def get_text(variable: str) -> str:
 def is_fixed(variable: str) -> bool:
     """Return whether the environment sets the variable, so that the site can't."""
     return bool(os.environ.get(variable, "").strip())
-
-
-def text(name: str, default: str = "") -> str:
-    return get_text(name) or default
-
-
-def number(name: str, default: int) -> int:
-    value = text(name, str(default))
-    if not (value.isascii() and value.isdigit()):
-        raise SetupError(f"{name} is {value!r}: set it to a whole number, such as {default}.")
-    return int(value)
-
-
-def minutes(name: str, default: int) -> timedelta:
-    """A row of nines means "never", and must not run off the calendar."""
-    return timedelta(minutes=min(number(name, default), 10**7))
-
-
-def flag(name: str, default: bool = False) -> bool:
-    value = text(name, str(default)).lower()
-    if value not in {*YES, "0", "false", "no", "off"}:
-        raise SetupError(f"{name} is {value!r}: set it to on or off.")
-    return value in YES
-
-
-def choice(name: str, allowed: tuple[str, ...]) -> str:
-    """The first is the default."""
-    value = text(name, allowed[0]).lower()
-    if value not in allowed:
-        raise SetupError(f"{name} is {value!r}: set it to {' or '.join(allowed)}.")
-    return value
-
-
-def ids(name: str) -> frozenset[str]:
-    return frozenset(re.findall(r"[^,\s]+", text(name)))

@@ -26,7 +26,7 @@ def configure() -> str:
     Route.BASE = _get_address("DISCORD_API_URL", _API_URL, "https", "http").rstrip("/")
     gateway = _get_address("DISCORD_GATEWAY_URL", _GATEWAY_URL, "wss", "ws")
     DiscordWebSocket.DEFAULT_GATEWAY = URL(gateway)
-    token = options.text("DISCORD_BOT_TOKEN").removeprefix("Bot ")
+    token = options.get().discord_bot_token.removeprefix("Bot ")
     if not token:
         raise SetupError(f"DISCORD_BOT_TOKEN is not set: copy the token under Bot at {PORTAL}.")
     if not (token.isascii() and token.isprintable()):
@@ -46,7 +46,7 @@ async def sign_in() -> tuple[HTTPClient, str]:
 
 
 def _get_address(name: str, default: str, *schemes: str) -> str:
-    address = options.text(name, default)
+    address = options.get_text(name) or default
     if not address.startswith(tuple(f"{scheme}://" for scheme in schemes)):
         raise SetupError(f"{name} is not an address like {default}: correct it or unset it.")
     return address

@@ -10,7 +10,7 @@ import discord
 from bot.access import platforms
 from bot.actions import erasure
 from bot.chat import dispatch, recovery, resync, scheduler
-from bot.core import status
+from bot.core import options, status
 from bot.core.options import SetupError
 from bot.core.states import ProcessState
 from bot.events import Place, Trigger
@@ -70,7 +70,7 @@ class Client(discord.Client):
         super().__init__(
             **sharding,
             intents=discord.Intents(
-                guilds=True, messages=True, message_content=setup.wants_message_content()
+                guilds=True, messages=True, message_content=options.get().discord_message_content
             ),
             allowed_mentions=discord.AllowedMentions.none(),
             max_messages=None,

@@ -69,7 +69,7 @@ def read_text(client: discord.Client, message: discord.Message) -> str:
     """Return the words as people see them, less the mention that calls the bot."""
     call = "<@[!&]?(?:{})>".format("|".join(map(str, _list_own_ids(client, message))))
     words = re.sub(rf"\A(?:\s*{call}[,:]?)+|{call}\s*\Z", "", message.content)
-    return discord_text.plain(words, partial(_find_name, message)).strip()
+    return discord_text.convert_to_plain(words, partial(_find_name, message)).strip()
 
 
 def read_command_words(interaction: discord.Interaction[discord.Client], words: str) -> str:

@@ -26,10 +26,6 @@ INTENT_REFUSED = (
 )
 
 
-def wants_message_content() -> bool:
-    return options.flag("DISCORD_MESSAGE_CONTENT")
-
-
 def make_invite_link(application: str) -> str:
     return discord.utils.oauth_url(application, permissions=INVITED_WITH)
 
@@ -79,7 +75,7 @@ async def _check() -> list[Finding]:
 
 
 def _check_intent(flags: discord.ApplicationFlags) -> Finding:
-    if not wants_message_content():
+    if not options.get().discord_message_content:
         return Finding(True, "DISCORD_MESSAGE_CONTENT is off: all but `listen` works without it.")
     if flags.gateway_message_content or flags.gateway_message_content_limited:
         return Finding(True, "The Message Content intent is on.")

@@ -56,14 +56,14 @@ class Installation:
 
 
 def get_base_url() -> str:
-    url = options.text("SLACK_API_URL", WebClient.BASE_URL)
+    url = options.get().slack_api_url
     if not url.startswith(("http://", "https://")):
         raise SetupError(f"SLACK_API_URL is not a web address: set it like {WebClient.BASE_URL}.")
     return url.rstrip("/") + "/"
 
 
 def get_token(name: str) -> str:
-    value = options.text(name)
+    value = options.get_text(name)
     if not value:
         raise SetupError(f"{name} is not set: {_describe_remedy(name)}")
     if not (value.isascii() and value.isprintable()):

@@ -69,7 +69,7 @@ class Inbound:
         if not spoken or "edited" in event or not self._is_human(event):
             return
         channel = event["channel"]
-        mentioned = self._app.user in slack_text.people(event.get("text") or "")
+        mentioned = self._app.user in slack_text.find_user_ids(event.get("text") or "")
         if mentioned or _is_direct(channel, event.get("channel_type")):
             await dispatch.call(leases.expect, PLATFORM, make_message_id(channel, event["ts"]))
 
@@ -160,7 +160,7 @@ class Inbound:
         if (user := await self._find_user(event["user"])) and user.bot:
             return None
         direct = _is_direct(channel, event.get("channel_type"))
-        mentioned = self._app.user in slack_text.people(text)
+        mentioned = self._app.user in slack_text.find_user_ids(text)
         starts_thread = mentioned and not direct
         place = await self._find_place(channel, thread or (ts if starts_thread else ""), direct)
         return Incoming(
@@ -208,17 +208,17 @@ class Inbound:
         return Place(PLATFORM, self._app.team, channel, thread, found.name if found else "")
 
     async def _make_plain(self, text: str, here: str) -> str:
-        text = slack_text.without_mention(text, self._app.user)
+        text = slack_text.remove_mention(text, self._app.user)
         names = {}
-        for id in slack_text.people(text)[:MOST_NAMES]:
+        for id in slack_text.find_user_ids(text)[:MOST_NAMES]:
             if user := await self._find_user(id):
                 names[id] = user.name
-        for id in slack_text.channels(text)[:MOST_NAMES]:
+        for id in slack_text.find_channel_ids(text)[:MOST_NAMES]:
             # Slack hides a private channel's name from those who aren't in it.
             channel = await _look_up({}, self._workspace.get_channel, id)
             if channel and (channel.public or id == here):
                 names[id] = channel.name
-        return slack_text.plain(text, names)
+        return slack_text.convert_to_plain(text, names)
 
     async def _find_user(self, id: str) -> User | None:
         return await _look_up(self._users, self._workspace.get_user, id)

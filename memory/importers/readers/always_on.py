@@ -11,7 +11,7 @@ from typing import Any
 
 from memory.formats.secrets import redact
 from memory.importers import history
-from memory.importers.bundle import Bundle, Damaged, Entry
+from memory.importers.bundle import Bundle, DamagedFile, Entry
 from memory.importers.history import (
     Insight,
     Note,
@@ -44,9 +44,9 @@ def read(bundle: Bundle, skipped: Skipped) -> Iterator[Record]:
             with closing(sqlite3.connect(Path(folder, "db"))) as database:
                 yield from _read_records(database, entry, skipped)
         except sqlite3.Error as error:
-            raise Damaged(f"{entry.path} can't be read: {error}.") from None
+            raise DamagedFile(f"{entry.path} can't be read: {error}.") from None
         except UnicodeDecodeError:  # In the names of its tables or columns.
-            raise Damaged(f"{entry.path} can't be read: it is damaged.") from None
+            raise DamagedFile(f"{entry.path} can't be read: it is damaged.") from None
     entry.position = entry.size
 
 
@@ -63,7 +63,7 @@ def _read_records(database: sqlite3.Connection, entry: Entry, skipped: Skipped) 
         row[0] for row in database.execute("SELECT name FROM sqlite_master WHERE type='table'")
     }
     if "memories" not in tables:
-        raise Damaged(f"{entry.path} is a database with no table called memories.")
+        raise DamagedFile(f"{entry.path} is a database with no table called memories.")
     notes: dict[str, Note] = {}
     for row in _read_rows(database, "memories"):
         if note := _make_note(row):

@@ -7,7 +7,7 @@ from itertools import islice
 from typing import Any
 
 from memory.importers import json_stream
-from memory.importers.bundle import Bundle, Damaged, Entry
+from memory.importers.bundle import Bundle, DamagedFile, Entry
 from memory.importers.history import coerce_str
 
 WRAPPERS = ("conversations", "items", "data")
@@ -46,5 +46,5 @@ def _has_key(entry: Entry, key: str) -> bool:
         return any(
             key in each for each in islice(json_stream.read_objects(entry, *WRAPPERS), LOOKED_AT)
         )
-    except Damaged:
+    except DamagedFile:
         return False

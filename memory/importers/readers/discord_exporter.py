@@ -47,10 +47,10 @@ def _find_files(bundle: Bundle) -> Iterator[Entry]:
 
 def _read_file(entry: Entry, skipped: Skipped) -> Iterator[Record]:
     header: dict[str, Any] = {}
-    with json_stream.scanning(entry) as scanner:
+    with json_stream.open_scanner(entry) as scanner:
         for key in scanner.read_keys():
             if key == "messages" and {"guild", "channel"} <= header.keys():
-                yield from _read_conversations(header, scanner.elements(), entry, skipped)
+                yield from _read_conversations(header, scanner.read_elements(), entry, skipped)
             else:
                 header[key] = scanner.read_value()
     if "messages" in header:  # A tool has sorted or dropped keys.
@@ -107,7 +107,7 @@ def _read_messages(
 def _convert_to_plain(content: str, raw: dict[str, Any]) -> str:
     mentioned = map(coerce_dict, coerce_list(raw.get("mentions")))
     names = {coerce_str(user.get("id")): f"@{_get_name(user)}" for user in mentioned}
-    return discord_text.plain(content, lambda _, id: names.get(str(id), ""))
+    return discord_text.convert_to_plain(content, lambda _, id: names.get(str(id), ""))
 
 
 def _get_name(user: dict[str, Any]) -> str:

@@ -9,7 +9,7 @@ from typing import Any
 from memory.formats import discord_text
 from memory.formats.discord_text import ChannelKind
 from memory.importers import history, json_stream
-from memory.importers.bundle import MAX_WHOLE_CHARS, Bundle, Damaged, Entry
+from memory.importers.bundle import MAX_WHOLE_CHARS, Bundle, DamagedFile, Entry
 from memory.importers.history import (
     Channel,
     Message,
@@ -102,7 +102,7 @@ def _read_messages(
             written = parse_time(at) if re.match(r"\s*\d{4}-", at) else None
             yield Message(
                 discord_text.make_message_id(channel.id, id),
-                discord_text.plain(text, lambda *_: ""),
+                discord_text.convert_to_plain(text, lambda *_: ""),
                 written or discord_text.parse_creation_time(id),
                 author,
                 coerce_str(owner.get("id")),
@@ -123,5 +123,5 @@ def _read_rows(entry: Entry) -> Iterator[dict[str, Any]]:
                 row for row in rows if any(coerce_str(cell).strip() for cell in row.values())
             )
         except csv.Error:
-            raise Damaged(f"{entry.path} is not valid CSV (line {rows.line_num:,}).") from None
+            raise DamagedFile(f"{entry.path} is not valid CSV (line {rows.line_num:,}).") from None
     entry.position = entry.size

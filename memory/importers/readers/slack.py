@@ -153,7 +153,7 @@ def _is_spoken(raw: dict[str, Any]) -> bool:
 
 def _extract_text(raw: dict[str, Any], names: dict[str, str]) -> str:
     text = coerce_str(raw.get("text")) or "".join(_render_blocks(raw.get("blocks"), 0)).strip()
-    return _TOKEN.sub("", slack_text.plain(text, names))
+    return _TOKEN.sub("", slack_text.convert_to_plain(text, names))
 
 
 def _render_blocks(node: object, depth: int) -> Iterator[str]:

@@ -21,7 +21,7 @@ from memory.text import make_well_formed
 if TYPE_CHECKING:
     import httpx2
 
-__all__ = ["DEFAULT_MODEL", "Embedder", "EmbeddingsUnavailable", "from_setting"]
+__all__ = ["DEFAULT_MODEL", "Embedder", "EmbeddingsUnavailable", "create_from_setting"]
 
 log = logging.getLogger(__name__)
 
@@ -45,7 +45,7 @@ class Embedder:
         self._lock = threading.Lock()
         self._next_look = self._next_query = 0.0
 
-    def ready(self) -> bool:
+    def is_ready(self) -> bool:
         """Return whether a query can be embedded now. A search never waits for a download."""
         with self._lock:
             if self._encoder is None and time.monotonic() >= self._next_look:
@@ -57,7 +57,7 @@ class Embedder:
 
     def prepare(self) -> None:
         """Download the model if need be."""
-        if not self.ready():
+        if not self.is_ready():
             self._encoder = local_model.load(self.name, download=True)
 
     def embed(self, texts: Sequence[str]) -> list[Embedding]:
@@ -75,7 +75,7 @@ class Embedder:
 
     def embed_query(self, text: str, words: Sequence[str] = ()) -> NDArray[np.float32] | None:
         """Return unit vectors for the text and then its `words`, or None to go by keyword."""
-        if time.monotonic() < self._next_query or not (self._can_read(text) and self.ready()):
+        if time.monotonic() < self._next_query or not (self._can_read(text) and self.is_ready()):
             return None
         try:
             return _normalise(
@@ -114,7 +114,7 @@ class ServiceEmbedder(Embedder):
         self._headers = {"Authorization": f"Bearer {key}"} if key else {}
         self._connection: tuple[int, httpx2.Client] | None = None
 
-    def ready(self) -> bool:
+    def is_ready(self) -> bool:
         return True
 
     def embed(self, texts: Sequence[str]) -> list[Embedding]:
@@ -155,7 +155,7 @@ def _normalise(vectors: NDArray[np.float32]) -> NDArray[np.float32]:
     return vectors
 
 
-def from_setting(value: str, get: Callable[[str], str]) -> Embedder | None:
+def create_from_setting(value: str, get: Callable[[str], str]) -> Embedder | None:
     """Create the embedder that ROSEMARY_EMBEDDINGS names.
 
     `get` reads other settings, "" if unset.

@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from memory.formats.items import ROLES
 from memory.index import traits
-from memory.index.terms import words
+from memory.index.terms import split_words
 from memory.search.scope import Scope
 
 SHORTEST_NICKNAME, LONGEST_NICKNAME = 3, 5
@@ -42,7 +42,7 @@ def _index_by_prefix(authors: tuple[str, ...]) -> dict[str, list[tuple[str, int]
     for number, author in enumerate(authors):
         shown = author.partition("\n")[2]
         if shown not in ROLES:  # Those stand in for a missing name.
-            for name in words(shown.translate(_SEPARATORS)):
+            for name in split_words(shown.translate(_SEPARATORS)):
                 found.setdefault(name[:3], []).append((name, number))
     return found
 

@@ -8,11 +8,11 @@ from functools import reduce
 
 import numpy as np
 
-from memory.index.terms import WORD, fold, get_word_terms, words
+from memory.index.terms import WORD, fold, get_word_terms, split_words
 from memory.index.traits import FIRST_PERSON, MONTHS, SECOND_PERSON
 from memory.search.everyday import EVERYDAY
 from memory.search.parsing import dates, people
-from memory.search.query import MAX_QUERY_CHARS, STOP_WORDS, Query, keywords
+from memory.search.query import MAX_QUERY_CHARS, STOP_WORDS, Query, extract_keywords
 from memory.search.scope import Scope
 
 MAX_TERMS = 16
@@ -33,10 +33,10 @@ _DAY = re.compile(r"\d\d?(?:st|nd|rd|th)?")
 _SMALL_TALK = """hi hey hello thanks thank thx ty ok okay cool great good nice bye goodbye goodnight
 lol haha yes yeah yep nope sure sorry cheers awesome"""
 _PLEASANTRIES = frozenset(_SMALL_TALK.split())
-_BLAND = EVERYDAY.union(keywords(f"{_SMALL_TALK} discuss chat"))
+_BLAND = EVERYDAY.union(extract_keywords(f"{_SMALL_TALK} discuss chat"))
 _OWN_WORDS = {"he": "I", "she": "I", "his": "my", "her": "my", "him": "me"}
 _OWN_VERBS = {"does": "do", "has": "have", "is": "am"}
-_FILLER = STOP_WORDS.union(keywords("after before during while other"))
+_FILLER = STOP_WORDS.union(extract_keywords("after before during while other"))
 
 
 @dataclass(frozen=True)
@@ -60,7 +60,7 @@ def read(query: Query, scopes: Sequence[Scope]) -> Question:
     now = query.now or datetime.now(query.timezone)
     now = now.astimezone(query.timezone) if now.tzinfo else now.replace(tzinfo=query.timezone)
     when = dates.find(folded, now)
-    spent = set(words(when.named)) - _find_literal_date_words(words(when.named), scopes)
+    spent = set(split_words(when.named)) - _find_literal_date_words(split_words(when.named), scopes)
     spent.update(_FRAMING.findall(folded))
     terms: dict[bytes, str] = {}
     names: dict[str, list[bytes]] = {}
@@ -83,7 +83,7 @@ def read(query: Query, scopes: Sequence[Scope]) -> Question:
         else:
             terms |= {term: _pick_word(term, written, found) for term in found}
     if not terms and not when.spans:  # Nothing but names and stop words, so those are meant.
-        terms, names = dict.fromkeys(keywords(text), text), {}
+        terms, names = dict.fromkeys(extract_keywords(text), text), {}
     plain = set(map(fold, written_words))
     forms = {name: bool(pattern.search(folded)) for name, pattern in _FORMS.items()}
     asks = bool(forms["question"] or plain & {"what", "what's", "whats", "when", "where"})

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from memory.index.rows import hashed
+from memory.index.rows import hash_text
 from memory.search import filters
 from memory.search.parsing.question import Question
 from memory.search.query import Query
@@ -119,7 +119,7 @@ def _choose(
     best = rows[np.argsort(-first - compute_prior(rows), kind="stable")][: size - SHORTLIST + KEPT]
     near = scope.find_window(best[:SPREADING], 2).ravel()
     rows = _deduplicate(np.concatenate([best, near[(near >= 0) & wanted[near]]]))
-    skipped = np.array([hashed(id) for id in query.skip], np.uint64)
+    skipped = np.array([hash_text(id) for id in query.skip], np.uint64)
     return rows.compress((columns["key"][rows, None] != skipped).all(axis=1))
 
 

@@ -33,7 +33,7 @@ Networks = Mapping[str, Network]
 
 
 @cache
-def shipped() -> Networks:
+def load_shipped() -> Networks:
     return {
         name: Network(
             saved["signals"], *(np.array(saved[part], np.float32) for part in Network._fields[1:])

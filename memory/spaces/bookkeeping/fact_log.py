@@ -40,7 +40,7 @@ def record(catalog: Catalog, fact: Item, action: ChangeKind) -> None:
     )
 
 
-def changes(catalog: Catalog, fact: Item) -> list[Change]:
+def list_changes(catalog: Catalog, fact: Item) -> list[Change]:
     """Return the fact's changes, oldest first."""
     lines = _LINE.findall(catalog.files.read(fact.space / layout.FACT_LOG).text)
     return [Change(read_time(at), action) for at, action, id in lines if unquote(id) == fact.id]
@@ -49,7 +49,7 @@ def changes(catalog: Catalog, fact: Item) -> list[Change]:
 def find_last_change(catalog: Catalog, fact: Item) -> str:
     """Return the latest action that has not been undone, or "" if none is on record."""
     actions: list[str] = []
-    for change in changes(catalog, fact):
+    for change in list_changes(catalog, fact):
         if change.action == ChangeKind.UNDONE:
             del actions[-1:]
         else:

@@ -11,7 +11,7 @@ from memory.formats import layout
 from memory.formats.items import Item
 from memory.formats.layout import Space
 from memory.index.catalog import Catalog
-from memory.index.rows import hashed
+from memory.index.rows import hash_text
 from memory.index.tenant import Index
 
 ATTEMPTS = 3  # After this many failures an item is set aside.
@@ -29,7 +29,7 @@ class Stage(StrEnum):
 
 
 @dataclass(frozen=True)
-class Ledger:
+class ProgressLog:
     """A line is the hash of an item's id, and then the number of failures if it isn't done."""
 
     catalog: Catalog
@@ -43,7 +43,7 @@ class Ledger:
 
     def filter_unsettled(self, items: Iterable[Item]) -> list[Item]:
         settled = self._read_settled()
-        return [item for item in items if hashed(item.id) not in settled]
+        return [item for item in items if hash_text(item.id) not in settled]
 
     def mark_done(self, items: Iterable[Item]) -> None:
         self._change(_hash_ids(items), lambda _: DONE)
@@ -54,15 +54,15 @@ class Ledger:
     def reopen(self, items: Iterable[Item]) -> None:
         self._change(_hash_ids(items), lambda _: None)
 
-    def set_aside(self) -> list[int]:
+    def list_set_aside(self) -> list[int]:
         keys = [key for key, count in self._read().items() if count >= ATTEMPTS]
         if not keys:
             return []
-        with self.catalog.index(self.space) as index:
-            return [key for key in keys if len(index.table.rows.where("key", key))]
+        with self.catalog.open_index(self.space) as index:
+            return [key for key in keys if len(index.table.rows.find("key", key))]
 
     def retry(self) -> None:
-        self._change(self.set_aside(), lambda _: None)
+        self._change(self.list_set_aside(), lambda _: None)
 
     def _read_settled(self) -> set[int]:
         return {key for key, count in self._read().items() if not DONE < count < ATTEMPTS}
@@ -81,12 +81,12 @@ class Ledger:
             self.catalog.files.update(layout.get_progress_key(self.space, self.stage), apply)
 
 
-def of(catalog: Catalog, space: Space) -> list[Ledger]:
-    return [Ledger(catalog, space, stage) for stage in Stage]
+def list_logs(catalog: Catalog, space: Space) -> list[ProgressLog]:
+    return [ProgressLog(catalog, space, stage) for stage in Stage]
 
 
 def _hash_ids(items: Iterable[Item]) -> list[int]:
-    return [hashed(item.id) for item in items]
+    return [hash_text(item.id) for item in items]
 
 
 def _parse(text: str) -> dict[int, int]:

@@ -9,7 +9,7 @@ from datetime import UTC, datetime, timedelta
 from functools import lru_cache
 
 from memory.formats import bullets, layout
-from memory.formats.items import Item, new_id
+from memory.formats.items import Item, make_id
 from memory.formats.layout import Space
 from memory.index.catalog import Catalog
 from memory.kinds import ItemKind
@@ -39,7 +39,7 @@ def add_erasure(catalog: Catalog, space: Space) -> None:
 
     The mark is new each time, so that any backup without it is known to be from before.
     """
-    merge(catalog, space, [ERASURE + new_id()])
+    merge(catalog, space, [ERASURE + make_id()])
 
 
 def is_erasure(mark: str) -> bool:

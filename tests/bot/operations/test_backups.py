@@ -41,7 +41,7 @@ def test_an_empty_home_gives_the_same_answers_and_takes_the_same_token(
     ada.say("My wombat is Gus")
     ada.command("remember The wombat eats at six")
     token, before = tokens.issue_token(ada.identity), found(ada, "wombat")
-    backups.make(archive)
+    backups.create(archive)
 
     call_command("flush", interactive=False)
     settings.HOME = tmp_path / "new"
@@ -55,7 +55,7 @@ def test_an_empty_home_gives_the_same_answers_and_takes_the_same_token(
 def test_a_used_home_gets_back_what_it_lost_and_not_what_it_forgot(ada, archive, home):
     for text in ("My wombat is Gus", "My gerbil is Flo", "My llama is Sid", "My yak is Ned"):
         ada.say(text)
-    backups.make(archive)
+    backups.create(archive)
     forgetting.remove(found(ada, "wombat")[:1])
     forgetting.rewrite(found(ada, "Ned")[0], "My yak is Ted")
     ada.say("My emu is Kay")
@@ -75,7 +75,7 @@ def test_a_used_home_gets_back_what_it_lost_and_not_what_it_forgot(ada, archive,
 def test_a_reminder_that_was_cancelled_since_does_not_come_back(ada, archive, home):
     ada.command("remind in 1 hour to feed the wombat")
     ada.command("remind in 2 hours to feed the gerbil")
-    backups.make(archive)
+    backups.create(archive)
     ada.command(f"remind cancel {ScheduledItem.objects.order_by('due')[0].id}")
     on_disk(home / "memory", "gerbil")[0].unlink()
 
@@ -89,7 +89,7 @@ def test_an_erased_person_stays_erased_even_with_the_old_database(ada, archive, 
     ada.say("My wombat is Gus")
     preferences.update(services.get_catalog(), ada.identity.space, {"name": "Wombat Fan"})
     bo.say("My gerbil is Flo")
-    backups.make(archive)
+    backups.create(archive)
     id = ada.identity.id
     erasure.erase_person(ada.identity, ada.identity.person)
     bo.command("pause")
@@ -108,7 +108,7 @@ def test_erasing_holds_for_what_has_no_tombstone(ada, archive, home, database):
     ada.say("My gerbil is Flo")
     ada.command("remember The wombat eats at six")
     preferences.update(services.get_catalog(), bo.identity.space, {"name": "Wombat Fan"})
-    backups.make(archive)
+    backups.create(archive)
     on_disk(home / "memory" / ada.identity.space.path, "wombat")[0].unlink()
     for person in (ada, bo):
         erasure.erase_person(person.identity, person.identity.person)
@@ -126,7 +126,7 @@ def test_what_an_erased_person_said_in_a_lost_channel_stays_out(team, archive, h
     ada.say("My wombat is Gus", general)
     ada.command("remind in 1 hour to feed the wombat", general)
     bo.say("My gerbil is Flo", general)
-    backups.make(archive)
+    backups.create(archive)
     shutil.rmtree(home / "memory/teams")
     erasure.erase_person(ada.identity, ada.identity.person)
 
@@ -138,7 +138,7 @@ def test_what_an_erased_person_said_in_a_lost_channel_stays_out(team, archive, h
 def test_importing_the_export_of_someone_once_erased_erases_nobody(ada, archive, tmp_path):
     bo = Talker.local("Bo")
     token = tokens.issue_token(bo.identity)
-    backups.make(archive)
+    backups.create(archive)
     erasure.erase_person(ada.identity, ada.identity.person)
     ada.say("My wombat is Gus")
     with (tmp_path / "out.zip").open("wb") as output:
@@ -154,7 +154,7 @@ def test_a_paused_person_who_is_erased_gets_no_account_back(ada, archive):
     ada.say("My wombat is Gus")
     ada.command("pause")
     token = tokens.issue_token(ada.identity)
-    backups.make(archive)
+    backups.create(archive)
     erasure.erase_person(ada.identity, ada.identity.person)
 
     backups.restore(archive, database=True)
@@ -166,7 +166,7 @@ def test_an_account_made_again_after_erasing_survives_a_move_to_a_new_database(a
     ada.say("My wombat is Gus")
     erasure.erase_person(ada.identity, ada.identity.person)
     token = tokens.issue_token(ada.identity)
-    backups.make(archive)
+    backups.create(archive)
 
     call_command("flush", interactive=False)
     backups.restore(archive)
@@ -192,7 +192,7 @@ def test_a_backup_made_during_writing_holds_an_unbroken_history(home, archive, t
     writer = threading.Thread(target=write)
     writer.start()
     try:
-        backups.make(archive)
+        backups.create(archive)
     finally:
         stop.set()
         writer.join()
@@ -204,7 +204,7 @@ def test_a_backup_made_during_writing_holds_an_unbroken_history(home, archive, t
 
 def test_a_damaged_backup_changes_nothing(ada, archive, home):
     ada.say("My wombat is Gus")
-    backups.make(archive)
+    backups.create(archive)
     shutil.rmtree(home / "memory/users")
     whole = archive.read_bytes()
     at = whole.index(b"000001.md") + 30

@@ -8,7 +8,7 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from bot.access import people, tokens
 from bot.jobs import runner
-from config.logs import Discreet
+from config.logs import RedactingFormatter
 from memory import meter
 
 
@@ -61,7 +61,7 @@ def test_a_log_entry_is_one_line_of_json_without_secrets_or_quotations(monkeypat
     message = 'Refused pass"word123\nand very-secret-key'
     record = logging.makeLogRecord({"msg": message, "exc_info": cause, "fields": {"chore": "x"}})
     record.levelname = "ERROR"
-    (line,) = Discreet(as_json=True).format(record).splitlines()
+    (line,) = RedactingFormatter(as_json=True).format(record).splitlines()
     entry = json.loads(line)
     assert entry["message"] == "Refused [DATABASE_URL]\nand [AWS_SECRET_ACCESS_KEY]"
     assert (entry["level"], entry["chore"]) == ("error", "x")

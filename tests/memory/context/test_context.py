@@ -3,7 +3,7 @@ import random
 import pytest
 
 from memory.context import builder
-from memory.context.echo import without_echo
+from memory.context.echo import remove_echo
 from memory.model import estimate_tokens
 from memory.spaces import facts, lookup, pages, workflows
 from memory.upkeep import compaction
@@ -74,12 +74,12 @@ def test_a_reply_is_usable_only_where_its_sources_are_readable(catalog, store):
     assert found(store, [GENERAL], "Globex") == []
     assert [item.text for item in store.messages(session)] == ["Takeover target?"]
     assert "Globex" not in prompt(store.context(session, "Takeover target, again?"))
-    assert lookup.by_id(catalog, [GENERAL], answer.id) is None
-    assert lookup.cited(catalog, [GENERAL], [answer.citation]) == []
+    assert lookup.find_by_id(catalog, [GENERAL], answer.id) is None
+    assert lookup.read_cited(catalog, [GENERAL], [answer.citation]) == []
 
     assert len(store.messages(session, spaces=[BOARD])) == 3
     assert "As I said: Globex." in found(store, [GENERAL, BOARD], "Globex")
-    assert lookup.cited(catalog, [GENERAL, BOARD], [answer.citation]) == [answer]
+    assert lookup.read_cited(catalog, [GENERAL, BOARD], [answer.citation]) == [answer]
 
 
 def test_nothing_comes_from_a_space_that_was_not_given(catalog, store):
@@ -110,7 +110,7 @@ def test_an_echo_of_the_prompt_is_never_shown_even_while_streaming(store):
     for echo in (system, "Sure: " + system[system.index("<memory>") :]):
         answer = f"{echo}\nA gem."
         for length in range(len(answer)):
-            assert "zircon" not in without_echo(answer[:length], context, finished=False)
-        assert without_echo(answer, context).removeprefix("Sure: \n") == "A gem."
+            assert "zircon" not in remove_echo(answer[:length], context, finished=False)
+        assert remove_echo(answer, context).removeprefix("Sure: \n") == "A gem."
     code = "```cpp\n#include <memory>\nint main() {}\n```"
-    assert without_echo(code, context) == code
+    assert remove_echo(code, context) == code

@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 from memory.documents import splitting
 from memory.errors import InvalidInput
 from memory.importers import detection, json_stream
-from memory.importers.bundle import Bundle, Damaged, Entry
+from memory.importers.bundle import Bundle, DamagedFile, Entry
 from memory.model import estimate_tokens
 from tests.support.exports import SAMPLES, encoded
 
@@ -39,12 +39,12 @@ def test_streamed_json_is_the_same_wherever_the_chunks_fall(values, chunk, ascii
     written = json.dumps(values, ensure_ascii=ascii).encode()
 
     def read(content):
-        with json_stream.scanning(entry("a.json", content)) as scanner:
-            return list(scanner.elements())
+        with json_stream.open_scanner(entry("a.json", content)) as scanner:
+            return list(scanner.read_elements())
 
     with mock.patch.object(json_stream, "CHUNK_CHARS", chunk):
         assert read(written) == values
-        with pytest.raises(Damaged):
+        with pytest.raises(DamagedFile):
             read(written[: data.draw(st.integers(0, len(written) - 1))])
 
 
@@ -76,7 +76,7 @@ PIECES = st.sampled_from(
 )
 
 
-@pytest.mark.parametrize("split", [splitting.by_heading, splitting.by_line])
+@pytest.mark.parametrize("split", [splitting.split_by_heading, splitting.split_by_line])
 @SEEDED
 @given(st.lists(PIECES | st.text(max_size=20), max_size=12).map("".join))
 def test_splitting_loses_only_space_and_every_part_fits(split, text):

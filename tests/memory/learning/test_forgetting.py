@@ -28,7 +28,7 @@ def gone(home, *words):
 
 def replies(talker):
     spaces = audience.get_private_reach(talker.identity).spaces
-    messages = lookup.of_kind(services.get_catalog(), spaces, "message")
+    messages = lookup.list_by_kind(services.get_catalog(), spaces, "message")
     return [item.text for item in messages if item.role == "assistant"]
 
 

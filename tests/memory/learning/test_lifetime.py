@@ -72,7 +72,9 @@ class Life:
             audience.get_private_reach(talker.identity).spaces,
             "message fact summary insight",
         )
-        return [i for k in kinds.split() for i in lookup.of_kind(services.get_catalog(), spaces, k)]
+        return [
+            i for k in kinds.split() for i in lookup.list_by_kind(services.get_catalog(), spaces, k)
+        ]
 
     def check(self):
         for talker in self.talkers:

@@ -119,7 +119,7 @@ def test_only_retention_settings_delete(ada, mind, home, monkeypatch):
         tasks.record(ada.identity, f"Mend the {word[::-1]}", f"Use glue number {days}")
     mind.hears(ada, "I keep bees")
     catalog, space = services.get_catalog(), ada.identity.space
-    assert len(sessions.outlines(catalog, [space])) == 4
+    assert len(sessions.list_outlines(catalog, [space])) == 4
     monkeypatch.setenv("ROSEMARY_MAX_SESSIONS", "1")
     monkeypatch.setenv("ROSEMARY_MAX_TASKS", "1")
     monkeypatch.setenv("ROSEMARY_MAX_LESSONS", "2")

@@ -110,4 +110,4 @@ def test_check_passes_a_talkative_model_and_fails_a_wrong_key(connect, model_ser
 
 def test_an_error_can_cross_between_processes():
     copy = pickle.loads(pickle.dumps(ModelError("server", "It broke.")))
-    assert (copy.kind, str(copy), copy.retryable) == ("server", "It broke.", True)
+    assert (copy.kind, str(copy), copy.is_retryable) == ("server", "It broke.", True)

@@ -87,7 +87,7 @@ def test_a_stream_that_ends_early_fails_and_is_not_repeated(connect, model_serve
     model_server.cut(after=2, cleanly=cleanly)
     usage = []
     text, error = failure(connect(ROSEMARY_MODEL_RETRIES="2"), on_usage=usage.append)
-    assert (text, error.kind, error.retryable) == ("One two", kind, True)
+    assert (text, error.kind, error.is_retryable) == ("One two", kind, True)
     assert len(model_server.requests) == 1
     assert usage == [Usage(6, 2)]
 
@@ -104,7 +104,7 @@ def test_a_connection_lost_after_the_finish_loses_nothing(model, model_server):
 def test_an_answer_at_the_cap_is_given_and_then_reported(model, model_server):
     model_server.reply = "One two three"
     text, error = failure(model, max_tokens=2)
-    assert (text, error.kind, error.retryable) == ("One two", "cut_off", False)
+    assert (text, error.kind, error.is_retryable) == ("One two", "cut_off", False)
 
 
 def test_an_endless_answer_is_cut_off(connect, model_server):

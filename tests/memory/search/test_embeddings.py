@@ -6,8 +6,12 @@ from huggingface_hub import hf_hub_download
 
 from memory.errors import InvalidInput
 from memory.formats.layout import Space
-from memory.index.embeddings.embedder import DEFAULT_MODEL, EmbeddingsUnavailable, from_setting
-from memory.index.rows import hashed
+from memory.index.embeddings.embedder import (
+    DEFAULT_MODEL,
+    EmbeddingsUnavailable,
+    create_from_setting,
+)
+from memory.index.rows import hash_text
 from memory.spaces import lookup
 from memory.upkeep import forgetting
 
@@ -16,7 +20,7 @@ SAID = ["I adopted a greyhound", "The invoice is overdue", "We are repainting th
 
 
 def chosen(value, **settings):
-    return from_setting(value, lambda name: settings.get(name, ""))
+    return create_from_setting(value, lambda name: settings.get(name, ""))
 
 
 @pytest.fixture
@@ -25,7 +29,7 @@ def service(model_server):
 
 
 def pending(memory):
-    return lookup.stats(memory.catalog, [ANN]).pending
+    return lookup.compute_stats(memory.catalog, [ANN]).pending
 
 
 def test_the_setting_is_checked():
@@ -66,7 +70,7 @@ def test_search_goes_on_while_a_new_model_catches_up(opened, local_model, servic
     after.embed()
     assert pending(after) == 0
     assert "close in meaning" in after.hits("invoice overdue")[0].reasons
-    with after.catalog.index(ANN) as index:
+    with after.catalog.open_index(ANN) as index:
         index.save()
     assert len(list(after.home.rglob("*.vectors"))) == 1
 
@@ -89,10 +93,10 @@ def test_the_cache_keeps_no_trace_of_what_is_forgotten(opened, local_model, serv
     gone = memory.talk(*SAID, f"Xanthe: {secret}")[-1]
     memory.embed()
     traces = [b"quokka", b"zebulon", b"Xanthe", local_model.embed([secret])[0].tokens[:48]]
-    traces += [hashed(secret).to_bytes(8, order) for order in ("big", "little")]
+    traces += [hash_text(secret).to_bytes(8, order) for order in ("big", "little")]
 
     def left(memory):
-        with memory.catalog.index(ANN) as index:
+        with memory.catalog.open_index(ANN) as index:
             index.save()
         cache = b"".join(map(Path.read_bytes, filter(Path.is_file, index.folder.iterdir())))
         return [trace for trace in traces if trace in cache]

@@ -129,8 +129,8 @@ def test_a_prompt_has_the_neighbours_that_may_be_read(memory):
 def test_the_weights_are_for_the_signals_of_today(either):
     either.talk(*CHATTER)
     either.embed()
-    with ranking.weighing(either.catalog, [ANN], Query("soup")) as weighed:
-        assert weighed.names == network.shipped()[weighed.network].signals
+    with ranking.prepare_scoring(either.catalog, [ANN], Query("soup")) as weighed:
+        assert weighed.names == network.load_shipped()[weighed.network].signals
 
 
 def test_recall_holds_its_floor(tmp_path, local_model):

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from memory.search.snippets import Piece, snippet
+from memory.search.snippets import Piece, make_snippet
 
 FOUND_BY = {
     "我明天要去北京开会": "北京",
@@ -42,17 +42,17 @@ def test_any_query_is_answered(either):
 
 def test_a_snippet_marks_the_matches_where_most_of_them_are():
     text = "A lease. " + "Filler words. " * 40 + "I <b>signed</b> the Leases. " + "More. " * 40
-    pieces = snippet(text, "when did I sign the lease?", 80)
+    pieces = make_snippet(text, "when did I sign the lease?", 80)
     assert [piece.text for piece in pieces if piece.marked] == ["signed", "Leases"]
     assert pieces[0].text.startswith("…")
     assert pieces[-1].text.endswith("…")
-    assert snippet("来週、東京に行く", "東京")[1] == Piece("東京", True)
+    assert make_snippet("来週、東京に行く", "東京")[1] == Piece("東京", True)
 
 
 @settings(max_examples=60, derandomize=True, deadline=None)
 @given(st.text(max_size=120), st.text(max_size=8), st.integers(1, 60))
 def test_a_snippet_is_a_part_of_its_text(text, query, width):
-    shown = "".join(piece.text for piece in snippet(text, query + text[40:50], width))
+    shown = "".join(piece.text for piece in make_snippet(text, query + text[40:50], width))
     assert shown.strip("…") in " ".join(text.split())
     assert len(shown) <= width + 2
 
@@ -64,7 +64,7 @@ def test_a_hit_says_why_it_was_found(memory, query):
 
 
 def test_a_thai_snippet_marks_the_word_and_no_stray_letters():
-    pieces = snippet("ฉันชอบกินข้าวมากที่สุด ผัดไทย", "ผัดไทย")
+    pieces = make_snippet("ฉันชอบกินข้าวมากที่สุด ผัดไทย", "ผัดไทย")
     assert [piece.text for piece in pieces if piece.marked] == ["ผัดไทย"]
 
 

@@ -70,7 +70,7 @@ def test_facts_stated_at_once_are_all_kept(catalog, tmp_path):
 
     with ThreadPoolExecutor(4) as pool:
         list(pool.map(state, range(20)))
-    stated = sorted(item.text for item in lookup.of_kind(catalog, [ANN], "fact"))
+    stated = sorted(item.text for item in lookup.list_by_kind(catalog, [ANN], "fact"))
     assert stated == [f"Fact {n}" for n in range(10)]
 
 

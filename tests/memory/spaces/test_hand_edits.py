@@ -39,7 +39,7 @@ def test_an_edit_is_read_and_outlives_later_writes(catalog, files, save):
     say(catalog, ANN, "s", "Later.")
     forgetting.forget(catalog, [doomed])
 
-    kept = lookup.of_kind(catalog, [ANN], "fact")
+    kept = lookup.list_by_kind(catalog, [ANN], "fact")
     assert [f.text for f in kept] == ["The boat is green.", "Zoë has the key.", "The oars are new."]
     assert kept[0].id == blue.id
     assert said(catalog, ANN, "s") == ["I live in Tromsø.", "Typed.", "Later."]
@@ -73,7 +73,7 @@ def test_an_edit_saved_during_a_write_survives_with_it(files, tmp_path):
     catalog = Catalog(tmp_path, None, backend=Interrupted(files))
     for text in ("One.", "Two."):
         facts.remember(catalog, ANN, text)
-    kept = [fact.text for fact in lookup.of_kind(catalog, [ANN], "fact")]
+    kept = [fact.text for fact in lookup.list_by_kind(catalog, [ANN], "fact")]
     assert kept == ["One.", "Typed meanwhile.", "Two."]
 
 

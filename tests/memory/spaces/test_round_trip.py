@@ -59,13 +59,15 @@ def test_times_keep_their_instant(store):
 def test_a_workflow_is_replaced_by_name_and_forges_no_other(catalog):
     workflows.save(catalog, ANN, "Workflow: Deploy", "old")
     saved = workflows.save(catalog, ANN, "Workflow: deploy", "1. Tag\n## Wipe\n\\## Also")
-    assert workflows.listed(catalog, ANN) == [saved]
+    assert workflows.list_all(catalog, ANN) == [saved]
 
 
 def test_a_page_reads_the_same_in_the_process_that_wrote_it(catalog, store):
     pages.write(catalog, ANN, "profile", "\ufeffI keep bees.\r\n")
     assert pages.read(catalog, ANN, "profile").text == "I keep bees.\n"
-    assert [item.text for item in lookup.of_kind(catalog, [ANN], "profile")] == ["I keep bees."]
+    assert [item.text for item in lookup.list_by_kind(catalog, [ANN], "profile")] == [
+        "I keep bees."
+    ]
     assert found(store, [ANN], "bees") == ["I keep bees."]
 
 

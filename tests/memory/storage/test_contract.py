@@ -30,11 +30,11 @@ def backend(request, tmp_path):
 )
 def test_bytes_come_back_with_their_version(backend, data):
     key = "users/ada/semantic/café + 100% tea?.md"
-    assert backend.read(key) is backend.version(key) is None
+    assert backend.read(key) is backend.get_version(key) is None
     version = backend.write(key, data, None)
     assert (backend.read(key).data, backend.read(key).version) == (data, version)
-    assert backend.version(key) == version
-    assert backend.versions("users/ada") == {key: version}
+    assert backend.get_version(key) == version
+    assert backend.list_versions("users/ada") == {key: version}
 
 
 def test_a_write_holds_only_for_the_version_that_was_read(backend):
@@ -55,17 +55,17 @@ def test_so_does_a_deletion(backend):
     backend.delete("a/b/c", second)
     with pytest.raises(Conflict):
         backend.delete("a/b/c", second)
-    assert backend.versions("a") == {}
+    assert backend.list_versions("a") == {}
 
 
 def test_listings_keep_to_their_folder(backend):
     keys = ["FORMAT", "users/ada/a", "users/ada/deep/er/b", "users/adam/c"]
     for key in [*keys, ".git/HEAD"]:
         backend.write(key, b"x", None)
-    assert sorted(backend.versions("")) == keys
-    assert sorted(backend.versions("users/ada")) == keys[1:3]
-    assert backend.folders("users") == ["ada", "adam"]
-    assert (backend.versions("teams"), backend.folders("teams")) == ({}, [])
+    assert sorted(backend.list_versions("")) == keys
+    assert sorted(backend.list_versions("users/ada")) == keys[1:3]
+    assert backend.list_folders("users") == ["ada", "adam"]
+    assert (backend.list_versions("teams"), backend.list_folders("teams")) == ({}, [])
 
 
 def test_racing_writers_lose_no_update(backend):
@@ -95,4 +95,4 @@ def test_a_store_of_a_newer_format_is_refused_and_left_alone(backend, tmp_path):
     version = backend.write("FORMAT", b"2\n", None)
     with pytest.raises(StoreError, match=r"format '2'.*upgrade"):
         Catalog(tmp_path, None, backend=backend)
-    assert backend.versions("") == {"FORMAT": version}
+    assert backend.list_versions("") == {"FORMAT": version}

@@ -44,7 +44,7 @@ def test_a_write_whose_answer_is_lost_is_not_made_twice(bucket, s3_network, tmp_
 def test_a_listing_goes_past_one_page(bucket):
     with ThreadPoolExecutor(8) as pool:
         list(pool.map(lambda n: bucket.write(f"users/u{n}/a", b"x", None), range(1010)))
-    assert len(bucket.versions("users")) == len(bucket.folders("users")) == 1010
+    assert len(bucket.list_versions("users")) == len(bucket.list_folders("users")) == 1010
 
 
 def test_encryption_is_asked_for(bucket, s3, monkeypatch):

@@ -13,8 +13,8 @@ LOG = "users/ann/episodic/compaction_log.md"
 
 
 def covered(catalog, session="s"):
-    parts = sessions.summaries(catalog, ANN, session)
-    rollup = sessions.rollup(catalog, ANN, session)
+    parts = sessions.list_summaries(catalog, ANN, session)
+    rollup = sessions.read_rollup(catalog, ANN, session)
     return [id for part in parts if part != rollup for _, id in part.sources]
 
 
@@ -22,7 +22,7 @@ def test_an_idle_session_is_summarised_archived_and_still_searchable(catalog, st
     messages = chatter(catalog, ANN, "s", 5)
     report = compact(catalog, ANN, None)
     assert (report.summarised, report.archived) == (5, 1)
-    assert "Ann: Crate 0 holds apples." in sessions.summaries(catalog, ANN, "s")[0].text
+    assert "Ann: Crate 0 holds apples." in sessions.list_summaries(catalog, ANN, "s")[0].text
     assert messages[3].text in found(store, [ANN], "crate 3")
     assert "session s: summarised 5 messages by extraction" in (files / LOG).read_text()
     assert store.sessions(ANN)[0].archived
@@ -46,7 +46,7 @@ def test_the_model_writes_the_summary_and_is_then_left_alone(catalog, files, mod
     compact(catalog, ANN, model)
     log = (files / LOG).read_text()
     compact(catalog, ANN, model)
-    assert [part.text for part in sessions.summaries(catalog, ANN, "s")] == ["Ann has apples."]
+    assert [part.text for part in sessions.list_summaries(catalog, ANN, "s")] == ["Ann has apples."]
     [request] = model_server.prompts()
     assert "Crate 4 holds apples." in request
     assert (files / LOG).read_text() == log
@@ -78,7 +78,7 @@ def test_a_rambling_summary_is_capped(catalog, model, model_server):
     model_server.reply = "apples " * 600
     chatter(catalog, ANN, "s", 5)
     compact(catalog, ANN, model)
-    assert len(sessions.summaries(catalog, ANN, "s")[0].text) < 2100
+    assert len(sessions.list_summaries(catalog, ANN, "s")[0].text) < 2100
 
 
 def test_talking_and_forgetting_go_on_during_a_slow_summary(catalog, files, model, model_server):

@@ -46,7 +46,7 @@ def test_forgetting_leaves_no_byte_and_keeps_the_rest(secret, catalog, store, tm
     store.upkeep(GENERAL)
     assert not holding(tmp_path, "zircon")
     assert said(catalog, GENERAL, "s") == ["What was it?", "Lunch is at noon."]
-    assert len(sessions.summaries(catalog, GENERAL, "s")[0].sources) == 2
+    assert len(sessions.list_summaries(catalog, GENERAL, "s")[0].sources) == 2
     assert store.forget(secret) == []
 
 
@@ -110,10 +110,10 @@ def test_forgetting_reads_no_unrelated_session(catalog, files, tmp_path):
 def test_a_correction_keeps_the_receipt_and_drops_the_old_words(secret, catalog, store, tmp_path):
     forgetting.correct(catalog, secret, "The gem is basalt.")
     store.upkeep(GENERAL)
-    corrected = lookup.by_id(catalog, [GENERAL], secret.id)
+    corrected = lookup.find_by_id(catalog, [GENERAL], secret.id)
     assert (corrected.text, corrected.at) == ("The gem is basalt.", secret.at)
     assert not holding(tmp_path, "zircon")
-    assert "basalt" in sessions.summaries(catalog, GENERAL, "s")[0].text
+    assert "basalt" in sessions.list_summaries(catalog, GENERAL, "s")[0].text
 
 
 def test_an_edit_that_changes_no_word_removes_nothing(secret, catalog):
@@ -126,7 +126,7 @@ def test_a_fact_cannot_be_corrected_to_nothing(catalog):
     fact = facts.remember(catalog, ANN, "The boat is blue.")
     with pytest.raises(StoreError):
         forgetting.correct(catalog, fact, " ")
-    assert lookup.of_kind(catalog, [ANN], "fact") == [fact]
+    assert lookup.list_by_kind(catalog, [ANN], "fact") == [fact]
 
 
 def test_a_forgotten_session_leaves_no_folder_title_or_author(secret, catalog, store, tmp_path):
@@ -149,7 +149,7 @@ def test_a_paragraph_or_workflow_goes_alone_and_can_be_written_again(catalog, st
     again = workflows.save(catalog, ANN, "Polish", "Use wax.")
     store.upkeep(ANN)
     assert pages.read(catalog, ANN, "profile").text.strip() == "I keep bees."
-    assert workflows.listed(catalog, ANN) == [again]
+    assert workflows.list_all(catalog, ANN) == [again]
 
 
 def test_upkeep_rids_the_cache_of_what_was_deleted_by_hand(store, files, tmp_path):

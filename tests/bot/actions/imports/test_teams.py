@@ -124,4 +124,4 @@ def test_a_channels_session_is_not_taken_for_the_private_copy_of_it(me, bring, f
     assert [sessions.get(reach, session.id) for session in listed] == listed
 
     run.take_back(run.get(me, private["id"]))
-    assert [item.space.personal for item in found("Wombatville")] == [False]
+    assert [item.space.is_personal for item in found("Wombatville")] == [False]

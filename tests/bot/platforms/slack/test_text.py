@@ -63,7 +63,10 @@ def test_long_text_fits_after_conversion_and_loses_nothing(unit):
     pieces = mrkdwn.split_messages(unit * 1200)
     assert len(pieces) > 1
     assert all(len(piece.encode()) <= 4000 for piece in pieces)
-    assert slack_text.plain("".join(pieces)).replace(" ", "") == unit.replace(" ", "") * 1200
+    assert (
+        slack_text.convert_to_plain("".join(pieces)).replace(" ", "")
+        == unit.replace(" ", "") * 1200
+    )
 
 
 @pytest.mark.parametrize(
@@ -82,9 +85,9 @@ def test_long_text_fits_after_conversion_and_loses_nothing(unit):
     ],
 )
 def test_markup_becomes_plain_text(markup, expected):
-    assert slack_text.plain(markup, {"U1": "Ada", "C1": "general"}) == expected
+    assert slack_text.convert_to_plain(markup, {"U1": "Ada", "C1": "general"}) == expected
 
 
 @pytest.mark.parametrize("text", ["<@B> hi <@U>", " <@B|bot>: hi <@U>", "hi <@B> <@U> <@B>"])
 def test_a_mention_of_the_bot_is_dropped(text):
-    assert slack_text.without_mention(text, "B") == "hi <@U>"
+    assert slack_text.remove_mention(text, "B") == "hi <@U>"

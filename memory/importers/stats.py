@@ -12,7 +12,7 @@ from memory.kinds import Role
 
 
 @dataclass
-class Tally:
+class ImportStats:
     format: str = ""
     messages: int = 0
     human_messages: int = 0
@@ -42,7 +42,7 @@ class Tally:
             self.human_messages += human
             self.conversations.add(conversation)
 
-    def summary(self) -> dict[str, Any]:
+    def summarise(self) -> dict[str, Any]:
         return {
             "format": self.format,
             "conversations": len(self.conversations),
