@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 from enum import StrEnum, auto
 
 from bot.errors import ErrorCode
+from memory.formats.quotes import Quote
 
 LOCAL = "local"  # The site, the API and the terminal.
 
@@ -43,6 +44,7 @@ class Attachment:
     name: str
     size: int
     fetch: Callable[[], bytes]  # It may block, and may raise `Refused`.
+    id: str = ""  # The platform's, by which its removal is followed.
 
 
 class Trigger(StrEnum):
@@ -55,9 +57,15 @@ class Trigger(StrEnum):
     OVERHEARD = auto()
 
 
+class Sender(StrEnum):
+    PERSON = auto()
+    BOT = auto()  # Another bot, or a webhook. It is quoted, and never answered.
+    SELF = auto()  # Only in history.
+
+
 @dataclass(frozen=True)
 class Incoming:
-    """A message from a person, as plain text without the mention of the bot."""
+    """A message, as plain text without the mention of the bot."""
 
     speaker: Speaker
     place: Place
@@ -71,10 +79,14 @@ class Incoming:
     kept: bool = True  # False for a question that is answered and not stored.
     calls_other: bool = False  # It opens by mentioning someone else.
     during_answer: bool = False  # It came while the bot was answering in the same conversation.
+    quotes: tuple[Quote, ...] = ()  # What it holds besides its author's own words.
+    reply_to: str = ""  # The id of the message that it replies to.
+    title: str = ""  # Of its thread or forum post.
+    sender: Sender = Sender.PERSON
 
     @property
     def empty(self) -> bool:
-        return not (self.text.strip() or self.attachments)
+        return not (self.text.strip() or self.attachments or self.quotes)
 
 
 @dataclass(frozen=True)

@@ -82,6 +82,7 @@ PLATFORM_DIRECTORIES = {
     "discord": "bot.platforms.discord.directory.connect",
     "slack": "bot.platforms.slack.directory.connect",
 }
+PLATFORM_HISTORIES: dict[str, str] = {}
 
 DATABASES = {"default": database.configure(HOME)}
 

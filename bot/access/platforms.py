@@ -4,10 +4,12 @@ from django.conf import settings
 from django.utils.module_loading import import_string
 
 from bot.access.directory import Directory
+from bot.access.history import History
 from bot.core import options
 
 TOKENS = {"discord": ("DISCORD_BOT_TOKEN",), "slack": ("SLACK_BOT_TOKEN", "SLACK_APP_TOKEN")}
 _directories: dict[str, Directory] = {}
+_histories: dict[str, History] = {}
 
 
 def list_configured() -> list[str]:
@@ -27,6 +29,21 @@ def set_directory(platform: str, live: Directory | None) -> None:
         _directories.pop(platform, None)
     else:
         _directories[platform] = live
+
+
+def get_history(platform: str) -> History | None:
+    connect = settings.PLATFORM_HISTORIES.get(platform)
+    if connect and platform not in _histories and platform in list_configured():
+        _histories[platform] = import_string(connect)()
+    return _histories.get(platform)
+
+
+def set_history(platform: str, live: History | None) -> None:
+    """Let a connected client share its caches and rate limits. None undoes that."""
+    if live is None:
+        _histories.pop(platform, None)
+    else:
+        _histories[platform] = live
 
 
 def get_command_name(platform: str) -> str:

@@ -18,6 +18,7 @@ def load() -> dict[str, datetime]:
     for platform, tokens in _get_tokens().items():
         if tokens != before[platform]:
             platforms.set_directory(platform, None)
+            platforms.set_history(platform, None)
     return {row.group: row.saved for row in rows}
 
 

@@ -9,6 +9,7 @@ from datetime import MAXYEAR, MINYEAR, UTC, datetime
 from typing import Any, NamedTuple
 
 from memory.formats.layout import Location, Space
+from memory.formats.quotes import OWN_CHARS
 from memory.kinds import ItemKind, Role
 
 ROLES: tuple[str, ...] = tuple(Role)
@@ -50,6 +51,12 @@ class Item:
         """Its sources, and for a reply the message that it answers."""
         answers = self.details.get("answers")
         return (*self.sources, Citation(self.space, str(answers))) if answers else self.sources
+
+    @property
+    def own_text(self) -> str:
+        """Its author's own words, without what they forwarded or embedded."""
+        length = self.details.get(OWN_CHARS)
+        return self.text[:length] if isinstance(length, int) else self.text
 
     @property
     def confirmed_by(self) -> list[str]:
