@@ -7,7 +7,7 @@ from config.serving.supervisor import Part
 from tests.support.harness import alive, free_port, wait_until
 from tests.support.standins.model import ModelStandIn
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.e2e, pytest.mark.slow]
 
 
 @pytest.fixture

@@ -116,7 +116,7 @@ def upgraded(tmp_path_factory):
         tasks = json.loads(printed.splitlines()[-1])
         facts = "".join(path.read_text() for path in home.glob("memory/users/*/semantic/*.md"))
 
-        mind.chat = lambda body: f"Wrote a {body['messages'][-1]['content'].split()[-1]}."
+        mind.chat = lambda body: f"Wrote a {body['messages'][-1]['content'].split()[2]}."
         with today.serve() as server:
             server.wait_for("Slack: ready")
             yield SimpleNamespace(
@@ -126,7 +126,10 @@ def upgraded(tmp_path_factory):
 
 
 def wait_for_posts(upgraded, words):
-    return wait_until(lambda: [text for text in upgraded.ada.shown() if words in text])
+    def shown():
+        return [post.text for post in list(upgraded.slack.posts) if not post.deleted]
+
+    return wait_until(lambda: [text for text in shown() if words in text], explain=shown)
 
 
 def command(upgraded, line):
@@ -146,14 +149,14 @@ def test_what_was_said_is_found(upgraded):
 
 def test_its_reminders_come_once_and_the_repeating_one_stays(upgraded):
     for words in ("stretch", "drink"):
-        assert len(wait_for_posts(upgraded, f"Reminder:** {words}")) == 1
+        assert len(wait_for_posts(upgraded, f"Reminder:* {words}")) == 1
     listing = command(upgraded, "remind")
     assert "“drink”, every hour" in listing
     assert "stretch" not in listing
 
 
 def test_its_undelivered_post_arrives(upgraded):
-    assert len(wait_for_posts(upgraded, "Reminder:** feed the cat")) == 1
+    assert len(wait_for_posts(upgraded, "Reminder:* feed the cat")) == 1
 
 
 def test_its_scheduled_workflow_runs(upgraded):
