@@ -135,6 +135,8 @@ class Receipt(models.Model):
     attempts = models.PositiveSmallIntegerField(default=0)
     link = models.CharField(max_length=300, blank=True)
     draft = models.CharField(max_length=150, blank=True)
+    # A file's receipt is named "MESSAGE#NUMBER", keeps its link, and has the platform's id for it.
+    file = models.CharField(max_length=100, blank=True, db_default="", db_index=True)
 
     class Meta:
         constraints = [models.UniqueConstraint("platform", "message", name="one_receipt")]

@@ -1,6 +1,9 @@
 """Files posted with a message. Each belongs to the space where it was posted."""
 
+from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
+from operator import eq
 
 from bot.access import channels
 from bot.actions import documents
@@ -9,7 +12,7 @@ from bot.errors import Refused
 from bot.events import Attachment, Incoming
 from bot.models import Identity, Receipt
 from memory import Item, Space
-from memory.documents import extraction, library
+from memory.documents import copies, extraction, library
 from memory.documents.library import Document, DocumentState
 from memory.documents.reading import ReadResult
 from memory.errors import Unreadable
@@ -24,14 +27,23 @@ def read(
     """Store the message's files. Without models, pictures and sound are not read."""
     if incoming.attachments and not incoming.place.private:
         channels.register(incoming.place)
-    results = [_read(each, incoming, identity, space, with_models) for each in incoming.attachments]
-    fields = {"platform": incoming.place.platform, "space": space.path}
-    receipts = [
-        Receipt(message=f"{incoming.id}#{number}", item=result.document.id, **fields)
-        for number, result in enumerate(results)
-        if result.new and incoming.id
-    ]
-    Receipt.objects.bulk_create(receipts, ignore_conflicts=True)
+    results = []
+    for number, attachment in enumerate(incoming.attachments):
+        at = incoming.at.replace(microsecond=0)
+        posted = Document(
+            space, "", attachment.name, "attachment", at=at, speaker=identity.id, link=incoming.link
+        )
+        result = _read(attachment, posted, identity, with_models)
+        results.append(result)
+        if incoming.id and result.document.state == DocumentState.READY:
+            if not result.new:
+                copies.add(services.get_catalog(), result.document, posted)
+            fields = {"space": space.path, "item": result.document.id, "link": incoming.link}
+            Receipt.objects.update_or_create(
+                platform=incoming.place.platform,
+                message=f"{incoming.id}#{number}",
+                defaults={**fields, "file": attachment.id},
+            )
     return results
 
 
@@ -45,22 +57,59 @@ def list_openings(results: list[ReadResult]) -> list[Item]:
     ]
 
 
-def forget(platform: str, message: str) -> None:
-    """Follow the deletion of a message."""
-    receipts = Receipt.objects.filter(
-        platform=platform, message__in=[f"{message}#{n}" for n in range(MOST_FILES)]
-    )
+def list_posted(platform: str, message: str) -> list[Receipt]:
+    """Return the receipts of a message's stored files."""
+    names = [f"{message}#{number}" for number in range(MOST_FILES)]
+    return list(Receipt.objects.filter(platform=platform, message__in=names).exclude(item=""))
+
+
+def list_by_file(platform: str, file: str) -> list[Receipt]:
+    if not file:
+        return []
+    return list(Receipt.objects.filter(platform=platform, file=file).exclude(item=""))
+
+
+def list_removed(platform: str, message: str, left: Sequence[Attachment]) -> list[Receipt]:
+    """Return the receipts of the files that a message no longer has."""
+    ids = {each.id for each in left}
+    names = {library.clean_name(each.name) for each in left}
+
+    def is_left(receipt: Receipt) -> bool:
+        if receipt.file and all(ids):
+            return receipt.file in ids
+        # An older receipt has no id for the file, which is then known by its name.
+        return any(each.name in names for each in _list_postings(receipt))
+
+    return [receipt for receipt in list_posted(platform, message) if not is_left(receipt)]
+
+
+def get_document(receipt: Receipt) -> Document | None:
+    document = library.get(services.get_catalog(), Space(receipt.space), receipt.item)
+    return document if document and document.state == DocumentState.READY else None
+
+
+def withdraw(receipts: Sequence[Receipt]) -> None:
+    """Take back posted files. One that another message also holds stays, credited to that one."""
     for receipt in receipts:
-        if document := library.get(services.get_catalog(), Space(receipt.space), receipt.item):
-            documents.remove(document)
-    receipts.delete()
+        if document := get_document(receipt):
+            if not receipt.link:  # An older receipt, which only a file's first posting got.
+                receipt.link = document.link
+                receipt.save(update_fields=["link"])
+            twins = list_posted(receipt.platform, receipt.message.rpartition("#")[0])
+            if not any(each.item == receipt.item and each != receipt for each in twins):
+                documents.withdraw_postings(document, partial(eq, receipt.link))
+        receipt.delete()
+
+
+def _list_postings(receipt: Receipt) -> list[Document]:
+    document = get_document(receipt)
+    postings = copies.list_postings(services.get_catalog(), document) if document else []
+    return [each for each in postings if receipt.link in {"", each.link}]
 
 
 def _read(
-    attachment: Attachment, incoming: Incoming, identity: Identity, space: Space, with_models: bool
+    attachment: Attachment, document: Document, identity: Identity, with_models: bool
 ) -> ReadResult:
-    at = incoming.at.replace(microsecond=0)
-    document = Document(space, "", attachment.name, "attachment", at=at, link=incoming.link)
     try:
         extraction.check_size(attachment.size)
         data = attachment.fetch()

@@ -1,6 +1,6 @@
 """A person's documents: adding, listing and forgetting them."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 
 from bot.access import budgets, people, rights
@@ -9,7 +9,7 @@ from bot.core import options, queue, services
 from bot.errors import ErrorCode, Refused
 from bot.models import Identity, JobKind
 from memory import Item, Space
-from memory.documents import describing, extraction, library, reading
+from memory.documents import copies, describing, extraction, library, reading
 from memory.documents.describing import Description
 from memory.documents.extraction import MediaModels
 from memory.documents.library import Document, DocumentState
@@ -107,6 +107,13 @@ def remove(document: Document) -> list[Item]:
     if document.state == DocumentState.FAILED:
         return library.withdraw(services.get_catalog(), document)
     return library.forget(services.get_catalog(), document)
+
+
+def withdraw_postings(document: Document, matches: Callable[[str], bool]) -> None:
+    """Take back the postings whose links match, and forget the document with the last of them."""
+    queue.request_after_forgetting([document.space])
+    if not copies.withdraw(services.get_catalog(), document, lambda each: matches(each.link)):
+        remove(document)
 
 
 def describe_result(result: ReadResult) -> str:

@@ -15,6 +15,7 @@ from bot.errors import ErrorCode, Refused
 from bot.events import Place
 from bot.models import Channel, Conversation, Identity, JobKind, Person, Receipt, TokenUse
 from memory import Space
+from memory.documents import copies
 from memory.kinds import ItemKind
 from memory.spaces import listings
 from memory.upkeep import erasure, forgetting
@@ -74,14 +75,18 @@ def _forget_thread(space: Space, place: Place) -> None:
         forgetting.forget_session(catalog, space, session)
     forgetting.forget(catalog, facts, origins=False)
     for document in documents.list_documents([space]):
-        if within in document.link:
-            documents.remove(document)
+        if any(within in each.link for each in copies.list_postings(catalog, document)):
+            documents.withdraw_postings(document, lambda link: within in link)
 
 
 def erase_space(work: Slice) -> Outcome:
     """Erase a space, as a job, so that a crash leaves none half erased."""
     space = work.space
-    gone = erasure.erase(services.get_catalog(), space)
+    catalog = services.get_catalog()
+    if space.is_personal:
+        for channel in (each for each in catalog.list_spaces() if not each.is_personal):
+            copies.withdraw_speaker(catalog, channel, space.owner)
+    gone = erasure.erase(catalog, space)
     drop_rows(space)
     empty_database_log()
     # A count of other people's replies would tell of their private conversations.
@@ -93,7 +98,7 @@ def drop_rows(space: Space) -> None:
     with transaction.atomic():
         Channel.objects.filter(path=space.path).delete()
         Conversation.objects.filter(space=space.path).delete()
-        Receipt.objects.filter(space=space.path).update(space="", item="", answer="")
+        Receipt.objects.filter(space=space.path).update(space="", item="", answer="", file="")
         if space.is_personal:
             TokenUse.objects.filter(identity=space.owner).delete()
 

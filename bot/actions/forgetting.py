@@ -1,6 +1,6 @@
 """Forgetting and correcting."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import islice
 
 from bot.access import rights
@@ -59,7 +59,7 @@ def remove(items: Sequence[Item]) -> list[Item]:
     return gone
 
 
-def rewrite(item: Item, text: str) -> None:
+def rewrite(item: Item, text: str, details: Mapping[str, object] | None = None) -> None:
     """Replace an item's text. The caller has checked the right to."""
     queue.request_after_forgetting([item.space])
-    forgetting.correct(services.get_catalog(), item, text)
+    forgetting.correct(services.get_catalog(), item, text, details)

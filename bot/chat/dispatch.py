@@ -77,15 +77,19 @@ async def handle_message(incoming: Incoming, outlet: Outlet) -> None:
                     await call(receipts.note_posted, incoming, posted)
 
 
-async def handle_edit(platform: str, message: str, text: str) -> None:
-    """Follow an edit. It waits for the message's own turn, which may not have stored it yet."""
+async def handle_edit(platform: str, message: str, incoming: Incoming) -> None:
+    """Follow a change to a message's text, quotes or files. `incoming` is as it is now."""
     async with get_lock("message", platform, message):
-        await call(edits.apply_edit, platform, message, text)
+        await call(edits.apply_edit, platform, message, incoming)
 
 
 async def handle_deletion(platform: str, message: str) -> None:
     async with get_lock("message", platform, message):
         await call(edits.apply_deletion, platform, message)
+
+
+async def handle_file_deletion(platform: str, file: str) -> None:
+    await call(edits.apply_file_deletion, platform, file)
 
 
 async def stream_updates(incoming: Incoming, pace: float = 0.05) -> AsyncIterator[Update]:

@@ -8,7 +8,7 @@ from datetime import timedelta
 
 from django.utils import timezone
 
-from bot.actions import receipts
+from bot.actions import attachments, receipts
 from bot.chat import dispatch
 from bot.models import Receipt
 from memory.kinds import Role
@@ -57,9 +57,16 @@ async def _check(platform: str, recheck: Recheck, pause: float) -> None:
 
 def _list_recent(platform: str) -> list[str]:
     stored = Receipt.objects.filter(platform=platform, at__gt=timezone.now() - REACH)
-    return list(stored.exclude(item="").order_by("-at").values_list("message", flat=True)[:MOST])
+    names = stored.exclude(item="").order_by("-at").values_list("message", flat=True)[:MOST]
+    return list(dict.fromkeys(name.partition("#")[0] for name in names))
 
 
 def _find_link(platform: str, message: str) -> str:
+    """Return the message's link, or "" if nothing of it is stored."""
     item = receipts.find_item(platform, message)
-    return item.link if item and item.role == Role.USER else ""
+    if item and item.role in {Role.USER, Role.TOOL}:
+        return item.link
+    for receipt in attachments.list_posted(platform, message):
+        if document := attachments.get_document(receipt):
+            return receipt.link or document.link
+    return ""

@@ -15,7 +15,7 @@ from memory.kinds import ItemKind, Role
 ROLES: tuple[str, ...] = tuple(Role)
 RESERVED = {"id", "author", "at", "role", "speaker", "source_id", "link", "sources", "drew_on"}
 # Details that hold words of the text, and so go when it is changed.
-FROM_THE_TEXT = {"summary", "entities", "topics", "was"}
+FROM_THE_TEXT = {"summary", "entities", "topics", "was", "own"}
 
 
 class Citation(NamedTuple):

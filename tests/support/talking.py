@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from django.db import connection
 
 from bot.access import people, platforms
-from bot.chat import commands, pipeline
+from bot.chat import commands, edits, pipeline
 from bot.events import LOCAL, Incoming, Place, Reply, Speaker, Trigger
 from bot.platforms.slack.directory import SlackDirectory
 from tests.support.standins.slack import TEAM, SlackStandIn
@@ -52,6 +52,12 @@ def deliver(incoming):
     replies = [update for update in pipeline.respond(incoming) if isinstance(update, Reply)]
     assert len(replies) <= 1
     return replies[0] if replies else None
+
+
+def edit(id, text, platform="slack", **fields):
+    """Tell the core that a message now reads so."""
+    now = Incoming(Speaker(platform, "", ""), Place(platform), text, id, **fields)
+    edits.apply_edit(platform, id, now)
 
 
 def on_disk(home, words):

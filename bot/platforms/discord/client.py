@@ -192,9 +192,9 @@ class Client(discord.Client):
         if not messages.is_from_person(message):
             return
         async with _get_arrival_lock(message.channel.id):
-            text = messages.read_text(self, message)
-        if text:
-            await dispatch.handle_edit(PLATFORM, str(message.id), text)
+            incoming = await messages.make_incoming(self, message)
+        if incoming and not incoming.empty:
+            await dispatch.handle_edit(PLATFORM, incoming.id, incoming)
         elif message.edited_at:
             # With the mention edited out, Discord hides the new words. The old ones are withdrawn.
             await dispatch.handle_deletion(PLATFORM, str(message.id))

@@ -81,8 +81,8 @@ class Inbound:
     async def recheck(self, id: str, link: str) -> None:
         if (message := await self._fetch(id)) is None:
             await dispatch.handle_deletion(PLATFORM, id)
-        elif "edited" in message:
-            await self._revise(message["channel"], message["ts"], message.get("text") or "")
+        elif "edited" in message or "files" in message:
+            await self._revise(message["channel"], message["ts"], message)
 
     async def handle_removal(self, event: Json) -> None:
         """Follow the deletion of a channel, or the app's removal from the workspace."""
@@ -179,18 +179,21 @@ class Inbound:
         message, before = event["message"], event.get("previous_message") or {}
         if message.get("subtype") == "tombstone":  # A deleted message whose thread lives on.
             await self._revise(event["channel"], message["ts"], None)
-        elif self._is_human(message) and message.get("text") != before.get("text"):
-            await self._revise(event["channel"], message["ts"], message.get("text") or "")
+        elif self._is_human(message) and any(
+            message.get(part) != before.get(part) for part in ("text", "files")
+        ):
+            await self._revise(event["channel"], message["ts"], message)
 
-    async def _revise(self, channel: str, ts: str, text: str | None) -> None:
+    async def _revise(self, channel: str, ts: str, message: Json | None) -> None:
         """Follow an edit or a deletion, behind the message, which may still await its lookups."""
         async with dispatch.get_lock(PLATFORM, channel):
-            if text:
-                text = await self._make_plain(text, channel)
-        if text is None:
+            incoming = None
+            if message:
+                incoming = await self._make_incoming({**message, "channel": channel})
+        if message is None:
             await dispatch.handle_deletion(PLATFORM, make_message_id(channel, ts))
-        else:
-            await dispatch.handle_edit(PLATFORM, make_message_id(channel, ts), text)
+        elif incoming:
+            await dispatch.handle_edit(PLATFORM, incoming.id, incoming)
 
     def _is_human(self, message: Json) -> bool:
         nobody = {None, self._app.user, SLACKBOT}

@@ -10,6 +10,7 @@ from bot.actions import erasure
 from bot.chat import edits
 from bot.jobs import runner
 from bot.models import ScheduledItem
+from tests.support import talking
 from tests.support.scripts import press, run_id, save
 from tests.support.standins.model import Use
 from tests.support.talking import deliver, on_disk
@@ -39,7 +40,7 @@ def test_no_byte_is_left_of_what_errands_drew_on(home, ada, bo, general, model_s
     if way == "deleting":
         edits.apply_deletion("slack", said.id)
     elif way == "editing":
-        edits.apply_edit("slack", said.id, "The surprise is off")
+        talking.edit(said.id, "The surprise is off")
     elif way == "its channel":
         erasure.erase_channel(general)
     else:

@@ -5,9 +5,9 @@ import re
 import pytest
 
 from bot.access import tokens
-from bot.chat import edits
 from bot.chat.commands import COMMANDS
 from bot.models import CodePurpose
+from tests.support import talking
 from tests.support.talking import Talker, deliver, on_disk
 
 
@@ -53,9 +53,9 @@ def test_remember_is_private_unless_said_aloud(ada, bo, general):
 
 def test_a_remembered_fact_follows_its_message(ada, general, home):
     deliver(message := ada.message("memory remember Our tea is rooibos", general))
-    edits.apply_edit("slack", message.id, "memory remember Our tea is oolong")
+    talking.edit(message.id, "memory remember Our tea is oolong")
     assert "“Our tea is oolong”" in ada.command("search tea").text
-    edits.apply_edit("slack", message.id, "never mind")
+    talking.edit(message.id, "never mind")
     assert on_disk(home, "our tea") == []
 
 
@@ -102,7 +102,7 @@ def test_nothing_is_stored_while_paused(ada, general, home, model_server):
     assert "not saved" in " ".join(ada.say("I have a wombat").notes)
     ada.say("I have a wombat", general, addressed=False)
     assert ada.command("remember I have a wombat").problem == "paused"
-    edits.apply_edit("slack", earlier.id, "I have a wombat")
+    talking.edit(earlier.id, "I have a wombat")
     assert on_disk(home, "wombat") == on_disk(home, "gerbil") == []
     ada.command("resume")
     ada.say("I have a wombat")

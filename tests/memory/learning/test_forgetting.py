@@ -17,6 +17,7 @@ from bot.jobs import runner
 from bot.models import Channel, Identity
 from memory.spaces import lookup
 from memory.spaces.transcripts import Message
+from tests.support import talking
 from tests.support.mind import cards, known, proposed
 from tests.support.talking import Talker, deliver, on_disk
 
@@ -51,7 +52,7 @@ def test_a_mended_typo_keeps_the_conversation_and_is_learned_again(ada, mind, ho
     told = mind.hears(ada, "I keep axolotsl")
     for text in ("Lunch soon", "Rain later", "Bus late"):
         ada.say(text)
-    edits.apply_edit("slack", told.id, "I keep axolotls")
+    talking.edit(told.id, "I keep axolotls")
     mind.reflect = lambda data: [proposed("I keep axolotls", "Ada keeps axolotls")]
     assert gone(home, "axolotsl")
     assert (known(ada), len(replies(ada))) == (["Ada keeps axolotls"], 3)

@@ -11,6 +11,7 @@ from bot.chat import edits
 from bot.core import services
 from bot.jobs import runner
 from memory.spaces import lookup
+from tests.support import talking
 from tests.support.mind import proposed
 from tests.support.talking import deliver, on_disk
 
@@ -46,7 +47,7 @@ class Life:
 
     def edit(self):
         (_, talker, id), (word, text) = self.withdraw(), self.sentence()
-        edits.apply_edit("slack", id, text)
+        talking.edit(id, text)
         self.kept[word] = (talker, id)
 
     def delete(self):
