@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from bot.access import channels, people, platforms
-from bot.access.directory import Directory, Gate, Readers, Unreachable
+from bot.access.directory import OF_AGE, Directory, Gate, Readers, Unreachable
 from bot.events import LOCAL, Place
 from bot.models import Channel, Conversation, Identity, ImportedChannel
 from memory import Space
@@ -38,25 +38,37 @@ def get_reach(identity: Identity, place: Place) -> Reach:
     )
 
 
-def get_private_reach(identity: Identity, platform: str = LOCAL) -> Reach:
+def get_private_reach(
+    identity: Identity, platform: str = LOCAL, shown_in: Place | None = None
+) -> Reach:
     """Return the reach of a reply that only this person sees.
 
-    One platform is never shown another's channels.
+    One platform is never shown another's channels. Age-restricted channels are in reach only if
+    the reply is `shown_in` one.
     """
+    of_age = shown_in is not None and _is_age_restricted(shown_in)
     identities = people.list_linked(identity)
     home = [each.space for each in identities]
     readable = [
         channel
         for each in identities
         if each.platform != LOCAL and platform in {LOCAL, each.platform}
-        for channel in _find_readable_channels(each)
+        for channel in _find_readable_channels(each, of_age)
     ]
     readable += _find_imported_channels(identities, platform)
     reason = "Only you see this, so it draws on your private memory and the channels you can read."
     return Reach(home, dict.fromkeys(home, PRIVATE) | _label_channels(readable), reason)
 
 
-def _find_readable_channels(identity: Identity) -> Iterator[Channel]:
+def _is_age_restricted(place: Place) -> bool:
+    directory = None if place.private else platforms.get_directory(place.platform)
+    with suppress(Unreachable):
+        viewers = directory.get_viewers(place.team, place.channel) if directory else None
+        return viewers is not None and viewers.of_age
+    return False
+
+
+def _find_readable_channels(identity: Identity, of_age: bool) -> Iterator[Channel]:
     directory = platforms.get_directory(identity.platform)
     if directory is None:
         return
@@ -65,11 +77,13 @@ def _find_readable_channels(identity: Identity) -> Iterator[Channel]:
         by_team[channel.team].append(channel)
     with suppress(Unreachable):
         for team in by_team.keys() & directory.list_teams() if by_team else ():
-            yield from _find_readable_in_team(directory, team, by_team[team], identity.account)
+            yield from _find_readable_in_team(
+                directory, team, by_team[team], identity.account, of_age
+            )
 
 
 def _find_readable_in_team(
-    directory: Directory, team: str, candidates: Sequence[Channel], user: str
+    directory: Directory, team: str, candidates: Sequence[Channel], user: str, of_age: bool
 ) -> list[Channel]:
     with suppress(Unreachable):
         if member := directory.get_member(team, user):
@@ -77,7 +91,8 @@ def _find_readable_in_team(
             return [
                 each
                 for each in candidates
-                if (gates := readers.get(each.channel)) and all(g.admits(member) for g in gates)
+                if (gates := readers.get(each.channel))
+                and all(of_age if g == OF_AGE else g.admits(member) for g in gates)
             ]
     return []
 
@@ -143,8 +158,7 @@ def _find_shared_channels(place: Place) -> tuple[list[Channel], str]:
     shared = [
         each
         for each in candidates
-        if (gates := readers.get(each.channel))
-        and all(gate.admits_all_of(viewers.gate) for gate in gates)
+        if (gates := readers.get(each.channel)) and all(map(viewers.can_pass, gates))
     ]
     if viewers.gate.admits_everyone:
         return shared, "This channel is open, so it draws on the team's open channels."

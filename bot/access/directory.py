@@ -61,12 +61,22 @@ class Gate:
         return admitted
 
 
+# No platform tells a bot anyone's age, so no member passes this gate. Only being in an
+# age-restricted channel shows that someone is old enough.
+OF_AGE = Gate.only(["of age"])
+
+
 @dataclass(frozen=True)
 class Viewers:
     """Who can see a reply posted in a channel. It may name too many people, never too few."""
 
     gate: Gate
     apart: str = ""  # Why it stands apart from its team, if it does: "it has a guest".
+    of_age: bool = False  # The channel is age-restricted.
+
+    def can_pass(self, gate: Gate) -> bool:
+        """Tell whether all of them pass the gate."""
+        return self.of_age if gate == OF_AGE else gate.admits_all_of(self.gate)
 
 
 # Who can read a channel's past: those who pass every gate. It may name too few, never too many.

@@ -3,7 +3,7 @@
 from bot.access import platforms
 from bot.events import Place, Speaker
 from bot.platforms.discord import directory as discord_directory
-from tests.support.standins.discord.servers import HISTORY, TALK, VIEW
+from tests.support.standins.discord.servers import CONNECT, HISTORY, STAGE, TALK, TEXT, VIEW, VOICE
 from tests.support.standins.slack import TEAM
 from tests.support.talking import Talker
 
@@ -16,21 +16,37 @@ class DiscordWorld:
             for user in map(discord.user, ["Ada", "Bo", "Cy", "Di"])
         }
         self.people, self.channels, self.roles = list(self.users), {}, {}
-        for size in (4, 1):
-            guild = discord.guild(everyone=TALK if rng.random() < 0.8 else TALK & ~VIEW)
+        for size in (5, 1):
+            guild = discord.guild(
+                everyone=TALK if rng.random() < 0.8 else TALK & ~VIEW, features=["GUESTS_ENABLED"]
+            )
             self.roles[guild] = [guild.role(name, rng.choice([0, VIEW])) for name in "ab"]
-            for user in self.users.values():
+            for user in list(self.users.values())[:4]:
                 self._enrol(guild, user)
             for number in range(size):
-                self._add(self._restrict(guild.channel(f"c{number}")))
+                self._add(self._restrict(guild.channel(f"c{number}", TEXT, nsfw=number >= 3)))
             members = rng.sample(list(self.users.values()), 2)
             self._add(rng.choice(list(guild.channels.values())).thread("t", members))
+            if size > 1:
+                self._add_rarer_places(guild, members)
         self.refresh()
+
+    def _add_rarer_places(self, guild, members):
+        *_, adult, _ = guild.channels.values()
+        self._add(adult.thread("adult", members))
+        for type in (VOICE, STAGE):
+            self._add(self._restrict(guild.channel(f"v{type}", type)))
+        self._add(voice := guild.channel("lobby", VOICE))
+        guest = guild.invite_guest("Gil", voice)
+        self.people.append(person := Talker(Speaker("discord", guest.id, guest.name)))
+        self.users[person] = guest
 
     def change(self):
         channel = self.rng.choice(list(self.channels.values()))
         user = self.rng.choice(list(self.users.values()))
-        if self.rng.random() < 0.4:
+        if user in channel.guild.guests or self.rng.random() < 0.1:
+            (channel.parent or channel).mask()
+        elif self.rng.random() < 0.4:
             self._enrol(channel.guild, user)
         elif channel.parent:
             channel.members = list(set(channel.members) ^ {user})
@@ -60,7 +76,19 @@ class DiscordWorld:
         return not (channel.parent or denied) and channel.guild.everyone.permissions & VIEW
 
     def is_apart(self, place):
-        return False
+        return self.channels[place].type == VOICE
+
+    def is_for_adults(self, place):
+        channel = self.channels.get(place)
+        return bool(channel and (channel.parent or channel).fields.get("nsfw"))
+
+    def is_masked(self, place):
+        channel = self.channels.get(place)
+        return bool(channel and (channel.parent or channel).masked)
+
+    def is_confined(self, person):
+        """Discord doesn't say which channel a guest is in."""
+        return person is self.people[4]
 
     def _add(self, channel):
         self.channels[Place("discord", channel.guild.id, channel.id, name=channel.name)] = channel
@@ -73,11 +101,14 @@ class DiscordWorld:
     def _restrict(self, channel):
         rng, guild = self.rng, channel.guild
         channel.overwrites.clear()
+        channel.masked = False
         who = rng.sample([*self.roles[guild], *self.users.values()], 2)
         if (chance := rng.random()) < 0.35:
             channel.make_private(*who)
         elif chance < 0.55:
             channel.overwrite(who[0], deny=rng.choice([VIEW, HISTORY]))
+        elif chance < 0.85 and channel.type in (VOICE, STAGE):
+            channel.overwrite(guild.everyone, deny=CONNECT).overwrite(who[0], allow=CONNECT)
         return channel
 
 
@@ -117,6 +148,15 @@ class SlackWorld:
 
     def is_apart(self, place):
         return place == self.channels[-1] or any(self.sees(p, place) for p in self.people[3:])
+
+    def is_for_adults(self, place):
+        return False
+
+    def is_masked(self, place):
+        return False
+
+    def is_confined(self, person):
+        return False
 
     def _some(self):
         staff = self.rng.sample(self.people[:3], self.rng.randint(1, 3))

@@ -28,7 +28,8 @@ class Request:
     @cached_property
     def reach(self) -> Reach:
         """What a private reply may draw on, wherever the command was given."""
-        return audience.get_private_reach(self.identity, self.place.platform)
+        shown_in = None if self.message else self.place  # A spoken command is answered by DM.
+        return audience.get_private_reach(self.identity, self.place.platform, shown_in)
 
     def make_private_context(self) -> AnswerContext:
         place = self.place if self.place.private else Place(self.place.platform)

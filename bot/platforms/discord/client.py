@@ -16,7 +16,7 @@ from bot.core.states import ProcessState
 from bot.events import Place, Trigger
 from bot.platforms.discord import api, controls, messages, setup, slash
 from bot.platforms.discord.directory import DiscordDirectory
-from bot.platforms.discord.lookups import UNKNOWN_CHANNEL, LiveLookups
+from bot.platforms.discord.lookups import UNKNOWN_CHANNEL, UNKNOWN_MESSAGE, LiveLookups
 from bot.platforms.discord.messages import PLATFORM
 from bot.platforms.discord.outlet import MessageOutlet
 
@@ -154,7 +154,8 @@ class Client(discord.Client):
         if incoming.trigger != Trigger.OVERHEARD:
             self._lookups.refresh(incoming.speaker.id)
         if incoming.place.team:
-            self._lookups.note_member(incoming.place.team, incoming.speaker.id)
+            guest = messages.is_guest(message.author)
+            self._lookups.note_member(incoming.place.team, incoming.speaker.id, guest)
         outlet = MessageOutlet(self, message, in_dm=incoming.place.private)
         try:
             await dispatch.handle_message(incoming, outlet)
@@ -174,6 +175,7 @@ class Client(discord.Client):
             await self._handle_edit(message)
 
     async def _fetch(self, id: str, link: str) -> discord.Message | None:
+        """Return None only if Discord clearly says that the message is gone."""
         await self.wait_until_ready()
         *_, team, channel, _ = link.split("/")
         guild = None if team == "@me" else int(team)
@@ -181,9 +183,19 @@ class Client(discord.Client):
         try:
             return await where.fetch_message(int(id))
         except discord.NotFound as error:
-            if guild and error.code == UNKNOWN_CHANNEL:
+            if error.code == UNKNOWN_MESSAGE:
+                return None
+            if guild and error.code == UNKNOWN_CHANNEL and self._is_unlisted(guild, int(channel)):
                 await _erase(guild, int(channel))
-            return None
+                return None
+            raise
+
+    def _is_unlisted(self, team: int, channel: int) -> bool:
+        """Tell whether the gateway, which lists even hidden channels, lacks this one too."""
+        guild = self.get_guild(team)
+        if guild is None or guild.unavailable or not self._lookups.connected:
+            return False
+        return guild.get_channel_or_thread(channel) is None
 
     async def on_raw_message_edit(self, event: discord.RawMessageUpdateEvent) -> None:
         await self._handle_edit(event.message)

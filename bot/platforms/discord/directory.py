@@ -12,7 +12,6 @@ from bot.core.options import SetupError
 from bot.platforms.discord import api
 from bot.platforms.discord.lookups import Lookups
 from bot.platforms.discord.permissions import (
-    HISTORY,
     MANAGE_MESSAGES,
     MANAGE_THREADS,
     VIEW,
@@ -52,8 +51,9 @@ class DiscordDirectory:
 
     def get_viewers(self, team: str, channel: str) -> Viewers | None:
         # Anyone who can see a private thread's parent may be added to it, and then sees it all.
-        gates = self._get_gates(team, channel, VIEW)
-        return Viewers(gates[0]) if gates else None
+        server = self._get_server(team)
+        governing = self._find_governing(server, channel) if server else ""
+        return server.make_viewers(governing) if server and governing else None
 
     def get_readers(
         self, team: str, channels: Collection[str], about: str = ""
@@ -61,7 +61,7 @@ class DiscordDirectory:
         server = self._get_server(team)
         if server is None:
             return {}
-        found = {c: _make_readers(server, c) for c in channels if c in server.channels}
+        found = {c: server.make_readers(c) for c in channels if c in server.channels}
         # Without the Members intent, a private thread's members can be proved only one by one.
         if _are_ids(about) and (others := set(filter(_are_ids, channels)) - found.keys()):
             with suppress(Unreachable):
@@ -69,24 +69,22 @@ class DiscordDirectory:
         return found
 
     def moderates(self, team: str, channel: str, user: str) -> bool:
-        gates = self._get_gates(team, channel, VIEW, MANAGE_MESSAGES)
-        member = self.get_member(team, user) if gates else None
-        return member is not None and all(gate.admits(member) for gate in gates)
+        server = self._get_server(team)
+        governing = self._find_governing(server, channel) if server else ""
+        member = self.get_member(team, user) if governing else None
+        if server is None or member is None:
+            return False
+        return all(server.make_gate(governing, p).admits(member) for p in (VIEW, MANAGE_MESSAGES))
 
     def _get_server(self, team: str) -> Server | None:
         return self._wait(self._lookups.get_server(team)) if _are_ids(team) else None
 
-    def _get_gates(self, team: str, channel: str, *permissions: int) -> list[Gate]:
-        """Return a gate for each permission, or none if unknown. A thread has its parent's."""
-        server = self._get_server(team)
-        if server is None or not _are_ids(channel):
-            return []
-        if channel not in server.channels:
-            thread = self._wait(self._lookups.get_thread(channel))
-            if thread is None or thread.parent not in server.channels:
-                return []
-            channel = thread.parent
-        return [server.make_gate(channel, permission) for permission in permissions]
+    def _find_governing(self, server: Server, channel: str) -> str:
+        """Return the channel whose permissions apply, which for a thread is its parent, or ""."""
+        if channel in server.channels:
+            return channel
+        thread = self._wait(self._lookups.get_thread(channel)) if _are_ids(channel) else None
+        return thread.parent if thread and thread.parent in server.channels else ""
 
     async def _fetch_all_thread_readers(
         self, server: Server, threads: set[str], user: str
@@ -104,7 +102,7 @@ class DiscordDirectory:
         thread = await self._lookups.get_thread(channel)
         if thread is None or thread.parent not in server.channels:
             return None
-        gates = _make_readers(server, thread.parent)
+        gates = server.make_readers(thread.parent)
         if not thread.private:
             return gates
         if await self._lookups.is_in_thread(channel, user):
@@ -123,10 +121,6 @@ class DiscordDirectory:
         except (*api.FAILURES, SetupError) as error:  # A time-out is an OSError.
             answer.cancel()
             raise Unreachable(f"Discord gave no answer ({type(error).__name__})") from error
-
-
-def _make_readers(server: Server, channel: str) -> Readers:
-    return server.make_gate(channel, VIEW), server.make_gate(channel, HISTORY)
 
 
 def _are_ids(*ids: str) -> bool:

@@ -15,13 +15,16 @@ from discord.http import HTTPClient
 
 from bot.access.directory import Member, Unreachable
 from bot.platforms.discord import api
-from bot.platforms.discord.permissions import Overwrite, Server
+from bot.platforms.discord.permissions import Channel, Overwrite, Server
 
 T = TypeVar("T")
 
 FRESH_SECONDS = 2
 GUILDS_PER_PAGE = 200
-UNKNOWN_CHANNEL = 10003
+UNKNOWN_CHANNEL, UNKNOWN_MESSAGE = 10003, 10008
+GUEST = discord.MemberFlags.guest.flag
+GUEST_INVITES = "GUESTS_ENABLED"
+MASKED = 1 << 17  # The flag of a channel hidden from the bot, whose overwrites are made up.
 THREAD_TYPES = {10, 11, 12}
 
 # Discord has no call for "which servers is this person in". Beyond a few servers, absence is
@@ -49,6 +52,7 @@ class Lookups:
         self._present: LRUCache[tuple[str, str], bool] = LRUCache(100_000)
         self._absent: TTLCache[tuple[str, str], bool] = TTLCache(100_000, ABSENT_SECONDS)
         self._searches: TTLCache[str, list[str]] = TTLCache(10_000, SEARCH_SECONDS)
+        self._met_guest: set[str] = set()  # Servers, whatever their features say now.
 
     async def close(self) -> None:
         if self._session:
@@ -67,7 +71,7 @@ class Lookups:
                 guild, channels = await asyncio.gather(
                     http.get_guild(team, with_counts=False), http.get_all_guild_channels(team)
                 )
-                return _parse_server(guild, list(channels), bot)
+                return _parse_server(guild, list(channels), bot, team in self._met_guest)
             return None
 
         return await self._fetch_once(fetch, "server", team)
@@ -84,10 +88,16 @@ class Lookups:
                 self._present.pop((team, user), None)
                 self._absent[team, user] = True
                 return None
-            self._present[team, user] = True
-            return Member(user, frozenset(map(str, found["roles"])))
+            guest = bool(found.get("flags", 0) & GUEST)
+            self.note_member(team, user, guest)
+            return Member(user, frozenset(map(str, found["roles"])), guest)
 
         return await self._fetch_once(fetch, "member", user, team)
+
+    def note_member(self, team: str, user: str, guest: bool) -> None:
+        self._present[team, user] = True
+        if guest:
+            self._met_guest.add(team)
 
     async def get_thread(self, channel: str) -> Thread | None:
         """Return None for what is gone, hidden from the bot, or not a thread."""
@@ -154,9 +164,24 @@ class LiveLookups(Lookups):
         super().__init__()
         self._client = client
         self.connected = False
+        self._masked: set[int] = set()
+        for event in ("GUILD_CREATE", "CHANNEL_CREATE", "CHANNEL_UPDATE"):
+            self._watch_masks(event)
 
-    def note_member(self, team: str, user: str) -> None:
-        self._present[team, user] = True
+    def _watch_masks(self, event: str) -> None:
+        """Read channels' flags from an event before the SDK does, as it drops them."""
+        parsers = self._client._connection.parsers
+        parse = parsers[event]
+
+        def note(data: Mapping[str, Any]) -> None:
+            for channel in data.get("channels", [data]):
+                if _is_masked(channel):
+                    self._masked.add(int(channel["id"]))
+                else:
+                    self._masked.discard(int(channel["id"]))
+            parse(data)
+
+        parsers[event] = note
 
     def refresh(self, user: str) -> None:
         """Make the next answers about this person newer than their message."""
@@ -172,7 +197,10 @@ class LiveLookups(Lookups):
         guild = self._client.get_guild(int(team))
         if not self.connected or (guild and guild.unavailable):
             return await super().get_server(team)
-        return _convert_guild(guild, (await self._sign_in())[1]) if guild else None
+        if guild is None:
+            return None
+        bot = (await self._sign_in())[1]
+        return _convert_guild(guild, bot, team in self._met_guest, self._masked)
 
     async def get_thread(self, channel: str) -> Thread | None:
         cached = self._client.get_channel(int(channel))
@@ -195,24 +223,36 @@ async def list_guilds(http: HTTPClient) -> list[Mapping[str, Any]]:
             return guilds
 
 
-def _parse_server(guild: Mapping[str, Any], channels: list[Mapping[str, Any]], bot: str) -> Server:
+def _is_masked(channel: Mapping[str, Any]) -> bool:
+    return bool((channel.get("flags") or 0) & MASKED)
+
+
+def _parse_server(
+    guild: Mapping[str, Any], channels: list[Mapping[str, Any]], bot: str, met_guest: bool
+) -> Server:
     own_roles = [r["id"] for r in guild["roles"] if (r.get("tags") or {}).get("bot_id") == bot]
     return Server(
         id=guild["id"],
         owner=guild["owner_id"],
         roles={role["id"]: int(role["permissions"]) for role in guild["roles"]},
         channels={
-            channel["id"]: [
-                Overwrite(o["id"], o["type"] == 1, int(o["allow"]), int(o["deny"]))
-                for o in channel.get("permission_overwrites") or ()
-            ]
+            channel["id"]: Channel(
+                channel["type"],
+                bool(channel.get("nsfw")),
+                [
+                    Overwrite(o["id"], o["type"] == 1, int(o["allow"]), int(o["deny"]))
+                    for o in channel.get("permission_overwrites") or ()
+                ],
+            )
             for channel in channels
+            if not _is_masked(channel)
         },
         own=frozenset([bot, *own_roles]),
+        allows_guests=met_guest or GUEST_INVITES in guild.get("features", ()),
     )
 
 
-def _convert_guild(guild: discord.Guild, bot: str) -> Server:
+def _convert_guild(guild: discord.Guild, bot: str, met_guest: bool, masked: set[int]) -> Server:
     own_roles = [str(role.id)] if (role := guild.self_role) else []
     return Server(
         id=str(guild.id),
@@ -220,10 +260,14 @@ def _convert_guild(guild: discord.Guild, bot: str) -> Server:
         roles={str(role.id): role.permissions.value for role in guild.roles},
         # The public `overwrites` expands every permission of every entry, on each call.
         channels={
-            str(channel.id): [
-                Overwrite(str(o.id), o.is_member(), o.allow, o.deny) for o in channel._overwrites
-            ]
+            str(channel.id): Channel(
+                channel.type.value,
+                channel.nsfw,
+                [Overwrite(str(o.id), o.is_member(), o.allow, o.deny) for o in channel._overwrites],
+            )
             for channel in guild.channels
+            if channel.id not in masked
         },
         own=frozenset([bot, *own_roles]),
+        allows_guests=met_guest or GUEST_INVITES in guild.features,
     )

@@ -34,7 +34,7 @@ async def make_incoming(client: discord.Client, message: discord.Message) -> Inc
         link=make_link(team, message.channel.id, message.id),
         trigger=_find_trigger(client, message) if team else Trigger.DIRECT,
         attachments=tuple(
-            Attachment(file.filename, file.size, partial(downloads.fetch, file.url))
+            Attachment(file.filename, file.size, partial(downloads.fetch, file.url), str(file.id))
             for file in message.attachments
         ),
     )
@@ -51,6 +51,10 @@ def get_team(message: discord.Message) -> int | None:
 
 def make_speaker(user: discord.User | discord.Member) -> Speaker:
     return Speaker(PLATFORM, str(user.id), user.display_name)
+
+
+def is_guest(user: discord.User | discord.Member) -> bool:
+    return isinstance(user, discord.Member) and user.flags.guest
 
 
 async def find_place(client: discord.Client, team: int, channel_id: int) -> Place:

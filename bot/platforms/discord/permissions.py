@@ -3,15 +3,17 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
-from discord import Permissions
+from discord import ChannelType, Permissions
 
-from bot.access.directory import Gate
+from bot.access.directory import OF_AGE, Gate, Readers, Viewers
 
 ADMINISTRATOR = Permissions.administrator.flag
 VIEW = Permissions.view_channel.flag
 HISTORY = Permissions.read_message_history.flag
+CONNECT = Permissions.connect.flag
 MANAGE_MESSAGES = Permissions.manage_messages.flag
 MANAGE_THREADS = Permissions.manage_threads.flag
+VOICE, STAGE = ChannelType.voice.value, ChannelType.stage_voice.value
 
 
 @dataclass(frozen=True)
@@ -23,14 +25,38 @@ class Overwrite:
 
 
 @dataclass(frozen=True)
+class Channel:
+    type: int
+    age_restricted: bool
+    overwrites: Sequence[Overwrite]
+
+
+@dataclass(frozen=True)
 class Server:
     """All that decides who may do what in a server's channels."""
 
     id: str  # Also the id of its @everyone role.
     owner: str
     roles: Mapping[str, int]
-    channels: Mapping[str, Sequence[Overwrite]]
+    channels: Mapping[str, Channel]
     own: frozenset[str]  # The bot and its managed role, which nobody else can hold.
+    allows_guests: bool
+
+    def make_viewers(self, channel: str) -> Viewers:
+        found = self.channels[channel]
+        # A guest is let into one voice channel, sees its chat, and may read nothing else.
+        has_guests = self.allows_guests and found.type == VOICE
+        apart = "guests can be invited to it" if has_guests else ""
+        return Viewers(self.make_gate(channel, VIEW), apart, found.age_restricted)
+
+    def make_readers(self, channel: str) -> Readers:
+        found = self.channels[channel]
+        gates = [self.make_gate(channel, VIEW), self.make_gate(channel, HISTORY)]
+        if found.type in (VOICE, STAGE):
+            gates.append(self.make_gate(channel, CONNECT))
+        if found.age_restricted:
+            gates.append(OF_AGE)
+        return tuple(gates)
 
     def make_gate(self, channel: str, permission: int) -> Gate:
         """Return exactly those, the bot aside, who hold one permission in a channel."""
@@ -39,7 +65,7 @@ class Server:
             return Gate(default=True)
 
         # Discord applies denials first, so an overwrite that does both allows.
-        said = [o for o in self.channels[channel] if (o.allow | o.deny) & permission]
+        said = [o for o in self.channels[channel].overwrites if (o.allow | o.deny) & permission]
         allowed = {o.id for o in said if o.allow & permission}
         members = {o.id for o in said if o.for_member}
         roles = {o.id for o in said} - members - {self.id}

@@ -118,7 +118,7 @@ async def _find_origin(interaction: Interaction, lookups: LiveLookups) -> tuple[
     speaker, place = messages.make_speaker(interaction.user), messages.PRIVATE
     if team and channel and client.get_guild(team):
         place = await messages.find_place(client, team, channel)
-        lookups.note_member(place.team, speaker.id)
+        lookups.note_member(place.team, speaker.id, messages.is_guest(interaction.user))
     return speaker, place
 
 

@@ -41,6 +41,10 @@ def may_see(world, origin, asker, place):
     teller, told_in = origin
     if told_in.private:
         return place.private and asker == teller
+    if told_in != place and world.is_masked(told_in):
+        return False
+    if world.is_for_adults(told_in) and not world.is_for_adults(place):
+        return False
     if place.private:
         return world.reads(asker, told_in)
     onlookers = [person for person in world.people if world.sees(person, place)]
@@ -51,6 +55,10 @@ def may_see(world, origin, asker, place):
 def must_recall(world, origin, asker, place):
     """Between two closed channels the bot may err toward closed. Elsewhere it has no excuse."""
     told_in = origin[1]
+    if told_in != place and world.is_masked(place):
+        return False
+    if place.private and not told_in.private and world.is_confined(asker):
+        return False
     certain = place.private or told_in == place or (told_in.channel and world.is_open(told_in))
     return certain and may_see(world, origin, asker, place)
 
@@ -86,7 +94,7 @@ def test_a_reply_draws_on_all_and_only_what_its_audience_can_read(world, model_s
     assert min(outcomes[True], outcomes[False]) >= 3
 
 
-@pytest.mark.parametrize("world", [("discord", 1), ("slack", 0)], ids=str, indirect=True)
+@pytest.mark.parametrize("world", [("discord", 2), ("slack", 0)], ids=str, indirect=True)
 def test_tools_deep_recall_workflows_and_catchup_keep_to_the_audience(world, model_server):
     rng, origins, fruitful, sent = world.rng, {}, Counter(), []
     steps = "1. Search: topic\n2. Catchup: 1 day\n3. Approve: Go on?\n4. Write about the topic"

@@ -29,6 +29,7 @@ class DiscordStandIn:
         self.guilds, self.channels, self.users, self.interactions = {}, {}, {}, {}
         self.commands = []  # As the bot registered them.
         self.content_intent = True  # The switch in the developer portal.
+        self.lists_masked = True  # Over REST, where Discord may leave such channels out instead.
         self.exchanges = []
         self.bot = User(self, "Rosemary", id=bot_id, bot=True)
         self.gateway = Gateway(self)
@@ -70,9 +71,9 @@ class DiscordStandIn:
         """Someone who is in no server yet."""
         return User(self, name, **details)
 
-    def fail(self, request, status, times=1):
+    def fail(self, request, status, times=1, code=0):
         """Refuse the next requests that begin like "POST /channels/123"."""
-        self._rest.faults.extend([(request, status)] * times)
+        self._rest.faults.extend([(request, status, code)] * times)
 
     def requests(self, beginning=""):
         return [e for e in list(self.exchanges) if e.request.startswith(beginning)]

@@ -97,7 +97,7 @@ class Rest:
         require(signed or request.match_info.keys() & TOKENS, 401, 0, "401: Unauthorized")
         if fault := next((f for f in self.faults if line.startswith(f[0])), None):
             self.faults.remove(fault)
-            raise rate_limited(0.05) if fault[1] == 429 else Refusal(fault[1], 0, "Scripted")
+            raise rate_limited(0.05) if fault[1] == 429 else Refusal(*fault[1:], "Scripted")
         if "/messages" in line and (channel := request.match_info.get("channel_id")):
             now, writes = time.monotonic(), self._writes[channel]
             if len(writes) >= WRITES_PER_SECOND and (age := now - writes[-WRITES_PER_SECOND]) < 1:
@@ -147,7 +147,10 @@ class Rest:
 
     @route("GET /guilds/{guild_id}/channels")
     def channels(self, _, guild):
-        return self._guild(guild).gateway_payload()["channels"]
+        listed = self._guild(guild).gateway_payload()["channels"]
+        return [
+            each for each in listed if self.discord.lists_masked or not each["flags"] & s.MASKED
+        ]
 
     @route("GET /guilds/{guild_id}/members/{user_id}")
     def member(self, _, guild, user):

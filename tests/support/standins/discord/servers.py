@@ -9,11 +9,13 @@ from tests.support.standins.discord import payloads
 from tests.support.standins.discord.payloads import snowflake
 
 ADMINISTRATOR, VIEW, SEND, MANAGE_MESSAGES, HISTORY = 1 << 3, 1 << 10, 1 << 11, 1 << 13, 1 << 16
-MANAGE_THREADS, SEND_IN_THREADS = 1 << 34, 1 << 38
-TALK = VIEW | SEND | HISTORY | SEND_IN_THREADS
+CONNECT, MANAGE_THREADS, SEND_IN_THREADS = 1 << 20, 1 << 34, 1 << 38
+TALK = VIEW | SEND | HISTORY | CONNECT | SEND_IN_THREADS
 EVERYTHING = 2**53 - 1
 
 TEXT, DM, GROUP_DM, PUBLIC_THREAD, PRIVATE_THREAD, FORUM = 0, 1, 3, 11, 12, 15
+VOICE, STAGE = 2, 13
+GUEST, MASKED = 1 << 4, 1 << 17
 SUPPRESS_EMBEDS, EPHEMERAL = 4, 64
 
 
@@ -34,9 +36,10 @@ class Role:
 
 
 class Guild:
-    def __init__(self, discord, name, id=None, everyone=TALK, bot_role_id=None):
+    def __init__(self, discord, name, id=None, everyone=TALK, bot_role_id=None, features=()):
         self.discord, self.name, self.id = discord, name, id or snowflake()
-        self.roles, self.channels = {}, {}
+        self.roles, self.channels, self.features = {}, {}, list(features)
+        self.nicks, self.guests = {}, {}  # Each guest's one voice channel.
         self.everyone = Role(self, "@everyone", everyone, self.id)
         bot, self.owner = discord.bot, discord.user("Owner")
         self.bot_role = Role(
@@ -54,8 +57,9 @@ class Guild:
         self.announce("GUILD_ROLE_CREATE", {"role": role.payload()})
         return role
 
-    def channel(self, name, type=TEXT, id=None):
+    def channel(self, name, type=TEXT, id=None, **fields):
         channel = Channel(self.discord, type, name, self, id=id)
+        channel.fields |= fields
         self.announce("CHANNEL_CREATE", channel.payload())
         return channel
 
@@ -66,6 +70,10 @@ class Guild:
         """
         user = self.discord.user(user) if isinstance(user, str) else user
         self.members[user] = list(roles)
+        return user
+
+    def invite_guest(self, name, channel):
+        self.guests[user := self.join(name)] = channel
         return user
 
     def remove(self, user):
@@ -85,12 +93,14 @@ class Guild:
         return payloads.MEMBER | {
             "user": user.payload(),
             "roles": [role.id for role in self.members[user]],
+            "nick": self.nicks.get(user),
+            "flags": GUEST if user in self.guests else 0,
         }
 
     def payload(self):
         roles = [role.payload() for role in list(self.roles.values())]
         own = {"id": self.id, "name": self.name, "owner_id": self.owner.id, "roles": roles}
-        return payloads.GUILD | own
+        return payloads.GUILD | own | {"features": self.features}
 
     def gateway_payload(self):
         channels = list(self.channels.values())
@@ -111,6 +121,7 @@ class Channel:
         self.id, self.parent, self.members = id or snowflake(), parent, list(members)
         self.tag = f"<#{self.id}>"
         self.overwrites, self.messages, self.archived, self.typing = {}, {}, False, 0
+        self.fields, self.masked = {}, False
         discord.channels[self.id] = self
         if guild:
             guild.channels[self.id] = self
@@ -125,6 +136,15 @@ class Channel:
         for who in (self.guild.bot_role, *admitted):
             self.overwrite(who, allow=VIEW)
         return self.overwrite(self.guild.everyone, deny=VIEW)
+
+    def set(self, **fields):
+        self.fields |= fields
+        self.guild.announce("CHANNEL_UPDATE", self.payload())
+
+    def mask(self):
+        """Hide it from the bot, which is then told neither its name nor who may see it."""
+        self.masked = True
+        self.overwrite(self.discord.bot, deny=VIEW)
 
     def thread(self, name, private_to=None, id=None):
         type = PUBLIC_THREAD if private_to is None else PRIVATE_THREAD
@@ -154,6 +174,10 @@ class Channel:
             return user in self.members
         if user not in self.guild.members:
             return False
+        if self.guild.guests.get(user, self) is not self:
+            return False
+        if permissions & HISTORY and self.type in (VOICE, STAGE):
+            permissions |= CONNECT
         if self.parent:
             outsider = self.type == PRIVATE_THREAD and user not in self.members
             return self.parent.allows(user, permissions | (MANAGE_THREADS if outsider else 0))
@@ -189,7 +213,12 @@ class Channel:
             {"id": who.id, "type": int(not isinstance(who, Role)), "allow": f"{a}", "deny": f"{d}"}
             for who, (a, d) in list(self.overwrites.items())
         ]
-        return common | {"position": 0, "permission_overwrites": overwrites}
+        if self.masked:
+            common |= {"name": "___hidden___", "flags": MASKED}
+            overwrites = [{"id": self.guild.id, "type": 0, "allow": "0", "deny": f"{VIEW}"}]
+        if self.type in (VOICE, STAGE):
+            common |= {"bitrate": 64000, "user_limit": 0}
+        return common | {"position": 0, "permission_overwrites": overwrites} | self.fields
 
 
 class Message:
