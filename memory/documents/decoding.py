@@ -1,35 +1,72 @@
 """A text file's bytes as text, whichever encoding it was saved in."""
 
+import json
 import re
+from contextlib import suppress
 
 from memory.errors import Unreadable
 from memory.storage.encoding import FALLBACK, normalise_newlines
 
-# With every encoding allowed, chardet misreads many short Western files. Windows-1250 and
-# ISO-8859-2 are left out for that reason: they would turn "naïve" into "naďve".
-ENCODINGS = (
-    *("ascii", "utf-8", "utf-8-sig"),
-    *("utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be"),
-    *("cp1251", "cp1252", "cp1253", "cp1254", "cp1256", "iso-8859-7", "koi8-r"),
-    *("cp932", "shift_jis_2004", "euc_jis_2004", "gb18030", "big5hkscs", "cp949"),
-)
+WESTERN = "Windows-1252"
+# With every encoding allowed, chardet misreads many short Western files. Windows-1250 is left out
+# for that reason: it would turn "naïve" into "naďve".
+GUESSED = (WESTERN, "cp932", "euc_jis_2004", "gb18030", "big5hkscs", "cp949")
+LEAST_CONFIDENCE = 0.01
+_CYRILLIC_WORD = re.compile(rb"[\xc0-\xff]{4}")
+_NOT_TURKISH = re.compile("[áíóú]".encode(WESTERN))
 _NOT_TEXT = re.compile(r"[\x00-\x08\x0e-\x19\ufffd]")
 
 
 def decode(data: bytes) -> tuple[str, str]:
     """Return the text, and a note if its encoding had to be guessed."""
-    import chardet  # Slow to import, and most processes never read a document.
-
-    found = chardet.detect(data, include_encodings=ENCODINGS, max_bytes=max(len(data), 1))
-    # It names no encoding for binary data, nor for text with a few control characters.
-    encoding = found["encoding"] or "utf-8"
+    note = ""
+    encoding = _find_unicode(data) or _find_declared(data)
+    if encoding is None:
+        encoding = _guess(data)
+        note = f"It was read as {encoding}: if that garbles it, save it as UTF-8."
     text = normalise_newlines(data.decode(encoding, FALLBACK))
     _check_is_text(text[:8192])
-    declared = found["mime_type"] != "text/plain"  # By its HTML or XML.
-    note = ""
-    if not declared and not encoding.lower().startswith(("ascii", "utf")):
-        note = f"It was read as {encoding}: if that garbles it, save it as UTF-8."
     return text.replace("\0", ""), note
+
+
+def _find_unicode(data: bytes) -> str | None:
+    """Return which form of Unicode it is, if any. chardet rules one out for a damaged byte."""
+    found, opening = json.detect_encoding(data), data[:1000]
+    if found in {"utf-8-sig", "utf-16", "utf-32"}:  # By its byte order mark.
+        return found
+    if found in {"utf-16-le", "utf-16-be"} and opening.count(0) > len(opening) / 10:
+        return found
+    valid = data.decode(errors="ignore")
+    damaged = len(data) - len(valid.encode())
+    beyond_ascii = len(valid) - len(valid.encode("ascii", "ignore"))
+    return "utf-8" if 2 * damaged <= beyond_ascii else None
+
+
+def _find_declared(data: bytes) -> str | None:
+    """Return the encoding that its HTML or XML declares, if that gives valid text."""
+    from bs4.dammit import EncodingDetector  # Slow to import, like chardet.
+
+    if declared := EncodingDetector.find_declared_encoding(data[:1024], is_html=True):
+        with suppress(LookupError, ValueError):
+            data.decode(declared).encode()
+            return declared
+    return None
+
+
+def _guess(data: bytes) -> str:
+    import chardet  # Slow to import, and most processes never read a document.
+
+    # It scores only the first 16 KB, and the first letters beyond ASCII may lie deeper.
+    sample = b"\n".join(line for line in data.splitlines() if not line.isascii())
+    allowed = list(GUESSED)
+    if _CYRILLIC_WORD.search(sample):  # Or it would take a lone "è" for a Russian word.
+        allowed.append("cp1251")
+    if not _NOT_TURKISH.search(sample):  # Or it would take Icelandic's "ý" for a Turkish letter.
+        allowed.append("cp1254")
+    found = chardet.detect(sample, include_encodings=allowed)
+    if found["encoding"] is None or found["confidence"] < LEAST_CONFIDENCE:
+        return WESTERN
+    return found["encoding"]
 
 
 def _check_is_text(sample: str) -> None:

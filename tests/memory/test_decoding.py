@@ -20,6 +20,11 @@ LOG = "An ordinary line of the log, with nothing in it.\n" * 5000
         ("It’s 5 € for a crème brûlée", "cp1252", "Windows-1252"),
         ("¿Qué tal, señor?", "cp1252", "Windows-1252"),
         ("Það er þú", "cp1252", "Windows-1252"),
+        ("però è così", "cp1252", "Windows-1252"),
+        ("A voilà by the kiln", "cp1252", "Windows-1252"),
+        ("name,note\nAnn,Núñez\n", "cp1252", "Windows-1252"),
+        ("Hún býr í Reykjavík og ég á Akureyri", "cp1252", "Windows-1252"),
+        ("£20", "cp1252", "Windows-1252"),
         ("Встреча пройдёт в среду в главном офисе.", "cp1251", "Windows-1251"),
         ("Toplantı salı günü İzmir'de yapılacak.", "cp1254", "Windows-1254"),
         ("会議は来週の月曜日、東京の本社で行います。", "euc_jp", "EUC-JP"),
@@ -46,6 +51,33 @@ def test_a_document_in_unicode_needs_no_note(codec):
 def test_a_long_document_is_read_to_its_last_letter(codec):
     text = LOG + "Zoë’s café is in Tromsø."
     assert decoding.decode(text.encode(codec))[0] == text
+
+
+@pytest.mark.parametrize(
+    ("ending", "codec"),
+    [("会議は東京の本社で行います。", "cp932"), ("会议在北京总部举行。", "gbk")],
+)
+def test_an_older_encoding_is_recognised_after_much_ascii(ending, codec):
+    assert decoding.decode((LOG + ending).encode(codec))[0] == LOG + ending
+
+
+@pytest.mark.parametrize("codec", ["utf-8", "utf-8-sig"])
+def test_a_damaged_byte_does_not_garble_a_utf8_document(codec):
+    data = "Łódź caf".encode(codec) + b"\xe9" + " in 東京".encode()
+    assert decoding.decode(data) == ("Łódź café in 東京", "")
+
+
+@pytest.mark.parametrize("opening", ['<meta charset="{}">', '<?xml version="1.0" encoding="{}"?>'])
+@pytest.mark.parametrize(("text", "codec"), [("Łódź", "iso-8859-2"), ("שלום", "windows-1255")])
+def test_markup_may_declare_an_encoding_that_is_never_guessed(opening, text, codec):
+    page = f"{opening.format(codec)}<p>{text}</p>"
+    assert decoding.decode(page.encode(codec)) == (page, "")
+
+
+@pytest.mark.parametrize("declared", ["utf-8", "no-such-thing", "base64"])
+def test_a_declaration_that_does_not_fit_is_ignored(declared):
+    page = f'<meta charset="{declared}"><p>Zoë’s café</p>'
+    assert decoding.decode(page.encode("cp1252"))[0] == page
 
 
 @pytest.mark.parametrize("codec", ["koi8-r", "utf-8"])
