@@ -51,9 +51,9 @@ def _find_objection(speaker: Speaker, place: Place) -> str:
 
 def _find_dm_objection(speaker: Speaker) -> str:
     policy = options.get().dms
-    if policy == "off":
+    if policy == options.DMPolicy.OFF:
         return "I don't take direct messages."
-    if policy == "anyone":
+    if policy == options.DMPolicy.ANYONE:
         return ""
     directory = platforms.get_directory(speaker.platform)
     teams = directory.list_teams() if directory else ()

@@ -19,7 +19,7 @@ UPKEEP_SHARE = 0.8  # Background work stops here, so that the rest is left for a
 
 
 def get_limits() -> dict[str, int]:
-    """0 sets none."""
+    """Return the daily token limits. 0 means no limit."""
     settings = options.get()
     return {
         "person": settings.daily_tokens_per_person,

@@ -26,10 +26,10 @@ def find_matches(
     hits = recall.search(identity, words, limit=4 * limit, reach=reach, skip=skip)
     if not (wanted := set(extract_keywords(words))):
         return [], False
-    errands = lookup.list_by_kind(
+    scheduled = lookup.list_by_kind(
         services.get_catalog(), reach.home, ItemKind.SCHEDULED
     )  # No search finds these.
-    own = (item for item in errands if rights.is_author(identity, item))
+    own = (item for item in scheduled if rights.is_author(identity, item))
     exact = [i for i in [*(hit.item for hit in hits), *own] if wanted <= set(extract_terms(i.text))]
     close = exact or [hit.item for hit in hits if hit.relevant]
     changeable = (item for item in close if rights.may_change(identity, item))

@@ -86,7 +86,7 @@ def _needs_model(scheduled: ScheduledItem) -> bool:
 
 
 def _poll(platform: str, send: Send | None, stop: threading.Event) -> None:
-    quick = ThreadPoolExecutor(SENDERS, "errand")
+    quick = ThreadPoolExecutor(SENDERS, "sender")
     slow: SimpleQueue[ScheduledItem | None] = SimpleQueue()
     begun: set[str] = set()
 

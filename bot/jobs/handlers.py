@@ -41,10 +41,7 @@ def scrub(work: Slice) -> Outcome:
     """Complete any forgetting that was cut short, and drop its traces from the caches."""
     catalog = services.get_catalog()
     forgetting.finish(catalog, work.space)
-    thorough = (
-        work.early and work.space.is_personal
-    )  # A team's one index would be saved many times.
-    if thorough:
+    if work.early and work.space.is_personal:  # A team's one index would be saved many times.
         forgetting.purge(catalog, work.space)
     else:
         forgetting.purge_if_needed(catalog, work.space)
@@ -52,7 +49,7 @@ def scrub(work: Slice) -> Outcome:
 
 
 def expire(work: Slice) -> Outcome:
-    gone = retention.enforce(services.get_catalog(), work.space, retention_limits())
+    gone = retention.enforce(services.get_catalog(), work.space, _get_retention_limits())
     return Outcome(done={f"{kind.title()}s expired": count for kind, count in gone.items()})
 
 
@@ -64,7 +61,7 @@ def visit(work: Slice) -> Outcome:
     return Outcome()
 
 
-def retention_limits() -> dict[str, retention.Limit]:
+def _get_retention_limits() -> dict[str, retention.Limit]:
     return {
         kind: retention.Limit(
             getattr(options.get(), f"{kind}_days"),
@@ -87,11 +84,8 @@ def read_inbox(work: Slice) -> Outcome:
 def learn_from_imports(work: Slice) -> Outcome:
     if (model := budgets.get_upkeep_model(work.space)) is None:
         return Outcome()
-    catalog, speakers, total = (
-        services.get_catalog(),
-        learning.describe_speakers(work.space),
-        Progress(),
-    )
+    catalog, speakers = services.get_catalog(), learning.describe_speakers(work.space)
+    total = Progress()
     for run in import_learning.list_requested(work.space):
         progress = learn.learn(catalog, work.space, run, model, speakers, work.seconds)
         total = replace(progress, done=total.done + progress.done)

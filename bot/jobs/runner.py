@@ -79,9 +79,11 @@ def retry(space: Space | None = None) -> None:
     """Give what was set aside a fresh set of attempts, in one space or in all."""
     catalog = services.get_catalog()
     for each in [space] if space else catalog.list_spaces():
-        for ledger in progress.list_logs(catalog, each):
-            ledger.retry()
-    stuck = Job.objects.exclude(error="").filter(**{"space": space.path} if space else {})
+        for log in progress.list_logs(catalog, each):
+            log.retry()
+    stuck = Job.objects.exclude(error="")
+    if space:
+        stuck = stuck.filter(space=space.path)
     stuck.update(due=timezone.now(), attempts=0)
     queue.wake_workers()
 

@@ -58,13 +58,13 @@ def move_storage(destination: str, overwrite: bool) -> None:
     if f"{source}/".startswith(f"{target}/") or f"{target}/".startswith(f"{source}/"):
         raise options.SetupError(f"Memory is in {source} now: choose a destination outside that.")
     files.check_conditions(target)
-    ledger = mirror.SyncLog(home.get_path() / "moved.jsonl")
-    if not overwrite and (at_risk := mirror.find_at_risk(source, target, ledger)):
+    sync_log = mirror.SyncLog(home.get_path() / "moved.jsonl")
+    if not overwrite and (at_risk := mirror.find_at_risk(source, target, sync_log)):
         raise click.ClickException(
             f"{target} holds {len(at_risk):,} other or newer files, such as {at_risk[0]}: "
             "choose an empty place, or pass --overwrite to lose them."
         )
-    done = mirror.mirror(source, target, ledger)
+    done = mirror.mirror(source, target, sync_log)
     click.echo(f"Copied {done.copied:,} of {done.files:,} files to {target}, and verified them.")
     if not done.settled:
         raise click.ClickException("Memory is still changing: stop Rosemary, and run this again.")

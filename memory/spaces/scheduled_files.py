@@ -1,4 +1,4 @@
-"""The words of what the assistant has yet to do: reminders, runs, offers and undelivered posts.
+"""The words of scheduled items: reminders, runs, confirmations and undelivered posts.
 
 Each of them is a file of items, so forgetting and erasing reach it. No search finds them.
 """
