@@ -82,7 +82,9 @@ PLATFORM_DIRECTORIES = {
     "discord": "bot.platforms.discord.directory.connect",
     "slack": "bot.platforms.slack.directory.connect",
 }
-PLATFORM_HISTORIES: dict[str, str] = {}
+PLATFORM_HISTORIES = {
+    "slack": "bot.platforms.slack.history.connect",
+}
 
 DATABASES = {"default": database.configure(HOME)}
 

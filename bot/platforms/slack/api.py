@@ -18,6 +18,7 @@ Json = dict[str, Any]
 
 PLATFORM = "slack"
 TIMEOUT = 10
+RETRY_SECONDS = 30  # When Slack doesn't say.
 FAILURES = (SlackClientError, ClientError, HTTPException, OSError)
 
 _TOKENS = {
@@ -115,6 +116,14 @@ def get_reason(error: BaseException) -> str:
 
 def get_header(response: SlackResponse, name: str) -> str:
     return next((str(value) for key, value in response.headers.items() if key.lower() == name), "")
+
+
+def read_retry_after(error: Exception) -> int | None:
+    """Return the seconds that Slack asks us to wait, or None if this is no rate limit."""
+    if not isinstance(error, SlackApiError) or getattr(error.response, "status_code", 0) != 429:
+        return None
+    seconds = get_header(error.response, "retry-after")
+    return int(seconds) if seconds.isdigit() else RETRY_SECONDS
 
 
 def _call_with_token(name: str, request: Callable[[], SlackResponse]) -> SlackResponse:

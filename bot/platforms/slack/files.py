@@ -7,14 +7,20 @@ from bot.errors import ErrorCode, Refused
 from bot.events import Attachment
 from bot.platforms import downloads
 from bot.platforms.slack import api
+from memory.formats import slack_quotes
 
 OWN_HOSTS = (".slack.com", ".slack-gov.com")
 
 
-def list_attachments(event: api.Json) -> tuple[Attachment, ...]:
+def list_attachments(message: api.Json) -> tuple[Attachment, ...]:
     return tuple(
-        Attachment(file.get("name") or "A file", file.get("size") or 0, partial(_fetch, file))
-        for file in event.get("files") or ()
+        Attachment(
+            file.get("name") or "A file",
+            file.get("size") or 0,
+            partial(_fetch, dict(file)),
+            file.get("id") or "",
+        )
+        for file in slack_quotes.list_files(message)
         if file.get("mode") != "tombstone"
     )
 

@@ -29,6 +29,10 @@ def make_message_id(channel: str, ts: str) -> str:
     return f"{channel}:{ts}"
 
 
+def is_draft(text: str) -> bool:
+    return text == WORKING or text.endswith(UNFINISHED)
+
+
 async def render(reply: Reply) -> list[str]:
     """Convert a reply. The footer is done apart, as the text may end inside a code fence."""
     texts = await asyncio.to_thread(mrkdwn.split_messages, reply.text)

@@ -27,6 +27,7 @@ SCOPES = (
     "mpim:read",
     "users:read",
 )
+DM_LIST_SCOPE = "im:read"  # An app made from an older manifest lacks it, and works without.
 MESSAGE_EVENTS = ("app_mention", "message.channels", "message.groups", "message.im", "message.mpim")
 DIRECTORY_EVENTS = (
     "channel_deleted",
@@ -93,7 +94,7 @@ def build_manifest() -> api.Json:
                 }
             ],
         },
-        "oauth_config": {"scopes": {"bot": list(SCOPES)}},
+        "oauth_config": {"scopes": {"bot": sorted([*SCOPES, DM_LIST_SCOPE])}},
         "settings": {
             "event_subscriptions": {
                 "bot_events": [*MESSAGE_EVENTS, *DIRECTORY_EVENTS, *TOKEN_EVENTS, HOME_EVENT]
@@ -123,6 +124,16 @@ def describe_missing_scopes(installation: api.Installation) -> str:
     )
 
 
+def describe_limits(installation: api.Installation) -> str:
+    """Return a sentence for the operator if the app can't list its DMs, or else nothing."""
+    if installation.scopes is None or DM_LIST_SCOPE in installation.scopes:
+        return ""
+    return (
+        f"Without the scope {DM_LIST_SCOPE}, a DM sent during downtime is missed: add it under "
+        "OAuth & Permissions and reinstall the app."
+    )
+
+
 def check() -> list[Finding]:
     findings = [_run_check(step) for step in (_check_bot_token, _check_app_token, _check_command)]
     return list(dict.fromkeys(findings))
@@ -141,7 +152,8 @@ def _check_bot_token() -> str:
     installation = api.identify(api.make_web_client())
     if problem := describe_missing_scopes(installation):
         raise SetupError(problem)
-    return f"SLACK_BOT_TOKEN is @{installation.name} in {installation.team_name}."
+    found = f"SLACK_BOT_TOKEN is @{installation.name} in {installation.team_name}."
+    return f"{found} {describe_limits(installation)}".strip()
 
 
 def _check_app_token() -> str:

@@ -11,13 +11,13 @@ from typing import Any, TypeVar
 
 from cachetools import TTLCache
 from slack_sdk import WebClient
-from slack_sdk.errors import SlackApiError
 
 from bot.access.directory import TokenRefused, Unreachable
 from bot.core import redis
 from bot.core.options import SetupError
 from bot.platforms.slack import api
 from bot.platforms.slack.api import Json
+from memory.formats import slack_text
 
 T = TypeVar("T")
 
@@ -55,6 +55,7 @@ class Channel:
     group_dm: bool
     shared: bool
     creator: str
+    topic: str
 
 
 class Workspace:
@@ -62,7 +63,7 @@ class Workspace:
 
     def __init__(self, client: WebClient, clock: Callable[[], float] = time.monotonic) -> None:
         self.clock = clock
-        self._client = client
+        self.client = client
         self._lock = threading.Lock()
         # An entry is made before its request: its age counts from then, and others wait on it.
         self._answers = TTLCache[tuple[str, str], Future[Any]](50_000, FRESH_SECONDS, clock)
@@ -74,7 +75,7 @@ class Workspace:
     @cached_property
     def installation(self) -> api.Installation:
         try:
-            return api.identify(self._client)
+            return api.identify(self.client)
         except SetupError as error:
             raise TokenRefused(str(error)) from None
 
@@ -216,12 +217,12 @@ class Workspace:
                 break
             time.sleep(max(wait, 0))
             try:
-                data = self._client.api_call(method, http_verb="GET", params=arguments).data
+                data = self.client.api_call(method, http_verb="GET", params=arguments).data
                 return data if isinstance(data, dict) else {}
             except api.FAILURES as error:
                 if api.get_reason(error) in _UNKNOWN:
                     return {}
-                if (pause := _read_retry_after(error)) is None:
+                if (pause := api.read_retry_after(error)) is None:
                     raise Unreachable(f"{method} failed ({api.get_reason(error)})") from None
                 self._limited_until[method] = self.clock() + pause
         raise Unreachable(f"{method} is rate limited")
@@ -252,11 +253,5 @@ def _parse_channel(channel: Json) -> Channel:
         group_dm=group_dm,
         shared=any(channel.get(flag) for flag in _SHARED),
         creator=channel.get("creator") or "",
+        topic=slack_text.convert_to_plain((channel.get("topic") or {}).get("value") or ""),
     )
-
-
-def _read_retry_after(error: Exception) -> int | None:
-    if not isinstance(error, SlackApiError) or getattr(error.response, "status_code", 0) != 429:
-        return None
-    seconds = api.get_header(error.response, "retry-after")
-    return int(seconds) if seconds.isdigit() else FRESH_SECONDS

@@ -14,7 +14,12 @@ BOT = "U0ROSEMARY"
 LIMIT = 4000
 RESPONSES = 5
 PING = re.compile(r"<[@!]")
-READ_SCOPES = {"channel": "channels:read", "group": "groups:read", "mpim": "mpim:read"}
+READ_SCOPES = {
+    "channel": "channels:read",
+    "group": "groups:read",
+    "im": "im:read",
+    "mpim": "mpim:read",
+}
 TYPES = {"channel": "public_channel", "group": "private_channel", "mpim": "mpim", "im": "im"}
 
 
@@ -31,15 +36,17 @@ class Post:
     deleted: bool = False
     earlier: list = field(default_factory=list)  # Its text before each edit.
     blocks: list = field(default_factory=list)
+    fields: dict = field(default_factory=dict)  # The rest of its payload, such as `files`.
 
     @property
     def buttons(self):
         return buttons(self.blocks)
 
     def payload(self):
-        thread = {"thread_ts": self.thread} if self.thread else {}
-        own = {"type": "message", "user": self.user, "text": self.text, "ts": self.ts}
-        return own | thread | ({"edited": {"user": self.user}} if self.earlier else {})
+        """A webhook's post has no user."""
+        parts = {"user": self.user, "thread_ts": self.thread, "blocks": self.blocks}
+        own = {"type": "message", "text": self.text, "ts": self.ts}
+        return own | {key: value for key, value in parts.items() if value} | self.fields
 
 
 def buttons(blocks):
@@ -108,14 +115,6 @@ class Methods(Server):
     def api_conversations_members(self, call):
         return _page("members", sorted(self.members[self._readable(call["channel"])]), call)
 
-    def api_conversations_replies(self, call):
-        """Only as far as fetching one message, which may itself be a reply."""
-        wanted = (self._readable(call["channel"], "history"), call["ts"])
-        for post in self.posts:
-            if (post.channel, post.ts) == wanted and not post.deleted:
-                return {"messages": [post.payload()], "has_more": False}
-        raise Refusal("thread_not_found")
-
     def api_conversations_open(self, call):
         self._need("im:write")
         return {"channel": {"id": self.dm_channel(call["users"])}}
@@ -137,6 +136,7 @@ class Methods(Server):
     def api_chat_update(self, call):
         post, text = self._own(call), self._text(call)
         post.earlier.append(post.text)
+        post.fields["edited"] = {"user": self.bot, "ts": self.next_ts()}
         post.text, post.blocks = text, self._blocks(call.get("blocks"), 50)
         return {"channel": post.channel, "ts": post.ts}
 
@@ -176,7 +176,7 @@ class Methods(Server):
     def _post(self, channel, call, only_for=""):
         thread = call.get("thread_ts") or ""
         post = Post(channel, self.bot, self.next_ts(), self._text(call), thread, only_for)
-        post.blocks = self._blocks(call.get("blocks"), 50)
+        post.blocks, post.fields = self._blocks(call.get("blocks"), 50), {"bot_id": "B0ROSEMARY"}
         self.posts.append(post)
         return post
 
@@ -233,7 +233,7 @@ class Methods(Server):
     def _readable(self, id, access="read"):
         if not self._visible(id):
             raise Refusal("channel_not_found")
-        self._need(READ_SCOPES.get(self.kind(id), "im:read").replace("read", access))
+        self._need(READ_SCOPES[self.kind(id)].replace("read", access))
         return id
 
     def _writable(self, id):

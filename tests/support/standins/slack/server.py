@@ -16,6 +16,7 @@ RATES = {
     "chat.postEphemeral": 100,
     "chat.postMessage": 60,
     "chat.update": 50,
+    "conversations.history": 50,
     "conversations.info": 50,
     "conversations.list": 20,
     "conversations.members": 100,

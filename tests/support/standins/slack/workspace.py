@@ -4,7 +4,8 @@ import time
 
 from bot.platforms.slack.setup import build_manifest
 from tests.support.harness import wait_until
-from tests.support.standins.slack.methods import Methods, Post, buttons
+from tests.support.standins.slack.history import History
+from tests.support.standins.slack.methods import Post, buttons
 
 MESSAGE_EVENTS = {"channel": "channels", "group": "groups", "im": "im", "mpim": "mpim"}
 UNFINISHED = ("…_", " …")
@@ -14,7 +15,7 @@ def _about(post):
     return {"message": post.payload()}
 
 
-class SlackStandIn(Methods):
+class SlackStandIn(History):
     def user(self, name, *, id=None, guest=False, admin=False, outsider=False, **fields):
         id = id or f"U{next(self._serial):08}"
         self.users[id] = {
@@ -65,10 +66,21 @@ class SlackStandIn(Methods):
 
     def say(self, user, channel, text, thread="", **fields):
         """`text` is in Slack's markup, and `thread` is the ts of the thread's first message."""
-        post = Post(channel, user, self.next_ts(), text, thread)
-        self.posts.append(post)
-        self.announce(post, **fields)
+        post = self.write(user, channel, text, thread, **fields)
+        self.announce(post)
         return post
+
+    def write(self, user, channel, text, thread="", *, at=None, **fields):
+        """Add a message to the history with no event, as if the bot was away at that time."""
+        ts = f"{int(at.timestamp())}.{next(self._serial):06}" if at else self.next_ts()
+        post = Post(channel, user, ts, text, thread, fields=fields)
+        self.posts.append(post)
+        return post
+
+    def alert(self, channel, name, text="", **fields):
+        """Post as a webhook does."""
+        sender = {"subtype": "bot_message", "bot_id": "B0WEBHOOK", "username": name}
+        return self.say("", channel, text, **sender, **fields)
 
     def share(self, user, channel, text, name, content, **details):
         id = f"F{next(self._serial):08}"
@@ -88,29 +100,33 @@ class SlackStandIn(Methods):
             self.event(message | {"type": "app_mention", "channel": post.channel}, attempt)
         self._message_event(post.channel, message, attempt)
 
-    def edit(self, post, text):
+    def edit(self, post, text, **fields):
         before = post.payload()
         post.earlier.append(post.text)
         post.text = text
-        after = post.payload() | {"edited": {"user": post.user, "ts": self.next_ts()}}
+        post.fields |= fields | {"edited": {"user": post.user, "ts": self.next_ts()}}
+        after = post.payload()
         self._revise(post, "message_changed", message=after, previous_message=before)
         if f"<@{self.bot}>" in text and self.kind(post.channel) != "im":
             self.event(after | {"type": "app_mention", "channel": post.channel})
 
     def delete(self, post):
         post.deleted = True
-        before = post.payload() | ({"bot_id": "B0ROSEMARY"} if post.user == self.bot else {})
-        if any(other.thread == post.ts and not other.deleted for other in self.posts):
-            stone = {
-                "subtype": "tombstone",
-                "user": "USLACKBOT",
-                "text": "This message was deleted.",
-            }
-            self._revise(
-                post, "message_changed", message=post.payload() | stone, previous_message=before
-            )
+        before = post.payload()
+        if self._replies(post):
+            after = self.describe(post)
+            self._revise(post, "message_changed", message=after, previous_message=before)
         else:
             self._revise(post, "message_deleted", deleted_ts=post.ts, previous_message=before)
+
+    def delete_file(self, post, announced=("file_deleted", "message_changed")):
+        """Delete a message's first file. That leaves a tombstone, and doesn't count as an edit."""
+        before, (file, *others) = post.payload(), post.fields["files"]
+        post.fields["files"] = [{"id": file["id"], "mode": "tombstone"}, *others]
+        if "file_deleted" in announced:
+            self.event({"type": "file_deleted", "file_id": file["id"]})
+        if "message_changed" in announced:
+            self._revise(post, "message_changed", message=post.payload(), previous_message=before)
 
     def event(self, event, attempt=0):
         """Like Slack, send only what the manifest subscribes to."""
