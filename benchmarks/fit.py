@@ -15,19 +15,27 @@ import numpy as np
 from benchmarks import conversations, stores
 from benchmarks.conversations import Conversation, Question
 from memory.index.catalog import Catalog
+from memory.index.network import Network
 from memory.index.rows import hash_text
 from memory.index.terms import extract_terms, split_words
 from memory.search import ranking
 from memory.search.query import extract_keywords
 from memory.search.scope import Floats
 from memory.search.scoring import network
-from memory.search.scoring.network import Network
 
 MEMBERS, UNITS = 12, 16  # Several small networks, averaged, vary less than one large one.
-EPOCHS, BATCH = 12, 32
-RATE, DECAY, DROPOUT = 0.01, 0.005, 0.2
-LENIENCE = 3  # Above 1, the loss cares less for first place and more for the first ten.
+BATCH, RATE = 32, 0.01
 LOOKUPS = 12
+
+
+class Schedule(NamedTuple):
+    epochs: int
+    decay: float
+    dropout: float
+    lenience: float  # Above 1, the loss cares less for first place and more for the first ten.
+
+
+RANKING = Schedule(12, 0.005, 0.2, 3)
 
 
 class Example(NamedTuple):
@@ -69,7 +77,12 @@ def lookups(talk: Conversation) -> Iterator[Question]:
             yield Question(text, "lookup", having)
 
 
-def train(lessons: Sequence[Example], without: str = "", members: int = MEMBERS) -> Network:
+def train(
+    lessons: Sequence[Example],
+    without: str = "",
+    members: int = MEMBERS,
+    schedule: Schedule = RANKING,
+) -> Network:
     """`without` names a group of signals to leave out."""
     lessons = [lesson for lesson in lessons if lesson.evidence.any()]
     names = lessons[0].signals
@@ -78,7 +91,9 @@ def train(lessons: Sequence[Example], without: str = "", members: int = MEMBERS)
     mean, scale = every.mean(axis=0), (used / (every.std(axis=0) + 0.1)).astype(np.float32)
     scaled = [(lesson.values - mean) * scale for lesson in lessons]
     evidence = [lesson.evidence for lesson in lessons]
-    fitted = [_descend(scaled, evidence, np.random.default_rng(seed)) for seed in range(members)]
+    fitted = [
+        _descend(scaled, evidence, schedule, np.random.default_rng(seed)) for seed in range(members)
+    ]
     direct, hidden, bias, output = zip(*fitted, strict=True)
     weights = np.concatenate(hidden, axis=1).T * scale
     return Network(
@@ -91,7 +106,7 @@ def train(lessons: Sequence[Example], without: str = "", members: int = MEMBERS)
 
 
 def _descend(
-    values: list[Floats], evidence: list[Floats], rng: np.random.Generator
+    values: list[Floats], evidence: list[Floats], schedule: Schedule, rng: np.random.Generator
 ) -> list[Floats]:
     """Adam, on a softmax of each piece of evidence against its question's other candidates."""
     width = values[0].shape[1]
@@ -103,10 +118,14 @@ def _descend(
     means, squares = ([np.zeros_like(part) for part in parts] for _ in range(2))
     count = max(len(values) // BATCH, 1)
     batches = [
-        b for _ in range(EPOCHS) for b in np.array_split(rng.permutation(len(values)), count)
+        b
+        for _ in range(schedule.epochs)
+        for b in np.array_split(rng.permutation(len(values)), count)
     ]
     for step, batch in enumerate(batches, 1):
-        kept = (rng.random((len(batch), width)) > DROPOUT) / np.float32(1 - DROPOUT)
+        kept = (rng.random((len(batch), width)) > schedule.dropout) / np.float32(
+            1 - schedule.dropout
+        )
         x = np.concatenate([values[at] * mask for at, mask in zip(batch, kept, strict=True)])
         y = np.concatenate([evidence[at] for at in batch])
         owner = np.repeat(np.arange(len(batch)), [len(evidence[at]) for at in batch])
@@ -114,18 +133,31 @@ def _descend(
         odds = np.exp((x @ direct + units @ output).astype(np.float64))
         wrong = odds * (y == 0)
         against = np.bincount(owner, wrong)[owner] + 1e-30
-        missed = y * against / (against + LENIENCE * odds)
+        missed = y * against / (against + schedule.lenience * odds)
         slope = (wrong / against * np.bincount(owner, missed)[owner] - missed) / len(batch)
         slope = slope.astype(np.float32)
         inner = (units > 0) * slope[:, None] * output
         slopes = [slope @ x, x.T @ inner, inner.sum(axis=0), slope @ units]
         for part, gradient, mean, square in zip(parts, slopes, means, squares, strict=True):
-            gradient += DECAY * part * (part is not bias)
+            gradient += schedule.decay * part * (part is not bias)
             mean += 0.1 * (gradient - mean)
             square += 0.01 * (gradient**2 - square)
             rate = RATE * (1 - step / len(batches)) / (1 - 0.9**step)
             part -= rate * mean / (np.sqrt(square / (1 - 0.99**step)) + 1e-6)
     return parts
+
+
+def write(path: Path, fitted: dict[str, Network]) -> None:
+    saved = {
+        name: {"signals": signals}
+        | {
+            field: part.astype(float).round(4).tolist()
+            for field, part in zip(Network._fields[1:], parts, strict=True)
+        }
+        for name, (signals, *parts) in fitted.items()
+    }
+    text = json.dumps(saved, separators=(",", ":"))
+    path.write_text(re.sub(r"(?<=\]),", ",\n", text) + "\n")
 
 
 def main() -> None:
@@ -136,16 +168,7 @@ def main() -> None:
         full = examples(stores.load(Path(home), talks, stores.Remembering()), talks)
         plain = examples(Catalog(Path(home), None), talks)
     fitted = {"keywords": train(plain), "meaning": train(full, "wording"), "wording": train(full)}
-    saved = {
-        name: {"signals": signals}
-        | {
-            field: part.astype(float).round(4).tolist()
-            for field, part in zip(Network._fields[1:], parts, strict=True)
-        }
-        for name, (signals, *parts) in fitted.items()
-    }
-    text = json.dumps(saved, separators=(",", ":"))
-    network.WEIGHTS.write_text(re.sub(r"(?<=\]),", ",\n", text) + "\n")
+    write(network.WEIGHTS, fitted)
 
 
 if __name__ == "__main__":

@@ -24,6 +24,13 @@ COLUMNS = {
     "traits": np.int32,  # See traits.py
     "before": np.int32,  # The neighbouring rows in its session, or -1
     "after": np.int32,
+    "parent": np.int32,  # The row that it replies to, or -1. See Table.link_replies.
+    "root": np.int32,  # The row that its chain of replies began with
+    "reply": np.uint64,  # Hash of the id or source id that the platform says it replies to, or 0
+    "first_word": np.uint32,  # Hashes of the words that may name whom it is for
+    "last_word": np.uint32,
+    "subject_low": np.uint64,  # One of 128 bits for each longer word
+    "subject_high": np.uint64,
 }
 
 

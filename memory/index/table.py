@@ -8,14 +8,16 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from memory.formats import contents
+from memory.formats import cards, contents
 from memory.formats.items import ROLES, Item, Span
 from memory.formats.layout import Location, Space, parse_segment_number
 from memory.index import traits
 from memory.index.postings import Postings
+from memory.index.replies import cues, linking
 from memory.index.rows import COLUMNS, Names, Rows, hash_text
 from memory.index.snapshot import Snapshot
 from memory.index.terms import get_word_terms, split_words
+from memory.index.titles import Titles
 from memory.kinds import ItemKind
 from memory.storage.files import File
 
@@ -35,6 +37,7 @@ class Table:
         tables, arrays = snapshot or ({}, None)
         self.rows = Rows(arrays)
         self.postings = Postings(arrays)
+        self.titles = Titles(arrays)
         self.files = Names(tables.get("files", [""]))
         self.sessions = Names(tables.get("sessions", [""]))  # "space session"
         self.audiences = Names(tables.get("audiences", [""]))  # Its space, then those it drew on.
@@ -44,13 +47,16 @@ class Table:
             for key, seen in zip(self.files.names, tables.get("seen", ()), strict=False)
             if seen
         }
-        self.changes = 0  # Rows added or gone since the snapshot.
+        self.changes = 0  # Rows and titles added or gone since the snapshot.
+        self._linked = self.rows.count  # The rows that there were when replies were last linked,
+        self._edited = False  # and whether any have gone or moved since.
         self._last: dict[int, int] = {}  # A session's last row, once it has been looked up.
 
     @property
     def nbytes(self) -> int:
         names = len(self.sessions) + len(self.audiences) + len(self.authors)
-        return self.rows.nbytes + self.postings.nbytes + 450 * len(self.files) + 250 * names
+        arrays = self.rows.nbytes + self.postings.nbytes + self.titles.nbytes
+        return arrays + 450 * len(self.files) + 250 * names
 
     def flag_readable(self, spaces: Collection[Space]) -> NDArray[np.bool_]:
         """Flag each audience number whose items need no space outside `spaces`."""
@@ -91,6 +97,8 @@ class Table:
         if file.version == (seen.version if seen else None):
             return
         number = self.files.intern(where.key)
+        if where.kind == ItemKind.CARD:
+            self._absorb_title(where, cards.parse_title(file.text), replacing=bool(seen))
         is_transcript = where.kind == ItemKind.MESSAGE
         new_session = self.sessions.find(f"{where.space} {where.session}") is None
         session = self.sessions.intern(f"{where.space} {where.session}") if is_transcript else 0
@@ -114,21 +122,43 @@ class Table:
         if is_transcript and (out_of_turn or (seen and not grown)):
             self._relink(session)
 
+    def link_replies(self) -> None:
+        """Bring "parent" and "root" up to date. It waits until they are needed, to work in bulk."""
+        if self._edited or self._linked < self.rows.count:
+            linking.update(self.rows, self.authors, self.audiences, edited=self._edited)
+            self._linked, self._edited = self.rows.count, False
+
     def make_snapshot(self) -> Snapshot:
+        self.link_replies()
         live = np.flatnonzero(self.rows["audience"])
         new_row = np.full(self.rows.count + 1, -1, np.int32)  # The spare one maps -1 to -1.
         new_row[live] = np.arange(len(live))
         arrays = {name: self.rows[name][live] for name in COLUMNS}
-        for link in ("before", "after"):
+        for link in ("before", "after", "parent", "root"):
             arrays[link] = new_row[arrays[link]]
         tables = {
             "files": [key if key in self.seen else "" for key in self.files.names],
             "seen": [self.seen.get(key) for key in self.files.names],
-            "sessions": self.sessions.list_used(np.unique(arrays["session"]).tolist()),
+            "sessions": self.sessions.list_used(
+                [*np.unique(arrays["session"]).tolist(), *self.titles.list_sessions()]
+            ),
             "audiences": self.audiences.list_used(np.unique(arrays["audience"]).tolist()),
             "authors": self.authors.list_used(np.unique(arrays["author"]).tolist()),
         }
-        return tables, arrays | self.postings.merge(new_row)
+        return tables, arrays | self.postings.merge(new_row) | self.titles.make_arrays()
+
+    def _absorb_title(self, where: Location, title: str, *, replacing: bool) -> None:
+        name = f"{where.space} {where.session}"
+        session = self.sessions.find(name)
+        if replacing and session and self.titles.has_session(session):
+            self.titles.remove(session)
+            self.changes += 1
+        if title:
+            if not session:
+                session = self.sessions.intern(name)
+                self._last[session] = -1
+            self.titles.add(session, title)
+            self.changes += 1
 
     def _append(self, spans: Sequence[Span], file: int, session: int, last: int) -> None:
         first = self.rows.count
@@ -163,6 +193,9 @@ class Table:
                     traits.compute(text, tokens) | (traits.OUTDATED if item.until else 0),
                     before,
                     after,
+                    linking.UNKNOWN if session else -1,
+                    row,
+                    *(cues.compute(item, tokens) if session else (0, 0, 0, 0, 0)),
                 )
             )
         self.rows.extend(rows)
@@ -191,6 +224,8 @@ class Table:
 
     def _relink(self, session: int) -> None:
         rows = self._sort_session(session)
+        linking.unlink_moved(self.rows, self.audiences, rows)
+        self._edited = True
         links = np.concatenate([[-1], rows, [-1]])
         self.rows["before"][rows] = links[:-2]
         self.rows["after"][rows] = links[2:]

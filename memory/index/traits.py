@@ -3,6 +3,9 @@
 import re
 from collections.abc import Sequence
 
+import numpy as np
+from numpy.typing import NDArray
+
 from memory.index.terms import TERM_BYTES
 
 NAMES = ("asks", "ends_asking", "first_person", "second_person", "time", "number", "past", "name")
@@ -76,3 +79,9 @@ def make_introduction_term(name: str) -> bytes:
 
 def make_greeting_term(name: str) -> bytes:
     return f"@{name}".encode()[:TERM_BYTES]
+
+
+def count(packed: NDArray[np.int32], name: str) -> NDArray[np.int32]:
+    """Return one of the counts that `compute` packed."""
+    counts: NDArray[np.int32] = (packed >> BITS * NAMES.index(name)) & (2**BITS - 1)
+    return counts

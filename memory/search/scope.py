@@ -18,6 +18,7 @@ Floats = NDArray[np.float32]
 Flags = NDArray[np.bool_]
 
 ASSISTANT = ROLES.index(Role.ASSISTANT)
+TITLE_COUNT = 2  # A word of a title counts as this many of a message.
 SAMPLE = 192  # Rows from which the usual length and the usual topic are estimated.
 
 
@@ -30,6 +31,7 @@ class _View:
         live = audience != 0 if readable[1:].all() else readable.take(audience)
         self.allowed: Flags = live & (table.rows["digest"] != 0)
         self.count = int(np.count_nonzero(self.allowed))
+        self._sessions = len(table.sessions)
         self._speaking: dict[int, bool] = {}
 
     @cached_property
@@ -51,6 +53,19 @@ class _View:
         people, bots = lengths[~bot].tolist(), lengths[bot].tolist()
         return len(people), sum(people), len(bots), sum(bots)
 
+    @cached_property
+    def openings(self) -> Rows:
+        """The first readable row of each session, or -1."""
+        found = np.full(self._sessions, -1)
+        rows = np.flatnonzero(self._rows["before"] < 0)
+        rows = rows[self._rows["audience"][rows] > 0]
+        while len(rows):
+            readable = self.allowed[rows]
+            found[self._rows["session"][rows[readable]]] = rows[readable]
+            rows = self._rows["after"][rows[~readable]]
+            rows = rows[rows >= 0]
+        return found
+
     def has_author(self, number: int) -> bool:
         if number not in self._speaking:
             self._speaking[number] = bool((self.allowed & (self._rows["author"] == number)).any())
@@ -65,6 +80,7 @@ class Scope:
 
     def __init__(self, index: Index, spaces: Collection[Space]) -> None:
         self.index, self.table, self.rows = index, index.table, index.table.rows
+        self.table.link_replies()
         readable = self.table.flag_readable(spaces)
         view = _views.get(self.table)
         if view is None or view.key != (self.table.changes, readable.tobytes()):
@@ -77,12 +93,21 @@ class Scope:
         return self.index.table is self.table and self.table.changes == self._changes
 
     def find(self, term: bytes) -> tuple[Rows, Floats]:
-        """Return the rows with the term, ascending, and its count in each."""
+        """Return the rows with the term, ascending, and its count in each.
+
+        A session's title counts as part of its first message.
+        """
         rows, counts = self.table.postings.find(term)
-        if self._whole:
-            return rows, counts
-        kept = self.allowed[rows]
-        return rows[kept], counts[kept]
+        if not self._whole:
+            kept = self.allowed[rows]
+            rows, counts = rows[kept], counts[kept]
+        if len(titled := self.table.titles.find(term)):
+            openings = self.view.openings[titled]
+            openings = openings[openings >= 0]
+            rows, places = np.unique(np.concatenate([rows, openings]), return_inverse=True)
+            weights = np.concatenate([counts, np.full(len(openings), TITLE_COUNT)])
+            counts = np.bincount(places, weights).astype(np.float32)
+        return rows, counts
 
     def find_adjacent(self, rows: Rows, link: str) -> Rows:
         """Return the next readable row "before" or "after" each in its session, or -1."""

@@ -9,8 +9,8 @@ import numpy as np
 
 from memory import meter
 from memory.errors import InvalidInput, NotFound
-from memory.formats import contents, layout
-from memory.formats.escaping import escape_line, unescape
+from memory.formats import cards, contents, layout
+from memory.formats.escaping import escape_line
 from memory.formats.items import Item, get_current_second, make_id, read_time, write_time
 from memory.formats.layout import Location, Space
 from memory.formats.secrets import redact
@@ -21,7 +21,6 @@ from memory.kinds import ItemKind, Role
 MAX_TITLE_CHARS = 200
 OPENING_CHARS = 60
 
-_TITLE = re.compile(r"^#(?: (.*))?$", re.MULTILINE)
 _FIELD = re.compile(r"^[-*] (\w+): *(\S+)", re.MULTILINE)
 
 
@@ -101,7 +100,7 @@ def describe(catalog: Catalog, outline: Outline) -> Session:
     return Session(
         space,
         id,
-        _parse_title(card) or _read_opening_words(catalog, space, id),
+        cards.parse_title(card) or _read_opening_words(catalog, space, id),
         read_platform(catalog, space, id),
         outline.messages,
         started,
@@ -118,14 +117,14 @@ def read_platform(catalog: Catalog, space: Space, id: str) -> str:
 
 
 def read_title(catalog: Catalog, space: Space, id: str) -> str:
-    return _parse_title(catalog.files.read(layout.get_card_key(space, id)).text)
+    return cards.parse_title(catalog.files.read(layout.get_card_key(space, id)).text)
 
 
 def rename(catalog: Catalog, space: Space, id: str, title: str) -> None:
     heading = _format_heading(title)
 
     def retitle(card: str) -> str:
-        text, replaced = _TITLE.subn(lambda _: heading, card, count=1)
+        text, replaced = cards.TITLE.subn(lambda _: heading, card, count=1)
         return text if replaced else f"{heading}\n\n{card}"
 
     catalog.files.update(layout.get_card_key(space, id), retitle)
@@ -197,11 +196,6 @@ def read_rollup(catalog: Catalog, space: Space, id: str) -> Item | None:
     """Return the summary of the session's older summaries."""
     where = layout.require_location(layout.get_rollup_key(space, id))
     return next((s.item for s in contents.read(where, catalog.files.read(where.key).text)), None)
-
-
-def _parse_title(card: str) -> str:
-    heading = _TITLE.search(card)
-    return unescape(heading[1] or "").strip() if heading else ""
 
 
 def _format_heading(title: str) -> str:

@@ -108,7 +108,7 @@ def purge_if_needed(catalog: Catalog, space: Space) -> None:
     """Purge if anything was deleted by hand, or by an edit of a whole file."""
     with catalog.open_index(space) as index:
         index.sweep()
-        stale = not index.table.rows["audience"].all()
+        stale = not index.table.rows["audience"].all() or index.table.titles.has_gone()
     if stale:
         purge(catalog, space)
 

@@ -1,0 +1,67 @@
+"""Real busy channels: public IRC logs, which are not in this project, and questions about them."""
+
+import re
+from collections import defaultdict
+from datetime import UTC, date, datetime, time, timedelta
+from pathlib import Path
+
+from benchmarks.conversations import DATA, LOCOMO, Conversation, Question, Said
+
+FOLDER = LOCOMO.with_name("irc")
+QUESTIONS = DATA / "irc.questions"
+FIRST_LINE = 200  # Leaves about 20,000 messages.
+FIRST_LABELLED = 1000
+GROUP = "irc"
+
+_LINE = re.compile(r"(?:\S+ (\d{4}-\d\d-\d\d) )?\[([\d:]+)\] <([^>]+)>\s+(.*\S)\s*")
+_COLOURS = re.compile(r"\x03\d{0,2}|[\x00-\x08\x0b-\x1f]")
+
+
+def explain_absence(folder: Path = FOLDER) -> str:
+    """Return why the set must be left out, or nothing if it is there."""
+    return "" if list_logs(folder) else f"The real channels are left out: {folder} has no logs."
+
+
+def list_logs(folder: Path = FOLDER) -> list[str]:
+    return sorted(path.name.removesuffix(".ascii.txt") for path in folder.glob("*.ascii.txt"))
+
+
+def load(folder: Path = FOLDER) -> Conversation:
+    """Return one store, with each log as a flat session. A question's category is its log."""
+    sessions = [read_log(name, folder) for name in list_logs(folder)]
+    return Conversation(GROUP, GROUP, sessions, _read_questions(), datetime(2020, 6, 1, tzinfo=UTC))
+
+
+def read_log(name: str, folder: Path = FOLDER) -> list[Said]:
+    """Return what people said, without joins and the like. An id is `log:line`."""
+    lines = (folder / f"{name}.ascii.txt").read_text("utf-8").split("\n")
+    found: list[Said] = []
+    for number, line in enumerate(lines[FIRST_LINE:], FIRST_LINE):
+        if match := _LINE.fullmatch(_COLOURS.sub("", line)):
+            day, clock, author, text = match.groups()
+            day = date.fromisoformat(day or name.partition(".")[2][:10])
+            at = datetime.combine(day, time.fromisoformat(clock), UTC)
+            # Some logs have no dates, and a clock of twelve hours.
+            while found and at < found[-1].at - timedelta(hours=1):
+                at += timedelta(hours=12)
+            found.append(Said(f"{name}:{number}", author.strip(), at, text))
+    return found
+
+
+def read_replies(name: str, folder: Path = FOLDER) -> dict[str, list[str]]:
+    """Return what each labelled message replies to. One that starts a conversation has itself."""
+    replies = defaultdict(list)
+    for line in (folder / f"{name}.annotation.txt").read_text("utf-8").splitlines():
+        earlier, later = sorted(map(int, line.split()[:2]))
+        replies[f"{name}:{later}"].append(f"{name}:{earlier}")
+    return dict(replies)
+
+
+def _read_questions() -> list[Question]:
+    """Read blocks of a log's name, then `lines of the answer | question`."""
+    found = []
+    for block in QUESTIONS.read_text("utf-8").strip().split("\n\n"):
+        name, *lines = block.splitlines()
+        for numbers, text in (line.split(" | ") for line in lines):
+            found.append(Question(text, name, tuple(f"{name}:{n}" for n in numbers.split())))
+    return found

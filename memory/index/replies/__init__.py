@@ -1,0 +1,1 @@
+"""Which message each one replies to, and so which conversation it is in."""
