@@ -142,6 +142,27 @@ class Receipt(models.Model):
         constraints = [models.UniqueConstraint("platform", "message", name="one_receipt")]
 
 
+class WithdrawalKind(StrEnum):
+    MESSAGE = "message"
+    FILE = "file"
+    EDIT = "edit"
+
+
+class Withdrawal(models.Model):
+    """A deletion or an edit on a platform. It is kept for a while after it is done."""
+
+    platform = models.CharField(max_length=20)
+    kind = models.CharField(max_length=20)
+    subject = models.CharField(max_length=150)  # The platform's id of the message or the file.
+    done = models.BooleanField(default=False, db_index=True)
+    at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint("platform", "subject", "kind", name="one_withdrawal")
+        ]
+
+
 class Token(models.Model):
     digest = models.CharField(max_length=64, unique=True)
     identity = models.ForeignKey(Identity, models.CASCADE, related_name="tokens")

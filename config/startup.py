@@ -31,11 +31,13 @@ def start() -> None:
         _migrate()
         if cluster.is_shared():
             shared_vectors.prepare()
+    from bot.actions import withdrawals
     from bot.operations import saved
 
     saved.load()
     options.get().check()
     redis.get_client()  # Only its library can check the address.
+    withdrawals.hide_pending()
 
 
 def _migrate() -> None:

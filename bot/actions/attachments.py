@@ -88,6 +88,16 @@ def get_document(receipt: Receipt) -> Document | None:
     return document if document and document.state == DocumentState.READY else None
 
 
+def list_unshared_parts(receipts: Sequence[Receipt]) -> list[Item]:
+    """Return the parts of the files that would go with these receipts."""
+    catalog, parts = services.get_catalog(), []
+    for receipt in receipts:
+        document = get_document(receipt)
+        if document and len(copies.list_postings(catalog, document)) == 1:
+            parts += library.read_parts(catalog, document.space, document.id)
+    return parts
+
+
 def withdraw(receipts: Sequence[Receipt]) -> None:
     """Take back posted files. One that another message also holds stays, credited to that one."""
     for receipt in receipts:

@@ -85,7 +85,10 @@ def get(reach: Reach, id: str, where: str = "") -> Document:
 
 def read_contents(document: Document) -> tuple[list[Item], Description | None]:
     where = (services.get_catalog(), document.space, document.id)
-    return library.read_parts(*where), describing.read_description(*where)
+    parts = library.read_parts(*where)
+    if services.get_catalog().drop_hidden(parts) != parts:
+        raise NotFound("There is no such document.")
+    return parts, describing.read_description(*where)
 
 
 def may_forget(identity: Identity, document: Document) -> bool:

@@ -179,7 +179,7 @@ def count_tiers(reach: Reach) -> dict[str, int]:
     known = [
         fact
         for space in reach.spaces
-        for fact in listings.list_by_kind(catalog, space, ItemKind.FACT)
+        for fact in listings.list_shown(catalog, space, ItemKind.FACT)
     ]
     counts = Counter(
         s.tier for s in strength.measure_all(catalog, [f for f in known if not f.until])
@@ -196,8 +196,8 @@ def count_tiers(reach: Reach) -> dict[str, int]:
 
 def get_receipt(reach: Reach, id: str) -> Receipt:
     catalog, item = services.get_catalog(), get(reach, id, CARD_KINDS)
-    known = {fact.id: fact for fact in listings.list_by_kind(catalog, item.space, ItemKind.FACT)}
-    all_insights = listings.list_by_kind(catalog, item.space, ItemKind.INSIGHT)
+    known = {fact.id: fact for fact in listings.list_shown(catalog, item.space, ItemKind.FACT)}
+    all_insights = listings.list_shown(catalog, item.space, ItemKind.INSIGHT)
     insights = [each for each in all_insights if item.citation in each.sources]
     links = [link for each in insights or [item] for link in consolidation.parse_connections(each)]
     successors = [fact for fact in known.values() if item.id in fact.get_list("replaces")]
@@ -273,7 +273,7 @@ def _list_items(reach: Reach, wanted: Filter) -> list[Item]:
         i
         for s in sorted(spaces)
         for k in wanted.kinds
-        for i in listings.list_by_kind(catalog, s, ItemKind(k))
+        for i in listings.list_shown(catalog, s, ItemKind(k))
     ]
     items.sort(key=lambda item: item.at.timestamp() if item.at else 0)
     return items[::-1]

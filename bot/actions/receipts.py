@@ -10,6 +10,7 @@ from bot.models import ImportedChannel, Receipt
 from memory import Item, Space
 from memory.formats.items import Citation
 from memory.index.rows import hash_text
+from memory.kinds import ItemKind
 from memory.spaces import lookup
 
 
@@ -31,11 +32,28 @@ def note_posted(incoming: Incoming, posted: Sequence[str]) -> None:
 
 def find_item(platform: str, message: str) -> Item | None:
     """Return the item, whatever it drew on: it is for changing, and must not be shown."""
-    found = Receipt.objects.filter(platform=platform, message=message).exclude(item="").first()
-    wanted = [Citation(Space(found.space), found.item)] if found else []
-    if not wanted:
+    if (citation := _find_citation(platform, message)) is None:
         return _find_imported(platform, message)
-    return next(iter(lookup.read_stored(services.get_catalog(), wanted)), None)
+    return next(iter(lookup.read_stored(services.get_catalog(), [citation])), None)
+
+
+def list_removable(platform: str, message: str) -> list[Item]:
+    """Return the items that go with a message, apart from its files.
+
+    One that no file holds is a stub, by which what was made from it is still found.
+    """
+    citation = _find_citation(platform, message)
+    items = lookup.read_stored(services.get_catalog(), [citation] if citation else [])
+    if items:
+        return items
+    stubs = [Item(citation.id, ItemKind.MESSAGE, citation.space, "")] if citation else []
+    imported = _find_imported(platform, message)
+    return [*stubs, imported] if imported else stubs
+
+
+def _find_citation(platform: str, message: str) -> Citation | None:
+    found = Receipt.objects.filter(platform=platform, message=message).exclude(item="").first()
+    return Citation(Space(found.space), found.item) if found else None
 
 
 def _find_imported(platform: str, message: str) -> Item | None:

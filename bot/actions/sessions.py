@@ -73,7 +73,7 @@ def read_messages(
 
 def get_summary(reach: Reach, session: Session) -> list[Item]:
     parts = sessions.list_summaries(services.get_catalog(), session.space, session.id)
-    return [part for part in parts if part.audience <= reach.spaces]
+    return services.get_catalog().drop_hidden(p for p in parts if p.audience <= reach.spaces)
 
 
 def get_summary_beside(reach: Reach, session: Session, shown: Sequence[Item]) -> list[Item]:
@@ -83,7 +83,7 @@ def get_summary_beside(reach: Reach, session: Session, shown: Sequence[Item]) ->
     parts = sessions.list_summaries_from(
         services.get_catalog(), session.space, session.id, at, SHOWN_PARTS
     )
-    return [part for part in parts if part.audience <= reach.spaces]
+    return services.get_catalog().drop_hidden(p for p in parts if p.audience <= reach.spaces)
 
 
 def start(identity: Identity, title: str, platform: str) -> Session:

@@ -175,7 +175,7 @@ def _list_kind(spaces: Sequence[Space], kind: str) -> list[Item]:
     return [
         item
         for space in spaces
-        for item in listings.list_by_kind(services.get_catalog(), space, ItemKind(kind))
+        for item in listings.list_shown(services.get_catalog(), space, ItemKind(kind))
     ]
 
 

@@ -13,7 +13,7 @@ from weakref import WeakValueDictionary
 
 from django.db import DatabaseError, close_old_connections
 
-from bot.actions import receipts
+from bot.actions import receipts, withdrawals
 from bot.chat import edits, leases, pipeline, triggers
 from bot.events import Draft, Incoming, Place, Reply, Update
 from memory import meter
@@ -29,6 +29,8 @@ _turns = ThreadPoolExecutor(64, "turn")
 _calls = ThreadPoolExecutor(8, "call")
 _locks: WeakValueDictionary[tuple[str, ...], asyncio.Lock] = WeakValueDictionary()
 _answering = Counter[Place]()  # Calls on the bot that are queued or under way.
+_edits: dict[tuple[str, str], Incoming] = {}  # Each message's last edit, until its turn is over.
+_deleted: set[tuple[str, str]] = set()  # Messages that were deleted before their turns were over.
 
 
 class Outlet(Protocol):
@@ -62,30 +64,39 @@ def get_lock(*key: str) -> asyncio.Lock:
 async def handle_message(incoming: Incoming, outlet: Outlet) -> None:
     """Take one message through the pipeline and deliver what comes of it."""
     incoming = replace(incoming, during_answer=incoming.place in _answering)
+    key = (incoming.place.platform, incoming.id)
     with _count_answering(incoming):
-        async with (
-            get_lock("message", incoming.place.platform, incoming.id),
-            _hold_turn(incoming),
-            aclosing(_run_pipeline(incoming, DRAFT_SECONDS)) as stream,
-        ):
-            async for update in stream:
-                if isinstance(update, Draft):
-                    await _try_draft(outlet, update.text)
-                    continue
-                posted = await outlet.send(update)
-                if posted and update.session:
-                    await call(receipts.note_posted, incoming, posted)
+        async with get_lock("message", *key), _hold_turn(incoming):
+            if now := _edits.get(key):
+                incoming = replace(
+                    incoming, text=now.text, quotes=now.quotes, attachments=now.attachments
+                )
+            try:
+                await _deliver(incoming, outlet)
+            finally:
+                _deleted.discard(key)
 
 
 async def handle_edit(platform: str, message: str, incoming: Incoming) -> None:
-    """Follow a change to a message's text, quotes or files. `incoming` is as it is now."""
-    async with get_lock("message", platform, message):
-        await call(edits.apply_edit, platform, message, incoming)
+    """Follow a change to a message's text, quotes or files. `incoming` is as it is now.
+
+    Withdrawn words go at once. All else waits for the message's turn, which may yet store it.
+    """
+    key, turn = (platform, message), get_lock("message", platform, message)
+    _edits[key] = incoming
+    async with get_lock("edit", *key):
+        if turn.locked() and await call(edits.takes_away, *key, incoming):
+            await call(edits.apply_edit, *key, incoming)
+    async with turn, get_lock("edit", *key):
+        if latest := _edits.pop(key, None):
+            await call(edits.apply_edit, *key, latest)
 
 
 async def handle_deletion(platform: str, message: str) -> None:
-    async with get_lock("message", platform, message):
-        await call(edits.apply_deletion, platform, message)
+    """Follow a deletion at once. A turn that has the message drops it."""
+    if get_lock("message", platform, message).locked():
+        _deleted.add((platform, message))
+    await call(edits.apply_deletion, platform, message)
 
 
 async def handle_file_deletion(platform: str, file: str) -> None:
@@ -97,6 +108,33 @@ async def stream_updates(incoming: Incoming, pace: float = 0.05) -> AsyncIterato
     async with _get_turn_lock(incoming), aclosing(_run_pipeline(incoming, pace)) as stream:
         async for update in stream:
             yield update
+
+
+async def _deliver(incoming: Incoming, outlet: Outlet) -> None:
+    async with aclosing(_run_pipeline(incoming, DRAFT_SECONDS)) as stream:
+        async for update in stream:
+            if isinstance(update, Draft):
+                await _try_draft(outlet, update.text)
+                continue
+            posted = await outlet.send(update)
+            if posted and update.session:
+                await call(receipts.note_posted, incoming, posted)
+
+
+def _respond_unless_deleted(incoming: Incoming) -> Iterator[Update]:
+    key = (incoming.place.platform, incoming.id)
+    if key in _deleted or withdrawals.is_deleted(*key):
+        return
+    try:
+        for update in pipeline.respond(incoming):
+            # Another process may have heard of it, which is too slow to ask at every word.
+            streaming = isinstance(update, Draft) and update.text
+            if key in _deleted or (not streaming and withdrawals.is_deleted(*key)):
+                return
+            yield update
+    finally:
+        if key in _deleted or withdrawals.is_deleted(*key):
+            edits.apply_deletion(*key)  # The turn may have stored something since.
 
 
 @contextmanager
@@ -146,7 +184,7 @@ async def _run_pipeline(incoming: Incoming, pace: float) -> AsyncGenerator[Updat
 
     def produce() -> None:
         started = time.monotonic()
-        for update in pipeline.respond(incoming):
+        for update in _respond_unless_deleted(incoming):
             if isinstance(update, Reply):
                 _measure(incoming.place.platform, update.problem or "ok", started)
             loop.call_soon_threadsafe(queue.put_nowait, update)

@@ -8,8 +8,8 @@ from datetime import timedelta
 
 from django.utils import timezone
 
-from bot.actions import attachments, receipts
-from bot.chat import dispatch
+from bot.actions import attachments, receipts, withdrawals
+from bot.chat import dispatch, edits
 from bot.models import Receipt
 from memory.kinds import Role
 
@@ -17,6 +17,8 @@ log = logging.getLogger(__name__)
 
 REACH = timedelta(days=7)
 MOST = 2000
+EDIT_SECONDS = 3
+LONGEST_WAIT = 300
 
 # Given a message's id and link, it fetches the message and follows any change to it.
 Recheck = Callable[[str, str], Awaitable[None]]
@@ -35,11 +37,33 @@ async def run_in_background(
             missed.clear()
             await _check(platform, recheck, pause)
 
-    task = asyncio.create_task(run())
+    tasks = [
+        asyncio.create_task(run()),
+        asyncio.create_task(_watch_edits(platform, recheck, pause)),
+    ]
     try:
         yield
     finally:
-        task.cancel()
+        for task in tasks:
+            task.cancel()
+
+
+async def _watch_edits(platform: str, recheck: Recheck, pause: float) -> None:
+    """Fetch the new words of edits that another process, or an earlier one, left unfinished."""
+    wait = EDIT_SECONDS
+    while True:
+        await asyncio.sleep(wait)
+        failed = False
+        for change in await dispatch.call(edits.list_unworded, platform):
+            try:
+                if link := await dispatch.call(_find_link, platform, change.id):
+                    await asyncio.sleep(pause)
+                    await recheck(change.id, link)
+                if change in await dispatch.call(edits.list_unworded, platform):
+                    await dispatch.call(withdrawals.finish, change)  # Nothing differed.
+            except Exception:  # Whatever the SDK raises. The old words stay hidden.
+                failed = True
+        wait = min(2 * wait, LONGEST_WAIT) if failed else EDIT_SECONDS
 
 
 async def _check(platform: str, recheck: Recheck, pause: float) -> None:

@@ -7,13 +7,13 @@ from datetime import timedelta
 from django.contrib.sessions.backends.db import SessionStore
 from django.utils import timezone
 
-from bot.actions import erasure, inbox
+from bot.actions import erasure, inbox, withdrawals
 from bot.core import queue, services
 from bot.core.job_kinds import POLICIES, ROUTINE
 from bot.core.queue import Slice
 from bot.jobs import cache_purge
 from bot.jobs.handlers import HANDLERS
-from bot.models import Code, Job, JobKind, RateLimit, Receipt
+from bot.models import Code, Job, JobKind, RateLimit, Receipt, Withdrawal
 from memory import Space
 from memory.spaces.bookkeeping import progress
 
@@ -39,6 +39,7 @@ def schedule() -> None:
 
 def run_due() -> None:
     deadline = time.monotonic() + JOB_SECONDS
+    withdrawals.hide_pending()
     while job := queue.claim_next():
         queue.run(job, HANDLERS[JobKind(job.kind)], Slice(Space(job.space), SLICE_SECONDS))
         if time.monotonic() > deadline:
@@ -105,6 +106,7 @@ def _tidy() -> None:
     cache_purge.catch_up()
     Code.objects.filter(expires__lt=now).delete()
     Receipt.objects.filter(item="", at__lt=now - REDELIVERY).delete()
+    Withdrawal.objects.filter(done=True, at__lt=now - REDELIVERY).delete()
     RateLimit.objects.filter(paid_at__lt=now.timestamp()).delete()
     SessionStore.clear_expired()
     erasure.empty_database_log()

@@ -4,6 +4,8 @@ from contextlib import suppress
 
 from django.db import DatabaseError
 
+from bot.actions import withdrawals
+from bot.chat import edits
 from bot.core import polling
 from bot.jobs import cache_purge
 from bot.operations import metrics, saved
@@ -14,6 +16,8 @@ SECONDS = 1
 def start() -> None:
     polling.call_every(SECONDS, _refresh, "settings")
     cache_purge.watch()
+    withdrawals.hide_pending()
+    edits.watch()
 
 
 def _refresh() -> None:

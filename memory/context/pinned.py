@@ -18,7 +18,7 @@ def list_strongest_facts(catalog: Catalog, spaces: Sequence[Space]) -> list[Item
     known = [
         fact for space in spaces for fact in listings.list_by_kind(catalog, space, ItemKind.FACT)
     ]
-    current = [fact for fact in reversed(known) if not fact.until]
+    current = [fact for fact in reversed(catalog.drop_hidden(known)) if not fact.until]
     ranked = zip(strength.measure_all(catalog, current), current, strict=True)
     return [fact for _, fact in sorted(ranked, key=lambda pair: -pair[0].strength)[:FACTS]]
 
@@ -38,4 +38,4 @@ def list_session_summaries(catalog: Catalog, space: Space, session: str) -> list
     covered = {rollup.citation, *rollup.sources} if rollup else set()
     parts = sessions.list_summaries(catalog, space, session, latest=True)
     latest = [part for part in reversed(parts) if part.citation not in covered]
-    return [*latest[:1], *([rollup] if rollup else []), *latest[1:]]
+    return catalog.drop_hidden([*latest[:1], *([rollup] if rollup else []), *latest[1:]])

@@ -9,6 +9,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from memory.errors import StoreError
+from memory.formats.items import Item
 from memory.formats.layout import Space, is_id
 from memory.index import sharing
 from memory.index.embeddings.embedder import Embedder
@@ -41,6 +42,7 @@ class Catalog:
             cache_bytes * 7 // 8, lambda index: index.nbytes, "indexes"
         )
         self.cache = home / "cache"
+        self.hidden: frozenset[str] = frozenset()  # Ids of items that wait to be removed.
         self._opening = threading.Lock()
         self._watcher: threading.Thread | None = None
 
@@ -58,9 +60,14 @@ class Catalog:
             for index in indexes:
                 stack.enter_context(index.lock)
                 self._bring_up_to_date(index)
+                index.table.hide(self.hidden)
             yield indexes
             for index in indexes:
                 self.indexes.put(index.tenant, index)  # It may have grown.
+
+    def drop_hidden(self, items: Iterable[Item]) -> list[Item]:
+        """Return the items that may be shown, for those that were not read through an index."""
+        return [item for item in items if item.id not in self.hidden]
 
     def list_spaces(self) -> list[Space]:
         """Return every space in the store."""

@@ -21,6 +21,8 @@ from memory.index.titles import Titles
 from memory.kinds import ItemKind
 from memory.storage.files import File
 
+HIDDEN = " hidden"  # Ends the audience of a hidden row, as a space that nobody can read.
+
 
 class IndexedFile(NamedTuple):
     """A file as it was last indexed."""
@@ -51,6 +53,7 @@ class Table:
         self._linked = self.rows.count  # The rows that there were when replies were last linked,
         self._edited = False  # and whether any have gone or moved since.
         self._last: dict[int, int] = {}  # A session's last row, once it has been looked up.
+        self._hidden: tuple[frozenset[str], int] | None = None  # As last applied, with `changes`.
 
     @property
     def nbytes(self) -> int:
@@ -62,6 +65,20 @@ class Table:
         """Flag each audience number whose items need no space outside `spaces`."""
         paths = {space.path for space in spaces}
         return np.array([paths.issuperset(name.split(" ")) for name in self.audiences.names])
+
+    def hide(self, ids: frozenset[str]) -> None:
+        """Make just these items unreadable. Forgetting, which checks no audience, finds them."""
+        if self._hidden == (ids, self.changes) or (self._hidden and not (ids or self._hidden[0])):
+            return
+        audience, names = self.rows["audience"], self.audiences
+        marked = np.array([name.endswith(HIDDEN) for name in names.names])
+        if ids or marked.any():
+            wanted = np.isin(self.rows["key"], np.array([hash_text(id) for id in ids], np.uint64))
+            for row in np.flatnonzero((wanted != marked[audience]) & (audience > 0)):
+                plain = names[audience[row]].removesuffix(HIDDEN)
+                audience[row] = names.intern(plain + HIDDEN if wanted[row] else plain)
+                self.changes += 1
+        self._hidden = (ids, self.changes)
 
     def find_in_space(self, space: Space) -> NDArray[np.intp]:
         """Return the live rows of one space, whatever they drew on."""

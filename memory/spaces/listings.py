@@ -35,6 +35,11 @@ def append(
     return find_existing(catalog.files.update(key, add).text) or item
 
 
+def list_shown(catalog: Catalog, space: Space, kind: ItemKind) -> list[Item]:
+    """Return what `list_by_kind` does, less the items that wait to be removed."""
+    return catalog.drop_hidden(list_by_kind(catalog, space, kind))
+
+
 def list_by_kind(catalog: Catalog, space: Space, kind: ItemKind) -> list[Item]:
     """Return the space's items of one kind, in the order of their files and lines."""
     with catalog.open_index(space) as index:

@@ -42,7 +42,7 @@ def read_cited(
 ) -> list[Item]:
     """Return those of the sources that still exist and may be read."""
     wanted = [source for source in sources if source.space in readable]
-    found = {item.citation: item for item in read_stored(catalog, wanted)}
+    found = {item.citation: item for item in catalog.drop_hidden(read_stored(catalog, wanted))}
     return [found[c] for c in wanted if c in found and found[c].audience <= set(readable)]
 
 
@@ -108,7 +108,7 @@ def _list_by_id(catalog: Catalog, readable: Collection[Space], id: str) -> list[
             for index in indexes
             for item in index.read_items(index.table.rows.find("key", hash_text(id)))
         ]
-    return [item for item in found if item.audience <= set(readable)]
+    return [item for item in catalog.drop_hidden(found) if item.audience <= set(readable)]
 
 
 def _group_by_space(citations: Iterable[Citation]) -> Iterator[tuple[Space, dict[int, str]]]:

@@ -247,6 +247,7 @@ def _parse_started(card: str) -> datetime | None:
 def _read_opening_words(catalog: Catalog, space: Space, id: str) -> str:
     with catalog.open_index(space) as index:
         first = index.read_items(index.table.find_transcript(space, id)[:3])
+    first = catalog.drop_hidden(first)
     text = next((item.text for item in first if item.role == Role.USER and not item.drew_on), "")
     words = " ".join(text[: OPENING_CHARS * 4].split())
     return words if len(words) <= OPENING_CHARS else words[: OPENING_CHARS - 1].rstrip() + "…"

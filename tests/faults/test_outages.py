@@ -89,6 +89,34 @@ def small_disk(tmp_path):
     subprocess.run(["umount", disk], check=True)
 
 
+def fill(disk):
+    with suppress(OSError), (disk / "filler").open("wb", buffering=0) as filler:
+        while True:
+            filler.write(bytes(4096))
+
+
+@pytest.mark.e2e
+@pytest.mark.slow
+def test_deletions_and_edits_on_a_full_disk_outlast_a_kill(small_disk, world, tmp_path):
+    env = world.slack.env | world.model.env | {"DATABASE_URL": None}
+    rosemary = Rosemary(small_disk / "home", env)
+    rosemary.cwd = tmp_path
+    with rosemary.serve() as server:
+        server.wait_for("Slack: ready")
+        ada, slack = world.people()["slack"], world.slack
+        deleted, edited = ada.say("My wombat is Gus"), ada.say("My gerbil is Flo")
+        answered(ada, "Gus", "Flo")
+        fill(small_disk)
+        slack.delete(deleted)
+        slack.edit(edited, "My llama is Sid")
+        wait_until(lambda: server.output.count("is hidden until") == 2, explain=lambda: server.output)
+        server.part("slack").kill()
+        (small_disk / "filler").unlink()
+        wait_until(lambda: "llama" in rosemary.stored("memory"), explain=lambda: server.output)
+        wait_until(lambda: "wombat" not in rosemary.stored("memory"))
+        assert "gerbil" not in rosemary.stored("memory")
+
+
 @pytest.mark.e2e
 @pytest.mark.slow
 def test_a_full_disk(small_disk, tmp_path):
@@ -98,9 +126,7 @@ def test_a_full_disk(small_disk, tmp_path):
     with rosemary.serve() as server:
         api = Api(server, token)
         api.say("My wombat is Gus")
-        with suppress(OSError), (small_disk / "filler").open("wb", buffering=0) as filler:
-            while True:
-                filler.write(bytes(4096))
+        fill(small_disk)
         assert api.status_of_saying("My gerbil is Flo") == 503
         (small_disk / "filler").unlink()
         api.say("My llama is Sid")

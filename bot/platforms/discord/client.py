@@ -159,6 +159,7 @@ class Client(discord.Client):
         outlet = MessageOutlet(self, message, in_dm=incoming.place.private)
         try:
             await dispatch.handle_message(incoming, outlet)
+            await outlet.withdraw_draft()
         finally:
             outlet.stop_typing()
         await dispatch.call(status.touch, PLATFORM)

@@ -127,6 +127,11 @@ class MessageOutlet:
         posting, self._posting = self._posting, self._start_posting()
         return await self._send_here(posting, pages.split_reply(reply), reply.buttons)
 
+    async def withdraw_draft(self) -> None:
+        """Delete a draft that no reply replaced, as when the question was deleted."""
+        with suppress(*api.FAILURES):
+            await self._posting.show([])
+
     def stop_typing(self) -> None:
         if self._typing:
             self._typing.cancel()

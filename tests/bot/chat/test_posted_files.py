@@ -1,3 +1,5 @@
+import asyncio
+from bot.chat import dispatch, resync
 import pytest
 
 from bot.access import channels
@@ -75,3 +77,24 @@ def test_an_edit_follows_the_quotes(ada, general, home):
     edit(message.id, "Look")
     assert not in_files(home, "quokka")
     assert not in_files(home, '"own"')
+
+
+@pytest.mark.parametrize("old", [False, True])
+def test_a_message_with_only_a_file_is_rechecked_after_downtime(ada, general, home, old):
+    message = post(ada, general, make_file("F1"))
+    if old:
+        Receipt.objects.update(file="", link="")
+
+    async def reconnect():
+        checked = asyncio.Event()
+
+        async def recheck(id, link):
+            assert (id, link) == (message.id, message.link)
+            await dispatch.handle_deletion("slack", id)
+            checked.set()
+
+        async with resync.run_in_background("slack", recheck, 0):
+            await asyncio.wait_for(checked.wait(), 30)
+
+    asyncio.run(reconnect())
+    assert not in_files(home, "quokka")
