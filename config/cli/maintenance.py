@@ -10,8 +10,10 @@ from config import startup
 def upkeep(retry: bool) -> None:
     """Run all pending background work, and wait for it."""
     startup.start()
+    from bot.chat import edits
     from bot.jobs import runner
 
+    edits.retry()
     if retry:
         runner.retry()
     click.echo("\n".join(runner.run_all()))

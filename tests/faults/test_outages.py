@@ -109,12 +109,14 @@ def test_deletions_and_edits_on_a_full_disk_outlast_a_kill(small_disk, world, tm
         fill(small_disk)
         slack.delete(deleted)
         slack.edit(edited, "My llama is Sid")
-        wait_until(lambda: server.output.count("is hidden until") == 2, explain=lambda: server.output)
+        wait_until(
+            lambda: server.output.count("is hidden until") == 2, explain=lambda: server.output
+        )
         server.part("slack").kill()
         (small_disk / "filler").unlink()
-        wait_until(lambda: "llama" in rosemary.stored("memory"), explain=lambda: server.output)
-        wait_until(lambda: "wombat" not in rosemary.stored("memory"))
-        assert "gerbil" not in rosemary.stored("memory")
+        wait_until(lambda: "llama" in rosemary.stored(), explain=lambda: server.output)
+        wait_until(lambda: "wombat" not in rosemary.stored())
+        assert "gerbil" not in rosemary.stored()
 
 
 @pytest.mark.e2e

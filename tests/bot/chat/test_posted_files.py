@@ -1,10 +1,10 @@
 import asyncio
-from bot.chat import dispatch, resync
+
 import pytest
 
 from bot.access import channels
 from bot.actions import documents, erasure
-from bot.chat import edits
+from bot.chat import dispatch, edits, resync
 from bot.events import Attachment
 from bot.models import Receipt
 from memory.formats.quotes import Quote, QuoteKind
