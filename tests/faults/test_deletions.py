@@ -154,7 +154,8 @@ def test_an_edit_does_not_wait_for_the_model(ada, home, model_server):
 
     assert len(while_the_model_hangs(model_server, messages, change)) == 2
     assert "gerbil" not in "".join(model_server.prompts())
-    assert sorted(find(ada, "llama quokka gerbil wombat")) == ["I have a llama", "I have a quokka"]
+    assert {"I have a llama", "I have a quokka"} <= set(find(ada, "llama quokka"))
+    assert on_disk(home / "memory", "gerbil") == on_disk(home / "memory", "wombat") == []
 
 
 def test_a_preview_that_comes_during_the_answer_does_not_cost_it(ada, home, model_server):
