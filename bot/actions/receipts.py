@@ -1,7 +1,9 @@
 """What became of each platform message, so that its edits are followed."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 
+from django.db import DatabaseError
 from django.db.models import QuerySet
 
 from bot.core import services
@@ -28,6 +30,17 @@ def note_posted(incoming: Incoming, posted: Sequence[str]) -> None:
         fields = {"platform": asked.platform, "space": asked.space, "item": asked.answer}
         receipts = [Receipt(message=id, **fields) for id in posted]
         Receipt.objects.bulk_create(receipts, ignore_conflicts=True)
+
+
+def note_edit(platform: str, message: str, edit: str) -> None:
+    """Note that an edit to a handled message was followed. `edit` is the platform's id for it."""
+    with suppress(DatabaseError):  # Then it is only followed again.
+        if Receipt.objects.filter(platform=platform, message=message).exists():
+            Receipt.objects.get_or_create(platform=platform, message=f"{message}@{edit}")
+
+
+def has_edit(platform: str, message: str, edit: str) -> bool:
+    return Receipt.objects.filter(platform=platform, message=f"{message}@{edit}").exists()
 
 
 def find_item(platform: str, message: str) -> Item | None:

@@ -52,6 +52,11 @@ def extract_quotes(message: Json) -> list[Quote]:
     return [quote for quote in quotes if quote.text.strip()]
 
 
+def extract_all(message: Json) -> str:
+    """Return the message's words and its quotes', as markup."""
+    return "\n".join([extract_text(message), *(quote.text for quote in extract_quotes(message))])
+
+
 def list_files(message: Json) -> list[Json]:
     """Return the message's files and those of its forwards, with the deleted ones' tombstones."""
     forwards = [each for each in _list_attachments(message) if each.get("is_share")]
@@ -82,8 +87,7 @@ def _render_forward(attachment: Json) -> str:
             blocks += _list_objects(copy["message"], "blocks")
     inner = [each for each in _list_attachments(attachment) if not each.get("is_share")]
     original = {"text": attachment.get("text"), "blocks": blocks, "attachments": inner}
-    parts = [extract_text(original), *(quote.text for quote in extract_quotes(original))]
-    return _join_lines(parts) or _get_text(attachment, "fallback")
+    return extract_all(original).strip() or _get_text(attachment, "fallback")
 
 
 def _render_attachment(attachment: Json) -> str:

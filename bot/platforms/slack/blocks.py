@@ -1,4 +1,4 @@
-"""Block Kit, for messages with buttons and for the Home tab."""
+"""Block Kit, for messages with buttons, the Home tab and the form for a question."""
 
 from collections.abc import Sequence
 
@@ -7,6 +7,7 @@ from bot.platforms.slack.api import Json
 
 SECTION_CHARS = 3000
 ACTION = "command"
+QUESTION = "question"
 
 
 def build_message(text: str, buttons: Sequence[Button]) -> list[Json] | None:
@@ -33,7 +34,7 @@ def build_actions(buttons: Sequence[Button]) -> Json:
     elements = [
         {
             "type": "button",
-            "text": {"type": "plain_text", "text": button.label},
+            "text": _build_label(button.label),
             "action_id": f"{ACTION}-{number}",
             "value": button.command,
             **({"style": "danger"} if button.danger else {}),
@@ -44,4 +45,31 @@ def build_actions(buttons: Sequence[Button]) -> Json:
 
 
 def build_header(title: str) -> Json:
-    return {"type": "header", "text": {"type": "plain_text", "text": title}}
+    return {"type": "header", "text": _build_label(title)}
+
+
+def build_question_form(callback: str, about: str, example: str) -> Json:
+    """Return a modal with one optional field. Slack hands `about` back with the answer."""
+    field = {
+        "type": "plain_text_input",
+        "action_id": QUESTION,
+        "multiline": True,
+        "placeholder": _build_label(example),
+    }
+    block = {"type": "input", "block_id": QUESTION, "optional": True, "element": field}
+    return {
+        "type": "modal",
+        "callback_id": callback,
+        "private_metadata": about,
+        "title": _build_label("Ask about this"),
+        "submit": _build_label("Ask"),
+        "blocks": [block | {"label": _build_label("Your question. Only you see the answer.")}],
+    }
+
+
+def read_question(form: Json) -> str:
+    return str(form["state"]["values"][QUESTION][QUESTION].get("value") or "").strip()
+
+
+def _build_label(text: str) -> Json:
+    return {"type": "plain_text", "text": text}

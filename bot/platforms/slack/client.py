@@ -25,8 +25,11 @@ from bot.platforms.slack import api, setup
 from bot.platforms.slack.api import PLATFORM, Json
 from bot.platforms.slack.controls import Controls
 from bot.platforms.slack.directory import SlackDirectory
+from bot.platforms.slack.history import SlackHistory
 from bot.platforms.slack.inbound import Inbound
 from bot.platforms.slack.outlet import Chat
+from bot.platforms.slack.shortcuts import Shortcuts
+from bot.platforms.slack.translation import Translator
 from bot.platforms.slack.workspace import Workspace
 
 log = logging.getLogger(__name__)
@@ -35,7 +38,7 @@ ACK_SECONDS = 2
 WATCH_SECONDS = 5
 PATIENCE_SECONDS = 60  # How long the SDK may try to connect before we check the tokens again.
 LONGEST_PAUSE = 60
-RECHECK_SECONDS = 1.5  # Slack allows 50 such requests a minute.
+RECHECK_SECONDS = 0.2  # `Inbound.recheck` keeps to the rate itself.
 
 # Bolt warns of settings that we chose on purpose, and at debug level logs whole messages.
 _bolt_log = logging.getLogger(f"{__name__}.bolt")
@@ -67,12 +70,15 @@ async def _serve() -> None:
     workspace.installation = installation
     chat = Chat(api.get_token("SLACK_BOT_TOKEN"))
     revoked = asyncio.Event()
-    inbound = Inbound(workspace, chat)
+    translator = Translator(workspace)
+    inbound, history = Inbound(translator, chat), SlackHistory(translator)
     app, controls = _build_app(chat, installation, inbound, revoked), Controls(inbound, chat)
     controls.listen(app)
+    Shortcuts(inbound, chat).listen(app)
     handler = _Handler(app, inbound)
     handler.client.wss_uri = url  # Slack issues about one a minute.
     platforms.set_directory(PLATFORM, SlackDirectory(workspace))
+    platforms.set_history(PLATFORM, history)
     try:
         try:
             opening = handler.client.connect()  # type: ignore[no-untyped-call]
@@ -87,6 +93,8 @@ async def _serve() -> None:
                 await _watch(handler, installation, revoked)
     finally:
         platforms.set_directory(PLATFORM, None)
+        platforms.set_history(PLATFORM, None)
+        history.close()
         await handler.client.close()  # type: ignore[no-untyped-call]
 
 
@@ -110,7 +118,9 @@ async def _watch(
 ) -> None:
     """Keep the status true while the SDK reconnects by itself."""
     ready = f"@{installation.name} in {installation.team_name}"
-    if problem := setup.describe_missing_scopes(installation):
+    if problem := setup.describe_missing_scopes(installation) or setup.describe_limits(
+        installation
+    ):
         ready += f". {problem}"
     reported, offline = None, 0
     while not revoked.is_set() and offline < PATIENCE_SECONDS:
@@ -157,6 +167,9 @@ def _build_app(
         inbound.invalidate(event)
         await inbound.handle_removal(event)
 
+    async def on_file_deleted(event: Json) -> None:
+        await dispatch.handle_file_deletion(PLATFORM, event["file_id"])
+
     async def on_revoked(event: Json) -> None:
         await inbound.handle_removal(event)
         revoked.set()
@@ -168,6 +181,7 @@ def _build_app(
 
     app.event("message")(on_message)
     app.event("app_mention")(on_message)
+    app.event(setup.FILE_EVENT)(on_file_deleted)
     for name in setup.DIRECTORY_EVENTS:
         app.event(name)(on_change)
     for name in setup.TOKEN_EVENTS:

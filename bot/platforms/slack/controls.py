@@ -1,7 +1,6 @@
-"""Button presses, the message shortcut, the Home tab, and posts that nobody asked for."""
+"""Button presses, the Home tab, and posts that nobody asked for."""
 
 import re
-from dataclasses import replace
 
 from slack_bolt.async_app import AsyncAck, AsyncApp
 
@@ -12,7 +11,7 @@ from bot.events import Place, Reply, Speaker
 from bot.platforms.slack import api, blocks, setup
 from bot.platforms.slack.api import PLATFORM, Json
 from bot.platforms.slack.inbound import Inbound
-from bot.platforms.slack.outlet import Chat, answer_command, render
+from bot.platforms.slack.outlet import Chat, render
 
 HOME_BLOCKS = 100
 CLOSED = {"channel_not_found", "is_archived", "not_in_channel", "user_disabled", "user_not_found"}
@@ -31,16 +30,11 @@ class Controls:
             else:
                 await self._handle_home_press(body)
 
-        async def on_shortcut(ack: AsyncAck, body: Json) -> None:
-            await ack()
-            await self._remember(body)
-
         async def on_home(event: Json) -> None:
             if event.get("tab") == "home":
                 await self._show_home(await self._inbound.find_speaker(event["user"]))
 
         app.action(re.compile(f"{blocks.ACTION}-"))(on_press)
-        app.shortcut(setup.SHORTCUT)(on_shortcut)
         app.event(setup.HOME_EVENT)(on_home)
 
     async def post(self, place: Place, account: str, reply: Reply, name: str = "") -> None:
@@ -65,13 +59,6 @@ class Controls:
         speaker, place = await self._inbound.find_speaker(body["user"]["id"]), Place(PLATFORM)
         reply = await dispatch.call(commands.run, speaker, place, body["actions"][0]["value"])
         await self._show_home(speaker, reply)
-
-    async def _remember(self, body: Json) -> None:
-        command = _make_command(body)
-        speaker = await self._inbound.find_speaker(command["user_id"])
-        message = await self._inbound.read_chosen(command["channel_id"], body["message"])
-        reply = await dispatch.call(controls.remember_message, speaker, message)
-        await answer_command(self._chat, command, replace(reply, private=True))
 
     async def _show_home(self, speaker: Speaker, outcome: Reply | None = None) -> None:
         shown = [

@@ -1,88 +1,90 @@
-"""Slack's events and commands, translated and handed to the core."""
+"""Slack's events and commands, handed to the core in the order that they came."""
 
 import asyncio
-import logging
-import re
-from collections.abc import Callable, MutableMapping
 from contextlib import suppress
 from dataclasses import replace
-from datetime import UTC, datetime
-from typing import TypeVar
-
-from cachetools import TTLCache
 
 from bot import errors
-from bot.access.directory import Unreachable
-from bot.actions import erasure
+from bot.actions import attachments, erasure, receipts
 from bot.chat import commands, dispatch, leases
 from bot.core import redis
-from bot.events import Incoming, Place, Reply, Speaker, Trigger
-from bot.platforms.slack import api, files
+from bot.events import Place, Reply, Sender, Speaker
+from bot.platforms.slack import api, files, reading
 from bot.platforms.slack.api import PLATFORM, Json
 from bot.platforms.slack.outlet import Chat, MessageOutlet, answer_command, make_message_id
-from bot.platforms.slack.workspace import CHANGES, Channel, User, Workspace
-from memory.formats import slack_text
+from bot.platforms.slack.translation import Translator, is_direct, is_spoken
+from bot.platforms.slack.workspace import CHANGES
+from memory.formats import slack_quotes
 
-log = logging.getLogger(__name__)
-T = TypeVar("T")
-
-SPOKEN = {None, "file_share", "me_message", "thread_broadcast"}
-SLACKBOT = "USLACKBOT"
-NAME_SECONDS = 600  # Names decide nothing, and a busy workspace would use up the rate on them.
-MOST_NAMES = 20
 FAILED = Reply(errors.INTERNAL, private=True)
+RECHECKS = 20  # A minute, of the 50 calls that they share with a backfill and with answers.
 
 
 class Inbound:
-    def __init__(self, workspace: Workspace, chat: Chat) -> None:
-        self._workspace = workspace
+    def __init__(self, translator: Translator, chat: Chat) -> None:
+        self.translator = translator
+        self._workspace = translator.workspace
         self._chat = chat
-        self._app = workspace.installation
-        self._users: TTLCache[str, User] = TTLCache(10_000, NAME_SECONDS)
-        self._channels: TTLCache[str, Channel] = TTLCache(10_000, NAME_SECONDS)
+        self._app = self._workspace.installation
+        self._rechecks = reading.Allowance(RECHECKS)
 
     def invalidate(self, event: Json) -> None:
         """Drop what is cached about the person and the channel that an event names."""
         for subject in (event.get("user"), event.get("channel")):
             if id := subject.get("id") if isinstance(subject, dict) else subject:
                 self._workspace.invalidate(id)
+                self.translator.names.invalidate(id)
                 redis.publish(CHANGES, id)
-                self._users.pop(id, None)
-                self._channels.pop(id, None)
 
     async def handle_message(self, event: Json) -> None:
         subtype, channel = event.get("subtype"), event["channel"]
         if subtype == "message_deleted":
-            await self._revise(channel, event["deleted_ts"], None)
+            await self._follow_deletion(channel, event["deleted_ts"])
         elif subtype == "message_changed":
             await self._handle_change(event)
-        elif subtype in SPOKEN:
+        elif is_spoken(event):
             # Slack repeats `app_mention` when a mention is edited.
-            if self._is_human(event) and not (event["type"] == "app_mention" and "edited" in event):
-                await self._handle_spoken(event)
+            if not (event["type"] == "app_mention" and "edited" in event):
+                await self._handle_spoken(channel, event)
         elif str(subtype).startswith(("channel_", "group_")):
             self.invalidate(event)  # The only word we get of a channel turning private.
 
     async def expect(self, event: Json) -> None:
         """Note a DM or a mention before it is acked, as Slack won't send it again after that."""
-        spoken = event.get("type") in {"message", "app_mention"} and event.get("subtype") in SPOKEN
-        if not spoken or "edited" in event or not self._is_human(event):
+        spoken = event.get("type") in {"message", "app_mention"} and is_spoken(event)
+        if not spoken or "edited" in event or not self.translator.is_human(event):
             return
         channel = event["channel"]
-        mentioned = self._app.user in slack_text.find_user_ids(event.get("text") or "")
-        if mentioned or _is_direct(channel, event.get("channel_type")):
+        if self.translator.mentions_bot(event) or is_direct(channel, event.get("channel_type")):
             await dispatch.call(leases.expect, PLATFORM, make_message_id(channel, event["ts"]))
 
     async def replay(self, id: str, link: str) -> bool:
-        if message := await self._fetch(id):
-            await self.handle_message({**message, "type": "message"})
+        """Handle a message as if it had just come. Return False if Slack says that it is gone."""
+        message = await self.fetch(id)
+        if message and is_spoken(message):
+            await self._handle_spoken(id.partition(":")[0], message)
         return message is not None
 
     async def recheck(self, id: str, link: str) -> None:
-        if (message := await self._fetch(id)) is None:
+        """Follow what has happened to a stored message, leaving alone what has not changed."""
+        while seconds := self._rechecks.claim():
+            await asyncio.sleep(seconds)
+        if (message := await self.fetch(id)) is None:
             await dispatch.handle_deletion(PLATFORM, id)
-        elif "edited" in message or "files" in message:
-            await self._revise(message["channel"], message["ts"], message)
+            return
+        left = files.list_attachments(message)
+        if removed := await dispatch.call(attachments.list_removed, PLATFORM, id, left):
+            await dispatch.call(attachments.withdraw, removed)
+        # Its words are not compared, as the people that they mention may have new names by now.
+        edit = _get_edit(message)
+        if edit and not await dispatch.call(receipts.has_edit, PLATFORM, id, edit):
+            channel = id.partition(":")[0]
+            await self._follow_edit(channel, message, strict=True)
+            await _note_edit(channel, message)
+
+    async def fetch(self, id: str) -> Json | None:
+        channel, _, ts = id.partition(":")
+        return await asyncio.to_thread(reading.fetch_message, self._workspace.client, channel, ts)
 
     async def handle_removal(self, event: Json) -> None:
         """Follow the deletion of a channel, or the app's removal from the workspace."""
@@ -92,27 +94,13 @@ class Inbound:
             place = Place(PLATFORM, self._app.team, event["channel"])
             await dispatch.call(erasure.erase_channel, place)
 
-    async def _fetch(self, id: str) -> Json | None:
-        channel, _, ts = id.partition(":")
-        try:
-            found = await self._chat.client.conversations_replies(
-                channel=channel, ts=ts, oldest=ts, latest=ts, inclusive=True
-            )
-        except api.FAILURES as error:
-            if api.get_reason(error) == "thread_not_found":
-                return None
-            raise
-        for message in found["messages"]:
-            if message["ts"] == ts and message.get("subtype") != "tombstone":
-                return {**message, "channel": channel}
-        return None
-
     async def handle_command(self, command: Json) -> Reply:
-        channel = command["channel_id"]
+        channel, thread = command["channel_id"], command.get("thread_ts", "")
         speaker = await self.find_speaker(command["user_id"], command.get("user_name", ""))
-        direct = _is_direct(channel)
-        place = await self._find_place(channel, command.get("thread_ts", ""), direct)
-        text = await self._make_plain(command.get("text") or "", channel)
+        direct = is_direct(channel)
+        place = await asyncio.to_thread(self.translator.find_place, channel, thread, direct)
+        typed = command.get("text") or ""
+        text = await asyncio.to_thread(self.translator.make_plain, typed, channel)
         try:
             reply = await dispatch.call_slowly(commands.run, speaker, place, text)
         except Exception:
@@ -122,27 +110,20 @@ class Inbound:
         await answer_command(self._chat, command, replace(reply, private=reply.private or direct))
         return reply
 
-    async def read_chosen(self, channel: str, message: Json) -> Incoming:
-        """Translate a message that someone has pointed at, which may be a bot's."""
-        ts, name = message["ts"], message.get("username") or "A bot"
-        user = message.get("user")
-        return Incoming(
-            await self.find_speaker(user, name) if user else Speaker(PLATFORM, "", name),
-            await self._find_place(channel, "", _is_direct(channel)),
-            await self._make_plain(message.get("text") or "", channel),
-            make_message_id(channel, ts),
-            link=self._app.make_permalink(channel, ts, message.get("thread_ts") or ""),
-        )
+    async def find_speaker(self, id: str, fallback: str = "") -> Speaker:
+        return await asyncio.to_thread(self.translator.find_speaker, id, fallback)
 
-    async def _handle_spoken(self, event: Json) -> None:
-        channel, thread = event["channel"], event.get("thread_ts") or ""
-        async with dispatch.get_lock(PLATFORM, channel):
-            incoming = await self._make_incoming(event)
-        if incoming is None:
+    async def _handle_spoken(self, channel: str, message: Json) -> None:
+        if message.get("user") == self._app.user:
             return
+        async with dispatch.get_lock(PLATFORM, channel):
+            incoming = await asyncio.to_thread(self.translator.translate, channel, message)
+        if incoming.sender == Sender.BOT and incoming.place.private:
+            return  # Nobody listens to a DM.
         # Nothing may be awaited before it is handed on, or a later message could overtake it.
+        ts, thread = message["ts"], message.get("thread_ts") or ""
         outlet = MessageOutlet(
-            self._chat, channel, event["user"], event["ts"], thread, incoming.place.private
+            self._chat, channel, incoming.speaker.id, ts, thread, incoming.place.private
         )
         try:
             await dispatch.handle_message(incoming, outlet)
@@ -154,102 +135,45 @@ class Inbound:
         finally:
             await outlet.withdraw_draft()
 
-    async def _make_incoming(self, event: Json) -> Incoming | None:
-        channel, ts, thread = event["channel"], event["ts"], event.get("thread_ts") or ""
-        text = event.get("text") or ""
-        if (user := await self._find_user(event["user"])) and user.bot:
-            return None
-        direct = _is_direct(channel, event.get("channel_type"))
-        mentioned = self._app.user in slack_text.find_user_ids(text)
-        starts_thread = mentioned and not direct
-        place = await self._find_place(channel, thread or (ts if starts_thread else ""), direct)
-        return Incoming(
-            speaker=await self.find_speaker(event["user"]),
-            place=place,
-            text=await self._make_plain(text, channel),
-            id=make_message_id(channel, ts),
-            at=datetime.fromtimestamp(float(ts), UTC),
-            link=self._app.make_permalink(channel, ts, thread),
-            trigger=_find_trigger(direct, mentioned, place),
-            calls_other=bool(re.match(r"\s*<(@|!subteam)", text)),
-            attachments=files.list_attachments(event),
-        )
-
     async def _handle_change(self, event: Json) -> None:
-        message, before = event["message"], event.get("previous_message") or {}
+        channel, before = event["channel"], event.get("previous_message") or {}
+        message = {**event["message"], "channel_type": event.get("channel_type")}
         if message.get("subtype") == "tombstone":  # A deleted message whose thread lives on.
-            await self._revise(event["channel"], message["ts"], None)
-        elif self._is_human(message) and any(
-            message.get(part) != before.get(part) for part in ("text", "files")
-        ):
-            await self._revise(event["channel"], message["ts"], message)
+            await self._follow_deletion(channel, message["ts"])
+            return
+        if message.get("user") == self._app.user or not is_spoken(message):
+            return
+        if _extract_content(message) != _extract_content(before):
+            await self._follow_edit(channel, message)
+            mentions = self.translator.mentions_bot
+            if before and mentions(message) and not mentions(before):
+                await self._handle_spoken(channel, message)
+        await _note_edit(channel, message)
 
-    async def _revise(self, channel: str, ts: str, message: Json | None) -> None:
-        """Follow an edit or a deletion, behind the message, which may still await its lookups."""
+    async def _follow_edit(self, channel: str, message: Json, strict: bool = False) -> None:
         async with dispatch.get_lock(PLATFORM, channel):
-            incoming = None
-            if message:
-                incoming = await self._make_incoming({**message, "channel": channel})
-        if message is None:
-            await dispatch.handle_deletion(PLATFORM, make_message_id(channel, ts))
-        elif incoming:
-            await dispatch.handle_edit(PLATFORM, incoming.id, incoming)
+            incoming = await asyncio.to_thread(
+                self.translator.translate, channel, message, strict=strict
+            )
+        await dispatch.handle_edit(PLATFORM, incoming.id, incoming)
 
-    def _is_human(self, message: Json) -> bool:
-        nobody = {None, self._app.user, SLACKBOT}
-        return not message.get("bot_id") and message.get("user") not in nobody
-
-    async def find_speaker(self, id: str, fallback: str = "") -> Speaker:
-        user = await self._find_user(id)
-        name, timezone = (user.name, user.timezone) if user else (fallback or id, "")
-        return Speaker(PLATFORM, id, name, self._app.realm, timezone)
-
-    async def _find_place(self, channel: str, thread: str, direct: bool) -> Place:
-        if direct:
-            return Place(PLATFORM, thread=thread)
-        found = await _look_up(self._channels, self._workspace.get_channel, channel)
-        return Place(PLATFORM, self._app.team, channel, thread, found.name if found else "")
-
-    async def _make_plain(self, text: str, here: str) -> str:
-        text = slack_text.remove_mention(text, self._app.user)
-        names = {}
-        for id in slack_text.find_user_ids(text)[:MOST_NAMES]:
-            if user := await self._find_user(id):
-                names[id] = user.name
-        for id in slack_text.find_channel_ids(text)[:MOST_NAMES]:
-            # Slack hides a private channel's name from those who aren't in it.
-            channel = await _look_up({}, self._workspace.get_channel, id)
-            if channel and (channel.public or id == here):
-                names[id] = channel.name
-        return slack_text.convert_to_plain(text, names)
-
-    async def _find_user(self, id: str) -> User | None:
-        return await _look_up(self._users, self._workspace.get_user, id)
+    async def _follow_deletion(self, channel: str, ts: str) -> None:
+        async with dispatch.get_lock(PLATFORM, channel):
+            pass  # Behind the message, which may still await its lookups.
+        await dispatch.handle_deletion(PLATFORM, make_message_id(channel, ts))
 
 
-async def _look_up(
-    known: MutableMapping[str, T], fetch: Callable[[str], T | None], id: str
-) -> T | None:
-    """Look up a name, or return None: a message is worth keeping without it."""
-    if found := known.get(id):
-        return found
-    try:
-        found = await asyncio.to_thread(fetch, id)
-    except Unreachable as error:
-        log.warning("Could not look up a name on Slack: %s", error)
-    if found:
-        known[id] = found
-    return found
+async def _note_edit(channel: str, message: Json) -> None:
+    if edit := _get_edit(message):
+        id = make_message_id(channel, message["ts"])
+        await dispatch.call(receipts.note_edit, PLATFORM, id, edit)
 
 
-def _find_trigger(direct: bool, mentioned: bool, place: Place) -> Trigger:
-    if direct:
-        return Trigger.DIRECT
-    if mentioned:
-        return Trigger.MENTION
-    return Trigger.THREAD if place.thread else Trigger.OVERHEARD
+def _extract_content(message: Json) -> tuple[str, list[str]]:
+    """Return what an edit may change in memory: the words, and which files there are."""
+    return slack_quotes.extract_all(message), [each.id for each in files.list_attachments(message)]
 
 
-def _is_direct(channel: str, channel_type: str | None = None) -> bool:
-    """Tell whether it is a DM. Commands and `app_mention` events don't give the type."""
-    return channel_type in {"im", "app_home"} if channel_type else channel.startswith("D")
+def _get_edit(message: Json) -> str:
+    """Return the ts of the message's last edit, if any."""
+    return str((message.get("edited") or {}).get("ts") or "")

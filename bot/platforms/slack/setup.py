@@ -43,7 +43,9 @@ DIRECTORY_EVENTS = (
     "user_change",
 )
 HOME_EVENT = "app_home_opened"
-SHORTCUT = "remember_this"
+FILE_EVENT = "file_deleted"
+REMEMBER_SHORTCUT = "remember_this"
+ASK_SHORTCUT = "ask_about_this"
 TOKEN_EVENTS = ("app_uninstalled", "tokens_revoked")
 
 # Slack rejects the whole manifest for one of its own names, without saying why.
@@ -81,9 +83,15 @@ def build_manifest() -> api.Json:
                 {
                     "name": "Remember this",
                     "type": "message",
-                    "callback_id": SHORTCUT,
+                    "callback_id": REMEMBER_SHORTCUT,
                     "description": "Keep this message in your private memory",
-                }
+                },
+                {
+                    "name": "Ask about this",
+                    "type": "message",
+                    "callback_id": ASK_SHORTCUT,
+                    "description": "Ask a question that only you see the answer to",
+                },
             ],
             "slash_commands": [
                 {
@@ -97,7 +105,13 @@ def build_manifest() -> api.Json:
         "oauth_config": {"scopes": {"bot": sorted([*SCOPES, DM_LIST_SCOPE])}},
         "settings": {
             "event_subscriptions": {
-                "bot_events": [*MESSAGE_EVENTS, *DIRECTORY_EVENTS, *TOKEN_EVENTS, HOME_EVENT]
+                "bot_events": [
+                    *MESSAGE_EVENTS,
+                    *DIRECTORY_EVENTS,
+                    *TOKEN_EVENTS,
+                    FILE_EVENT,
+                    HOME_EVENT,
+                ]
             },
             "interactivity": {"is_enabled": True},
             "org_deploy_enabled": False,

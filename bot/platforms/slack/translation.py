@@ -50,7 +50,7 @@ class Translator:
         """
         if not messages:
             return []
-        markups = [_join_markup(message) for message in messages]
+        markups = [slack_quotes.extract_all(message) for message in messages]
         authors = [message["user"] for message in messages if message.get("user")]
         users, names = self._look_up(channel, markups, authors, strict)
         place = self.find_place(channel, "", is_direct(channel, messages[0].get("channel_type")))
@@ -155,8 +155,3 @@ class Translator:
             if channel and (channel.public or id == here):
                 names[id] = channel.name
         return users, names
-
-
-def _join_markup(message: Json) -> str:
-    quoted = (quote.text for quote in slack_quotes.extract_quotes(message))
-    return "\n".join([slack_quotes.extract_text(message), *quoted])

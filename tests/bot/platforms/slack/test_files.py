@@ -41,3 +41,11 @@ def test_the_running_server_reads_a_file_dropped_in_a_persons_inbox(slack, serve
     (home / "inbox" / id / "a.txt").write_text("The kiln is turquoise")
     wait_until(lambda: "turquoise" in server.rosemary.stored(f"users/{id}"))
     assert "turquoise" in prompt_for(slack.dm(ada, "What colour is the kiln?"))
+
+
+def test_a_file_that_slack_says_is_deleted_leaves_memory(slack, server, prompt_for, ada):
+    told = slack.share(ada, slack.dm_channel(ada), "Read this", "a.txt", b"I keep pangolins")
+    prompt_for(told)
+    assert "pangolins" in server.rosemary.stored()
+    slack.delete_file(told, announced=["file_deleted"])
+    wait_until(lambda: "pangolins" not in server.rosemary.stored())

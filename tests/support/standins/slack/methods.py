@@ -65,6 +65,7 @@ class Methods(Server):
         self.posts = []
         self.shared = []  # The channel and content of each file that the bot has sent.
         self.homes = {}  # The blocks of each person's Home tab.
+        self.forms = {}  # The modal that each trigger has opened, or None while it is unused.
         self._commands = {}
         self._serial = itertools.count(1)
 
@@ -152,6 +153,15 @@ class Methods(Server):
         ):
             raise Refusal("not_enabled")
         self.homes[call["user_id"]] = self._blocks(view["blocks"], 100)
+        return {"view": view}
+
+    def api_views_open(self, call):
+        view = json.loads(call["view"]) if isinstance(call["view"], str) else call["view"]
+        if self.forms.get(call["trigger_id"], "unknown") is not None:
+            raise Refusal("invalid_trigger_id")
+        if view["type"] != "modal" or "submit" not in view or len(view["title"]["text"]) > 24:
+            raise Refusal("invalid_arguments")
+        self.forms[call["trigger_id"]] = view
         return {"view": view}
 
     def api_files_getuploadurlexternal(self, _):

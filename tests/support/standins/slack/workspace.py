@@ -15,6 +15,12 @@ def _about(post):
     return {"message": post.payload()}
 
 
+def _choose(name, post):
+    shortcuts = build_manifest()["features"]["shortcuts"]
+    (id,) = [shortcut["callback_id"] for shortcut in shortcuts if shortcut["name"] == name]
+    return {"type": "message_action", "callback_id": id} | _about(post)
+
+
 class SlackStandIn(History):
     def user(self, name, *, id=None, guest=False, admin=False, outsider=False, **fields):
         id = id or f"U{next(self._serial):08}"
@@ -168,12 +174,23 @@ class SlackStandIn(History):
         return self._interact(user, post, fields | ({} if post.only_for else _about(post)))
 
     def shortcut(self, user, post, name):
-        (id,) = [
-            s["callback_id"] for s in build_manifest()["features"]["shortcuts"] if s["name"] == name
-        ]
-        return self._interact(
-            user, post, {"type": "message_action", "callback_id": id} | _about(post)
-        )
+        return self._interact(user, post, _choose(name, post))
+
+    def ask_about(self, user, post, question=None, meanwhile=lambda: None):
+        """Use the shortcut and send its form. Return the first message that it brings."""
+        trigger = f"trigger-{next(self._serial)}"
+        self.forms[trigger] = None
+        who = {"user": {"id": user}, "team": {"id": self.team}}
+        chosen = _choose("Ask about this", post) | {"channel": {"id": post.channel}}
+        self.deliver("interactive", who | chosen | {"trigger_id": trigger})
+        form = self._wait(lambda: self.forms[trigger])
+        meanwhile()
+        (block,) = form["blocks"]
+        values = {block["block_id"]: {block["element"]["action_id"]: {"value": question}}}
+        start = Post(post.channel, user, self.next_ts(), "")
+        sent = {"type": "view_submission", "view": form | {"state": {"values": values}}}
+        self.deliver("interactive", who | sent)
+        return self._wait(lambda: self.since(start) or self.since(start, self.dm_channel(user)))[0]
 
     def open_home(self, user, pressing=""):
         """The text of the Home tab, once opened or once a button on it has been pressed."""

@@ -1,0 +1,48 @@
+"""The shortcuts in a message's menu."""
+
+import asyncio
+from dataclasses import replace
+
+from cachetools import TTLCache
+from slack_bolt.async_app import AsyncAck, AsyncApp
+
+from bot.chat import dispatch
+from bot.chat.commands import controls
+from bot.events import Incoming, Reply, Trigger
+from bot.platforms.slack import setup
+from bot.platforms.slack.api import Json
+from bot.platforms.slack.inbound import Inbound
+from bot.platforms.slack.outlet import Chat, answer_command
+
+DEFAULT_QUESTION = "What is this about?"
+UNREADABLE = Reply("I can no longer read that message.", private=True)
+FORM_SECONDS = 1800
+
+
+class Shortcuts:
+    def __init__(self, inbound: Inbound, chat: Chat) -> None:
+        self._inbound = inbound
+        self._chat = chat
+        # Each open form's message, as the bot can't fetch one from a channel that it isn't in.
+        self._chosen: TTLCache[str, Json] = TTLCache(1000, FORM_SECONDS)
+
+    def listen(self, app: AsyncApp) -> None:
+        async def on_remember(ack: AsyncAck, body: Json) -> None:
+            await ack()
+            await self._remember(body)
+
+        app.shortcut(setup.REMEMBER_SHORTCUT)(on_remember)
+
+    async def _remember(self, body: Json) -> None:
+        channel, user = body["channel"]["id"], body["user"]["id"]
+        speaker = await self._inbound.find_speaker(user)
+        message = await self._translate(channel, body["message"])
+        reply = await dispatch.call(controls.remember_message, speaker, message)
+        command = {"channel_id": channel, "user_id": user, "response_url": body["response_url"]}
+        await answer_command(self._chat, command, replace(reply, private=True))
+
+    async def _translate(self, channel: str, message: Json) -> Incoming:
+        """Translate a message that someone has pointed at, which is then no call on the bot."""
+        chosen = await asyncio.to_thread(self._inbound.translator.translate, channel, message)
+        place = replace(chosen.place, thread=message.get("thread_ts") or "")
+        return replace(chosen, place=place, trigger=Trigger.OVERHEARD)
