@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
+from memory.formats.quotes import Quote
 from memory.importers.bundle import DamagedFile
 from memory.kinds import Role
 
@@ -34,6 +35,7 @@ class Message(NamedTuple):
     role: str = Role.USER
     link: str = ""
     reply_to: str = ""
+    quotes: tuple[Quote, ...] = ()  # What it holds besides its author's own words.
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from pathlib import Path
 from memory.documents import library, splitting
 from memory.documents.library import Document, DocumentState, Origin
 from memory.errors import InvalidInput
-from memory.formats import contents, layout, prose, records
+from memory.formats import contents, layout, prose, quotes, records
 from memory.formats.items import Item
 from memory.formats.layout import Space
 from memory.formats.secrets import redact
@@ -102,13 +102,14 @@ def _import_conversation(
     session = make_session_id(stats.format, conversation.id, space)
     items = []
     for message in conversation.messages:
+        text, own = quotes.compose(message.text, message.quotes)
         if (speaker := _resolve_speaker(conversation, message, space, plan)) is None:
             stats.skipped["messages from people who have paused memory"] += 1
-        elif len(message.text) > transcripts.MAX_MESSAGE_CHARS:
+        elif len(text) > transcripts.MAX_MESSAGE_CHARS:
             name = f"A long message in {conversation.title or 'a conversation'}"
-            _import_note(writer.catalog, Note(name, message.text, message.at), plan, stats, space)
+            _import_note(writer.catalog, Note(name, text, message.at), plan, stats, space)
         else:
-            details = {"imported": plan.run}
+            details: dict[str, object] = {"imported": plan.run, **own}
             if message.reply_to:
                 details["reply_to"] = message.reply_to
             items.append(
@@ -116,7 +117,7 @@ def _import_conversation(
                     "",
                     ItemKind.MESSAGE,
                     space,
-                    redact(message.text),
+                    redact(text),
                     (message.author or plan.owner)[: transcripts.MAX_LABEL_CHARS],
                     message.at or UNTIMED,
                     session,

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
-from memory.formats import slack_text
+from memory.formats import slack_quotes, slack_text
 from memory.importers import history, json_stream
 from memory.importers.bundle import Bundle, Entry
 from memory.importers.history import (
@@ -21,11 +21,22 @@ from memory.importers.history import (
     coerce_str,
     parse_time,
 )
+from memory.kinds import Role
 
 NAME = "slack"
 DAY = r"\d{4}-\d\d-\d\d.*\.json"
 LISTS = ("channels.json", "groups.json", "mpims.json", "dms.json")
-SPOKEN = {"", "thread_broadcast", "reply_broadcast", "file_share", "me_message", "file_comment"}
+OWN_NAME = "rosemary"
+OWN_ANSWER = "Rosemary's own answers"
+SPOKEN = {
+    "",
+    "bot_message",
+    "thread_broadcast",
+    "reply_broadcast",
+    "file_share",
+    "me_message",
+    "file_comment",
+}
 _TOKEN = re.compile(r"[?&]t=xox[a-z]-[\w-]+")
 
 
@@ -68,7 +79,6 @@ class _Workspace:
         self.bots = {
             coerce_str(u.get("id")) for u in users if u.get("is_bot") or u.get("is_app_user")
         }
-        self.bots.add("USLACKBOT")
         self._team = _find_commonest(user.get("team_id") for user in users)
         self._realm = _find_commonest(
             coerce_dict(user.get("enterprise_user")).get("enterprise_id") for user in users
@@ -113,35 +123,47 @@ def _read_messages(
     for day in days:
         with history.skip_damaged(skipped):
             for raw in json_stream.read_objects(day, "messages"):
-                ts, user = coerce_str(raw.get("ts")), _get_user(raw)
-                if _is_bot(raw, user, workspace):
-                    skipped[history.BOT] += 1
-                elif not (ts and user and _is_spoken(raw)):
+                message = _read_message(raw, channel, workspace)
+                if message is None:
                     skipped[history.EVENT] += 1
-                elif ts in seen:
+                elif message.role == Role.TOOL and message.author.lower() == OWN_NAME:
+                    skipped[OWN_ANSWER] += 1  # It may repeat what has been forgotten since.
+                elif message.id in seen:
                     skipped[history.REPEATED] += 1
-                elif not (text := _extract_text(raw, workspace.names)).strip():
+                elif not (message.text.strip() or message.quotes):
                     skipped[history.NO_TEXT] += 1
                 else:
-                    seen.add(ts)
-                    profile = {"profile": raw.get("user_profile"), "name": raw.get("user_name")}
-                    author = workspace.names.get(user) or _get_name(profile) or user
-                    thread = coerce_str(raw.get("thread_ts"))
-                    link = _make_link(channel.id, ts, thread)
-                    yield (
-                        thread,
-                        Message(
-                            f"{channel.id}:{ts}", text, parse_time(ts), author, user, link=link
-                        ),
-                    )
+                    seen.add(message.id)
+                    yield coerce_str(raw.get("thread_ts")), message
+
+
+def _read_message(raw: dict[str, Any], channel: Channel, workspace: _Workspace) -> Message | None:
+    """Return what a person or a bot posted, or None for an event."""
+    ts, user = coerce_str(raw.get("ts")), _get_user(raw)
+    bot = slack_quotes.is_from_bot(raw) or user in workspace.bots
+    if not (ts and (user or bot) and _is_spoken(raw)):
+        return None
+    profile = {"profile": raw.get("user_profile"), "name": raw.get("user_name")}
+    author = workspace.names.get(user) or _get_name(profile) or user
+    if bot:
+        author = slack_quotes.get_bot_name(raw) or author or "A bot"
+    return Message(
+        f"{channel.id}:{ts}",
+        _make_plain(slack_quotes.extract_text(raw), workspace),
+        parse_time(ts),
+        author,
+        user,
+        Role.TOOL if bot else Role.USER,
+        _make_link(channel.id, ts, coerce_str(raw.get("thread_ts"))),
+        quotes=tuple(
+            replace(quote, text=_make_plain(quote.text, workspace))
+            for quote in slack_quotes.extract_quotes(raw)
+        ),
+    )
 
 
 def _get_user(raw: dict[str, Any]) -> str:
     return coerce_str(raw.get("user") or coerce_dict(raw.get("comment")).get("user"))
-
-
-def _is_bot(raw: dict[str, Any], user: str, workspace: _Workspace) -> bool:
-    return bool(raw.get("bot_id")) or raw.get("subtype") == "bot_message" or user in workspace.bots
 
 
 def _is_spoken(raw: dict[str, Any]) -> bool:
@@ -151,22 +173,8 @@ def _is_spoken(raw: dict[str, Any]) -> bool:
     )
 
 
-def _extract_text(raw: dict[str, Any], names: dict[str, str]) -> str:
-    text = coerce_str(raw.get("text")) or "".join(_render_blocks(raw.get("blocks"), 0)).strip()
-    return _TOKEN.sub("", slack_text.convert_to_plain(text, names))
-
-
-def _render_blocks(node: object, depth: int) -> Iterator[str]:
-    """Yield blocks as markup, for the few messages whose `text` is empty."""
-    for block in map(coerce_dict, coerce_list(node) if depth < 8 else ()):
-        if user := coerce_str(block.get("user_id")):
-            yield f"<@{user}>"
-        elif isinstance(words := block.get("text") or block.get("url"), str):
-            yield words.replace("&", "&amp;").replace("<", "&lt;")
-        else:
-            yield coerce_str(coerce_dict(words).get("text"))
-            yield from _render_blocks(block.get("elements"), depth + 1)
-            yield "\n" if depth < 2 else ""
+def _make_plain(markup: str, workspace: _Workspace) -> str:
+    return _TOKEN.sub("", slack_text.convert_to_plain(markup, workspace.names))
 
 
 def _make_link(channel: str, ts: str, thread: str) -> str:

@@ -193,3 +193,24 @@ def test_orbits_headings_may_have_no_break_spaces(bring):
     files = SAMPLES["orbit"]
     report = bring({name: text.replace(" ", "\xa0") for name, text in files.items()})
     assert (report["human_messages"], report["notes"]) == (1, 2)
+
+
+def test_slack_keeps_forwards_and_bots_posts_as_quotations(bring, stored):
+    forward = {"is_share": True, "author_name": "Tom", "text": "The engineer is Iolo, <@U2>"}
+    alert = {"subtype": "bot_message", "username": "CI", "attachments": [{"text": "No disk"}]}
+    own = {"user": "U9", "bot_id": "B9", "bot_profile": {"name": "Rosemary"}, "text": "Noted"}
+    day = [
+        {"ts": "1709280000.1", "user": "U1", "text": "Keep this", "attachments": [forward]},
+        {"ts": "1709280001.1", "thread_ts": "1709280001.1", **alert},
+        {"ts": "1709280002.1", "thread_ts": "1709280001.1", "user": "U2", "text": "On it"},
+        {"ts": "1709280003.1", **own},
+    ]
+    lists = {name: exports.slack()[name] for name in ("users.json", "channels.json")}
+    report = bring(lists | {"general/2024-03-01.json": day})
+
+    kept, posted, reply = sorted(stored(), key=lambda item: item.at)
+    assert kept.text == "Keep this\n\nForwarded from Tom: “The engineer is Iolo, @bo”"
+    assert kept.details["own"] == len("Keep this")
+    assert (posted.author, posted.role, posted.text) == ("CI", "tool", "Embedded: “No disk”")
+    assert posted.session == reply.session != kept.session
+    assert (report["human_messages"], report["skipped"]) == (2, 1)
