@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
+from datetime import timedelta
 
 from django.db import DatabaseError
 from django.db.models import QuerySet
@@ -14,6 +15,9 @@ from memory.formats.items import Citation
 from memory.index.rows import hash_text
 from memory.kinds import ItemKind
 from memory.spaces import lookup
+
+RECHECKED = timedelta(days=7)  # How far back messages are checked after downtime.
+EDIT_MARK = "@"  # A followed edit's receipt is named "MESSAGE@EDIT", and is kept that long.
 
 
 def note_stored(incoming: Incoming, item: Item) -> None:
@@ -36,11 +40,11 @@ def note_edit(platform: str, message: str, edit: str) -> None:
     """Note that an edit to a handled message was followed. `edit` is the platform's id for it."""
     with suppress(DatabaseError):  # Then it is only followed again.
         if Receipt.objects.filter(platform=platform, message=message).exists():
-            Receipt.objects.get_or_create(platform=platform, message=f"{message}@{edit}")
+            Receipt.objects.get_or_create(platform=platform, message=message + EDIT_MARK + edit)
 
 
 def has_edit(platform: str, message: str, edit: str) -> bool:
-    return Receipt.objects.filter(platform=platform, message=f"{message}@{edit}").exists()
+    return Receipt.objects.filter(platform=platform, message=message + EDIT_MARK + edit).exists()
 
 
 def find_item(platform: str, message: str) -> Item | None:

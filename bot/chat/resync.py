@@ -4,7 +4,6 @@ import asyncio
 import logging
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
-from datetime import timedelta
 
 from django.utils import timezone
 
@@ -15,7 +14,6 @@ from memory.kinds import Role
 
 log = logging.getLogger(__name__)
 
-REACH = timedelta(days=7)
 MOST = 2000
 EDIT_SECONDS = 3
 LONGEST_WAIT = 300
@@ -80,7 +78,7 @@ async def _check(platform: str, recheck: Recheck, pause: float) -> None:
 
 
 def _list_recent(platform: str) -> list[str]:
-    stored = Receipt.objects.filter(platform=platform, at__gt=timezone.now() - REACH)
+    stored = Receipt.objects.filter(platform=platform, at__gt=timezone.now() - receipts.RECHECKED)
     names = stored.exclude(item="").order_by("-at").values_list("message", flat=True)[:MOST]
     return list(dict.fromkeys(name.partition("#")[0] for name in names))
 

@@ -7,7 +7,7 @@ from datetime import timedelta
 from django.contrib.sessions.backends.db import SessionStore
 from django.utils import timezone
 
-from bot.actions import erasure, inbox, withdrawals
+from bot.actions import erasure, inbox, receipts, withdrawals
 from bot.core import queue, services
 from bot.core.job_kinds import POLICIES, ROUTINE
 from bot.core.queue import Slice
@@ -105,7 +105,8 @@ def _tidy() -> None:
     services.get_catalog().files.backend.discard_unfinished()
     cache_purge.catch_up()
     Code.objects.filter(expires__lt=now).delete()
-    Receipt.objects.filter(item="", at__lt=now - REDELIVERY).delete()
+    spent = Receipt.objects.filter(item="", at__lt=now - REDELIVERY)
+    spent.exclude(message__contains=receipts.EDIT_MARK, at__gt=now - receipts.RECHECKED).delete()
     Withdrawal.objects.filter(done=True, at__lt=now - REDELIVERY).delete()
     RateLimit.objects.filter(paid_at__lt=now.timestamp()).delete()
     SessionStore.clear_expired()

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from bot import errors
 from bot.actions import attachments, erasure, receipts
-from bot.chat import commands, dispatch, leases
+from bot.chat import commands, dispatch, edits, leases
 from bot.core import redis
 from bot.events import Place, Reply, Sender, Speaker
 from bot.platforms.slack import api, files, reading
@@ -76,8 +76,7 @@ class Inbound:
         if removed := await dispatch.call(attachments.list_removed, PLATFORM, id, left):
             await dispatch.call(attachments.withdraw, removed)
         # Its words are not compared, as the people that they mention may have new names by now.
-        edit = _get_edit(message)
-        if edit and not await dispatch.call(receipts.has_edit, PLATFORM, id, edit):
+        if await dispatch.call(_has_unfollowed_edit, id, _get_edit(message)):
             channel = id.partition(":")[0]
             await self._follow_edit(channel, message, strict=True)
             await _note_edit(channel, message)
@@ -167,6 +166,12 @@ async def _note_edit(channel: str, message: Json) -> None:
     if edit := _get_edit(message):
         id = make_message_id(channel, message["ts"])
         await dispatch.call(receipts.note_edit, PLATFORM, id, edit)
+
+
+def _has_unfollowed_edit(id: str, edit: str) -> bool:
+    if any(change.id == id for change in edits.list_unworded(PLATFORM)):
+        return True  # It was heard of, but could not be saved.
+    return bool(edit) and not receipts.has_edit(PLATFORM, id, edit)
 
 
 def _extract_content(message: Json) -> tuple[str, list[str]]:

@@ -6,13 +6,14 @@ import pytest
 
 from bot.access import platforms
 from bot.access.directory import Unreachable
-from bot.actions import receipts
-from bot.chat import leases
+from bot.actions import forgetting, receipts
+from bot.chat import edits, leases
 from bot.platforms.slack import api
 from bot.platforms.slack.inbound import Inbound
 from bot.platforms.slack.outlet import Chat
 from bot.platforms.slack.translation import Translator
 from bot.platforms.slack.workspace import Workspace
+from memory.errors import StoreError
 from tests.support.standins.slack import BOT
 
 
@@ -101,6 +102,20 @@ def test_a_restart_leaves_mentions_alone_unless_they_were_edited(slack, ada, bo)
     slack.change_user(cy, profile={"display_name": "Cyril"})
     recheck(told)
     assert text_of(told) == "@cy owns billing"
+
+
+def test_an_edit_that_could_not_be_saved_is_followed_after_a_restart(slack, ada, monkeypatch):
+    def fail(*_):
+        raise StoreError("The disk is full.")
+
+    told = slack.dm(ada, "The mascot is Dingo")
+    with monkeypatch.context() as full:
+        full.setattr(forgetting, "rewrite", fail)
+        full.setattr(edits, "_edited", {})  # What the process held is lost with it.
+        slack.edit(told, "The mascot is Emu")
+    assert text_of(told) == "The mascot is Dingo"
+    recheck(told)
+    assert text_of(told) == "The mascot is Emu"
 
 
 @pytest.mark.parametrize("away", [False, True])
