@@ -2,6 +2,8 @@
 
 import re
 
+from memory.formats import password_words
+
 REDACTED = "[redacted]"
 
 _KEY = re.compile(
@@ -27,31 +29,30 @@ _AFTER_LEAD = re.compile(
     r"|(hooks\.slack\.com/services/|discord(?:app)?\.com/api/webhooks/)[\w/-]{20,}"
 )
 _PASSWORD = r"pass(?:word|wd|phrase|code|wort)|pwd|contraseña|mot de passe"
+_ADVERB = "|".join([*sorted(password_words.ADVERBS), password_words.ADVERB_BY_ENDING])
 _NAMED = re.compile(
     rf"""(?:(?<![a-z])|(?<=PG)|(?-i:(?<=[a-z])(?=[A-Z])))  # PGPASSWORD and dbPassword count.
     (?:(?P<password>{_PASSWORD})|api[ _-]?key|(?:access|secret|private)[ _-]key
         |secret|token)(?![a-z])["'*]{{0,3}}
     (?: [ \t]{{0,9}}(?:=>|:=|[:=]) | \ to(?=\ \S*\d)
       | (?:\ (?:for|to|of|on|at)(?:\ [\w.@'-]{{1,40}}){{1,4}}?)?
-        (?:\ (?:is|was|ist|es|est)(?:\ now)?\b:?|:) )
+        (?:(?:\ (?:{_ADVERB}))?\ (?:is|was|ist|es|est)\b
+           (?P<adverbs>(?:,?\ (?:{_ADVERB})(?=,?\ \S|:)){{0,4}})(?:(?<!\ is)(?<!\ was),)?
+           (?:\ (?:set|reset|changed|updated)\ to(?=\ ))?:?
+          | :) )
     [ \t]{{0,9}}(?:(?<=:)\n(?=\S{{1,200}}[ \t]*(?:\n|\Z))(?=\S*\d))?
     (?P<value>"[^"\n]{{1,200}}"|'[^'\n]{{1,200}}'|`[^`\n]{{1,200}}`|“[^”\n]{{1,200}}”
+        |[a-z]{{2,20}}ly\ (?=\S{{0,200}}\d)(?=\S{{0,200}}[a-z])\S{{1,200}}  # An unknown adverb?
         |[^\s"'`\\]\S{{0,4000}})""",
     re.VERBOSE | re.IGNORECASE,
 )
 # Each scan is slow beside a search for plain text, and imports bring millions of messages.
 _NAMES = ("pass", "pwd", "contrase", "key", "secret", "token")
 _LONG_WORD = re.compile(r"\S{17}")
-# What follows "the password is" when it isn't the password.
-_NOT_A_VALUE = re.compile(
-    r"""(?:an?|the|my|your|our|his|her|their|its?|that|this|what|in|on|at|to|for|from|with|under|of
-    |not|no|too|so|very|just|still|always|never|also|only|really|now|being|been|different|same|ok
-    |wrong|right|correct|incorrect|invalid|valid|weak|strong|long|short|empty|blank|fine|good|bad
-    |safe|secure|easy|hard|simple|set|reset|sent|lost|kept|written|shown|hidden|optional|missing
-    |about|there|here|something|getting|going|better|best|can|could|how|why|where|case
-    |case-sensitive|str|string|none|null|true|false|[a-z]{3,}(?:ed|ly)|[$<{%\[*].*|[\w.]+[(\[].*)?""",
-    re.VERBOSE | re.IGNORECASE,
+_PLACEHOLDER = re.compile(
+    r"(?:str|string|none|null|true|false|[$<{%\[*].*|[\w.]+[(\[].*)?", re.IGNORECASE
 )
+_PLAIN_WORD = re.compile(r"[a-z'’-]+|[A-Z'’-]+|\d{1,3}")
 
 
 def redact(text: str) -> str:
@@ -67,12 +68,32 @@ def _redact_value(match: re.Match[str]) -> str:
     written = match["value"]
     quoted = written[0] in "\"'`“"
     value = written[1:-1] if quoted else written.rstrip(".,;:?)\"'\\")
-    if match["password"]:
-        secret = not _NOT_A_VALUE.fullmatch(value if quoted else value.rstrip("!"))
-        secret |= bool(re.fullmatch(r"\$(?![A-Z_{(]).*\d.*", value))  # "$ecret99" is no variable.
-    else:  # "The secret is butter" is not one.
-        mixed = re.search(r"\d", value) and re.search("[A-Za-z]", value)
-        secret = bool(re.fullmatch(r"[\w.~+/=-]{12,}", value, re.ASCII) and mixed)
+    if not match["password"]:
+        secret = _is_key(value if quoted else value.rpartition(" ")[2])
+    elif quoted:
+        secret = not _is_placeholder(value)
+    else:
+        secret = _is_password(value.rstrip("!"), re.findall(r"\w+", match["adverbs"] or ""))
     if not secret:
         return match[0]
     return match[0].removesuffix(written) + written.replace(value, REDACTED, 1)
+
+
+def _is_key(value: str) -> bool:
+    """Return whether it is long and mixed: "the secret is butter" gives no key away."""
+    mixed = re.search(r"\d", value) and re.search("[A-Za-z]", value)
+    return bool(re.fullmatch(r"[\w.~+/=-]{12,}", value, re.ASCII) and mixed)
+
+
+def _is_placeholder(value: str) -> bool:
+    if re.fullmatch(r"\$(?![A-Z_{(]).*\d.*", value):  # "$ecret99" is no variable.
+        return False
+    return bool(_PLACEHOLDER.fullmatch(value))
+
+
+def _is_password(word: str, adverbs: list[str]) -> bool:
+    """Return whether the word after "the password is" gives it away. An unknown word does."""
+    if _is_placeholder(word) or word.lower() in password_words.NOT_PASSWORDS:
+        return False
+    describes = bool(adverbs) and adverbs[-1].lower() in password_words.BEFORE_ADJECTIVES
+    return not (describes and _PLAIN_WORD.fullmatch(word))

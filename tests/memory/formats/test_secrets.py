@@ -46,6 +46,46 @@ def test_a_secret_is_never_stored(store, tmp_path, text, secret):
 @pytest.mark.parametrize(
     "text",
     [
+        "my password is {}",
+        "password: {}",
+        "The password was {}, I think.",
+        "my password is {} and my name is Ann",
+        "my password is actually {}",
+        "my password really is {}",
+        "My password is, honestly, still just {}.",
+        "my password is now: {}",
+        "the password is unsurprisingly {}",
+        "the password was changed to {}",
+    ],
+)
+def test_a_password_is_redacted_whatever_it_ends_in(text):
+    for secret in ("butterfly", "Emily", "Mildred", "seaweed", "wicked", "lovely", "hunter2"):
+        assert redact(text.format(secret)) == text.format("[redacted]")
+
+
+@pytest.mark.parametrize(
+    ("text", "kept"),
+    [
+        ("my password is oddly hunter2", "my password is [redacted]"),
+        ("my password is not hunter2", "my password is not [redacted]"),
+        ('my password is "forgotten"', 'my password is "[redacted]"'),
+        ("my password is fabulously", "my password is [redacted]"),
+        (f"my token is actually {RANDOM}", "my token is actually [redacted]"),
+    ],
+)
+def test_an_adverb_or_quotation_marks_hide_no_secret(text, kept):
+    assert redact(text) == kept
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "my password is forgotten",
+        "My password was stolen, so the password is probably compromised.",
+        "The password is salted and hashed, and a password is required.",
+        "My password is really long. The password is not very memorable.",
+        "The password is embarrassingly weak, and the password is set to expire.",
+        "Tell me what my password is exactly. Whatever the password is, keep it.",
         "My password is too short, and the password is stored in the vault.",
         "I forgot my password. What is a password manager?",
         "password = getpass() if password: str else ${PASSWORD}",
