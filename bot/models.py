@@ -58,6 +58,12 @@ class Identity(models.Model):
         return Speaker(self.platform, self.account, self.name, self.realm, self.timezone)
 
 
+class KeptPause(models.Model):
+    """The pause of someone who was erased, without which a listened channel would store them."""
+
+    id = models.CharField(primary_key=True, max_length=100)  # The id that their identity had.
+
+
 class Channel(models.Model):
     """A channel with a space. Who can read it is asked of the platform each time."""
 

@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, tzinfo
@@ -11,7 +12,7 @@ from django.db import IntegrityError, transaction
 from bot.core import services
 from bot.errors import ErrorCode, Refused
 from bot.events import LOCAL, Speaker
-from bot.models import Identity, ModelKey, Person, Token
+from bot.models import Identity, KeptPause, ModelKey, Person, Token
 from memory import Space
 from memory.errors import InvalidInput
 from memory.spaces import preferences
@@ -103,6 +104,25 @@ def set_paused(identity: Identity, paused: bool) -> None:
     identity.person.paused = paused
 
 
+def is_paused(speaker_id: str) -> bool:
+    """Return whether the speaker has paused memory, with or without an account."""
+    if Person.objects.filter(identities=speaker_id, paused=True).exists():
+        return True
+    return KeptPause.objects.filter(id=speaker_id).exists()
+
+
+def list_paused_ids() -> set[str]:
+    with_account = Identity.objects.filter(person__paused=True).values_list("id", flat=True)
+    return {*with_account, *KeptPause.objects.values_list("id", flat=True)}
+
+
+def keep_pauses(speaker_ids: Iterable[str]) -> None:
+    """Pause the speakers, and make no account for those who have none."""
+    for id in speaker_ids:
+        if not Person.objects.filter(identities=id).update(paused=True):
+            KeptPause.objects.get_or_create(id=id)
+
+
 def link(one: Person, other: Person) -> None:
     """Make two people one. No file moves, so it can be undone."""
     if one == other:
@@ -140,9 +160,10 @@ def _create_person(**fields: bool) -> Person:
 def _create(speaker: Speaker) -> Identity:
     id = make_speaker_id(speaker)
     with suppress(IntegrityError), transaction.atomic():  # Another process may be as quick.
+        pauses, _ = KeptPause.objects.filter(id=id).delete()
         Identity.objects.create(
             id=id,
-            person=_create_person(),
+            person=_create_person(paused=pauses > 0),
             platform=speaker.platform,
             realm=speaker.realm,
             account=speaker.id,

@@ -1,7 +1,6 @@
 """Erasing a whole person, channel or team."""
 
 from collections import Counter
-from dataclasses import replace
 
 from django.db import connection, transaction
 
@@ -30,12 +29,10 @@ def erase_person(actor: Identity, person: Person) -> Counter[str]:
     queue.request(spaces, [JobKind.ERASE])
     for identity in identities:
         uploads.discard_staged(identity)
-    person.delete()
-    if person.paused:  # Or a channel that is listened to would store them again at once.
-        for identity in identities:
-            people.set_paused(
-                people.identify(replace(identity.speaker, name="", timezone="")), True
-            )
+    with transaction.atomic():
+        person.delete()
+        if person.paused:
+            people.keep_pauses(identity.id for identity in identities)
     return queue.run_now(JobKind.ERASE, erase_space, spaces)
 
 

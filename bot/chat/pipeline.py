@@ -4,7 +4,7 @@ import logging
 from collections.abc import Generator, Iterator
 from dataclasses import dataclass, replace
 
-from bot.access import admission, audience, channels, platforms
+from bot.access import admission, audience, channels, people, platforms
 from bot.access.limits import RequestKind
 from bot.actions import attachments, conversations, documents, recall
 from bot.assistant import answering, pending_replies
@@ -102,9 +102,9 @@ def _admit_overheard(incoming: Incoming) -> Admitted | None:
     """Return None unless the message is to be stored."""
     if incoming.empty or not channels.is_listening(incoming.place):
         return None
+    if people.is_paused(people.make_speaker_id(incoming.speaker)):
+        return None  # Before admission, which would give an erased person an account.
     identity = admission.admit(incoming.speaker, incoming.place)
-    if identity.person.paused:
-        return None
     leases.expect(incoming.place.platform, incoming.id, incoming.link)
     return Admitted(incoming, identity) if leases.claim(incoming) else None
 

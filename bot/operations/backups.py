@@ -25,6 +25,7 @@ from bot.models import (
     ImportedChannel,
     Job,
     JobKind,
+    KeptPause,
     Person,
     Receipt,
     ScheduledItem,
@@ -144,7 +145,9 @@ def _unpack(path: Path, folder: Path) -> str:
 def _is_database_in_use() -> bool:
     """Return whether the database holds more than the operator that starting the site makes."""
     others = Identity.objects.filter(Q(operator=False) | Q(person__username__isnull=False))
-    return others.exists() or Token.objects.exists() or Setting.objects.exists()
+    return any(
+        rows.exists() for rows in (others, Token.objects, Setting.objects, KeptPause.objects)
+    )
 
 
 def _drop_finished_items(backup: Catalog) -> None:
@@ -161,6 +164,7 @@ def _drop_finished_items(backup: Catalog) -> None:
 def _replace_database(erased: set[Space]) -> None:
     with transaction.atomic():
         paused = list(Identity.objects.filter(person__paused=True))
+        paused_ids = people.list_paused_ids()
         snapshots.restore()
         Receipt.objects.exclude(due=None).update(due=None)  # They were answered long ago.
         for space in erased:
@@ -168,7 +172,8 @@ def _replace_database(erased: set[Space]) -> None:
                 Person.objects.filter(identities=space.owner).delete()
             erasure.drop_rows(space)
         for identity in paused:
-            people.set_paused(people.identify(identity.speaker), True)
+            people.identify(identity.speaker)
+        people.keep_pauses(paused_ids)
     erasure.empty_database_log()
 
 

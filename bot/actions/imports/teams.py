@@ -30,9 +30,7 @@ class Placement:
         self._identity, self._team, self._dry = identity, team, dry
         self._spaces: dict[str, Space] = {}
         self._speakers: dict[tuple[str, str], str] = {}
-        self._paused = set(
-            Identity.objects.filter(person__paused=True).values_list("id", flat=True)
-        )
+        self._paused = people.list_paused_ids()
         self.channels: dict[str, dict[str, str]] = {}  # What became of each, for the report.
 
     def place(self, conversation: Conversation) -> Space:

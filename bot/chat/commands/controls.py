@@ -20,7 +20,7 @@ def remember_message(speaker: Speaker, message: Incoming) -> Reply:
         if not text:
             raise Refused(ErrorCode.INVALID, "That message has no text to remember.")
         if message.speaker.id != speaker.id:
-            if (author := people.find(message.speaker)) and author.person.paused:
+            if people.is_paused(people.make_speaker_id(message.speaker)):
                 raise Refused(ErrorCode.FORBIDDEN, "I can't keep that person's messages.")
             text = f"{message.speaker.name} said: “{text}”"
         original = receipts.find_item(place.platform, message.id)

@@ -159,7 +159,8 @@ def test_a_paused_person_who_is_erased_gets_no_account_back(ada, archive):
 
     backups.restore(archive, database=True)
     assert tokens.find_token_holder(token) is None
-    assert list(Identity.objects.values_list("name", "person__paused")) == [("", True)]
+    assert not Identity.objects.exists()
+    assert ada.identity.person.paused
 
 
 def test_an_account_made_again_after_erasing_survives_a_move_to_a_new_database(ada, archive):
