@@ -107,7 +107,8 @@ def remember(
         link=link,
         sources=sources,
     )
-    known = listings.list_by_kind(catalog, fact.space, ItemKind.FACT)
+    subject = claims.extract_subject_terms(fact.text, fact.author)
+    known = facts.find_with_terms(catalog, fact.space, subject)
     own = (old for old in known if old.speaker == fact.speaker and not old.until)
     rival = next((old for old in own if claims.denies(fact.text, old, fact.author)), None)
     fact = corrections.add_replacing(catalog, fact, facts.STATED, rival)

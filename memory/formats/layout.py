@@ -22,6 +22,7 @@ CITED_BY = "episodic/cited_by.txt"
 FORGETTING = "episodic/forgetting.txt"
 TOMBSTONES = "episodic/tombstones.txt"
 INBOX = "documents/inbox.json"
+FACTS = "semantic"
 FACT_LOG = "semantic/changes.log"
 INSIGHTS = "semantic/insights.md"
 LESSONS = "procedural/lessons.md"
@@ -108,6 +109,16 @@ def require_location(key: str) -> Location:
 
 def is_id(text: str) -> bool:
     return bool(re.fullmatch(ID, text))
+
+
+def get_fact_key(space: Space, category: str, number: int) -> str:
+    name = category if number == 1 else f"{category}.{number:06}"
+    return space / f"{FACTS}/{name}.md"
+
+
+def parse_category(key: str) -> str:
+    """Return the name of a file, without the number that a category's later files have."""
+    return re.sub(r"(?:\.\d{6})?\.md$", "", key.rpartition("/")[2])
 
 
 def get_session_folder(space: Space, session: str) -> str:

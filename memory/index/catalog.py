@@ -69,6 +69,15 @@ class Catalog:
         """Return the items that may be shown, for those that were not read through an index."""
         return [item for item in items if item.id not in self.hidden]
 
+    @contextmanager
+    def open_index_copy(self, space: Space) -> Iterator[Index]:
+        """Yield a copy of the index for slow work, which then replaces the one that is searched."""
+        copy = self._make_index(space.tenant)
+        copy.refresh()
+        yield copy
+        copy.vectors.refresh()
+        self._open(space.tenant).adopt(copy)
+
     def list_spaces(self) -> list[Space]:
         """Return every space in the store."""
 
@@ -84,12 +93,15 @@ class Catalog:
     def _open(self, tenant: str) -> Index:
         with self._opening:
             if (index := self.indexes.get(tenant)) is None:
-                model = self.embedder.name if self.embedder else ""
-                if self.shared and model:
-                    model += self.shared.get_name()
-                index = Index(self.files, tenant, self.cache, model)
+                index = self._make_index(tenant)
                 self.indexes.put(tenant, index)
             return index
+
+    def _make_index(self, tenant: str) -> Index:
+        model = self.embedder.name if self.embedder else ""
+        if self.shared and model:
+            model += self.shared.get_name()
+        return Index(self.files, tenant, self.cache, model)
 
     def _bring_up_to_date(self, index: Index) -> None:
         index.refresh()

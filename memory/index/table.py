@@ -121,7 +121,7 @@ class Table:
         session = self.sessions.intern(f"{where.space} {where.session}") if is_transcript else 0
         if is_transcript and new_session:
             self._last[session] = -1
-        grown = bool(seen and is_transcript and _extends(file.text, seen))
+        grown = bool(seen and _extends(where, file.text, seen))
         if seen and not grown:
             gone = self.rows.find("file", number)
             self.rows["audience"][gone] = 0
@@ -280,6 +280,10 @@ def _compute_checksum(text: str) -> int:
     return zlib.crc32(text.encode())
 
 
-def _extends(text: str, seen: IndexedFile) -> bool:
-    boundary = text.startswith("\n\n### ", max(seen.length - 2, 0))
+def _extends(where: Location, text: str, seen: IndexedFile) -> bool:
+    """Return whether the text is what was indexed, followed by whole new items."""
+    if where.kind == ItemKind.MESSAGE:
+        boundary = text.startswith("\n\n### ", max(seen.length - 2, 0))
+    else:
+        boundary = where.kind == ItemKind.FACT and text.startswith("\n- ", max(seen.length - 1, 0))
     return boundary and _compute_checksum(text[: seen.length]) == seen.checksum

@@ -3,7 +3,7 @@
 import logging
 import threading
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -68,11 +68,16 @@ class Index:
         versions = self._files.backend.list_versions(self.tenant)
         listed = time.monotonic()
         with self.lock:
-            seen = self.table.seen
-            stale = [key for key, now in versions.items() if key not in seen or seen[key][0] != now]
-            self.reread(sorted([*stale, *(seen.keys() - versions.keys())]))
+            deleted = self.table.seen.keys() - versions.keys()
+            self.reread(sorted([*self._list_changed(versions), *deleted]))
         # A large index is swept less often, so that watching takes at most 2% of a core.
         self.next_sweep = listed + max(SWEEP_SECONDS, 50 * (listed - started))
+
+    def reread_changed(self, folder: str) -> None:
+        """Index a folder's new and changed files now, without waiting for a sweep."""
+        versions = self._files.backend.list_versions(folder)
+        with self.lock:
+            self.reread(self._list_changed(versions))
 
     def reread(self, keys: Iterable[str]) -> None:
         with self.lock:
@@ -151,6 +156,17 @@ class Index:
             self._opened = False
             self.save()
 
+    def adopt(self, other: "Index") -> None:
+        """Take over another copy's state. The next refresh adds what was written since."""
+        with self.lock:
+            self.table, self.vectors = other.table, other.vectors
+            self._position, self._opened = other._position, True
+            self.next_sweep = 0.0
+
+    def _list_changed(self, versions: Mapping[str, str]) -> list[str]:
+        seen = self.table.seen
+        return [key for key, now in versions.items() if key not in seen or seen[key][0] != now]
+
     def _locate(self, key: str) -> layout.Location | None:
         where = layout.locate(key)
         return where if where and where.space.tenant == self.tenant else None
@@ -168,5 +184,5 @@ class Index:
         self._use(Table(saved))
 
     def _use(self, table: Table) -> None:
-        self.table = table
-        self.vectors = Vectors(self._vector_path, table.rows)
+        self.table: Table = table
+        self.vectors: Vectors = Vectors(self._vector_path, table.rows)

@@ -6,15 +6,23 @@ from dataclasses import replace
 from datetime import datetime
 from typing import Any
 
+import numpy as np
+
 from memory.errors import InvalidInput
+from memory.formats import contents, layout
 from memory.formats.items import Citation, Item, get_current_second, make_id, write_time
 from memory.formats.layout import Space
 from memory.formats.secrets import redact
 from memory.index.catalog import Catalog
+from memory.index.rows import hash_text
+from memory.index.tenant import Index
 from memory.kinds import ItemKind
 from memory.spaces import listings, lookup, revisions
 from memory.spaces.bookkeeping import citations, fact_log
 from memory.spaces.bookkeeping.fact_log import ChangeKind
+from memory.spaces.transcripts import SEGMENT_CHARS
+from memory.storage.files import File
+from memory.storage.retry import retry_on_conflict
 
 MAX_FACT_CHARS = 4000
 STATED = "remembered"  # The category of what someone asked to have kept.
@@ -60,16 +68,24 @@ def share(catalog: Catalog, fact: Item, channel: Space, *, author: str, speaker:
 def add(catalog: Catalog, fact: Item, category: str) -> Item:
     """Add the fact, or return the current one that the speaker has in the same words."""
     fact = merge_details(fact, **make_checksum_detail(fact.text))
-
-    def is_same(old: Item) -> bool:
-        return (old.text, old.speaker) == (fact.text, fact.speaker) and not old.until
-
-    stored = listings.append(catalog, fact.space / f"semantic/{category}.md", fact, is_same)
+    stored = retry_on_conflict(lambda: _append(catalog, fact, category))
     if stored.id == fact.id:
         fact_log.record(
             catalog, fact, ChangeKind.SUPERSEDED if fact.get_list("replaces") else ChangeKind.ADDED
         )
     return stored
+
+
+def find_with_terms(catalog: Catalog, space: Space, terms: Iterable[bytes]) -> list[Item]:
+    """Return the space's facts that have every one of the terms, without reading the others."""
+    with catalog.open_index(space) as index:
+        index.reread_changed(space / layout.FACTS)
+        table = index.table
+        rows = table.rows.find("kind", contents.KINDS.index(ItemKind.FACT))
+        for holding in sorted((table.postings.find(term)[0] for term in terms), key=len):
+            rows = rows[np.isin(rows, holding, kind="table")]
+        found = index.read_items(rows)
+    return [fact for fact in found if fact.space == space and not fact.drew_on]
 
 
 def retire(catalog: Catalog, old: Item, at: datetime) -> bool:
@@ -106,7 +122,7 @@ def merge_details(item: Item, **changes: Any) -> Item:
 def get_categories(catalog: Catalog, items: Iterable[Item]) -> dict[Citation, str]:
     """Return the name of each one's file, so that moving a line by hand changes it."""
     found = lookup.locate_files(catalog, [item.citation for item in items])
-    return {citation: key.rpartition("/")[2].removesuffix(".md") for citation, key in found}
+    return {citation: layout.parse_category(key) for citation, key in found}
 
 
 def is_edited_by_hand(fact: Item) -> bool:
@@ -116,6 +132,53 @@ def is_edited_by_hand(fact: Item) -> bool:
 def make_checksum_detail(text: str) -> dict[str, str]:
     """Return the detail by which a later hand edit is noticed."""
     return {"check": _compute_checksum(text)}
+
+
+def _append(catalog: Catalog, fact: Item, category: str) -> Item:
+    """Write the fact to the category's last file, unless it is stored. Return the stored one.
+
+    That file is indexed as read, so that a conditional write rules out repeats.
+    """
+    with catalog.open_index(fact.space) as index:
+        index.reread_changed(fact.space / layout.FACTS)
+        key, file = _open_last_file(catalog, index, fact.space, category)
+        if stored := _find_repeat(index, fact, category):
+            return stored
+    catalog.files.write(
+        key, listings.extend(layout.require_location(key), file.text, fact), file.version
+    )
+    return fact
+
+
+def _open_last_file(
+    catalog: Catalog, index: Index, space: Space, category: str
+) -> tuple[str, File]:
+    number = 1
+    while layout.get_fact_key(space, category, number + 1) in index.table.seen:
+        number += 1
+    while True:
+        key = layout.get_fact_key(space, category, number)
+        file = catalog.files.read(key)
+        index.absorb(key, file)
+        if len(file.text) < SEGMENT_CHARS:
+            return key, file
+        number += 1
+
+
+def _find_repeat(index: Index, fact: Item, category: str) -> Item | None:
+    table = index.table
+    rows = np.union1d(
+        table.rows.find("key", hash_text(fact.id)), table.rows.find("digest", hash_text(fact.text))
+    )
+    for row in rows[table.rows["kind"][rows] == contents.KINDS.index(ItemKind.FACT)]:
+        key = table.files[table.rows["file"][row]]
+        if not key.startswith(fact.space / "") or layout.parse_category(key) != category:
+            continue
+        for old in index.read_items([row]):
+            same_words = (old.text, old.speaker) == (fact.text, fact.speaker)
+            if old.id == fact.id or (same_words and not old.until):
+                return old
+    return None
 
 
 def _compute_checksum(text: str) -> str:

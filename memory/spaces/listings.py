@@ -29,8 +29,7 @@ def append(
     def add(text: str) -> str:
         if find_existing(text):
             return text
-        title = key.rpartition("/")[2].removesuffix(".md").replace("_", " ").capitalize()
-        return (contents.terminate(where, text) or f"# {title}\n\n") + contents.write(item)
+        return extend(where, text, item)
 
     return find_existing(catalog.files.update(key, add).text) or item
 
@@ -40,12 +39,19 @@ def list_shown(catalog: Catalog, space: Space, kind: ItemKind) -> list[Item]:
     return catalog.drop_hidden(list_by_kind(catalog, space, kind))
 
 
+def extend(where: Location, text: str, item: Item) -> str:
+    """Return the file's text with the item at its end. A new file gets a heading."""
+    title = layout.parse_category(where.key).replace("_", " ").capitalize()
+    return (contents.terminate(where, text) or f"# {title}\n\n") + contents.write(item)
+
+
 def list_by_kind(catalog: Catalog, space: Space, kind: ItemKind) -> list[Item]:
     """Return the space's items of one kind, in the order of their files and lines."""
     with catalog.open_index(space) as index:
         table = index.table
         numbers = table.rows["file"][table.rows.find("kind", contents.KINDS.index(kind))]
-        keys = sorted(table.files[number] for number in np.unique(numbers))
+        keys = [table.files[number] for number in np.unique(numbers)]
+    keys.sort(key=lambda key: key.removesuffix(".md"))  # A category's first file has no number.
     places = (layout.locate(key) for key in keys if key.startswith(space / ""))
     return [
         item

@@ -1,20 +1,23 @@
 """Finding items by something other than their words."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
 
+from memory.formats import contents, layout
 from memory.formats.contents import KINDS
 from memory.formats.items import Citation, Item
 from memory.formats.layout import Space
 from memory.index.catalog import Catalog
 from memory.index.rows import hash_text
 from memory.index.table import Table
-from memory.index.tenant import Index
 from memory.kinds import ItemKind
+
+MAX_READ_LOCKED = 200  # Rows.
 
 
 @dataclass(frozen=True)
@@ -50,9 +53,30 @@ def read_stored(catalog: Catalog, citations: Iterable[Citation]) -> list[Item]:
     """Return the items as they are now. What a reply drew on is not checked: show none of it."""
     found: list[Item] = []
     for space, ids in _group_by_space(citations):
-        with catalog.open_index(space) as index:
-            found += index.read_items(_find_rows(index, space, ids))
+        found += read_selected(catalog, space, partial(_find_rows, space=space, keys=ids))
     return found
+
+
+def read_selected(
+    catalog: Catalog, space: Space, select: Callable[[Table], NDArray[np.intp]]
+) -> list[Item]:
+    """Return the items of the rows that `select` picks from the space's index, in its order.
+
+    Many are read with the index unlocked, so that no search waits. No audience is checked.
+    """
+    with catalog.open_index(space) as index:
+        table = index.table
+        rows = select(table)
+        if len(rows) <= MAX_READ_LOCKED:
+            return index.read_items(rows)
+        keys = [table.files[number] for number in table.rows["file"][rows].tolist()]
+        hashes = table.rows["key"][rows].tolist()
+    found: dict[tuple[str, int], Item | None] = dict.fromkeys(zip(keys, hashes, strict=True))
+    for key in dict.fromkeys(keys):
+        for span in contents.read(layout.require_location(key), catalog.files.read(key).text):
+            if (place := (key, hash_text(span.item.id))) in found:
+                found[place] = span.item
+    return [item for item in found.values() if item]
 
 
 def locate_files(catalog: Catalog, citations: Iterable[Citation]) -> list[tuple[Citation, str]]:
@@ -60,10 +84,11 @@ def locate_files(catalog: Catalog, citations: Iterable[Citation]) -> list[tuple[
     found = []
     for space, ids in _group_by_space(citations):
         with catalog.open_index(space) as index:
-            rows = index.table.rows
-            for row in _find_rows(index, space, ids):
-                id = ids[int(rows["key"][row])]
-                found.append((Citation(space, id), index.table.files[rows["file"][row]]))
+            table = index.table
+            rows = _find_rows(table, space, ids)
+            hashes, files = table.rows["key"][rows].tolist(), table.rows["file"][rows].tolist()
+        for key, file in zip(hashes, files, strict=True):
+            found.append((Citation(space, ids[key]), table.files[file]))
     return found
 
 
@@ -118,8 +143,9 @@ def _group_by_space(citations: Iterable[Citation]) -> Iterator[tuple[Space, dict
     return iter(ids.items())
 
 
-def _find_rows(index: Index, space: Space, keys: Collection[int]) -> list[int]:
-    table = index.table
+def _find_rows(table: Table, space: Space, keys: Collection[int]) -> NDArray[np.intp]:
     rows = np.flatnonzero(np.isin(table.rows["key"], np.array(list(keys), np.uint64)))
-    live = rows[table.rows["audience"][rows] > 0].tolist()
-    return [row for row in live if table.files[table.rows["file"][row]].startswith(space / "")]
+    rows = rows[table.rows["audience"][rows] > 0]
+    files = table.rows["file"][rows]
+    own = [number for number in set(files.tolist()) if table.files[number].startswith(space / "")]
+    return rows[np.isin(files, own)]

@@ -21,7 +21,13 @@ def revise(catalog: Catalog, citations: Iterable[Citation], change: Change) -> l
     by_file: dict[str, set[str]] = defaultdict(set)
     for citation, key in lookup.locate_files(catalog, citations):
         by_file[key].add(citation.id)
-    return [old for key, ids in by_file.items() for old in _revise_file(catalog, key, ids, change)]
+    found: list[Item] = []
+    for key, ids in by_file.items():
+        found += _revise_file(catalog, key, ids, change)
+        # File by file, or the next search would wait for all of them to be indexed again.
+        with catalog.open_index(layout.require_location(key).space):
+            pass
+    return found
 
 
 def _revise_file(catalog: Catalog, key: str, ids: set[str], change: Change) -> list[Item]:

@@ -3,11 +3,14 @@
 from collections.abc import Collection
 
 import numpy as np
+from numpy.typing import NDArray
 
 from memory.formats import layout
 from memory.formats.items import Item
 from memory.formats.layout import Space
 from memory.index.catalog import Catalog
+from memory.index.table import Table
+from memory.spaces import lookup
 from memory.spaces.bookkeeping import citations, tombstones
 from memory.upkeep import forgetting
 
@@ -16,8 +19,11 @@ def erase(catalog: Catalog, space: Space) -> list[Item]:
     """Erase a channel, or a person's space together with what they said in any channel."""
     gone: list[Item] = []
     if space.is_personal:
-        for channel in (each for each in catalog.list_spaces() if not each.is_personal):
+        channels = [each for each in catalog.list_spaces() if not each.is_personal]
+        for channel in channels:
             gone += erase_speaker(catalog, channel, [space.owner])
+        for channel in channels:  # Their words are still in the teams' caches.
+            forgetting.finish(catalog, channel)
     return gone + erase_space(catalog, space)
 
 
@@ -25,7 +31,7 @@ def erase_space(catalog: Catalog, space: Space) -> list[Item]:
     """Delete all but the tombstones. If it is cut short, running it again completes it."""
     with catalog.open_index(space) as index:
         index.sweep()
-        own = index.read_items(index.table.find_in_space(space))
+    own = lookup.read_selected(catalog, space, lambda table: table.find_in_space(space))
     tombstones.add(catalog, own)
     tombstones.add_erasure(catalog, space)
     others = set(citations.list_citing(catalog, space)) - {space}
@@ -42,20 +48,22 @@ def erase_space(catalog: Catalog, space: Space) -> list[Item]:
 
 
 def erase_speaker(catalog: Catalog, space: Space, speakers: Collection[str]) -> list[Item]:
-    with catalog.open_index(space) as index:
-        table = index.table
+    def select(table: Table) -> NDArray[np.intp]:
         is_speaker = np.array([name.partition("\n")[0] in speakers for name in table.authors.names])
         rows = table.find_in_space(space)
-        items = index.read_items(rows[is_speaker[table.rows["author"][rows]]])
-    return forgetting.forget(catalog, items, origins=False)
+        return rows.compress(is_speaker[table.rows["author"][rows]])
+
+    return forgetting.forget(catalog, lookup.read_selected(catalog, space, select), origins=False)
 
 
 def _find_dependents(catalog: Catalog, holder: Space, erased: Space) -> list[Item]:
     """Return replies that nobody could see again, and facts that were shared from there."""
-    with catalog.open_index(holder) as index:
-        table = index.table
+
+    def select(table: Table) -> NDArray[np.intp]:
         rows = table.find_in_space(holder)
         drew_on = np.array([erased.path in name.split(" ") for name in table.audiences.names])
         unspoken = table.rows["session"][rows] == 0
-        items = index.read_items(rows[drew_on[table.rows["audience"][rows]] | unspoken])
+        return rows.compress(drew_on[table.rows["audience"][rows]] | unspoken)
+
+    items = lookup.read_selected(catalog, holder, select)
     return [i for i in items if erased in {*i.drew_on, *(source.space for source in i.sources)}]

@@ -117,8 +117,7 @@ def purge(catalog: Catalog, space: Space) -> None:
     """Leave no word or vector of what the files no longer hold."""
     catalog.files.backend.discard_unfinished()
     shared = catalog.shared.list_digests(space.tenant) if catalog.shared else ()
-    with catalog.open_index(space) as index:
-        index.sweep()
+    with catalog.open_index_copy(space) as index:
         index.save()
         if catalog.shared:
             sharing.prune(catalog.shared, index, shared)

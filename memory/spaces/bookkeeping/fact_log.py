@@ -6,12 +6,12 @@ from datetime import datetime
 from enum import StrEnum
 from urllib.parse import quote, unquote
 
-from memory.formats import layout
+from memory.formats import bullets, layout
 from memory.formats.items import Item, get_current_second, read_time, write_time
 from memory.index.catalog import Catalog
 
 LINES = 5000
-
+TRIM_CHARS = 250_000  # A little more than those lines, since trimming is slow beside appending.
 
 _LINE = re.compile(r"^(\d{4}-\d\d-\d\dT\d\d:\d\d:\d\dZ) (\w+) (\S+)$", re.MULTILINE)
 
@@ -33,11 +33,14 @@ class Change:
 
 
 def record(catalog: Catalog, fact: Item, action: ChangeKind) -> None:
-    line = f"{write_time(get_current_second())} {action} {quote(fact.id)}"
-    catalog.files.update(
-        fact.space / layout.FACT_LOG,
-        lambda text: "\n".join([*text.splitlines()[-LINES + 1 :], line, ""]),
-    )
+    line = f"{write_time(get_current_second())} {action} {quote(fact.id)}\n"
+
+    def append(text: str) -> str:
+        if len(text) > TRIM_CHARS:
+            text = "\n".join(text.splitlines()[-LINES:])
+        return bullets.terminate(text) + line
+
+    catalog.files.update(fact.space / layout.FACT_LOG, append)
 
 
 def list_changes(catalog: Catalog, fact: Item) -> list[Change]:

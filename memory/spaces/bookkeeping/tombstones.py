@@ -48,7 +48,8 @@ def is_erasure(mark: str) -> bool:
 
 def merge(catalog: Catalog, space: Space, marks: Sequence[str]) -> None:
     def extend(text: str) -> str:
-        new = [mark for mark in dict.fromkeys(marks) if mark not in _parse(text)]
+        known = _parse(text)
+        new = [mark for mark in dict.fromkeys(marks) if mark not in known]
         return bullets.terminate(text) + "".join(f"{mark}\n" for mark in new)
 
     catalog.files.update(space / layout.TOMBSTONES, extend)

@@ -7,16 +7,17 @@ from pathlib import Path
 import pytest
 from django.db import connection
 
-from bot.access import audience
+from bot.access import audience, channels
 from bot.actions import erasure, facts, sessions
 from bot.actions.imports import uploads
 from bot.chat import edits
 from bot.core import services
 from bot.events import Attachment
 from bot.jobs import runner
-from bot.models import Channel, Identity
+from bot.models import Channel, Identity, Person
 from memory.spaces import lookup
 from memory.spaces.transcripts import Message
+from memory.upkeep import forgetting
 from tests.support import talking
 from tests.support.mind import cards, known, proposed
 from tests.support.talking import Talker, deliver, on_disk
@@ -122,12 +123,15 @@ def test_erase_takes_a_person_out_of_every_space_and_leaves_the_others(team, bo,
     mind.hears(zed, "I keep a quokka")
     web.say("I keep a wombat")
     assert "axolotl" in bo.say("Who keeps a pet?").text
+    forgetting.purge(services.get_catalog(), channels.get_space(board))
+    assert on_disk(home / "cache", "axolotl")
     team.slack.members[board.channel].remove(zed.speaker.id)
     team.refresh()
 
     assert "can't be undone" in zed.command("erase").text
     assert on_disk(home, "quokka")
     assert "Erased" in zed.command("erase everything").text
+    assert not any(on_disk(home, word) for word in ("axolotl", "quokka", "wombat", "Zedekiah"))
     assert gone(home, "axolotl", "quokka", "wombat", "Zedekiah")
     assert list(Identity.objects.all()) == [bo.identity]
     assert "oolong" in bo.command("search oolong").text
@@ -137,6 +141,12 @@ def test_someone_who_paused_stays_paused_after_erasing(ada, general, home):
     ada.command("listen", general), ada.command("pause"), ada.command("erase everything")
     ada.say("I keep axolotls", general, addressed=False)
     assert on_disk(home, "axolotl") == []
+    assert not Person.objects.exists()
+
+    ada.say("I still keep axolotls")
+    assert on_disk(home, "axolotl") == []
+    ada.command("resume"), ada.say("I keep quokkas", general, addressed=False)
+    assert on_disk(home, "quokka")
 
 
 def test_a_deleted_channel_or_thread_goes_with_the_replies_that_drew_on_it(
