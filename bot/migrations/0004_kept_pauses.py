@@ -19,7 +19,7 @@ def replace_nameless_accounts(apps: Any, editor: Any) -> None:
 
 
 class Migration(migrations.Migration):
-    dependencies = [("bot", "0002_plain_names")]
+    dependencies = [("bot", "0003_posted_files")]
 
     operations = [
         migrations.CreateModel(
