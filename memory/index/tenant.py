@@ -30,6 +30,9 @@ class Index:
     Hold `lock` while using the table, the vectors or a row's number.
     """
 
+    table: Table
+    vectors: Vectors
+
     def __init__(self, files: Files, tenant: str, cache: Path, model: str) -> None:
         self.tenant = tenant
         self.lock = threading.RLock()
@@ -184,5 +187,5 @@ class Index:
         self._use(Table(saved))
 
     def _use(self, table: Table) -> None:
-        self.table: Table = table
-        self.vectors: Vectors = Vectors(self._vector_path, table.rows)
+        self.table = table
+        self.vectors = Vectors(self._vector_path, table.rows)
