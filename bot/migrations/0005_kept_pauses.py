@@ -19,7 +19,7 @@ def replace_nameless_accounts(apps: Any, editor: Any) -> None:
 
 
 class Migration(migrations.Migration):
-    dependencies = [("bot", "0003_posted_files")]
+    dependencies = [("bot", "0004_withdrawals")]
 
     operations = [
         migrations.CreateModel(
