@@ -222,6 +222,7 @@ class ProcessStatus(models.Model):
     detail = models.TextField(blank=True)
     since = models.DateTimeField(default=timezone.now)
     last_event = models.DateTimeField(null=True)
+    overhears = models.BooleanField(null=True)  # A bot is shown what isn't addressed to it.
 
     class Meta:
         db_table = "bot_part"

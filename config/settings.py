@@ -83,6 +83,7 @@ PLATFORM_DIRECTORIES = {
     "slack": "bot.platforms.slack.directory.connect",
 }
 PLATFORM_HISTORIES = {
+    "discord": "bot.platforms.discord.history.connect",
     "slack": "bot.platforms.slack.history.connect",
 }
 

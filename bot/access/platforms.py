@@ -1,5 +1,6 @@
 """What the core knows of each platform: whether it is set up, its directory and its command."""
 
+from django.apps import apps
 from django.conf import settings
 from django.utils.module_loading import import_string
 
@@ -8,6 +9,10 @@ from bot.access.history import History
 from bot.core import options
 
 TOKENS = {"discord": ("DISCORD_BOT_TOKEN",), "slack": ("SLACK_BOT_TOKEN", "SLACK_APP_TOKEN")}
+ALLOW_MESSAGE_CONTENT = (
+    "To let me see more, the operator must switch on the Message Content intent in Discord's"
+    " developer portal, and restart me with `DISCORD_MESSAGE_CONTENT` unset or `on`."
+)
 _directories: dict[str, Directory] = {}
 _histories: dict[str, History] = {}
 
@@ -59,9 +64,14 @@ def format_command(platform: str, line: str) -> str:
 
 def find_listen_problem(platform: str) -> str:
     """Return why the bot can't overhear a channel there, as Markdown, or "" if it can."""
-    if platform != "discord" or options.get().discord_message_content:
+    if platform != "discord":
         return ""
-    return (
-        "Discord shows me only the messages that mention me. To let me listen, the operator must"
-        " switch on the Message Content intent and set `DISCORD_MESSAGE_CONTENT=on`."
-    )
+    # By name, as the command line loads this module before it sets Django up.
+    reported = apps.get_model("bot", "ProcessStatus").objects.filter(name=platform)
+    observed = reported.values_list("overhears", flat=True).first()
+    setting = options.get().discord_message_content
+    if setting is False or observed is False:
+        return f"Discord shows me only the messages that mention me. {ALLOW_MESSAGE_CONTENT}"
+    if setting or observed:
+        return ""
+    return "I have not connected to Discord yet, so I can't tell whether it lets me listen."

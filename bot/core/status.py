@@ -35,3 +35,9 @@ def touch(part: str) -> None:
         _next_touch[part] = time.monotonic() + TOUCH_SECONDS
         with suppress(DatabaseError):
             ProcessStatus.objects.filter(name=part).update(last_event=timezone.now())
+
+
+def note_overhearing(part: str, overhears: bool) -> None:
+    """Note whether a bot is shown the messages that aren't addressed to it."""
+    first = {"overhears": overhears, "state": ProcessState.STARTING}
+    ProcessStatus.objects.update_or_create({"overhears": overhears}, first, name=part)

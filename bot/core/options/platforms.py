@@ -14,8 +14,11 @@ class Discord(Topic, title="Discord"):
     """[Platforms](platforms.md#discord) says how to create the bot."""
 
     discord_bot_token: str = declare("", "Starts the bot", secret=True)
-    discord_message_content: Flag = declare(
-        False, "`on` requests the Message Content intent", checked_on_use=True
+    discord_message_content: Flag | None = declare(
+        None,
+        "`on` insists on the Message Content intent, and `off` does without it",
+        default_text="used if granted",
+        checked_on_use=True,
     )
     discord_api_url: str = declare(
         "https://discord.com/api/v10", "For proxies and tests", secret=True

@@ -45,6 +45,11 @@ async def sign_in() -> tuple[HTTPClient, str]:
         raise
 
 
+def are_ids(*ids: str) -> bool:
+    """Tell whether Discord could have issued them. Imports and hand edits name others too."""
+    return all(id.isascii() and id.isdigit() for id in ids)
+
+
 def _get_address(name: str, default: str, *schemes: str) -> str:
     address = options.get_text(name) or default
     if not address.startswith(tuple(f"{scheme}://" for scheme in schemes)):

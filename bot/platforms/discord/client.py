@@ -2,6 +2,8 @@
 
 import asyncio
 import logging
+from contextlib import suppress
+from datetime import timedelta
 from functools import partial
 from typing import Any
 
@@ -10,20 +12,24 @@ import discord
 from bot.access import platforms
 from bot.actions import erasure
 from bot.chat import dispatch, recovery, resync, scheduler
+from bot.chat.triggers import CALLS
 from bot.core import options, status
 from bot.core.options import SetupError
 from bot.core.states import ProcessState
-from bot.events import Place, Trigger
-from bot.platforms.discord import api, controls, messages, setup, slash
+from bot.events import Incoming, Place, Sender, Trigger
+from bot.platforms.discord import api, changes, controls, intent, messages, setup, slash
 from bot.platforms.discord.directory import DiscordDirectory
+from bot.platforms.discord.history import DiscordHistory
 from bot.platforms.discord.lookups import UNKNOWN_CHANNEL, UNKNOWN_MESSAGE, LiveLookups
 from bot.platforms.discord.messages import PLATFORM
 from bot.platforms.discord.outlet import MessageOutlet
+from bot.platforms.discord.reader import Reader
 
 log = logging.getLogger(__name__)
 
 CLOSED_FOR_TOKEN = 4004
 RECHECK_SECONDS = 0.5
+ANSWER_EDITS_WITHIN = timedelta(days=1)  # Tidying an old message is not asking again.
 
 
 async def run() -> None:
@@ -31,9 +37,11 @@ async def run() -> None:
     # The bot has no voice, so the libraries for it are not missing.
     discord.VoiceClient.warn_nacl = discord.VoiceClient.warn_dave = False
     try:
-        shards = await _fetch_shard_count()
+        shards, flags = await _fetch_terms()
+        content = intent.should_use(flags)
+        await dispatch.call(status.note_overhearing, PLATFORM, content)
         # The SDK's sharded client is worse at resuming, so it is used only when it is needed.
-        async with ShardedClient(shard_count=shards) if shards > 1 else Client() as client:
+        async with ShardedClient(content, shards) if shards > 1 else Client(content) as client:
             await client.login(token)
             async with (
                 recovery.run_in_background(PLATFORM, client.replay),
@@ -46,6 +54,9 @@ async def run() -> None:
     except discord.LoginFailure:
         raise SetupError(api.BAD_TOKEN) from None
     except discord.PrivilegedIntentsRequired:
+        await dispatch.call(status.note_overhearing, PLATFORM, False)
+        if options.get().discord_message_content is None:
+            raise  # It was switched off in the portal, which the restart finds out.
         raise SetupError(setup.INTENT_REFUSED) from None
     except discord.ConnectionClosed as error:
         if error.code == CLOSED_FOR_TOKEN:
@@ -53,25 +64,26 @@ async def run() -> None:
         raise  # If it has outgrown its shards, the restart asks for their number again.
     finally:
         platforms.set_directory(PLATFORM, None)
+        platforms.set_history(PLATFORM, None)
 
 
-async def _fetch_shard_count() -> int:
+async def _fetch_terms() -> tuple[int, discord.ApplicationFlags]:
+    """Return the number of shards that Discord asks for, and the application's flags."""
     http, _ = await api.sign_in()
     try:
-        return (await http.get_bot_gateway())[0]
-    except (discord.GatewayNotFound, discord.HTTPException):  # A proxy may not offer the route.
-        return 1
+        flags = intent.read_flags(await http.application_info())
+        with suppress(discord.GatewayNotFound, discord.HTTPException):  # A proxy may lack it.
+            return (await http.get_bot_gateway())[0], flags
+        return 1, flags
     finally:
         await http.close()
 
 
 class Client(discord.Client):
-    def __init__(self, **sharding: Any) -> None:
+    def __init__(self, message_content: bool, **sharding: Any) -> None:
         super().__init__(
             **sharding,
-            intents=discord.Intents(
-                guilds=True, messages=True, message_content=options.get().discord_message_content
-            ),
+            intents=discord.Intents(guilds=True, messages=True, message_content=message_content),
             allowed_mentions=discord.AllowedMentions.none(),
             max_messages=None,
             guild_ready_timeout=0.2,  # Nothing waits for servers: REST covers a late one.
@@ -80,10 +92,12 @@ class Client(discord.Client):
         self._lookups = LiveLookups(self)
         self._tree = discord.app_commands.CommandTree(self)
         self._tree.add_command(slash.build_group(self._lookups))
-        self._tree.add_command(controls.build_message_action(self._lookups))
+        for action in controls.build_message_actions(self._lookups):
+            self._tree.add_command(action)
 
     async def setup_hook(self) -> None:
         platforms.set_directory(PLATFORM, DiscordDirectory(self._lookups, self.loop))
+        platforms.set_history(PLATFORM, DiscordHistory(Reader(self), self.loop))
         try:
             await self._tree.sync()
         except discord.HTTPException as error:
@@ -108,6 +122,8 @@ class Client(discord.Client):
         standing = setup.describe_servers(
             self.user.name, len(self.guilds), str(self.application_id)
         )
+        if self.guilds and not self.intents.message_content:
+            standing += f". {setup.WITHOUT_INTENT}"
         await self._report(ProcessState.READY, standing)
 
     async def on_guild_join(self, _: discord.Guild) -> None:
@@ -145,18 +161,33 @@ class Client(discord.Client):
         await controls.on_press(interaction, self._lookups)
 
     async def on_message(self, message: discord.Message) -> None:
-        if not messages.is_from_person(message):
-            return
+        if incoming := await self._read(message):
+            await self._handle_message(message, incoming)
+
+    async def _read(self, message: discord.Message) -> Incoming | None:
+        """Return None for the bot's own messages and Discord's notices."""
+        if not messages.is_spoken(message) or messages.find_sender(self, message) == Sender.SELF:
+            return None
         async with _get_arrival_lock(message.channel.id):
-            incoming = await messages.make_incoming(self, message)
-        if incoming is None:
+            return await messages.make_incoming(self, message)
+
+    def _is_hidden(self, message: discord.Message) -> bool:
+        if self.intents.message_content:
+            return False
+        return messages.is_blank(message) and intent.is_needed_for(self, message)
+
+    async def _handle_message(self, message: discord.Message, incoming: Incoming) -> None:
+        outlet = MessageOutlet(self, message, in_dm=incoming.place.private)
+        if messages.is_blank(message) and not incoming.place.private:
+            called = incoming.trigger in CALLS and self._is_hidden(message)
+            if called and (reply := await dispatch.call(controls.explain_hidden_call, incoming)):
+                await outlet.send(reply)
             return
         if incoming.trigger != Trigger.OVERHEARD:
             self._lookups.refresh(incoming.speaker.id)
         if incoming.place.team:
             guest = messages.is_guest(message.author)
             self._lookups.note_member(incoming.place.team, incoming.speaker.id, guest)
-        outlet = MessageOutlet(self, message, in_dm=incoming.place.private)
         try:
             await dispatch.handle_message(incoming, outlet)
             await outlet.withdraw_draft()
@@ -166,14 +197,18 @@ class Client(discord.Client):
 
     async def replay(self, id: str, link: str) -> bool:
         if message := await self._fetch(id, link):
+            await changes.add_members(message)
             await self.on_message(message)
         return message is not None
 
     async def recheck(self, id: str, link: str) -> None:
         if (message := await self._fetch(id, link)) is None:
             await dispatch.handle_deletion(PLATFORM, id)
-        elif message.edited_at:
-            await self._handle_edit(message)
+            return
+        incoming = None if self._is_hidden(message) else await self._read(message)
+        if incoming and await changes.has_changed(message, incoming):
+            await changes.add_members(message)
+            await self._handle_edit(message, await messages.make_incoming(self, message))
 
     async def _fetch(self, id: str, link: str) -> discord.Message | None:
         """Return None only if Discord clearly says that the message is gone."""
@@ -199,18 +234,25 @@ class Client(discord.Client):
         return guild.get_channel_or_thread(channel) is None
 
     async def on_raw_message_edit(self, event: discord.RawMessageUpdateEvent) -> None:
-        await self._handle_edit(event.message)
-
-    async def _handle_edit(self, message: discord.Message) -> None:
-        if not messages.is_from_person(message):
+        message = event.message
+        if (incoming := await self._read(message)) is None:
             return
-        async with _get_arrival_lock(message.channel.id):
-            incoming = await messages.make_incoming(self, message)
-        if incoming and not incoming.empty:
-            await dispatch.handle_edit(PLATFORM, incoming.id, incoming)
-        elif message.edited_at:
+        if not self._is_hidden(message):
+            # One with an edit time waits for nothing, so that edits stay in order.
+            if message.edited_at or await changes.has_changed(message, incoming):
+                await self._handle_edit(message, incoming)
+        elif incoming.sender == Sender.PERSON and await changes.has_new_words(message):
             # With the mention edited out, Discord hides the new words. The old ones are withdrawn.
-            await dispatch.handle_deletion(PLATFORM, str(message.id))
+            await self._handle_edit(message, incoming)
+
+    async def _handle_edit(self, message: discord.Message, incoming: Incoming) -> None:
+        await dispatch.handle_edit(PLATFORM, incoming.id, incoming)
+        # The core drops what it has handled, which leaves an added mention or a bot's late answer.
+        mentions = message.edited_at is not None and incoming.trigger == Trigger.MENTION
+        is_recent = discord.utils.utcnow() - message.created_at < ANSWER_EDITS_WITHIN
+        if is_recent and (mentions or incoming.sender == Sender.BOT):
+            await self._handle_message(message, incoming)
+        await changes.note_followed(message)
 
     async def on_raw_message_delete(self, event: discord.RawMessageDeleteEvent) -> None:
         await _delete(event.channel_id, {event.message_id})
@@ -226,8 +268,8 @@ class Client(discord.Client):
 class ShardedClient(Client, discord.AutoShardedClient):
     """What the sockets reported is trusted only while every one of them is connected."""
 
-    def __init__(self, shard_count: int) -> None:
-        super().__init__(shard_count=shard_count)
+    def __init__(self, message_content: bool, shard_count: int) -> None:
+        super().__init__(message_content, shard_count=shard_count)
         self._offline = set(range(shard_count))
 
     async def on_connect(self) -> None:

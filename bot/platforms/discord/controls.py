@@ -1,36 +1,47 @@
-"""Button presses, the "Remember this" action on a message, and posts that nobody asked for."""
+"""Button presses, the actions on a message, and posts that nobody asked for."""
 
+from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 
 import discord
 from discord import app_commands
 
+from bot.access import admission
+from bot.access.limits import RequestKind
 from bot.assistant.scheduled.outbox import Undeliverable
-from bot.chat import commands
+from bot.chat import commands, leases, notices
 from bot.chat.commands import controls
 from bot.events import Incoming, Place, Reply, Speaker
-from bot.platforms.discord import api, buttons, messages, pages, slash
+from bot.platforms.discord import api, buttons, intent, messages, pages, slash
 from bot.platforms.discord.lookups import LiveLookups
 from bot.platforms.discord.outlet import Posting
 from bot.platforms.discord.slash import Interaction
 
 
-def build_message_action(lookups: LiveLookups) -> app_commands.ContextMenu:
+def build_message_actions(lookups: LiveLookups) -> list[app_commands.ContextMenu]:
+    """Return the commands in a message's menu. Discord gives them its content with no intent."""
+
     async def remember(interaction: Interaction, message: discord.Message) -> None:
-        author, text = (
-            messages.make_speaker(message.author),
-            messages.read_text(interaction.client, message),
-        )
-        link = messages.make_link(interaction.guild_id, interaction.channel_id, message.id)
+        await _act_on(interaction, message, controls.remember_message, lookups)
 
-        def keep(speaker: Speaker, place: Place) -> Reply:
-            said = Incoming(author, place, text, str(message.id), link=link)
-            return controls.remember_message(speaker, said)
+    return [app_commands.ContextMenu(name="Remember this", callback=remember)]
 
-        await slash.answer(interaction, keep, lookups)
 
-    return app_commands.ContextMenu(name="Remember this", callback=remember)
+async def _act_on(
+    interaction: Interaction,
+    message: discord.Message,
+    act: Callable[[Speaker, Incoming], Reply],
+    lookups: LiveLookups,
+) -> None:
+    said = messages.translate(interaction.client, message, interaction.channel)
+    link = messages.make_link(interaction.guild_id, interaction.channel_id, message.id)
+
+    def run(speaker: Speaker, place: Place) -> Reply:
+        return act(speaker, replace(said, place=place, link=link))
+
+    await slash.answer(interaction, run, lookups)
 
 
 async def on_press(interaction: Interaction, lookups: LiveLookups) -> None:
@@ -54,3 +65,17 @@ async def post(client: discord.Client, place: Place, account: str, reply: Reply,
         await posting.show(pages.split_reply(reply), reply.buttons)
     except (discord.Forbidden, discord.NotFound) as error:
         raise Undeliverable from error
+
+
+def explain_hidden_call(incoming: Incoming) -> Reply | None:
+    """Return the reply to a call whose words are hidden, or None if it has had one."""
+    # Under an id of its own, so that the message is still answered if an edit mentions the bot.
+    notice = Incoming(incoming.speaker, incoming.place, "", f"{incoming.id}-hidden")
+    try:
+        with leases.release_after(notice):
+            if not leases.claim(notice):
+                return None
+        admission.admit(incoming.speaker, incoming.place, RequestKind.CHAT)
+    except Exception as error:
+        return notices.make_failure_reply(error)
+    return Reply(intent.CALL_HIDDEN)

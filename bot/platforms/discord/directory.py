@@ -4,12 +4,10 @@ import asyncio
 import atexit
 from collections.abc import Collection, Coroutine, Mapping, Sequence
 from contextlib import suppress
-from threading import Thread
 from typing import Any, TypeVar
 
 from bot.access.directory import Directory, Gate, Member, Readers, Unreachable, Viewers
-from bot.core.options import SetupError
-from bot.platforms.discord import api
+from bot.platforms.discord import api, blocking
 from bot.platforms.discord.lookups import Lookups
 from bot.platforms.discord.permissions import (
     MANAGE_MESSAGES,
@@ -20,14 +18,11 @@ from bot.platforms.discord.permissions import (
 
 T = TypeVar("T")
 
-TIMEOUT_SECONDS = 10
 MOST_THREADS = 25  # Each private thread costs a request, so only a server's newest are checked.
 
 
 def connect() -> Directory:
-    loop = asyncio.new_event_loop()
-    Thread(target=loop.run_forever, name="discord-directory", daemon=True).start()
-    directory = DiscordDirectory(Lookups(), loop)
+    directory = DiscordDirectory(Lookups(), blocking.start_loop("discord-directory"))
     atexit.register(directory.close)
     return directory
 
@@ -47,7 +42,7 @@ class DiscordDirectory:
         return self._wait(self._lookups.list_teams())
 
     def get_member(self, team: str, user: str) -> Member | None:
-        return self._wait(self._lookups.get_member(team, user)) if _are_ids(team, user) else None
+        return self._wait(self._lookups.get_member(team, user)) if api.are_ids(team, user) else None
 
     def get_viewers(self, team: str, channel: str) -> Viewers | None:
         # Anyone who can see a private thread's parent may be added to it, and then sees it all.
@@ -63,7 +58,7 @@ class DiscordDirectory:
             return {}
         found = {c: server.make_readers(c) for c in channels if c in server.channels}
         # Without the Members intent, a private thread's members can be proved only one by one.
-        if _are_ids(about) and (others := set(filter(_are_ids, channels)) - found.keys()):
+        if api.are_ids(about) and (others := set(filter(api.are_ids, channels)) - found.keys()):
             with suppress(Unreachable):
                 found |= self._wait(self._fetch_all_thread_readers(server, others, about))
         return found
@@ -77,13 +72,13 @@ class DiscordDirectory:
         return all(server.make_gate(governing, p).admits(member) for p in (VIEW, MANAGE_MESSAGES))
 
     def _get_server(self, team: str) -> Server | None:
-        return self._wait(self._lookups.get_server(team)) if _are_ids(team) else None
+        return self._wait(self._lookups.get_server(team)) if api.are_ids(team) else None
 
     def _find_governing(self, server: Server, channel: str) -> str:
         """Return the channel whose permissions apply, which for a thread is its parent, or ""."""
         if channel in server.channels:
             return channel
-        thread = self._wait(self._lookups.get_thread(channel)) if _are_ids(channel) else None
+        thread = self._wait(self._lookups.get_thread(channel)) if api.are_ids(channel) else None
         return thread.parent if thread and thread.parent in server.channels else ""
 
     async def _fetch_all_thread_readers(
@@ -112,17 +107,4 @@ class DiscordDirectory:
         return (*gates, server.make_gate(thread.parent, MANAGE_THREADS))
 
     def _wait(self, question: Coroutine[Any, Any, T]) -> T:
-        if self._loop.is_closed():
-            question.close()
-            raise Unreachable("the bot has stopped")
-        answer = asyncio.run_coroutine_threadsafe(question, self._loop)
-        try:
-            return answer.result(TIMEOUT_SECONDS)
-        except (*api.FAILURES, SetupError) as error:  # A time-out is an OSError.
-            answer.cancel()
-            raise Unreachable(f"Discord gave no answer ({type(error).__name__})") from error
-
-
-def _are_ids(*ids: str) -> bool:
-    """Tell whether Discord could have issued them. Imports and hand edits name others too."""
-    return all(id.isascii() and id.isdigit() for id in ids)
+        return blocking.wait(self._loop, question)

@@ -8,7 +8,7 @@ import discord
 
 from bot.core import markup, options
 from bot.core.options import SetupError
-from bot.platforms.discord import api
+from bot.platforms.discord import api, intent
 from bot.platforms.discord.lookups import list_guilds
 from bot.platforms.findings import Finding
 
@@ -23,6 +23,10 @@ INVITED_WITH = discord.Permissions(sum(NEEDED.values()), embed_links=True, attac
 INTENT_REFUSED = (
     "Discord refuses the Message Content intent: switch it on under Bot at"
     f" {api.PORTAL}, or unset DISCORD_MESSAGE_CONTENT."
+)
+WITHOUT_INTENT = (
+    "Without the Message Content intent it sees only what mentions it, so it can't listen or read"
+    " the conversation around a question"
 )
 
 
@@ -63,7 +67,7 @@ async def _check() -> list[Finding]:
         Finding(
             bool(guilds), describe_servers(application["name"], len(guilds), application["id"])
         ),
-        _check_intent(discord.ApplicationFlags._from_value(application.get("flags", 0))),
+        _check_intent(intent.read_flags(application)),
         *filter(None, map(_check_permissions, guilds)),
     ]
     if application.get("interactions_endpoint_url"):
@@ -75,11 +79,16 @@ async def _check() -> list[Finding]:
 
 
 def _check_intent(flags: discord.ApplicationFlags) -> Finding:
-    if not options.get().discord_message_content:
-        return Finding(True, "DISCORD_MESSAGE_CONTENT is off: all but `listen` works without it.")
-    if flags.gateway_message_content or flags.gateway_message_content_limited:
-        return Finding(True, "The Message Content intent is on.")
-    return Finding(False, INTENT_REFUSED)
+    setting = options.get().discord_message_content
+    if setting is False:
+        return Finding(True, f"DISCORD_MESSAGE_CONTENT is off. {WITHOUT_INTENT}.")
+    if not intent.is_granted(flags):
+        if setting:
+            return Finding(False, INTENT_REFUSED)
+        return Finding(
+            True, f"{WITHOUT_INTENT}: switch it on under Bot at {api.PORTAL}, and restart."
+        )
+    return Finding(True, "The Message Content intent is on. The bot looks for it as it starts.")
 
 
 def _check_permissions(guild: Mapping[str, Any]) -> Finding | None:

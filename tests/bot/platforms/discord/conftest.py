@@ -24,7 +24,7 @@ def own_discord(monkeypatch):
 def running(tmp_path_factory):
     """One `rosemary serve` for all the tests here, each of which has a server of its own."""
     with DiscordStandIn(RECORDED_BOT) as discord, ModelStandIn(upkeep_apart=True) as model:
-        env = discord.env | model.env | {"DISCORD_MESSAGE_CONTENT": "on", "ROSEMARY_RATE_LIMIT": 0}
+        env = discord.env | model.env | {"ROSEMARY_RATE_LIMIT": 0}
         with Rosemary(tmp_path_factory.mktemp("discord") / "home", env).serve() as server:
             server.wait_for("Invite it")
             yield SimpleNamespace(discord=discord, model=model, server=server)

@@ -5,6 +5,8 @@ import json
 import pytest
 from jsonschema import Draft202012Validator
 
+from bot.events import Place
+from bot.platforms.discord import history
 from bot.platforms.discord.directory import connect
 from tests.support.harness import wait_until
 from tests.support.standins.discord.rest import ROUTES
@@ -58,12 +60,19 @@ def test_every_route_is_used_and_answered_as_described(
     assert general.guild.id in directory.list_teams()
     assert directory.get_readers(general.guild.id, [thread.id], about=ada.id)
     directory.close()
+    reader, cursor = history.connect(), ""
+    ada.say(old := general.thread("old"), "hello"), old.archive()
+    place = Place("discord", general.guild.id, general.id)
+    while cursor := reader.read_page(place, None, cursor).cursor:
+        pass
+    assert reader.read_linked(general.replies[0].link)
+    reader.close()
 
     answered = [exchange for exchange in discord.requests() if exchange.status < 300]
     shapes = {(e.route, str(e.reply).count(":"), len(e.body or ())): e for e in answered}
     unused = ROUTES.keys() - {exchange.route for exchange in answered}
     one_message = "/channels/{channel_id}/messages/{message_id}"
-    assert unused <= {f"GET {one_message}", f"DELETE {one_message}"}
+    assert unused <= {f"DELETE {one_message}"}
     assert [problem for e in shapes.values() for problem in violations(spec, e)] == []
 
 

@@ -1,6 +1,7 @@
 import pytest
 
 from bot.access import platforms
+from bot.core import status
 from bot.platforms import adapters
 from tests.support.harness import Rosemary, free_port
 from tests.support.standins.discord.servers import HISTORY, SEND, VIEW
@@ -26,12 +27,22 @@ def test_a_missing_permission_is_named(own_discord):
 
 def test_the_intent_is_missed_only_when_it_is_wanted(own_discord, monkeypatch):
     own_discord.guild()
+    assert "intent is on" in str(adapters.check("discord"))
     own_discord.content_intent = False
     assert problems() == ""
-    assert "DISCORD_MESSAGE_CONTENT" in platforms.find_listen_problem("discord")
+    assert "switch it on" in str(adapters.check("discord"))
     monkeypatch.setenv("DISCORD_MESSAGE_CONTENT", "on")
     assert "Message Content intent" in problems()
+
+
+def test_listening_follows_what_the_bot_found_unless_it_is_switched_off(home, monkeypatch):
+    assert "not connected" in platforms.find_listen_problem("discord")
+    status.note_overhearing("discord", False)
+    assert "DISCORD_MESSAGE_CONTENT" in platforms.find_listen_problem("discord")
+    status.note_overhearing("discord", True)
     assert platforms.find_listen_problem("discord") == ""
+    monkeypatch.setenv("DISCORD_MESSAGE_CONTENT", "off")
+    assert "DISCORD_MESSAGE_CONTENT" in platforms.find_listen_problem("discord")
 
 
 @pytest.mark.parametrize(

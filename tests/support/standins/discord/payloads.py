@@ -2,14 +2,20 @@
 
 import itertools
 import time
+from datetime import UTC, datetime
 
 EPOCH_MS = 1_420_070_400_000
 LONG_AGO = "2024-01-01T00:00:00+00:00"
 _serial = itertools.count()
 
 
-def snowflake():
-    return str((time.time_ns() // 1_000_000 - EPOCH_MS) << 22 | next(_serial) % 2**22)
+def now():
+    return datetime.now(UTC).isoformat()
+
+
+def snowflake(days_ago=0):
+    milliseconds = time.time_ns() // 1_000_000 - days_ago * 86_400_000
+    return str((milliseconds - EPOCH_MS) << 22 | next(_serial) % 2**22)
 
 
 def _blank(nothing="", false="", zero="", empty=""):

@@ -39,6 +39,13 @@ class User:
         file = {"id": id, "filename": name, "size": len(content), "url": url, "proxy_url": url}
         return self.say(channel, text, attachments=[file])
 
+    def forward(self, channel, message):
+        kept = "type content embeds attachments timestamp edited_timestamp flags mentions"
+        copy = {key: message.payload()[key] for key in [*kept.split(), "mention_roles"]}
+        source = {"type": 1, "channel_id": message.channel.id, "message_id": message.id}
+        snapshots = [{"message": copy}]
+        return self.say(channel, "", message_reference=source, message_snapshots=snapshots)
+
     def dm(self, text):
         return self.say(self.dms, text)
 

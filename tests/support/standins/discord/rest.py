@@ -98,7 +98,8 @@ class Rest:
         if fault := next((f for f in self.faults if line.startswith(f[0])), None):
             self.faults.remove(fault)
             raise rate_limited(0.05) if fault[1] == 429 else Refusal(*fault[1:], "Scripted")
-        if "/messages" in line and (channel := request.match_info.get("channel_id")):
+        writing = "/messages" in line and request.method != "GET"
+        if writing and (channel := request.match_info.get("channel_id")):
             now, writes = time.monotonic(), self._writes[channel]
             if len(writes) >= WRITES_PER_SECOND and (age := now - writes[-WRITES_PER_SECOND]) < 1:
                 raise rate_limited(1 - age)
@@ -192,8 +193,42 @@ class Rest:
 
     @route("GET /channels/{channel_id}/messages/{message_id}")
     def message(self, _, channel, id):
-        found = self._channel(channel).messages.get(id)
-        return require(found, 404, 10008, "Unknown Message").payload()
+        channel = self._channel(channel)
+        require(channel.allows(self.bot, s.HISTORY), 403, 50001, "Missing Access")
+        found = require(channel.messages.get(id), 404, 10008, "Unknown Message")
+        return found.payload(self.discord.content_intent)
+
+    @route("GET /channels/{channel_id}/messages")
+    def history(self, query, channel):
+        channel, limit = self._channel(channel), int(query.get("limit", 50))
+        require(0 < limit <= 100 and len(query.keys() & {"before", "after"}) < 2, *INVALID)
+        require(channel.type != s.FORUM, 400, 50024, "Cannot execute action on this channel type")
+        if not channel.allows(self.bot, s.HISTORY):
+            return []
+        after, before = int(query.get("after", 0)), int(query.get("before", 2**64))
+        ids = sorted((id for id in list(channel.messages) if after < int(id) < before), key=int)
+        page = ids[:limit] if "after" in query else ids[-limit:]
+        return [channel.messages[id].payload(self.discord.content_intent) for id in page[::-1]]
+
+    @route("GET /guilds/{guild_id}/threads/active")
+    def active_threads(self, _, guild):
+        threads = [c for c in self._guild(guild).channels.values() if c.parent and not c.archived]
+        visible = [each.payload() for each in threads if each.allows(self.bot, s.VIEW)]
+        return {"threads": visible, "members": [], "has_more": False}
+
+    @route("GET /channels/{channel_id}/threads/archived/public")
+    def archived_threads(self, query, channel):
+        channel, limit = self._channel(channel), int(query.get("limit", 50))
+        require(channel.allows(self.bot, s.HISTORY), 403, 50001, "Missing Access")
+        threads = [
+            each
+            for each in channel.guild.channels.values()
+            if each.parent is channel and each.archived and each.type == s.PUBLIC_THREAD
+            if each.archived_at < query.get("before", "9")
+        ]
+        threads.sort(key=lambda each: each.archived_at, reverse=True)
+        page = [each.payload() for each in threads[:limit]]
+        return {"threads": page, "members": [], "has_more": len(threads) > limit}
 
     @route("PATCH /channels/{channel_id}/messages/{message_id}")
     def edit(self, body, channel, message):

@@ -16,6 +16,7 @@ EVERYTHING = 2**53 - 1
 TEXT, DM, GROUP_DM, PUBLIC_THREAD, PRIVATE_THREAD, FORUM = 0, 1, 3, 11, 12, 15
 VOICE, STAGE = 2, 13
 GUEST, MASKED = 1 << 4, 1 << 17
+THREAD_STARTER = 21
 SUPPRESS_EMBEDS, EPHEMERAL = 4, 64
 
 
@@ -121,7 +122,7 @@ class Channel:
         self.id, self.parent, self.members = id or snowflake(), parent, list(members)
         self.tag = f"<#{self.id}>"
         self.overwrites, self.messages, self.archived, self.typing = {}, {}, False, 0
-        self.fields, self.masked = {}, False
+        self.fields, self.masked, self.archived_at = {}, False, payloads.now()
         discord.channels[self.id] = self
         if guild:
             guild.channels[self.id] = self
@@ -153,9 +154,15 @@ class Channel:
         self.guild.announce("THREAD_CREATE", thread.payload())
         return thread
 
+    def post(self, title, author, text):
+        """Open a forum post. Its first message has its id."""
+        thread = self.thread(title)
+        Message(thread, author, text, id=thread.id).deliver()
+        return thread
+
     def archive(self):
         """Clients drop an archived thread from their caches."""
-        self.archived = True
+        self.archived, self.archived_at = True, payloads.now()
         self.guild.announce("THREAD_UPDATE", self.payload())
 
     def delete(self):
@@ -200,13 +207,17 @@ class Channel:
 
     def payload(self):
         common = {"id": self.id, "type": self.type, "flags": 0}
+        common["last_message_id"] = max(list(self.messages), key=int, default=None)
         if not self.guild:
             people = [user.payload() for user in self.members if not user.bot]
             group = {"name": self.name, "icon": None, "owner_id": people[0]["id"]}
             return common | {"recipients": people} | (group if self.type == GROUP_DM else {})
         common |= {"guild_id": self.guild.id, "name": self.name}
         if self.parent:
-            metadata = payloads.THREAD_METADATA | {"archived": self.archived}
+            metadata = payloads.THREAD_METADATA | {
+                "archived": self.archived,
+                "archive_timestamp": self.archived_at,
+            }
             place = {"parent_id": self.parent.id, "owner_id": self.guild.owner.id}
             return payloads.THREAD | common | place | {"thread_metadata": metadata}
         overwrites = [
@@ -222,10 +233,10 @@ class Channel:
 
 
 class Message:
-    def __init__(self, channel, author, content, reply_to=None, **fields):
+    def __init__(self, channel, author, content, reply_to=None, id=None, **fields):
         self.channel, self.author, self.content, self.reply_to = channel, author, content, reply_to
         self.id, self.fields = (
-            snowflake(),
+            id or snowflake(),
             payloads.MESSAGE | {"type": 19 * bool(reply_to)} | fields,
         )
         self.versions = [content]
@@ -257,22 +268,32 @@ class Message:
         if self.ephemeral:
             return self
         channel.messages[self.id] = self
-        data = self.payload()
+        data = self.payload(discord.gateway.has_message_content)
         if channel.guild:
             data["guild_id"] = channel.guild.id
             if self.author in channel.guild.members:
                 data["member"] = channel.guild.member_payload(self.author)
-            called = discord.bot in (self.author, *self._mentioned())
-            if not (called or discord.gateway.has_message_content):
-                data["content"] = ""
+            for each in data["mentions"]:  # Only the gateway says who they are in the server.
+                if (user := discord.users[each["id"]]) in channel.guild.members:
+                    each["member"] = channel.guild.member_payload(user)
         if channel.allows(discord.bot, VIEW):
             discord.gateway.dispatch(event, data)
         return self
 
     def edit(self, content):
-        self.content, self.fields["edited_timestamp"] = content, payloads.LONG_AGO
+        self.content, self.fields["edited_timestamp"] = content, payloads.now()
         self.versions.append(content)
         return self.deliver("MESSAGE_UPDATE")
+
+    def update(self, **fields):
+        """Change it with no edit time, as a link's preview or a file's removal does."""
+        self.fields |= fields
+        return self.deliver("MESSAGE_UPDATE")
+
+    def start_thread(self, name):
+        thread = self.channel.thread(name, id=self.id)
+        Message(thread, self.author, "", self, type=THREAD_STARTER).deliver()
+        return thread
 
     def delete(self):
         del self.channel.messages[self.id]
@@ -280,7 +301,7 @@ class Message:
         data = {"id": self.id, "channel_id": self.channel.id, **where}
         self.channel.discord.gateway.dispatch("MESSAGE_DELETE", data)
 
-    def payload(self):
+    def payload(self, with_intent=True, nested=False):
         data = self.fields | {
             "id": self.id,
             "channel_id": self.channel.id,
@@ -291,8 +312,16 @@ class Message:
             "mention_everyone": "@everyone" in self.content,
         }
         if self.reply_to:
-            reference = {"type": 0, "channel_id": self.channel.id, "message_id": self.reply_to.id}
-            data |= {"message_reference": reference, "referenced_message": self.reply_to.payload()}
+            target = self.reply_to
+            reference = {"type": 0, "channel_id": target.channel.id, "message_id": target.id}
+            data["message_reference"] = reference
+            if not nested:
+                exists = target.id in target.channel.messages
+                data["referenced_message"] = target.payload(with_intent, True) if exists else None
+        called = self.channel.discord.bot in (self.author, *self._mentioned())
+        if self.channel.guild and not (with_intent or called):
+            data |= {"content": "", "attachments": [], "embeds": [], "components": []}
+            data = {key: data[key] for key in data.keys() - {"poll", "message_snapshots"}}
         return data
 
     def _mentioned(self):
