@@ -10,7 +10,6 @@ from bot.errors import ErrorCode, Refused
 from memory.spaces.preferences import KNOWN
 from webadmin.fields import DayField, FlagField, MultilineField, NumberField, TextField, ToggleField
 
-INTENT = "DISCORD_MESSAGE_CONTENT"
 RUN_ACTIONS = ("resume", "pause", "cancel", "approve", "answer")
 
 
@@ -246,6 +245,5 @@ class PlatformSetupForm(forms.Form):
 
     def __init__(self, *args: Any) -> None:
         super().__init__(*args)
-        self.fields[INTENT] = TextField()
         for names in platforms.TOKENS.values():
             self.fields.update({name: TextField() for name in names})

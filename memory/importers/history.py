@@ -14,7 +14,7 @@ from memory.kinds import Role
 
 BATCH = 20_000  # A channel's messages that are held at once.
 
-BOT = "messages from bots"
+OWN_ANSWER = "Rosemary's own answers"
 EVENT = "joins, pins and other events"
 NO_TEXT = "messages with no text"
 EMPTY = "conversations with no text"
@@ -103,6 +103,11 @@ def skip_damaged(skipped: Skipped) -> Iterator[None]:
         yield
     except DamagedFile as error:
         skipped[f"unreadable: {error}"] += 1
+
+
+def is_own_answer(message: Message) -> bool:
+    """Tell whether this bot posted it. It may repeat what has been forgotten since."""
+    return message.role == Role.TOOL and message.author.lower() == "rosemary"
 
 
 def group_sessions(

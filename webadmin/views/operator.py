@@ -14,7 +14,6 @@ from bot.models import ProcessStatus
 from bot.operations import health, setup, spending
 from bot.platforms import adapters
 from webadmin import charts, forms
-from webadmin.forms import INTENT
 from webadmin.visitor import PageRequest, build_pager, redirect_to, require_sign_in
 
 PEOPLE = 25
@@ -60,7 +59,7 @@ def erase_person(request: PageRequest) -> HttpResponse:
 
 @require_sign_in(operator=True)
 def show_setup(request: PageRequest) -> HttpResponse:
-    names = [*setup.MODEL_SETTINGS, INTENT, *chain.from_iterable(platforms.TOKENS.values())]
+    names = [*setup.MODEL_SETTINGS, *chain.from_iterable(platforms.TOKENS.values())]
     provider = setup.get_provider()
     address, key = setup.PROVIDERS[provider].settings
     context = {
@@ -74,7 +73,6 @@ def show_setup(request: PageRequest) -> HttpResponse:
         "given": {name: bool(options.get_text(name)) for name in names},
         "fixed": [name for name in names if options.is_fixed(name)],
         "configured": platforms.list_configured(),
-        "intent": options.get_text(INTENT).lower() in options.YES,
         "slack_app": adapters.build_slack_app_link(),
     }
     return render(request, "operator/setup.html", context)
@@ -113,8 +111,6 @@ def set_up_platform(request: PageRequest, platform: str) -> HttpResponse:
         return redirect_to(
             request, reverse("setup"), f"{platform.title()}'s saved tokens are removed."
         )
-    names = list(platforms.TOKENS[platform])
-    if platform == "discord":
-        names.append(INTENT)
+    names = platforms.TOKENS[platform]
     setup.connect(identity, platform, {name: data[name] for name in names})
     return redirect_to(request, reverse("setup"), f"Saved. Connecting to {platform.title()}.")

@@ -3,9 +3,10 @@
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
-from memory.formats import discord_text
+from memory.formats import discord_quotes, discord_text
 from memory.formats.discord_text import ChannelKind
 from memory.importers import history, json_stream
 from memory.importers.bundle import Bundle, Entry
@@ -21,9 +22,11 @@ from memory.importers.history import (
     parse_time,
 )
 from memory.importers.readers import assistants
+from memory.kinds import Role
 
 NAME = "discord-chat-exporter"
 SPOKEN = {"", "default", "reply", "threadstartermessage", "0", "19", "21"}
+SPOKEN |= {"chatinputcommand", "contextmenucommand", "20", "23"}  # A bot's answers to commands.
 
 
 def matches(bundle: Bundle) -> bool:
@@ -83,25 +86,39 @@ def _read_messages(
     messages: Iterable[Any], channel: Channel, skipped: Skipped
 ) -> Iterator[Message]:
     for raw in map(coerce_dict, messages):
-        author, content = coerce_dict(raw.get("author")), coerce_str(raw.get("content"))
         if coerce_label(raw.get("type")) not in SPOKEN:
             skipped[history.EVENT] += 1
-        elif author.get("isBot") or author.get("bot"):
-            skipped[history.BOT] += 1
-        elif not content.strip():
+            continue
+        message = _read_message(raw, channel)
+        if history.is_own_answer(message):
+            skipped[history.OWN_ANSWER] += 1
+        elif not (message.text.strip() or message.quotes):
             skipped[history.NO_TEXT] += 1
         else:
-            id = coerce_str(raw.get("id")) or assistants.derive_id(raw.get("timestamp"), content)
-            account = coerce_str(author.get("id"))
-            yield Message(
-                discord_text.make_message_id(channel.id, id),
-                _convert_to_plain(content, raw),
-                parse_time(raw.get("timestamp")) or discord_text.parse_creation_time(id),
-                _get_name(author) or account or "unknown",
-                account,
-                link=discord_text.make_link(channel.team, channel.id, id),
-                reply_to=coerce_str(coerce_dict(raw.get("reference")).get("messageId")),
-            )
+            yield message
+
+
+def _read_message(raw: dict[str, Any], channel: Channel) -> Message:
+    author, content = coerce_dict(raw.get("author")), coerce_str(raw.get("content"))
+    account, reference = coerce_str(author.get("id")), coerce_dict(raw.get("reference"))
+    forwarded = raw.get("forwardedMessage")
+    contents = {**raw, "message_snapshots": [{"message": forwarded}]} if forwarded else raw
+    quotes = discord_quotes.read(contents, partial(_convert_to_plain, raw=raw))
+    words = content or " ".join(quote.text for quote in quotes)
+    id = coerce_str(raw.get("id")) or assistants.derive_id(raw.get("timestamp"), words)
+    # A forward's reference names the original, which it doesn't reply to.
+    target = "" if forwarded else coerce_str(reference.get("messageId"))
+    return Message(
+        discord_text.make_message_id(channel.id, id),
+        _convert_to_plain(content, raw),
+        parse_time(raw.get("timestamp")) or discord_text.parse_creation_time(id),
+        _get_name(author) or account or "unknown",
+        account,
+        Role.TOOL if author.get("isBot") or author.get("bot") else Role.USER,
+        discord_text.make_link(channel.team, channel.id, id),
+        discord_text.make_message_id(channel.id, target) if target else "",
+        quotes,
+    )
 
 
 def _convert_to_plain(content: str, raw: dict[str, Any]) -> str:

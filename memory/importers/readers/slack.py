@@ -26,8 +26,6 @@ from memory.kinds import Role
 NAME = "slack"
 DAY = r"\d{4}-\d\d-\d\d.*\.json"
 LISTS = ("channels.json", "groups.json", "mpims.json", "dms.json")
-OWN_NAME = "rosemary"
-OWN_ANSWER = "Rosemary's own answers"
 SPOKEN = {
     "",
     "bot_message",
@@ -126,8 +124,8 @@ def _read_messages(
                 message = _read_message(raw, channel, workspace)
                 if message is None:
                     skipped[history.EVENT] += 1
-                elif message.role == Role.TOOL and message.author.lower() == OWN_NAME:
-                    skipped[OWN_ANSWER] += 1  # It may repeat what has been forgotten since.
+                elif history.is_own_answer(message):
+                    skipped[history.OWN_ANSWER] += 1
                 elif message.id in seen:
                     skipped[history.REPEATED] += 1
                 elif not (message.text.strip() or message.quotes):

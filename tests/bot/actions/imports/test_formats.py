@@ -214,3 +214,30 @@ def test_slack_keeps_forwards_and_bots_posts_as_quotations(bring, stored):
     assert (posted.author, posted.role, posted.text) == ("CI", "tool", "Embedded: “No disk”")
     assert posted.session == reply.session != kept.session
     assert (report["human_messages"], report["skipped"]) == (2, 1)
+
+
+def test_discord_keeps_forwards_bots_posts_replies_and_titles(bring, stored, home):
+    thread = exports.discord_channel(
+        "700000000000000005", "Seed swap", "Where?", "GuildPublicThread"
+    )
+    (first,) = thread["messages"]
+    reference = {"messageId": first["id"]}
+    alert = [{"title": "Booking", "fields": [{"name": "Room", "value": "12"}]}]
+    others = [
+        {"content": "", "reference": reference, "forwardedMessage": {"content": "At Elm hall"}},
+        {"content": "", "author": {"name": "Desk", "isBot": True}, "embeds": alert},
+        {"content": "Thanks", "type": "Reply", "reference": reference},
+        {"content": "Noted", "author": {"name": "Rosemary", "isBot": True}},
+    ]
+    for number, other in enumerate(others, 1):
+        thread["messages"].append(first | other | {"id": str(int(first["id"]) + number)})
+    assert bring({"thread.json": thread})["skipped"] == 1
+    assert [
+        (i.text, i.role, i.details.get("own"), i.details.get("reply_to")) for i in stored()
+    ] == [
+        ("Where?", "user", None, None),
+        ("Forwarded: “At Elm hall”", "user", 0, None),
+        ("Embedded: “Booking\nRoom: 12”", "tool", 0, None),
+        ("Thanks", "user", None, first["id"]),
+    ]
+    assert any("# Seed swap" in path.read_text() for path in home.rglob("*.md"))
