@@ -70,7 +70,7 @@ def resume(
     `said` is the message that gave the answer, if that was stored.
     """
     rights.require_unpaused(identity)
-    run = get(identity, id, audience.get_private_reach(identity, place.platform))
+    run = get(identity, id, audience.get_private_reach(identity, place.platform, place))
     scheduled = run.scheduled
     if scheduled.state in {RunState.DONE, RunState.CANCELLED}:
         raise Conflict(f"That run is {scheduled.state}.")
@@ -309,7 +309,7 @@ def _require_access(scheduled: ScheduledItem) -> None:
     identity, place = scheduled.identity, scheduled.place
     rights.require_unpaused(identity)
     admission.check(identity.speaker, place)
-    readable = audience.get_private_reach(identity, place.platform).spaces
+    readable = audience.get_private_reach(identity, place.platform, place).spaces
     if scheduled.channel and channels.get_space(place) not in readable:
         raise Refused(ErrorCode.FORBIDDEN, "You can no longer read its channel.")
 

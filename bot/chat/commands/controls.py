@@ -10,11 +10,12 @@ from bot.chat.commands import reading, reminders, workflows
 from bot.chat.commands.request import Request
 from bot.errors import ErrorCode, Refused
 from bot.events import Button, Incoming, Place, Reply, Speaker
+from memory.formats import quotes
 
 
 def remember_message(speaker: Speaker, message: Incoming) -> Reply:
     """Keep a message in their private memory, as a quotation if it is someone else's."""
-    place, text = message.place, message.text.strip()
+    place, text = message.place, quotes.compose(message.text, message.quotes)[0].strip()
     try:
         identity = admission.admit(speaker, place, RequestKind.COMMAND)
         if not text:

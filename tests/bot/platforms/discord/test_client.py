@@ -6,9 +6,12 @@ from contextlib import contextmanager, suppress
 
 import pytest
 
-from bot.access import platforms
+from bot.access import channels, platforms
+from bot.core import services
+from bot.events import Place
 from bot.models import Channel, ProcessStatus, Receipt
 from bot.platforms.discord import client
+from memory.spaces import workflows
 from tests.support.harness import wait_until
 from tests.support.standins.discord.servers import CONNECT, MANAGE_MESSAGES, VOICE
 
@@ -164,8 +167,8 @@ def test_without_the_intent_it_says_what_it_cannot_see(
         assert general.wait_for("Message Content intent").reply_to is called
         ada.command(general, "listen").wait_for("Message Content intent")
         called.edit(f"{discord.bot.tag} hello?")
-        general.wait_for("OK.")
-    assert len(general.replies) == 2
+        answer = general.wait_for("OK.")
+    assert general.replies == [answer]  # In the explanation's place.
     assert not Channel.objects.filter(listening=True).exists()
 
 
@@ -199,7 +202,8 @@ def test_the_gateway_tells_of_locked_restricted_and_masked_channels(ask, guild, 
         assert recall(bob, other) == ["bilby"]
         assert "bilby" not in ada.command(general, "search", "mascot").wait_for().content
         assert "bilby" in ada.command(adult, "search", "mascot").wait_for().content
-        ada.press(ada.command(adult, "forget", "bilby").wait_for("bilby"), "Forget").wait_for()
+        offer = ada.command(adult, "forget", "bilby").wait_for("bilby")
+        ada.press(offer, *offer.buttons).wait_for("Forgotten")
         assert recall(bob, other) == []
 
 
@@ -211,3 +215,21 @@ def test_a_guest_reads_no_other_channel(ask, guild, general, ada):
         assert "quoll" in ask(ada, voice, "What is the mascot?")
         for channel in (voice, guest.dms):
             assert "quoll" not in ask(guest, channel, "What is the mascot?")
+
+
+def test_remember_this_keeps_a_forward_without_the_intent(discord, general, ada, bob, stored):
+    discord.content_intent = False
+    with connected():
+        forward = bob.forward(general, bob.say(general, "The kiln is in Elm hall"))
+        ada.act_on(forward, "Remember this").wait_for("Elm hall")
+    assert "Bob said: “Forwarded: “The kiln is in Elm hall””" in stored()
+
+
+def test_a_run_goes_on_in_an_age_restricted_channel(guild, ada):
+    adult = guild.channel("adult", nsfw=True)
+    space = channels.get_space(Place("discord", guild.id, adult.id))
+    workflows.save(services.get_catalog(), space, "report", "1. Approve: Go on?\n2. Write a line")
+    with connected():
+        ada.mention(adult, "run report")
+        ada.press(adult.wait_for("Go on?"), "Approve")
+        assert adult.wait_for("OK.")
