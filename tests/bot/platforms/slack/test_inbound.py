@@ -8,6 +8,7 @@ from bot.access import platforms
 from bot.access.directory import Unreachable
 from bot.actions import forgetting, receipts
 from bot.chat import edits, leases
+from bot.jobs import runner
 from bot.platforms.slack import api
 from bot.platforms.slack.inbound import Inbound
 from bot.platforms.slack.outlet import Chat
@@ -84,11 +85,12 @@ def test_a_deleted_reply_and_a_deleted_opening_go_after_downtime(slack, ada, gen
         assert text_of(post) is None
 
 
-def test_a_restart_leaves_mentions_alone_unless_they_were_edited(slack, ada, bo):
+def test_a_restart_leaves_mentions_alone_unless_they_were_edited(slack, ada, bo, later):
     told = slack.dm(ada, f"<@{bo}> owns payroll")
     slack.edit(told, f"<@{bo}> owns billing")
     slack.away = True
     slack.change_user(bo, profile={"display_name": "Robert"})
+    later(days=5), runner.daily_round()
     recheck(told)
     assert text_of(told) == "@bo owns billing"
 
