@@ -15,6 +15,8 @@ class Person(AbstractBaseUser):
 
     username = models.CharField(max_length=150, unique=True, null=True)
     paused = models.BooleanField(default=False)
+    paused_at = models.DateTimeField(null=True)  # With `resumed_at`, the last pause.
+    resumed_at = models.DateTimeField(null=True)
     noticed = models.BooleanField(default=False)  # Has been told what is stored.
 
     USERNAME_FIELD = "username"
@@ -73,6 +75,13 @@ class Channel(models.Model):
     channel = models.CharField(max_length=100)
     name = models.CharField(max_length=150, blank=True)
     listening = models.BooleanField(default=False)
+    listening_since = models.DateTimeField(null=True)
+    # It may hold messages that have no receipt.
+    backfilled = models.BooleanField(default=False, db_default=False)
+
+    @property
+    def place(self) -> Place:
+        return Place(self.platform, self.team, self.channel, name=self.name)
 
     @property
     def space(self) -> Space:
@@ -114,6 +123,44 @@ class Import(models.Model):
         ordering = ["-started"]
 
 
+class BackfillState(StrEnum):
+    READING = "reading"
+    DONE = "done"
+    STOPPED = "stopped"
+    FAILED = "failed"
+    UNDOING = "undoing"
+    UNDONE = "undone"
+
+
+class Backfill(models.Model):
+    """The reading of a channel's past, or of a gap that downtime left."""
+
+    id = models.CharField(primary_key=True, max_length=20)  # It marks the messages, for an undo.
+    channel = models.ForeignKey(Channel, models.CASCADE, related_name="backfills")
+    identity = models.ForeignKey(Identity, models.SET_NULL, null=True)  # Who asked for it.
+    gap = models.BooleanField(default=False)
+    since = models.DateTimeField(null=True)
+    until = models.DateTimeField(default=timezone.now)
+    state = models.CharField(max_length=20, default=BackfillState.READING.value)
+    cursor = models.TextField(blank=True)
+    read = models.PositiveBigIntegerField(default=0)  # After an undo, how many that removed.
+    read_to_cursor = models.PositiveBigIntegerField(default=0)
+    added = models.PositiveBigIntegerField(default=0)
+    failures = models.PositiveSmallIntegerField(default=0)  # In a row.
+    problem = models.TextField(blank=True)
+    untold = models.BooleanField(default=False)  # Its end is still to be announced.
+
+
+class Presence(models.Model):
+    """When a platform's bot was connected, from which it knows what it has missed."""
+
+    platform = models.CharField(primary_key=True, max_length=20)
+    first = models.DateTimeField(default=timezone.now)
+    seen = models.DateTimeField(default=timezone.now)
+    returned = models.DateTimeField(default=timezone.now)
+    unanswered = models.DateTimeField(null=True)  # Calls since then are still to be looked for.
+
+
 class Conversation(models.Model):
     """Which session a DM, a channel or a thread is in."""
 
@@ -141,6 +188,7 @@ class Receipt(models.Model):
     attempts = models.PositiveSmallIntegerField(default=0)
     link = models.CharField(max_length=300, blank=True)
     draft = models.CharField(max_length=150, blank=True)
+    late = models.BooleanField(default=False, db_default=False)  # It came while the bot was away.
     # A file's receipt is named "MESSAGE#NUMBER", keeps its link, and has the platform's id for it.
     file = models.CharField(max_length=100, blank=True, db_default="", db_index=True)
 
@@ -235,6 +283,7 @@ class JobKind(StrEnum):
     ERASE = "erase"
     DEPART = "depart"
     IMPORT = "import"
+    BACKFILL = "backfill"
     INBOX = "inbox"
     DESCRIBE = "describe"
     LEARN_IMPORT = "study"

@@ -36,6 +36,11 @@ class ItemForm(forms.Form):
     id = TextField()
 
 
+class SwitchForm(forms.Form):
+    name = forms.ChoiceField(choices=[("listen", "listen"), ("backfill", "backfill")])
+    words = forms.CharField(max_length=50)
+
+
 class FilterForm(forms.Form):
     """Where and when. Both dates count as inside the period."""
 

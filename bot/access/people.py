@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from datetime import UTC, tzinfo
 
 from django.db import IntegrityError, transaction
+from django.utils import timezone
 
 from bot.core import services
 from bot.errors import ErrorCode, Refused
@@ -100,7 +101,8 @@ def get_preferences(identity: Identity) -> Preferences:
 
 
 def set_paused(identity: Identity, paused: bool) -> None:
-    Person.objects.filter(identities=identity.id).update(paused=paused)
+    changing = Person.objects.filter(identities=identity.id, paused=not paused)
+    changing.update(paused=paused, **{"paused_at" if paused else "resumed_at": timezone.now()})
     identity.person.paused = paused
 
 

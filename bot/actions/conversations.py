@@ -8,13 +8,16 @@ from bot.core import options, services
 from bot.events import LOCAL, Place
 from bot.models import Conversation
 from memory import Space
+from memory.importers import merging
 from memory.spaces import sessions
 
 
 def get_ongoing(space: Space, place: Place) -> str:
     """Return the session that a message here would continue, or "" if it would begin one."""
     found = _query(space, place).first()
-    if found is None or not sessions.exists(services.get_catalog(), space, found.session):
+    if found is None:
+        return _find_backfilled(space, place)
+    if not sessions.exists(services.get_catalog(), space, found.session):
         return ""
     # However long a thread on a platform rests, it stays one conversation.
     lasting = place.thread and place.platform != LOCAL
@@ -42,7 +45,15 @@ def enter(space: Space, place: Place, session: str = "") -> str:
 def list_thread_sessions(space: Space, place: Place) -> set[str]:
     """Return every session that a channel's thread has had."""
     begun = Conversation.objects.filter(space=space.path, thread__startswith=f"{_make_key(place)} ")
-    return {get_ongoing(space, place), *(each.thread.rpartition(" ")[2] for each in begun)} - {""}
+    ongoing = {get_ongoing(space, place), _find_backfilled(space, place)}
+    return {*ongoing, *(each.thread.rpartition(" ")[2] for each in begun)} - {""}
+
+
+def map_threads(space: Space, platform: str) -> dict[str, str]:
+    """Return the session that each of a channel's threads is in, for those heard live."""
+    found = Conversation.objects.filter(space=space.path).exclude(session="")
+    rows = found.values_list("thread", "session")
+    return {key.removeprefix(f"{platform}:"): session for key, session in rows}
 
 
 def leave(space: Space, place: Place) -> None:
@@ -72,6 +83,13 @@ def get_last_answer(space: Space, place: Place) -> str:
 
 def has_answered_in(place: Place) -> bool:
     return _query(channels.get_space(place), place).exclude(answer="").exists()
+
+
+def _find_backfilled(space: Space, place: Place) -> str:
+    if place.private or not place.thread:
+        return ""
+    session = merging.name_session(place.platform, space, place.channel, place.thread)
+    return session if sessions.exists(services.get_catalog(), space, session) else ""
 
 
 def _query(space: Space, place: Place) -> QuerySet[Conversation]:

@@ -5,17 +5,19 @@ from contextlib import suppress
 from datetime import timedelta
 
 from django.db import DatabaseError
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 
 from bot.core import services
 from bot.events import Incoming
-from bot.models import ImportedChannel, Receipt
+from bot.models import Channel, Receipt
 from memory import Item, Space
 from memory.formats.items import Citation
 from memory.index.rows import hash_text
 from memory.kinds import ItemKind
 from memory.spaces import lookup
 
+ANSWERED_WITHIN = timedelta(days=1)  # An older message is not answered any more.
+MOST_RECHECKED = 2000
 RECHECKED = timedelta(days=7)  # How far back messages are checked after downtime.
 EDIT_MARK = "@"  # A followed edit's receipt is named "MESSAGE@EDIT", and is kept that long.
 
@@ -49,9 +51,9 @@ def has_edit(platform: str, message: str, edit: str) -> bool:
 
 def find_item(platform: str, message: str) -> Item | None:
     """Return the item, whatever it drew on: it is for changing, and must not be shown."""
-    if (citation := _find_citation(platform, message)) is None:
-        return _find_imported(platform, message)
-    return next(iter(lookup.read_stored(services.get_catalog(), [citation])), None)
+    citation = _find_citation(platform, message)
+    items = lookup.read_stored(services.get_catalog(), [citation] if citation else [])
+    return items[0] if items else _find_imported(platform, message)
 
 
 def list_removable(platform: str, message: str) -> list[Item]:
@@ -74,13 +76,18 @@ def _find_citation(platform: str, message: str) -> Citation | None:
 
 
 def _find_imported(platform: str, message: str) -> Item | None:
-    """Find an imported message by its source id, as it has no receipt."""
-    paths = ImportedChannel.objects.filter(channel__platform=platform).values_list("pk", flat=True)
+    """Find an imported or backfilled message by its source id, as it may have no receipt."""
+    read = Q(importedchannel__isnull=False) | Q(backfilled=True)
+    paths = Channel.objects.filter(read, platform=platform).values_list("pk", flat=True)
     for space in {space.tenant: space for space in map(Space, paths)}.values():
         with services.get_catalog().open_index(space) as index:
             for item in index.read_items(index.table.rows.find("origin", hash_text(message))):
                 return item
     return None
+
+
+def is_late(incoming: Incoming) -> bool:
+    return _query(incoming).filter(late=True).exists()
 
 
 def _query(incoming: Incoming) -> QuerySet[Receipt]:

@@ -4,7 +4,7 @@ Each is a row. When the database refuses that, it is the name of an empty file, 
 disk usually has room for. Failing both, it is kept in memory.
 """
 
-from collections.abc import Collection
+from collections.abc import Set
 from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
@@ -63,10 +63,16 @@ def finish(change: Change) -> None:
         _tell_catalog()
 
 
-def reopen(platform: str, messages: Collection[str], since: datetime) -> None:
+def reopen(platform: str, messages: Set[str], since: datetime) -> None:
     """Have changes carried out again, for messages that were read at `since` and stored later."""
-    changed = Withdrawal.objects.filter(platform=platform, subject__in=messages, at__gte=since)
-    changed.update(done=False)
+    changed = Withdrawal.objects.filter(platform=platform, at__gte=since)
+    if missed := messages & set(changed.values_list("subject", flat=True)):
+        changed.filter(subject__in=missed).update(done=False)
+
+
+def list_deleted(platform: str, since: datetime) -> set[str]:
+    deleted = Withdrawal.objects.filter(platform=platform, kind=WithdrawalKind.MESSAGE)
+    return set(deleted.filter(at__gte=since).values_list("subject", flat=True))
 
 
 def is_deleted(platform: str, message: str) -> bool:

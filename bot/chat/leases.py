@@ -5,13 +5,14 @@ A receipt that is `due` belongs to an unfinished message. Its holder keeps putti
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from datetime import timedelta
+from datetime import datetime, timedelta
 from functools import cache
 
 from django.db import DatabaseError
 from django.db.models import Q
 from django.utils import timezone
 
+from bot.actions import receipts
 from bot.core import polling
 from bot.core.leases import Lease
 from bot.events import Incoming
@@ -19,8 +20,8 @@ from bot.models import Receipt
 
 LEASE = Lease(timedelta(seconds=15), "due")
 RENEW_SECONDS = 3
+LONG_WAIT = timedelta(minutes=2)
 MAX_ATTEMPTS = 4  # The message itself may be what kills the process.
-TOO_LATE = timedelta(days=1)
 
 _claimed: dict[tuple[str, str], Receipt] = {}
 _finished: set[int] = set()  # Until the database has been told.
@@ -31,6 +32,14 @@ def expect(platform: str, message: str, link: str = "") -> None:
     receipt = Receipt(platform=platform, message=message, link=link, due=LEASE.get_expiry())
     with suppress(DatabaseError):
         Receipt.objects.bulk_create([receipt], ignore_conflicts=True)
+
+
+def expect_missed(platform: str, message: str, link: str, returned: datetime) -> None:
+    """Leave a message to be taken over at once, unless it has been handled or has just come."""
+    fields = {"link": link, "due": timezone.now(), "late": True}
+    Receipt.objects.get_or_create(fields, platform=platform, message=message)
+    waiting = Receipt.objects.filter(platform=platform, message=message, due__isnull=False)
+    waiting.filter(at__lt=returned - LONG_WAIT).update(late=True)
 
 
 def claim(incoming: Incoming) -> bool:
@@ -79,7 +88,9 @@ def release_after(incoming: Incoming) -> Iterator[None]:
 
 def list_abandoned(platform: str) -> list[Receipt]:
     now = timezone.now()
-    overdue = Receipt.objects.filter(platform=platform, due__lt=now, at__gt=now - TOO_LATE)
+    overdue = Receipt.objects.filter(
+        platform=platform, due__lt=now, at__gt=now - receipts.ANSWERED_WITHIN
+    )
     return list(overdue.order_by("at")[:20])
 
 

@@ -2,13 +2,17 @@
 
 import logging
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
+
+from django.db import DatabaseError
 
 from bot import errors
 from bot.access import platforms
+from bot.actions import receipts
 from bot.core import markup
 from bot.errors import ErrorCode
-from bot.events import Place, Reply
+from bot.events import Incoming, Place, Reply, Update
 from bot.models import Identity, Person
 from memory.formats.secrets import redact
 
@@ -23,6 +27,7 @@ REDACTED = (
     "That looked like a password, key or token, so I redacted it before storing anything or asking "
     "the model. Your own message still shows it: delete that, and change the secret if others saw."
 )
+LATE = "This answer is late: I was away when you wrote."
 
 
 def add_first_contact(reply: Reply, identity: Identity, place: Place) -> Reply:
@@ -34,6 +39,13 @@ def add_first_contact(reply: Reply, identity: Identity, place: Place) -> Reply:
         return reply
     notice = FIRST_CONTACT.format(command=platforms.get_command_name(place.platform))
     return replace(reply, notes=(*reply.notes, notice))
+
+
+def add_late_note(update: Update, incoming: Incoming) -> Update:
+    with suppress(DatabaseError):  # The answer matters more.
+        if isinstance(update, Reply) and receipts.is_late(incoming):
+            return replace(update, notes=(LATE, *update.notes))
+    return update
 
 
 def add_redaction_note(reply: Reply, said: str) -> Reply:

@@ -47,7 +47,8 @@ def respond(incoming: Incoming) -> Iterator[Update]:
     try:
         speaking = should_answer(incoming)
         if speaking:
-            yield from _take_steps(incoming, speaking)
+            for update in _take_steps(incoming, speaking):
+                yield notices.add_late_note(update, incoming)
         else:
             with leases.release_after(incoming):
                 yield from _take_steps(incoming, speaking)

@@ -30,7 +30,7 @@ def find_space(incoming: Incoming, identity: Identity) -> Space:
 def record_message(incoming: Incoming, identity: Identity, space: Space) -> Item:
     if not incoming.place.private:
         channels.register(incoming.place)
-    if item := _take_over_stored(incoming, space):
+    if item := _take_over_stored(incoming, space) or _take_over_backfilled(incoming, space):
         return item
     message = Message(
         incoming.text,
@@ -91,4 +91,15 @@ def _take_over_stored(incoming: Incoming, space: Space) -> Item | None:
         unsent = [reply.citation for reply in replies if reply.details.get("answers") == item.id]
         revisions.remove(catalog, unsent)
         queue.request_after_writing(space)
+    return item
+
+
+def _take_over_backfilled(incoming: Incoming, space: Space) -> Item | None:
+    """Return the message if a backfill or an import has stored it. No undo then takes it."""
+    catalog = services.get_catalog()
+    if incoming.place.private or not incoming.id:
+        return None
+    if item := lookup.find_by_source(catalog, space, incoming.id):
+        revisions.revise(catalog, [item.citation], revisions.remove_import_mark)
+        receipts.note_stored(incoming, item)
     return item

@@ -36,10 +36,17 @@ async def _watch(platform: str, replay: Replay) -> None:
         with suppress(DatabaseError):
             found = await dispatch.call(leases.list_abandoned, platform)
             # One that is locked only waits for its turn in this process.
-            idle = [
-                r for r in found if not dispatch.get_lock("message", platform, r.message).locked()
-            ]
-            await asyncio.gather(*(_take_over(receipt, replay) for receipt in idle))
+            idle = [receipt for receipt in found if not _is_in_hand(receipt)]
+            async with asyncio.TaskGroup() as tasks:
+                for receipt in idle:
+                    task = tasks.create_task(_take_over(receipt, replay))
+                    # Each joins the queue for its turn before the next is fetched, to keep order.
+                    while not (task.done() or _is_in_hand(receipt)):
+                        await asyncio.wait([task], timeout=0.02)
+
+
+def _is_in_hand(receipt: Receipt) -> bool:
+    return dispatch.get_lock("message", receipt.platform, receipt.message).locked()
 
 
 async def _take_over(receipt: Receipt, replay: Replay) -> None:
@@ -48,6 +55,8 @@ async def _take_over(receipt: Receipt, replay: Replay) -> None:
             await dispatch.handle_deletion(receipt.platform, receipt.message)
     except Exception as error:  # Whatever the platform's SDK raises.
         log.warning("An interrupted message will be tried again (%s).", type(error).__name__)
-        await dispatch.call(leases.settle, receipt, seen=False)
+        seen = False
     else:
-        await dispatch.call(leases.settle, receipt, seen=True)
+        seen = True
+    with suppress(DatabaseError):  # It stays due.
+        await dispatch.call(leases.settle, receipt, seen=seen)

@@ -8,13 +8,12 @@ from contextlib import asynccontextmanager
 from django.utils import timezone
 
 from bot.actions import attachments, receipts, withdrawals
-from bot.chat import dispatch, edits
+from bot.chat import dispatch, downtime, edits
 from bot.models import Receipt
 from memory.kinds import Role
 
 log = logging.getLogger(__name__)
 
-MOST = 2000
 EDIT_SECONDS = 3
 LONGEST_WAIT = 300
 
@@ -26,17 +25,21 @@ Recheck = Callable[[str, str], Awaitable[None]]
 async def run_in_background(
     platform: str, recheck: Recheck, pause: float, missed: asyncio.Event | None = None
 ) -> AsyncIterator[None]:
-    """Check once, or whenever `missed` is set, leaving `pause` seconds between requests."""
+    """Catch up once, or whenever `missed` is set, leaving `pause` seconds between rechecks."""
+    checking, answering = asyncio.Event(), asyncio.Event()
+    if missed is None:
+        missed = asyncio.Event()
+        missed.set()
 
-    async def run() -> None:
-        if missed is None:
-            await _check(platform, recheck, pause)
-        while missed and await missed.wait():
-            missed.clear()
+    async def check() -> None:
+        while await checking.wait():
+            checking.clear()
             await _check(platform, recheck, pause)
 
     tasks = [
-        asyncio.create_task(run()),
+        asyncio.create_task(downtime.watch(platform, missed, [checking, answering])),
+        asyncio.create_task(downtime.answer_missed(platform, answering)),
+        asyncio.create_task(check()),
         asyncio.create_task(_watch_edits(platform, recheck, pause)),
     ]
     try:
@@ -79,7 +82,8 @@ async def _check(platform: str, recheck: Recheck, pause: float) -> None:
 
 def _list_recent(platform: str) -> list[str]:
     stored = Receipt.objects.filter(platform=platform, at__gt=timezone.now() - receipts.RECHECKED)
-    names = stored.exclude(item="").order_by("-at").values_list("message", flat=True)[:MOST]
+    names = stored.exclude(item="").order_by("-at").values_list("message", flat=True)
+    names = names[: receipts.MOST_RECHECKED]
     return list(dict.fromkeys(name.partition("#")[0] for name in names))
 
 

@@ -15,6 +15,7 @@ class Policy:
     delay_seconds: float = 0  # Lets a burst of changes share one run.
     routine: bool = True  # Safe to do for any space at any time.
     leads_to: tuple[JobKind, ...] = ()  # Requested whenever it has done something.
+    lease_seconds: float = 360  # Longer than it runs. After a kill, it is resumed this much later.
 
 
 # In this order when all are run at once, as each may leave work for the next.
@@ -23,6 +24,7 @@ POLICIES = {
     JobKind.ERASE: Policy(routine=False),
     JobKind.DEPART: Policy(DEPARTURE_GRACE.total_seconds(), routine=False),
     JobKind.IMPORT: Policy(),
+    JobKind.BACKFILL: Policy(routine=False, lease_seconds=20),
     JobKind.INBOX: Policy(leads_to=(JobKind.DESCRIBE, JobKind.EMBED)),
     JobKind.DESCRIBE: Policy(5, leads_to=(JobKind.CONSOLIDATE, JobKind.EMBED)),
     JobKind.LEARN_IMPORT: Policy(leads_to=(JobKind.CONSOLIDATE, JobKind.EMBED)),

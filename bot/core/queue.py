@@ -21,7 +21,6 @@ from memory.model import ModelError
 
 log = logging.getLogger(__name__)
 
-LEASE = Lease(timedelta(minutes=6))  # Longer than a job may run.
 MAX_ATTEMPTS = 5
 FIRST_RETRY = timedelta(minutes=1)
 WAKE_UPS = 2  # One for each worker.
@@ -99,19 +98,26 @@ def wake_workers() -> None:
         async_task("bot.jobs.runner.run_due", save=False, ack_failure=True)
 
 
+def wake_for(kind: JobKind) -> None:
+    """Wake the workers if such a job has come due, which they would notice only within a minute."""
+    now = timezone.now()
+    if Job.objects.filter(kind=kind, due__lte=now, leased_until__lte=now).exists():
+        wake_workers()
+
+
 def claim_next() -> Job | None:
     """Lease the job that has been due the longest."""
     now = timezone.now()
     free = Job.objects.filter(due__lte=now, leased_until__lte=now, kind__in=list(JobKind))
     for job in free.order_by("due")[:10]:
-        if LEASE.claim(free.filter(pk=job.pk)):
+        if _get_lease(job.kind).claim(free.filter(pk=job.pk)):
             return job
     return None
 
 
 def claim(kind: JobKind, space: Space) -> Job:
     """Lease a job, due or not, and even if a worker has it."""
-    leased = {"leased_until": LEASE.get_expiry()}
+    leased = {"leased_until": _get_lease(kind).get_expiry()}
     new = leased | {"due": timezone.now()}
     return Job.objects.update_or_create(leased, new, kind=kind, space=space)[0]
 
@@ -145,6 +151,10 @@ def run_now(
         if outcome.failure:
             raise Refused(ErrorCode.UNAVAILABLE, f"{outcome.failure} I will try again by myself.")
     return done
+
+
+def _get_lease(kind: str) -> Lease:
+    return Lease(timedelta(seconds=POLICIES[JobKind(kind)].lease_seconds))
 
 
 def _settle(job: Job, outcome: Outcome) -> None:

@@ -6,6 +6,7 @@ from django.utils import timezone
 
 from bot.access import budgets
 from bot.actions import erasure, inbox, learning
+from bot.actions.backfill import job as backfill
 from bot.actions.imports import learn as import_learning
 from bot.actions.imports import uploads
 from bot.actions.learning import build_outcome
@@ -99,6 +100,7 @@ HANDLERS: dict[JobKind, Handler] = {
     JobKind.ERASE: erasure.erase_space,
     JobKind.DEPART: erasure.erase_if_departed,
     JobKind.IMPORT: import_uploads,
+    JobKind.BACKFILL: backfill.advance,
     JobKind.INBOX: read_inbox,
     JobKind.DESCRIBE: learning.describe,
     JobKind.LEARN_IMPORT: learn_from_imports,

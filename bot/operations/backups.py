@@ -27,6 +27,7 @@ from bot.models import (
     JobKind,
     KeptPause,
     Person,
+    Presence,
     Receipt,
     ScheduledItem,
     Setting,
@@ -167,6 +168,7 @@ def _replace_database(erased: set[Space]) -> None:
         paused_ids = people.list_paused_ids()
         snapshots.restore()
         Receipt.objects.exclude(due=None).update(due=None)  # They were answered long ago.
+        Presence.objects.all().delete()  # So was what came after the backup.
         for space in erased:
             if space.is_personal:
                 Person.objects.filter(identities=space.owner).delete()

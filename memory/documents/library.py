@@ -206,11 +206,8 @@ def withdraw(catalog: Catalog, document: Document) -> list[Item]:
 def keep(catalog: Catalog, document: Document, origin: str) -> Document:
     """Give the document the origin by which it came again, so that it outlasts the first."""
 
-    def remove_import_mark(item: Item) -> Item:
-        return replace(item, details={k: v for k, v in item.details.items() if k != "imported"})
-
     found = read_parts(catalog, document.space, document.id)
-    revisions.revise(catalog, (item.citation for item in found), remove_import_mark)
+    revisions.revise(catalog, (item.citation for item in found), revisions.remove_import_mark)
     return save(catalog, replace(document, origin=origin, imported=""))
 
 

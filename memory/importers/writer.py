@@ -55,7 +55,7 @@ class Writer:
     def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
         if isinstance(error, KeyboardInterrupt) or type(error) is StoreError:
             return  # Whoever reads next finds the files, as they would a hand edit.
-        self._announce()
+        self.announce()
         if self.spaces:
             os.sync()
         for space in {space.tenant: space for space in self.spaces}.values():
@@ -67,15 +67,9 @@ class Writer:
     ) -> int:
         """Add to one session those that the space lacks, and say how many that was."""
         space, session = items[0].space, items[0].session
-        by_origin = {hash_text(item.source_id): item for item in items}
-        skipped[history.REPEATED] += len(items) - len(by_origin)
-        for origin in self._find_stored(space, list(by_origin)):
-            del by_origin[origin]
-        is_forgotten, salt = tombstones.load_matcher(self.catalog, space), hash_text(space.path)
-        named = [replace(item, id=f"{origin ^ salt:016x}") for origin, item in by_origin.items()]
-        waiting = [item for item in named if not is_forgotten(item)]
-        if len(waiting) < len(named):
-            skipped[history.FORGOTTEN] += len(named) - len(waiting)
+        forgotten = skipped[history.FORGOTTEN]
+        waiting = self.select_new(items, skipped)
+        if skipped[history.FORGOTTEN] > forgotten:
             title = ""  # It may sum up what was forgotten.
         if self.dry or not waiting:
             fresh = {item.id for item in waiting} - self._dry_run_ids
@@ -88,6 +82,20 @@ class Writer:
         card = sessions.format_card(redact(title)[: sessions.MAX_TITLE_CHARS], started, platform)
         self.create(layout.get_card_key(space, session), card)
         return self._append(waiting)
+
+    def select_new(self, items: Sequence[Item], skipped: history.Skipped) -> list[Item]:
+        """Return, with ids, the messages that their space neither holds nor has forgotten."""
+        space = items[0].space
+        by_origin = {hash_text(item.source_id): item for item in items}
+        skipped[history.REPEATED] += len(items) - len(by_origin)
+        for origin in self._find_stored(space, list(by_origin)):
+            del by_origin[origin]
+        is_forgotten, salt = tombstones.load_matcher(self.catalog, space), hash_text(space.path)
+        named = [replace(item, id=f"{origin ^ salt:016x}") for origin, item in by_origin.items()]
+        waiting = [item for item in named if not is_forgotten(item)]
+        if len(waiting) < len(named):
+            skipped[history.FORGOTTEN] += len(named) - len(waiting)
+        return waiting
 
     def create(self, key: str, text: str) -> bool:
         """Create the file. Return False if it exists already."""
@@ -168,9 +176,10 @@ class Writer:
     def _record_write(self, key: str) -> None:
         self._unannounced.append(key)
         if len(self._unannounced) >= BATCH:
-            self._announce()
+            self.announce()
 
-    def _announce(self) -> None:
+    def announce(self) -> None:
+        """Let every process find what has been written so far."""
         keys, self._unannounced = self._unannounced, []
         spaces = {where.space for where in map(layout.locate, keys) if where}
         self.spaces |= spaces

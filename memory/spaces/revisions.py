@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 
 from memory.formats import contents, layout
 from memory.formats.items import Citation, Item
@@ -14,6 +15,11 @@ Change = Callable[[Item], Item | None]
 
 def remove(catalog: Catalog, citations: Iterable[Citation]) -> list[Item]:
     return revise(catalog, citations, lambda _: None)
+
+
+def remove_import_mark(item: Item) -> Item:
+    """Return the item without the mark by which its import's undo would take it."""
+    return replace(item, details={k: v for k, v in item.details.items() if k != "imported"})
 
 
 def revise(catalog: Catalog, citations: Iterable[Citation], change: Change) -> list[Item]:

@@ -64,6 +64,9 @@ class DiscordWorld:
             self.directory.close()
         platforms.set_directory("discord", None)
 
+    def write(self, person, place, text):
+        self.users[person].say(self.channels[place], text)
+
     def sees(self, person, place):
         return self.channels[place].allows(self.users[person], VIEW)
 
@@ -134,6 +137,9 @@ class SlackWorld:
 
     def refresh(self):
         self.team.refresh()
+
+    def write(self, person, place, text):
+        self.slack.write(person.speaker.id, place.channel, text)
 
     def sees(self, person, place):
         public = not self.slack.channels[place.channel]["is_private"]

@@ -2,12 +2,16 @@
 
 from django.http import Http404, HttpResponse
 from django.shortcuts import render
+from django.urls import reverse
 
 from bot.access import rights
 from bot.actions import facts, pages, recall, sessions
+from bot.actions.backfill import control
+from bot.chat.commands import channel as commands
 from bot.models import Channel
+from webadmin import forms
 from webadmin.views.sessions import build_rows
-from webadmin.visitor import PageRequest, require_sign_in
+from webadmin.visitor import PageRequest, redirect_to, require_sign_in
 
 RECENT = 8
 FACTS = 8
@@ -20,6 +24,7 @@ def list_channels(request: PageRequest) -> HttpResponse:
         {
             "channel": known[space.path],
             "name": name,
+            "progress": control.list_lines(known[space.path]),
             "stats": recall.get_stats(request.visitor.reach, space),
         }
         for space, name in request.visitor.channels
@@ -30,15 +35,19 @@ def list_channels(request: PageRequest) -> HttpResponse:
 @require_sign_in()
 def show_channel(request: PageRequest, path: str) -> HttpResponse:
     visitor = request.visitor
-    space = pages.get_space(visitor.reach, path)
-    if space.is_personal:
-        raise Http404
-    recent, _ = sessions.list_sessions(visitor.reach, sessions.Filter([space]), 0, RECENT)
-    manages = rights.manages(visitor.identity, space)
+    channel = _get_channel(request, path)
+    space = channel.space
     context = {
-        "channel": Channel.objects.get(path=space.path),
+        "channel": channel,
+        "manages": rights.manages(visitor.identity, space),
+        "backfill": control.get(channel),
+        "progress": control.list_lines(channel),
+    }
+    if request.htmx:
+        return render(request, "channels/switches.html", context)
+    recent, _ = sessions.list_sessions(visitor.reach, sessions.Filter([space]), 0, RECENT)
+    context |= {
         "name": visitor.reach.names[space],
-        "manages": manages,
         "pages": {
             name: pages.read(visitor.reach, path, name).text for name in ("profile", "workflows")
         },
@@ -46,3 +55,18 @@ def show_channel(request: PageRequest, path: str) -> HttpResponse:
         "sessions": build_rows(visitor.reach, recent),
     }
     return render(request, "channels/channel.html", context)
+
+
+@require_sign_in("POST")
+def switch(request: PageRequest, path: str) -> HttpResponse:
+    data = forms.validate(forms.SwitchForm(request.GET))
+    channel = _get_channel(request, path)
+    commands.give_from_site(request.visitor.identity, channel, data["name"], data["words"])
+    return redirect_to(request, reverse("channel", args=[path]), "Done.")
+
+
+def _get_channel(request: PageRequest, path: str) -> Channel:
+    space = pages.get_space(request.visitor.reach, path)
+    if space.is_personal:
+        raise Http404
+    return Channel.objects.get(path=space.path)

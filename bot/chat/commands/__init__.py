@@ -4,6 +4,7 @@ import re
 
 from bot.access import admission, people
 from bot.access.limits import RequestKind
+from bot.assistant.scheduled import time_parser
 from bot.chat import notices
 from bot.chat.commands import (
     account,
@@ -72,6 +73,8 @@ def parse_spoken(text: str) -> str | None:
 
 def _fits(command: Command, words: str) -> bool:
     """Tell whether the words suit the command. "Memory new laptops come with" is a sentence."""
+    if command.name == "backfill":
+        return len(words.split()) <= 1 or time_parser.parse_period(words) is not None
     if command.argument in _ONE_WORD:
         return len(words.split()) <= 1 or bool(_CODE.search(words))
     return bool(command.argument or not words)

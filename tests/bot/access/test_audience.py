@@ -8,10 +8,13 @@ from datetime import UTC, datetime
 import pytest
 
 from bot.access import channels
+from bot.actions.backfill import control, job
 from bot.chat import scheduler
 from bot.core import services
+from bot.core.queue import Slice
 from bot.models import Channel, ScheduledItem, ScheduledKind
 from memory.spaces import workflows
+from tests.support.pasts import use_history
 from tests.support.scripts import in_turn, program
 from tests.support.standins.discord import DiscordStandIn
 from tests.support.standins.model import Use
@@ -158,3 +161,28 @@ def test_tools_deep_recall_workflows_and_catchup_keep_to_the_audience(world, mod
         while sent:
             deliver(*sent.pop())
     assert all(fruitful[path] for path in ("tools", "deep", "catchup", "workflows", "resumed"))
+
+
+@pytest.mark.parametrize("world", [("discord", 1), ("slack", 1)], ids=str, indirect=True)
+def test_what_was_backfilled_keeps_to_the_audience(world, model_server, monkeypatch):
+    monkeypatch.setenv("DISCORD_MESSAGE_CONTENT", "on")
+    rng, origins, outcomes = world.rng, {}, Counter()
+    with use_history(next(iter(world.channels)).platform):
+        for number, place in enumerate(world.channels):
+            if people := [person for person in world.people if world.reads(person, place)]:
+                origins[f"secret{number}x"] = person, _ = rng.choice(people), place
+                world.write(person, place, f"The topic{number}x is secret{number}x")
+                channel = channels.register(place)
+                control.set_listening(channel, True)
+                control.start(channel, person.identity, None)
+                job.advance(Slice(channel.space))
+    for _ in range(25):
+        if rng.random() < 0.2:
+            world.change()
+        word, person = rng.choice(list(origins)), rng.choice(world.people)
+        place = rng.choice([person.dm, *(p for p in world.channels if world.sees(person, p))])
+        person.say(f"What is the {word.replace('secret', 'topic')}?", place)
+        given = set(PLANTED.findall(model_server.prompts()[-1]))
+        assert [each for each in given if not may_see(world, origins[each], person, place)] == []
+        outcomes[word in given] += 1
+    assert min(outcomes[True], outcomes[False]) >= 3

@@ -1,0 +1,1 @@
+"""Reading a listened channel's past, and what was said there while the bot was away."""

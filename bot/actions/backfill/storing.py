@@ -1,0 +1,203 @@
+"""Which of the messages read from a platform are stored, and in which sessions."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from datetime import UTC, datetime
+
+from django.utils import timezone
+
+from bot.access import admission, people
+from bot.access.directory import Unreachable
+from bot.actions import conversations, receipts, withdrawals
+from bot.errors import ErrorCode, Refused
+from bot.events import Incoming, Sender, Speaker, Trigger
+from bot.models import Backfill, Identity, Receipt
+from memory import Item, Space
+from memory.formats import quotes
+from memory.formats.items import Citation
+from memory.formats.secrets import redact
+from memory.importers import history, merging
+from memory.importers.writer import Writer
+from memory.kinds import ItemKind, Role
+from memory.spaces import lookup, transcripts
+from memory.spaces.bookkeeping import tombstones
+
+_COMMAND = re.compile(r"\s*/?memory\b", re.IGNORECASE)
+_MENTIONS = {Trigger.MENTION, Trigger.REPLY}
+EARLIEST, LATEST = datetime.min.replace(tzinfo=UTC), datetime.max.replace(tzinfo=UTC)
+IDS_AT_ONCE = 900
+
+Span = tuple[datetime, datetime]
+
+
+class Storer:
+    """Stores one slice's messages."""
+
+    def __init__(self, writer: Writer, backfill: Backfill) -> None:
+        self._writer, self._backfill = writer, backfill
+        self._place, self._space = backfill.channel.place, backfill.channel.space
+        self._ids: dict[Speaker, str] = {}
+        self._served: dict[Speaker, bool] = {}
+        self._erased: dict[str, bool] = {}
+        self._seen: set[str] = set()
+
+    def store(self, messages: Sequence[Incoming], read_at: datetime) -> int:
+        """Store what should be of the messages, which were read from then on. Return how many."""
+        platform = self._place.platform
+        by_session: dict[str, list[Item]] = defaultdict(list)
+        titles, names = {}, dict[str, str]()
+        threads = conversations.map_threads(self._space, platform)
+        for message in (wanted := self._select(messages, read_at)):
+            thread = message.place.thread
+            part = thread or f"{message.at.year}-{message.at.month:02}"
+            if part not in names:
+                name = merging.name_session(platform, self._space, self._place.channel, part)
+                names[part] = threads.get(thread, name) if thread else name
+                titles[names[part]] = message.title if thread else f"{self._place.name}, {part}"
+            by_session[names[part]].append(self._make_item(message, names[part]))
+        stored: list[Item] = []
+        for session, items in by_session.items():
+            skipped = Counter[str]()
+            if new := self._writer.select_new(items, skipped):
+                # A title may sum up what was forgotten.
+                title = "" if skipped[history.FORGOTTEN] else titles[session]
+                merging.merge(self._writer, new, title, platform, archived=not self._backfill.gap)
+                stored += new
+        self._writer.announce()
+        self._note_recent(stored, {m.id for m in wanted if m.trigger in _MENTIONS})
+        withdrawals.reopen(platform, {item.source_id for item in stored}, read_at)
+        return len(stored)
+
+    def _select(self, messages: Sequence[Incoming], read_at: datetime) -> list[Incoming]:
+        unwanted = self._seen | withdrawals.list_deleted(self._place.platform, read_at)
+        found = {
+            message.id: message
+            for message in messages
+            if message.id not in unwanted and self._is_worth_storing(message)
+        }
+        for id in self._list_handled(list(found)):
+            del found[id]
+        self._seen.update(found)
+        closed = self._list_closed_spans({message.speaker for message in found.values()})
+        return [
+            message
+            for message in found.values()
+            if not any(start <= message.at <= end for start, end in closed[message.speaker])
+        ]
+
+    def _is_worth_storing(self, message: Incoming) -> bool:
+        since = self._backfill.since or EARLIEST
+        if message.sender == Sender.SELF or not since <= message.at <= self._backfill.until:
+            return False
+        if message.sender == Sender.PERSON and not self._is_served(message.speaker):
+            return False
+        if message.trigger in _MENTIONS and _COMMAND.match(message.text):
+            return False  # It may hold a code, or the words that someone asked to forget.
+        return bool(message.text.strip() or any(quote.text.strip() for quote in message.quotes))
+
+    def _list_handled(self, ids: list[str]) -> list[str]:
+        """Return those that the live bot has stored, is handling, or has reason not to keep.
+
+        A receipt whose item was never stored, or was taken back by an undo, doesn't count.
+        """
+        found: list[tuple[str, str, str]] = []
+        for start in range(0, len(ids), IDS_AT_ONCE):
+            rows = Receipt.objects.filter(
+                platform=self._place.platform, message__in=ids[start : start + IDS_AT_ONCE]
+            )
+            found += rows.values_list("message", "space", "item")
+        catalog = self._writer.catalog
+        cited = [Citation(self._space, item) for _, space, item in found if item and space]
+        stored = {citation.id for citation, _ in lookup.locate_files(catalog, cited)}
+        is_forgotten = tombstones.load_matcher(catalog, self._space)
+        return [
+            message
+            for message, _, item in found
+            if not item
+            or item in stored
+            or is_forgotten(Item(item, ItemKind.MESSAGE, self._space, ""))
+        ]
+
+    def _list_closed_spans(self, speakers: set[Speaker]) -> dict[Speaker, list[Span]]:
+        """Return the times from which nothing of each speaker may be stored."""
+        ids = {speaker: self._identify(speaker) for speaker in speakers}
+        known = Identity.objects.select_related("person").in_bulk(set(ids.values()))
+        paused = people.list_paused_ids()
+        closed: dict[Speaker, list[Span]] = defaultdict(list)
+        for speaker, id in ids.items():
+            identity = known.get(id)
+            person = identity.person if identity else None
+            if id in paused:
+                closed[speaker].append((EARLIEST, LATEST))
+            elif person and person.paused_at and person.resumed_at:
+                closed[speaker].append((person.paused_at, person.resumed_at))
+            if self._was_erased(id):
+                closed[speaker].append((EARLIEST, identity.created if identity else LATEST))
+        return closed
+
+    def _identify(self, speaker: Speaker) -> str:
+        if speaker not in self._ids:
+            self._ids[speaker] = people.make_speaker_id(speaker)
+        return self._ids[speaker]
+
+    def _is_served(self, speaker: Speaker) -> bool:
+        if speaker not in self._served:
+            try:
+                admission.check(speaker, self._place)
+                self._served[speaker] = True
+            except Refused as refusal:
+                if refusal.code != ErrorCode.NOT_ALLOWED:
+                    raise Unreachable("The platform didn't say who wrote a message") from None
+                self._served[speaker] = False
+        return self._served[speaker]
+
+    def _was_erased(self, id: str) -> bool:
+        if id not in self._erased:
+            marks = tombstones.read_marks(self._writer.catalog, Space.person(id))
+            self._erased[id] = any(map(tombstones.is_erasure, marks))
+        return self._erased[id]
+
+    def _make_item(self, message: Incoming, session: str) -> Item:
+        text, own = quotes.compose(message.text, message.quotes)
+        details: dict[str, object] = dict(own)
+        if not self._backfill.gap:  # A gap's messages are as the live bot would have stored them.
+            details["imported"] = self._backfill.id
+        if message.reply_to:
+            details["reply_to"] = message.reply_to
+        is_person = message.sender == Sender.PERSON
+        return Item(
+            "",
+            ItemKind.MESSAGE,
+            self._space,
+            redact(text[: transcripts.MAX_MESSAGE_CHARS]),
+            message.speaker.name[: transcripts.MAX_LABEL_CHARS] or "Someone",
+            message.at.replace(microsecond=0),
+            session,
+            Role.USER if is_person else Role.TOOL,
+            self._identify(message.speaker) if is_person else "",
+            message.id,
+            message.link,
+            details=details,
+        )
+
+    def _note_recent(self, items: Sequence[Item], mentions: set[str]) -> None:
+        """Give the latest a receipt, by which they are checked after downtime.
+
+        A mention that may yet be answered gets none, as it would then pass for a repeat.
+        """
+        now = timezone.now()
+        room = receipts.MOST_RECHECKED - self._backfill.added
+        recent = [
+            (item.at, item)
+            for item in items
+            if item.at and item.at > now - receipts.RECHECKED
+            if item.source_id not in mentions or item.at < now - receipts.ANSWERED_WITHIN
+        ]
+        recent.sort(key=lambda each: each[0], reverse=True)
+        fields = {"platform": self._place.platform, "space": self._space.path}
+        rows = [
+            Receipt(message=item.source_id, item=item.id, at=at, **fields)
+            for at, item in recent[: max(room, 0)]
+        ]
+        Receipt.objects.bulk_create(rows, ignore_conflicts=True)
