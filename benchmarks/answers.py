@@ -15,6 +15,7 @@ from pathlib import Path
 
 from benchmarks import conversations, stores
 from memory.context import builder
+from memory.context.turn import Turn
 from memory.index.terms import extract_terms
 from memory.learning import reflection
 from memory.model import Model, ModelError, ModelSettings
@@ -30,7 +31,7 @@ def f1(answer, reference):
 
 
 def score(catalog, model, space, asked):
-    turn = builder.Turn(asked["question"], [space], [space], instructions=INSTRUCTIONS)
+    turn = Turn(asked["question"], [space], [space], instructions=INSTRUCTIONS)
     answer = model.complete(builder.build(catalog, turn).messages)
     case = {"question": asked["question"], "reference": asked["answer"], "answer": answer}
     request = [{"role": "system", "content": JUDGE}, {"role": "user", "content": json.dumps(case)}]

@@ -91,7 +91,7 @@ class Incoming:
 
 @dataclass(frozen=True)
 class Source:
-    """Something from memory that a reply drew on."""
+    """Something from memory that a reply used, or was shown."""
 
     id: str
     kind: str
@@ -142,6 +142,7 @@ class Reply:
     retry_after: int = 0  # Seconds, when the problem is "rate_limited".
     buttons: tuple[Button, ...] = ()
     resumed: Resumed | None = None
+    recalled: tuple[Source, ...] = ()  # All that the model was shown from memory.
     file: Attachment | None = None  # Only on a private reply.
 
 

@@ -389,6 +389,8 @@ class ScheduledItem(models.Model):
     due = models.DateTimeField(null=True, db_index=True)
     leased_until = models.DateTimeField(default=timezone.now)
     attempts = models.PositiveIntegerField(default=0)
+    # Its words went with something that was forgotten, and its owner has yet to be told.
+    lost = models.BooleanField(default=False, db_index=True)
     awaiting = models.DateTimeField(null=True)  # Until then, their next message here answers it.
     data = models.JSONField(default=dict)  # Its kind's payload: ids and times.
     created = models.DateTimeField(default=timezone.now)

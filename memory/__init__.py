@@ -1,6 +1,6 @@
 """Long-term memory as Markdown files. Only what docs/python.md lists of these names is public."""
 
-from memory.context.builder import Context
+from memory.context.turn import Context
 from memory.errors import StoreError
 from memory.formats.items import Item
 from memory.formats.layout import Space

@@ -1,12 +1,13 @@
 """The public face of the memory core."""
 
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 from datetime import datetime
 from os import PathLike
 from pathlib import Path
 
-from memory.context import builder
-from memory.context.builder import Context, Turn
+from memory.context import attribution, builder
+from memory.context.turn import DEFAULT_BUDGET, Context, Turn
 from memory.formats.items import Item
 from memory.formats.layout import Space
 from memory.index.catalog import Catalog
@@ -15,7 +16,7 @@ from memory.kinds import Role
 from memory.learning import lessons
 from memory.search import ranking
 from memory.search.query import Hit, Query
-from memory.spaces import facts, sessions, tasks, transcripts
+from memory.spaces import facts, replies, sessions, tasks, transcripts
 from memory.spaces.sessions import Session
 from memory.spaces.tasks import TaskStatus
 from memory.spaces.transcripts import Message
@@ -56,17 +57,20 @@ class Store:
         """Store a message durably. A `source_id` repeated within the session is stored once.
 
         Give a reply the `context` that it was written from. It is then shown only to calls that
-        are given all the spaces it drew on, and is forgotten along with its sources.
+        are given all the spaces it drew on, and is forgotten along with what it used.
         """
-        message = Message(
-            text,
-            role,
-            author,
-            at,
-            source_id,
-            sources=tuple(item.citation for item in context.sources) if context else (),
-            drew_on=context.drew_on if context else frozenset(),
-        )
+        message = Message(text, role, author, at, source_id)
+        if context:
+            shown = context.shown
+            found = attribution.attribute(
+                self._catalog, text, context.question, context.records, shown
+            )
+            message = replace(
+                message,
+                sources=tuple(item.citation for item in found.sources),
+                drew_on=context.drew_on,
+                details=replies.make_details(session.space, shown, found.sources, found.used),
+            )
         return transcripts.add(self._catalog, session.space, session.id, [message]).items[0]
 
     def messages(
@@ -82,9 +86,10 @@ class Store:
         A reply that drew on other spaces is left out unless they are in `spaces`.
         """
         readable = {session.space, *spaces}
-        return transcripts.read(
+        page = transcripts.read(
             self._catalog, session.space, session.id, readable, offset=offset, limit=limit
-        ).items
+        )
+        return [item for item in page.items if not replies.is_marker(item)]
 
     def remember(self, space: Space, text: str, *, author: str = "") -> Item:
         return facts.remember(self._catalog, space, text, author=author)
@@ -120,7 +125,7 @@ class Store:
         message: str,
         *,
         spaces: Collection[Space] = (),
-        budget: int = builder.DEFAULT_BUDGET,
+        budget: int = DEFAULT_BUDGET,
     ) -> Context:
         """Build the request for answering a message that is not yet in the session."""
         turn = Turn(message, [session.space], {session.space, *spaces}, session.id, budget=budget)

@@ -155,6 +155,12 @@ class PinForm(ItemForm):
     pinned = ToggleField()
 
 
+class DependentsForm(ItemForm):
+    session = TextField()
+    document = TextField()
+    space = TextField()
+
+
 class ForgetForm(ItemForm):
     leave = FlagField()
 

@@ -42,6 +42,7 @@ urlpatterns = [
     path("memory/correct/", memories.correct, name="correct"),
     path("memory/pin/", memories.pin, name="pin"),
     path("memory/undo/", memories.undo, name="undo"),
+    path("memory/dependents/", memories.preview_forgetting, name="dependents"),
     path("memory/forget/", memories.forget, name="forget"),
     path("memory/consolidate/", memories.consolidate, name="consolidate"),
     path("notebook/", editors.edit_page, {"name": "profile"}, name="notebook"),

@@ -1,5 +1,6 @@
 """Forgetting and correcting."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from itertools import islice
 
@@ -7,7 +8,8 @@ from bot.access import rights
 from bot.access.audience import Reach
 from bot.actions import recall
 from bot.core import queue, services
-from bot.models import Identity
+from bot.core.markup import format_count
+from bot.models import Identity, ScheduledItem, ScheduledKind
 from memory import Item
 from memory.documents import library
 from memory.index.terms import extract_terms
@@ -48,6 +50,44 @@ def forget(identity: Identity, reach: Reach, ids: Sequence[str]) -> list[Item]:
     for item in items:
         rights.require_change(identity, item)
     return [item for item in remove(items) if item.audience <= reach.spaces]
+
+
+def preview(reach: Reach, items: Sequence[Item]) -> list[Item]:
+    """Return what else would go with the items, less what the person may not know of."""
+    named = {item.citation for item in items}
+    going = forgetting.preview(services.get_catalog(), items)
+    return [item for item in going if item.citation not in named and item.audience <= reach.spaces]
+
+
+def count_kinds(items: Sequence[Item]) -> Counter[str]:
+    """Count the items by kind, with replies, reminders and runs as kinds of their own."""
+    scheduled = ScheduledItem.objects.filter(
+        id__in=[item.id for item in items if item.kind == ItemKind.SCHEDULED]
+    )
+    names = {ScheduledKind.REMINDER: "reminder", ScheduledKind.RUN: "workflow run"}
+    counts = Counter(
+        names.get(ScheduledKind(kind), "pending item")
+        for kind in scheduled.values_list("kind", flat=True)
+    )
+    others = (item for item in items if item.kind != ItemKind.SCHEDULED)
+    return Counter("reply" if item.is_reply else str(item.kind) for item in others) + counts
+
+
+def format_counts(kinds: Counter[str]) -> str:
+    names = {
+        "reply": ("reply", "replies"),
+        ItemKind.SUMMARY: ("summary", "summaries"),
+        ItemKind.DOCUMENT: ("passage", ""),
+        ItemKind.SCHEDULED: ("pending item", ""),
+    }
+    counts = (format_count(count, *names.get(kind, (kind, ""))) for kind, count in kinds.items())
+    return ", ".join(counts) or "no memories"
+
+
+def describe_dependents(going: Sequence[Item]) -> str:
+    if not going:
+        return "Nothing else that you can see will go."
+    return f"This will also go: {format_counts(count_kinds(going))}."
 
 
 def remove(items: Sequence[Item]) -> list[Item]:

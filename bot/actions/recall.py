@@ -16,8 +16,9 @@ from memory.formats.secrets import redact
 from memory.kinds import ItemKind
 from memory.search import ranking
 from memory.search.query import Query
-from memory.spaces import lookup
+from memory.spaces import lookup, replies
 from memory.spaces.activity import count_messages
+from memory.upkeep import echoes
 
 KINDS = tuple(kind for kind in contents.KINDS if kind != ItemKind.SCHEDULED)
 KEYWORD_ONLY = "The embedding model isn't available, so I searched by keyword only."
@@ -65,8 +66,16 @@ def count_activity(reach: Reach, edges: Sequence[datetime]) -> list[int]:
     return count_messages(services.get_catalog(), reach.spaces, edges)
 
 
-def list_cited(reach: Reach, found: Item) -> list[Item]:
-    return lookup.read_cited(services.get_catalog(), reach.spaces, found.sources)
+def list_sources(reach: Reach, item: Item) -> list[Item]:
+    """Return what the item was made from, or for a reply what it used."""
+    catalog, cited = services.get_catalog(), item.sources
+    if cited and item.is_reply and not replies.is_attributed(item):
+        cited = tuple(each.citation for each in echoes.attribute_stored(catalog, item).sources)
+    return lookup.read_cited(catalog, reach.spaces, cited)
+
+
+def list_shown(reach: Reach, reply: Item) -> list[Item]:
+    return lookup.read_cited(services.get_catalog(), reach.spaces, replies.list_shown(reply))
 
 
 def list_search_notes() -> list[str]:

@@ -71,6 +71,11 @@ def read_messages(
     )
 
 
+def list_contents(session: Session) -> list[Item]:
+    """Return its messages and summaries, whatever they drew on. They must not be shown."""
+    return forgetting.list_session_items(services.get_catalog(), session.space, session.id)
+
+
 def get_summary(reach: Reach, session: Session) -> list[Item]:
     parts = sessions.list_summaries(services.get_catalog(), session.space, session.id)
     return services.get_catalog().drop_hidden(p for p in parts if p.audience <= reach.spaces)

@@ -12,8 +12,11 @@ from bot.assistant.context import (
     AnswerContext,
     AnswerStream,
     add_instruction,
+    add_remark,
     explain_refusals,
     get_audience,
+    make_answer,
+    make_draft,
     quote_json,
 )
 from bot.assistant.deep_recall import loop
@@ -25,8 +28,7 @@ from bot.core import markup, options, services
 from bot.events import Draft
 from memory import Item
 from memory.context import builder
-from memory.context.builder import Context, Turn
-from memory.context.echo import remove_echo
+from memory.context.turn import Context, Turn
 from memory.kinds import ItemKind
 from memory.model import Model, ModelError
 from memory.model.errors import ErrorKind
@@ -39,6 +41,7 @@ QUOTED = 3
 SEARCHES = 2  # Rounds of searching again, each a model call.
 FOUND = 5
 NO_MODEL = "No model is set, so I can only quote what I find."
+NOTHING_USABLE = "The model gave nothing usable, so I quote what I found."
 NOT_DEEP = "I couldn't go through all of memory, so this comes from one search."
 
 
@@ -68,8 +71,14 @@ def write(context: AnswerContext, turn: Turn, may_act: bool) -> AnswerStream:
     ):
         return found
     answer = yield from _ask_model(context, model, turn, may_act)
-    if answer.failure and answer.failure.kind == ErrorKind.BUDGET:
-        return replace(_quote_memory(context, turn), failure=answer.failure)
+    if answer.failure and not answer.text:
+        if answer.failure.kind == ErrorKind.BUDGET:
+            return replace(_quote_memory(context, turn), failure=answer.failure)
+        if (
+            answer.failure.kind == ErrorKind.EMPTY
+            and (quote := _quote_memory(context, turn)).sources
+        ):
+            return quote.add_note(NOTHING_USABLE)
     return answer.add_note(NOT_DEEP) if deep else answer
 
 
@@ -95,11 +104,12 @@ def _ask_model(context: AnswerContext, model: Model, turn: Turn, may_act: bool) 
             break
         valid = [call for call in calls if tool_calls.is_valid(call, offered)]
         if actions := [call for call in valid if call.name != tool_calls.SEARCH.name]:
-            seen = [item for prompt in prompts for item in context.list_shown(prompt)]
+            seen = [item for prompt in prompts for item in prompt.shown]
             done = yield from tool_calls.act(
                 ToolContext(context, turn.text, seen, turn.session), actions
             )
-            return replace(done, drew_on=done.drew_on.union(*(c.drew_on for c in prompts)))
+            drew_on = done.drew_on.union(*(prompt.drew_on for prompt in prompts))
+            return replace(done, drew_on=drew_on, shown=tuple(seen), recalled=answer.recalled)
         if not valid and (answer.text or not offered):
             break
         if valid:
@@ -128,19 +138,19 @@ def _stream(
         with closing(model.stream(prompt.messages, tools=offered, on_call=calls.append)) as pieces:
             for piece in pieces:
                 written += piece
-                if (draft := remove_echo(written, prompt, finished=False)) != shown:
-                    yield Draft(shown := draft)
+                if (draft := make_draft(written, prompt)) != shown:
+                    shown = draft
+                    yield Draft(draft)
     except ModelError as error:
         failure = error
-    text = remove_echo(written, prompt, finished=failure is None)
-    if not text:
+    answer = make_answer(written, prompt, finished=failure is None)
+    if not answer.text:
         return Answer(failure=failure or ModelError(ErrorKind.EMPTY))
-    sources, background = tuple(prompt.sources), tuple(prompt.background)
-    return Answer(text, sources, prompt.drew_on, failure=failure, background=background)
+    return replace(answer, failure=failure)
 
 
 def _search_again(context: AnswerContext, turn: Turn, queries: Sequence[str]) -> Turn:
-    """Add results to the memory block, where they keep to its budget and are data like the rest."""
+    """Add results to the records, where they keep to the budget and are data like the rest."""
     found: list[Item] = []
     for query in queries:
         hits = recall.search(
@@ -148,9 +158,7 @@ def _search_again(context: AnswerContext, turn: Turn, queries: Sequence[str]) ->
         )
         found += [hit.item for hit in hits if hit.relevant and hit.item.kind != ItemKind.WORKFLOW]
     asked = quote_json([clip(query, 30) for query in queries])
-    turn = add_instruction(
-        turn, f"You searched for {asked}. What was found is in the memory block."
-    )
+    turn = add_remark(turn, f"You searched for {asked}. What was found is among the records.")
     return replace(turn, attached=[*found, *turn.attached])
 
 
@@ -164,7 +172,7 @@ def _quote_memory(context: AnswerContext, turn: Turn) -> Answer:
         for hit in hits
         if hit.relevant
         and hit.item.kind != ItemKind.SUMMARY
-        and not hit.item.until
+        and not (hit.item.until or hit.item.is_reply)
         and not hit.item.text.rstrip().endswith("?")
         if hit.item.text != turn.text
     ][:QUOTED]

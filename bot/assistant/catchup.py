@@ -15,7 +15,7 @@ from bot.core import markup, services
 from bot.errors import ErrorCode, Refused
 from bot.models import Channel
 from memory import Item, Space
-from memory.kinds import Role
+from memory.context import attribution
 from memory.model import ModelError, estimate_tokens
 from memory.model.tokens import clip
 from memory.search import browsing
@@ -157,7 +157,7 @@ def _is_answered(question: Item, later: Sequence[Item]) -> bool:
         if soon and re.match(r"(?i)(?:yes|yep|yeah|no|nope|sure|I can|I will|I do)\b", reply.text):
             return True
     made = derivation.find_derived(services.get_catalog(), [replace(question, session="")], ())
-    return any(item.space == question.space and item.role == Role.ASSISTANT for item in made)
+    return any(item.question == question.citation and item.text for item in made)
 
 
 def _format_listing(
@@ -173,7 +173,7 @@ def _format_listing(
         heading = f"**{title}**" + (f" (and {more} earlier)" if more else "")
         lines += ["", heading, *(f"- {markup.format_quotation(source)}" for source in sources)]
     listed = tuple(message for messages in shown.values() for message in messages)
-    return Answer("\n".join(lines), drew_on=get_audience(said), quoted=True, background=listed)
+    return Answer("\n".join(lines), drew_on=get_audience(said), quoted=True, used=listed)
 
 
 def _summarise(context: AnswerContext, said: Sequence[Item], key: Sequence[Item]) -> Answer | None:
@@ -197,5 +197,6 @@ def _summarise(context: AnswerContext, said: Sequence[Item], key: Sequence[Item]
     text, cited = citations.renumber(written, shown)
     if not cited:
         return None
-    text = citations.add_links(text, cited)
-    return Answer(text, cited, get_audience(said), quoted=True, background=tuple(shown))
+    used = attribution.attribute(services.get_catalog(), written, "", shown, shown).used
+    text, seen = citations.add_links(text, cited), tuple(shown)
+    return Answer(text, cited, get_audience(said), True, used=used, shown=seen, recalled=seen)

@@ -17,13 +17,13 @@ from bot.errors import Refused
 from bot.events import Button, Draft, Place, Reply, Resumed
 from bot.models import Channel, Identity
 from memory import Item, Space
-from memory.context import builder
-from memory.context.builder import Context, Turn
+from memory.context import attribution, markers
+from memory.context.echo import remove_echo
+from memory.context.turn import INSTRUCTIONS, Context, Turn
 from memory.errors import Conflict, InvalidInput, NotFound
 from memory.kinds import ItemKind, Role
 from memory.model import Model, ModelError
 from memory.search.everyday import find_uncommon_terms
-from memory.spaces import listings
 from memory.text import make_well_formed
 
 IN_CHANNEL = (
@@ -36,12 +36,13 @@ IN_CHANNEL = (
 @dataclass(frozen=True)
 class Answer:
     text: str = ""
-    sources: tuple[Item, ...] = ()
+    sources: tuple[Item, ...] = ()  # What it used, to be listed under it.
     drew_on: frozenset[Space] = frozenset()
     quoted: bool = False  # It only repeats memory, so it is not recalled in its turn.
     failure: ModelError | None = None  # It may have come after some of the text.
-    background: tuple[Item, ...] = ()  # In the prompt, and not cited.
-    repeats: tuple[Item, ...] = ()  # Forgetting one takes the answer too. They aren't listed.
+    used: tuple[Item, ...] = ()  # Forgetting one takes the answer too. They aren't listed.
+    shown: tuple[Item, ...] = ()  # All that was in the prompt.
+    recalled: tuple[Item, ...] = ()  # The same, less the conversation's own recent turns.
     notes: tuple[str, ...] = ()
     buttons: tuple[Button, ...] = ()
     private: bool = False  # For the asker alone, even in a channel. It is not stored.
@@ -87,6 +88,7 @@ class AnswerContext:
         return budgets.get_chat_model(self.speakers, self.home)
 
     def make_turn(self, text: str, **fields: Any) -> Turn:
+        language = self.preferences.language
         turn = Turn(
             text,
             self.reach.home,
@@ -94,6 +96,7 @@ class AnswerContext:
             author=self.preferences.name,
             asker=self.speakers,
             instructions=self._write_instructions(),
+            remarks=[f"Their preferred language is {quote_json(language)}."] if language else [],
             places=self.reach.names,
             timezone=self.preferences.timezone,
             budget=options.get().context_tokens,
@@ -104,6 +107,7 @@ class AnswerContext:
         return platforms.format_command(self.place.platform, line)
 
     def make_reply(self, answer: Answer) -> Reply:
+        recalled = dict.fromkeys([*answer.sources, *answer.recalled])
         return Reply(
             answer.text,
             recall.make_sources(answer.sources, self.reach, self.preferences.timezone),
@@ -111,24 +115,14 @@ class AnswerContext:
             private=answer.private,
             buttons=answer.buttons,
             resumed=answer.resumed,
+            recalled=recall.make_sources(recalled, self.reach, self.preferences.timezone),
         )
 
-    def list_shown(self, prompt: Context) -> list[Item]:
-        """Return every item that a prompt showed, or may have."""
-        catalog = services.get_catalog()
-        profile = [
-            i
-            for space in self.reach.home
-            for i in listings.list_by_kind(catalog, space, ItemKind.PROFILE)
-        ]
-        return [*prompt.sources, *prompt.background, *profile]
-
     def _write_instructions(self) -> str:
-        name, language = self.preferences.name, self.preferences.language
-        lines = [builder.INSTRUCTIONS, "Be concise.", f"You are answering {quote_json(name)}."]
-        if language:
-            lines.append(f"Their preferred language is {quote_json(language)}.")
-        return " ".join(lines if self.place.private else [*lines, IN_CHANNEL])
+        lines = [INSTRUCTIONS, "Be concise."]
+        if self.place.private:
+            return " ".join([*lines, f"You are talking with {quote_json(self.preferences.name)}."])
+        return " ".join([*lines, IN_CHANNEL])
 
 
 def quote_json(value: object) -> str:
@@ -138,6 +132,33 @@ def quote_json(value: object) -> str:
 
 def add_instruction(turn: Turn, instruction: str) -> Turn:
     return replace(turn, instructions=f"{turn.instructions}\n{instruction}")
+
+
+def add_remark(turn: Turn, remark: str) -> Turn:
+    return replace(turn, remarks=[*turn.remarks, remark])
+
+
+def make_draft(written: str, prompt: Context) -> str:
+    """Return what may be shown of a model's unfinished text."""
+    return markers.strip(remove_echo(written, prompt, finished=False), finished=False)
+
+
+def make_answer(written: str, prompt: Context, *, finished: bool = True) -> Answer:
+    """Return a model's text without echoes or citations, and with the records that it used."""
+    written = remove_echo(written, prompt, finished=finished)
+    catalog, shown = services.get_catalog(), prompt.shown
+    found = attribution.attribute(
+        catalog, written, prompt.question, prompt.records, shown, prompt.asker
+    )
+    profile = (item for item in shown if item.kind == ItemKind.PROFILE)
+    return Answer(
+        markers.strip(written, finished=finished),
+        found.sources,
+        prompt.drew_on,
+        used=found.used,
+        shown=tuple(shown),
+        recalled=(*prompt.records, *profile),
+    )
 
 
 def find_echoed(text: str, items: Iterable[Item], besides: str = "") -> list[Item]:

@@ -1,6 +1,5 @@
 """The changes that a conversation or a run can make. Each answer says what really happened."""
 
-from collections import Counter
 from collections.abc import Sequence
 
 from bot.access import audience
@@ -19,7 +18,7 @@ def remember(context: AnswerContext, text: str, used: Sequence[Item], link: str 
     link = context.asked.link if context.asked else link
     fact = facts.remember(context.identity, text, context.home, link=link, sources=cited)
     undo = Button("Forget it", f"forget {fact.id}")
-    return Answer(describe_remembered(fact), repeats=(fact,), buttons=(undo,))
+    return Answer(describe_remembered(fact), used=(fact,), buttons=(undo,))
 
 
 def describe_remembered(fact: Item) -> str:
@@ -41,7 +40,8 @@ def correct(context: AnswerContext, id: str, text: str, used: Sequence[Item]) ->
 
 def forget(context: AnswerContext, ids: Sequence[str]) -> Answer:
     gone = forgetting.forget(context.identity, context.reach, ids)
-    return Answer(f"Forgotten: {format_counts(Counter(item.kind for item in gone))}.\n{AFTERWARDS}")
+    went = forgetting.format_counts(forgetting.count_kinds(gone))
+    return Answer(f"Forgotten: {went}.\n{AFTERWARDS}")
 
 
 def share(context: AnswerContext, id: str) -> Answer:
@@ -69,12 +69,3 @@ def _filter_citable(context: AnswerContext, space: Space, used: Sequence[Item]) 
         for item in used
         if item.kind != ItemKind.MESSAGE or item.space != space or item.speaker in context.speakers
     ]
-
-
-def format_counts(kinds: Counter[str]) -> str:
-    names = {"summary": ("summary", "summaries"), "document": ("passage", "")}
-    names[ItemKind.SCHEDULED] = ("pending item", "")
-    counts = (
-        markup.format_count(count, *names.get(kind, (kind, ""))) for kind, count in kinds.items()
-    )
-    return ", ".join(counts) or "no memories"

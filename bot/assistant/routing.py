@@ -11,7 +11,7 @@ from bot.assistant.workflows import plans, runs
 from bot.core import options, services
 from bot.errors import Refused
 from memory.context import builder
-from memory.context.builder import Turn
+from memory.context.turn import Turn
 from memory.errors import NotFound
 from memory.kinds import Role
 from memory.model import ModelError
@@ -154,7 +154,7 @@ def _classify(context: AnswerContext, turn: Turn, may_act: bool) -> Route | None
     with suppress(ModelError):
         if model := context.get_model():
             asking = add_instruction(turn, CLASSIFIER.format(names=quote_json(names)))
-            messages = builder.build(services.get_catalog(), asking).messages
+            messages = builder.build(services.get_catalog(), replace(asking, guidance="")).messages
             choice = model.complete_json(messages, SCHEMA, max_tokens=60)
             if choice["route"] == Path.WORKFLOW and choice.get("workflow") in names:
                 return Route(Path.SUGGESTED, choice["workflow"])

@@ -14,9 +14,7 @@ from memory.model.tools import Call
 from memory.model.tools import Tool as Schema
 
 # It changes nothing, and its results go back to the model, so `answering` carries it out.
-SEARCH = Schema(
-    "search", "Search memory again, if the memory block lacks the answer.", {"query": ""}
-)
+SEARCH = Schema("search", "Search memory again, if the records lack the answer.", {"query": ""})
 INSTRUCTION = "Only a tool can forget, remind or save: never say that you did so without one."
 NOTHING_DONE = "Nothing was forgotten, scheduled or saved as a workflow. {command} help shows how."
 _CLAIM = re.compile(
@@ -61,8 +59,7 @@ def act(tool_context: ToolContext, calls: Sequence[Call]) -> AnswerStream:
         text="\n\n".join(each.text for each in answers),
         sources=tuple(item for each in answers for item in each.sources),
         drew_on=frozenset().union(*(each.drew_on for each in answers)),
-        background=tuple(item for each in answers for item in each.background),
-        repeats=tuple(item for each in answers for item in each.repeats),
+        used=tuple(item for each in answers for item in each.used),
         notes=tuple(dict.fromkeys(note for each in answers for note in each.notes)),
     )
 
@@ -82,4 +79,4 @@ def _use(tool_context: ToolContext, call: Call) -> AnswerStream:
     else:
         answer = confirmations.ask(context, action, proposal.question)
         used = list(action.used)
-    return replace(answer, background=(*answer.background, *used))
+    return replace(answer, used=(*answer.used, *used))

@@ -17,7 +17,7 @@ from bot.errors import EXPECTED, ErrorCode, Refused
 from bot.events import Draft, Incoming, Reply, Update
 from bot.models import Identity, ScheduledItem
 from memory import Item, Space
-from memory.context.builder import Turn
+from memory.context.turn import Turn
 from memory.documents.reading import ReadResult
 from memory.formats.secrets import redact
 
@@ -168,7 +168,7 @@ def _record_answer(incoming: Incoming, context: AnswerContext, answer: Answer) -
     """Store the answer beside its question. Return False if that failed."""
     if context.asked and answer.text and not answer.private:
         try:
-            recording.record_answer(incoming, context.asked, answer, context.reach)
+            recording.record_answer(incoming, context.asked, answer)
         except EXPECTED:
             log.exception("An answer could not be stored.")
             return False

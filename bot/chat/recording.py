@@ -1,7 +1,8 @@
 """Storing a person's message, and the answer to it."""
 
+from collections.abc import Sequence
+
 from bot.access import channels, people
-from bot.access.audience import Reach
 from bot.actions import conversations, forgetting, receipts
 from bot.assistant.context import Answer
 from bot.chat import leases
@@ -9,10 +10,10 @@ from bot.core import queue, services
 from bot.events import Incoming
 from bot.models import Identity, JobKind
 from memory import Item, Space
-from memory.search.everyday import find_uncommon_terms
-from memory.spaces import lookup, revisions, sessions, transcripts
+from memory.kinds import Role
+from memory.spaces import lookup, replies, revisions, sessions, transcripts
 from memory.spaces.transcripts import Message
-from memory.upkeep import derivation
+from memory.upkeep import derivation, rewording
 
 NAME = "Rosemary"
 
@@ -47,37 +48,37 @@ def record_message(incoming: Incoming, identity: Identity, space: Space) -> Item
     return item
 
 
-def record_answer(incoming: Incoming, asked: Item, answer: Answer, reach: Reach) -> None:
+def record_answer(incoming: Incoming, asked: Item, answer: Answer) -> None:
     catalog = services.get_catalog()
-    cited = answer.sources + answer.repeats
-    details: dict[str, object] = {"answers": asked.id}
+    details = replies.make_details(asked.space, answer.shown, answer.sources, answer.used)
+    details["answers"] = asked.id
     if answer.quoted:
-        # No search for echoes finds a reply that only quotes, so it cites all that it used.
-        cited += answer.background
         details["quoted"] = True
     message = Message(
         answer.text,
-        "assistant",
+        Role.ASSISTANT,
         NAME,
-        sources=tuple(item.citation for item in dict.fromkeys(cited)),
+        sources=tuple(item.citation for item in dict.fromkeys(answer.sources)),
         drew_on=answer.drew_on,
         details=details,
     )
     (item,) = transcripts.add(catalog, asked.space, asked.session, [message]).items
-    # Something may have been forgotten or corrected while the model wrote.
-    words = find_uncommon_terms(answer.text)
-    used = [
-        asked,
-        *answer.sources,
-        *(i for i in answer.background if words & find_uncommon_terms(i.text)),
-    ]
-    current = lookup.read_cited(catalog, reach.spaces, [each.citation for each in used])
-    if not {each.text for each in used} <= {each.text for each in current}:
+    if _has_changed([asked, *answer.sources, *answer.used]):
         forgetting.remove([item])
         return
     receipts.note_answer(incoming, item)
     conversations.note_answer(asked.space, incoming.place, item.id)
     queue.request([asked.space], [JobKind.EMBED])
+
+
+def _has_changed(items: Sequence[Item]) -> bool:
+    """Tell whether any was forgotten, or given another meaning, while the model wrote."""
+    found = lookup.read_stored(services.get_catalog(), [item.citation for item in items])
+    now = {item.citation: item.text for item in found}
+    return not all(
+        item.citation in now and rewording.keeps_meaning(item.text, now[item.citation])
+        for item in items
+    )
 
 
 def _take_over_stored(incoming: Incoming, space: Space) -> Item | None:
@@ -87,8 +88,8 @@ def _take_over_stored(incoming: Incoming, space: Space) -> Item | None:
         return None
     if item := lookup.find_by_source(catalog, space, incoming.id):
         receipts.note_stored(incoming, item)
-        replies = derivation.find_derived(catalog, [item], ())
-        unsent = [reply.citation for reply in replies if reply.details.get("answers") == item.id]
+        made = derivation.find_derived(catalog, [item], ())
+        unsent = [reply.citation for reply in made if reply.question == item.citation]
         revisions.remove(catalog, unsent)
         queue.request_after_writing(space)
     return item

@@ -14,8 +14,9 @@ from queue import SimpleQueue
 from typing import Any
 
 from django.db import DatabaseError, close_old_connections, connection
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.utils import timezone
+from pydantic import ValidationError
 
 from bot.assistant.context import AnswerContext
 from bot.assistant.scheduled import outbox, reminders, store
@@ -80,8 +81,11 @@ def run_due_for(identity: Identity) -> None:
 
 
 def _needs_model(scheduled: ScheduledItem) -> bool:
+    if scheduled.lost:
+        return False
     if scheduled.kind == ScheduledKind.REMINDER:
-        return ReminderPayload.read(scheduled).runs
+        with suppress(ValidationError):  # One damaged row must not stop the others.
+            return ReminderPayload.read(scheduled).runs
     return scheduled.kind == ScheduledKind.RUN
 
 
@@ -123,7 +127,9 @@ def _poll(platform: str, send: Send | None, stop: threading.Event) -> None:
 
 def _query_due(platform: str) -> QuerySet[ScheduledItem]:
     now = timezone.now()
-    found = ScheduledItem.objects.filter(platform=platform, due__lte=now, leased_until__lte=now)
+    found = ScheduledItem.objects.filter(
+        Q(due__lte=now) | Q(lost=True), platform=platform, leased_until__lte=now
+    )
     return found.select_related("identity__person").order_by("due")
 
 
@@ -142,8 +148,10 @@ def _process(scheduled: ScheduledItem, send: Send | None) -> None:
 
 def _handle(scheduled: ScheduledItem, send: Send | None) -> None:
     handler = _HANDLERS.get(ScheduledKind(scheduled.kind))
-    # A confirmation, or a run that has stopped, is due only when it expires.
-    if handler is None or scheduled.state not in {"", RunState.RUNNING}:
+    if scheduled.lost:
+        outbox.report_loss(scheduled)
+    elif handler is None or scheduled.state not in {"", RunState.RUNNING}:
+        # A confirmation, or a run that has stopped, is due only when it expires.
         store.remove(scheduled)
     elif items := store.read(scheduled):
         handler(scheduled, items[0], send)

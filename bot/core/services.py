@@ -2,6 +2,7 @@
 
 import re
 import threading
+from collections.abc import Sequence
 from functools import lru_cache
 from pathlib import Path
 
@@ -9,6 +10,8 @@ from django.conf import settings
 
 from bot.core import cluster, options
 from bot.core.shared_vectors import SharedVectors
+from bot.models import RunState, ScheduledItem, ScheduledKind
+from memory import Item
 from memory.errors import InvalidInput
 from memory.index.catalog import Catalog
 from memory.index.embeddings import embedder
@@ -60,7 +63,16 @@ def _open_catalog(home: Path, location: str, embeddings: str, megabytes: int) ->
     except InvalidInput as error:
         raise options.SetupError(str(error)) from None
     shared = SharedVectors(chosen.name if chosen else "") if cluster.is_shared() else None
-    return Catalog(home, chosen, max(megabytes, 1) * 2**20, open_storage(location), shared)
+    catalog = Catalog(home, chosen, max(megabytes, 1) * 2**20, open_storage(location), shared)
+    catalog.on_scheduled_lost = _mark_lost
+    return catalog
+
+
+def _mark_lost(items: Sequence[Item]) -> None:
+    """Have the scheduler tell the owners of reminders and unfinished runs that are going."""
+    waiting = ScheduledItem.objects.filter(kind__in=[ScheduledKind.REMINDER, ScheduledKind.RUN])
+    waiting = waiting.exclude(state__in=[RunState.DONE, RunState.CANCELLED])
+    waiting.filter(id__in=[item.id for item in items]).update(lost=True, awaiting=None)
 
 
 _make_model = lru_cache(maxsize=64)(Model)

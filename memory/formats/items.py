@@ -4,10 +4,12 @@ import hashlib
 import json
 import secrets
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import MAXYEAR, MINYEAR, UTC, datetime
 from typing import Any, NamedTuple
 
+from memory.errors import InvalidInput
 from memory.formats.layout import Location, Space
 from memory.formats.quotes import OWN_CHARS
 from memory.kinds import ItemKind, Role
@@ -15,7 +17,10 @@ from memory.kinds import ItemKind, Role
 ROLES: tuple[str, ...] = tuple(Role)
 RESERVED = {"id", "author", "at", "role", "speaker", "source_id", "link", "sources", "drew_on"}
 # Details that hold words of the text, and so go when it is changed.
-FROM_THE_TEXT = {"summary", "entities", "topics", "was", "own"}
+FROM_THE_TEXT = {"summary", "entities", "topics", "was", OWN_CHARS}
+# A reply's details: the ids in its prompt, by space, and what it used without listing it.
+SHOWN, USED = "shown", "used"
+LIVE = "live-"  # Begins the id of a message that was read on its platform, and is in no file.
 
 
 class Citation(NamedTuple):
@@ -47,10 +52,25 @@ class Item:
         return Citation(self.space, self.id)
 
     @property
-    def made_from(self) -> tuple[Citation, ...]:
-        """Its sources, and for a reply the message that it answers."""
+    def question(self) -> Citation | None:
+        """For a reply, the message that it answers."""
         answers = self.details.get("answers")
-        return (*self.sources, Citation(self.space, str(answers))) if answers else self.sources
+        return Citation(self.space, str(answers)) if answers else None
+
+    @property
+    def made_from(self) -> tuple[Citation, ...]:
+        """Its sources, and for a reply all else that it used and the message that it answers."""
+        found = self.sources
+        if USED in self.details:
+            with suppress(InvalidInput):
+                found += tuple(_read_citation(self.space, each) for each in self.get_list(USED))
+        return (*found, question) if (question := self.question) else found
+
+    @property
+    def is_reply(self) -> bool:
+        """Whether Rosemary wrote it, unlike an assistant's message that was imported."""
+        written = bool(self.sources) or SHOWN in self.details or "answers" in self.details
+        return self.kind == ItemKind.MESSAGE and self.role == Role.ASSISTANT and written
 
     @property
     def own_text(self) -> str:
@@ -123,7 +143,7 @@ def write_comment(item: Item, **extra: str) -> str:
         "speaker": item.speaker,
         "source_id": item.source_id,
         "link": item.link,
-        "sources": [_write_citation(item.space, source) for source in item.sources],
+        "sources": [write_citation(item.space, source) for source in item.sources],
         "drew_on": sorted(space.path for space in item.drew_on),
     }
     present = {name: value for name, value in fields.items() if value} | dict(item.details)
@@ -161,7 +181,7 @@ def read_item(where: Location, text: str, comment: str | None, **known: str) -> 
         return None
 
 
-def _write_citation(home: Space, source: Citation) -> str:
+def write_citation(home: Space, source: Citation) -> str:
     space, id = source
     return id if space == home and "#" not in id else f"{space}#{id}"
 

@@ -4,7 +4,7 @@ import logging
 import threading
 import time
 import weakref
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
@@ -43,6 +43,8 @@ class Catalog:
         )
         self.cache = home / "cache"
         self.hidden: frozenset[str] = frozenset()  # Ids of items that wait to be removed.
+        # Told of reminders and runs just before they go for want of a source.
+        self.on_scheduled_lost: Callable[[Sequence[Item]], None] = lambda _: None
         self._opening = threading.Lock()
         self._watcher: threading.Thread | None = None
 

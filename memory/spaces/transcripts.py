@@ -10,14 +10,14 @@ import numpy as np
 
 from memory.errors import InvalidInput
 from memory.formats import layout, records
-from memory.formats.items import RESERVED, ROLES, Citation, Item, get_current_second, make_id
+from memory.formats.items import LIVE, RESERVED, ROLES, Citation, Item, get_current_second, make_id
 from memory.formats.layout import Space
 from memory.formats.secrets import redact
 from memory.index.catalog import Catalog
 from memory.index.rows import hash_text
 from memory.index.tenant import Index
 from memory.kinds import ItemKind, Role
-from memory.spaces import lookup, revisions
+from memory.spaces import lookup, replies, revisions
 from memory.spaces.bookkeeping import citations, tombstones
 from memory.storage.files import File
 from memory.storage.retry import retry_on_conflict
@@ -117,13 +117,18 @@ def clean_text(text: str) -> str:
 
 
 def _withdraw_orphans(catalog: Catalog, items: Sequence[Item]) -> None:
-    """Remove the items whose sources have gone.
+    """Take back the replies whose sources have gone meanwhile.
 
     Forgetting removes a source and then looks for replies. We write and then look: one sees.
     """
-    sources = {source for item in items for source in item.made_from}
+    sources = {each for item in items for each in item.made_from if not each.id.startswith(LIVE)}
     gone = sources - {citation for citation, _ in lookup.locate_files(catalog, sources)}
-    revisions.remove(catalog, (item.citation for item in items if gone & set(item.made_from)))
+    orphans = [item for item in items if not gone.isdisjoint(item.made_from)]
+    revisions.revise(
+        catalog,
+        (item.citation for item in orphans),
+        lambda item: None if item.question in gone else replies.make_marker(item),
+    )
 
 
 def _make_item(space: Space, session: str, message: Message) -> Item:

@@ -1,6 +1,7 @@
 """Forgetting on a large scale: a whole space, or all that one speaker said in it."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,9 +11,10 @@ from memory.formats.items import Item
 from memory.formats.layout import Space
 from memory.index.catalog import Catalog
 from memory.index.table import Table
-from memory.spaces import lookup
+from memory.kinds import ItemKind
+from memory.spaces import lookup, revisions
 from memory.spaces.bookkeeping import citations, tombstones
-from memory.upkeep import forgetting
+from memory.upkeep import derivation, forgetting
 
 
 def erase(catalog: Catalog, space: Space) -> list[Item]:
@@ -36,6 +38,9 @@ def erase_space(catalog: Catalog, space: Space) -> list[Item]:
     tombstones.add_erasure(catalog, space)
     others = set(citations.list_citing(catalog, space)) - {space}
     borrowed = [item for other in others for item in _find_dependents(catalog, other, space)]
+    if not space.is_personal:
+        borrowed = _release_unused(catalog, space, own, borrowed)
+    catalog.on_scheduled_lost([item for item in borrowed if item.kind == ItemKind.SCHEDULED])
     elsewhere = forgetting.forget(catalog, borrowed, origins=False)
     for other in others:
         forgetting.finish(catalog, other)
@@ -67,3 +72,24 @@ def _find_dependents(catalog: Catalog, holder: Space, erased: Space) -> list[Ite
 
     items = lookup.read_selected(catalog, holder, select)
     return [i for i in items if erased in {*i.drew_on, *(source.space for source in i.sources)}]
+
+
+def _release_unused(
+    catalog: Catalog, channel: Space, own: Sequence[Item], borrowed: Sequence[Item]
+) -> list[Item]:
+    """Keep the private replies that were only shown the channel, and return the other items.
+
+    Nobody but the person who has read them already can see them.
+    """
+    private = [item for item in borrowed if item.is_reply and item.space.is_personal]
+    if not private:
+        return list(borrowed)
+    using = {item for each in derivation.find_dependents(catalog, own) for item in each}
+    unused = {item for item in private if item not in using}
+
+    def release(reply: Item) -> Item:
+        sources = tuple(source for source in reply.sources if source.space != channel)
+        return replace(reply, sources=sources, drew_on=reply.drew_on - {channel})
+
+    revisions.revise(catalog, (item.citation for item in unused), release)
+    return [item for item in borrowed if item not in unused]

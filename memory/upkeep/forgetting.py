@@ -3,9 +3,11 @@
 The ids are noted first and the originals go last, so `finish` can complete what a crash cut short.
 """
 
+from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from itertools import chain
 from typing import Any
 from urllib.parse import quote, unquote
 
@@ -14,11 +16,12 @@ from memory.formats.items import FROM_THE_TEXT, Citation, Item, make_id
 from memory.formats.layout import Space
 from memory.index import sharing
 from memory.index.catalog import Catalog
-from memory.kinds import ItemKind
+from memory.kinds import ItemKind, Role
 from memory.search.everyday import find_uncommon_terms
-from memory.spaces import facts, lookup, revisions, sessions, transcripts
+from memory.search.query import extract_keywords
+from memory.spaces import facts, lookup, replies, revisions, sessions, transcripts
 from memory.spaces.bookkeeping import citations, progress, tombstones
-from memory.upkeep import derivation
+from memory.upkeep import derivation, echoes, rewording
 
 
 def forget(catalog: Catalog, items: Sequence[Item], *, origins: bool = True) -> list[Item]:
@@ -33,24 +36,54 @@ def forget(catalog: Catalog, items: Sequence[Item], *, origins: bool = True) -> 
         return _erase(catalog, roots)
 
 
+def preview(catalog: Catalog, items: Sequence[Item]) -> list[Item]:
+    """Return all that `forget` would remove, the items included."""
+    items = derivation.add_origins(catalog, items)
+    dependents = chain.from_iterable(derivation.find_dependents(catalog, items))
+    return [item for item in dict.fromkeys([*items, *dependents]) if not replies.is_marker(item)]
+
+
 def correct(
     catalog: Catalog, item: Item, text: str, details: Mapping[str, Any] | None = None
 ) -> None:
-    """Change an item's text. What was made from the old text goes."""
+    """Change an item's text. What was made from the old text goes, unless the meaning is kept."""
     text = facts.clean_text(text) if item.kind == ItemKind.FACT else transcripts.clean_text(text)
     # Platforms report a link's preview as an edit.
     stale = [old for old in lookup.read_stored(catalog, [item.citation]) if old.text != text]
     if not stale:
         return
+    edited = _reword(stale[0], text, details)
     with track_removal(catalog, [item.space], []):
-        _remove_derived(catalog, stale, kept_text=text)
+        outdated = _find_outdated(catalog, stale[0], edited)
+        _remove_generations(catalog, outdated)
         _clear_titles(catalog, stale, [item.citation], text)
         tombstones.add(catalog, stale, wording_only=True)
         revisions.revise(catalog, [item.citation], lambda old: _reword(old, text, details))
-        _remove_citing(catalog, stale)
+        # Whoever writes a reply looks at its sources afterwards, as we now look for it.
+        _remove_generations(catalog, _find_outdated(catalog, stale[0], edited))
         facts.revive(catalog, item.space)
-    for log in progress.list_logs(catalog, item.space):
-        log.reopen(stale)
+    if outdated or set(extract_keywords(text)) != set(extract_keywords(stale[0].text)):
+        for log in progress.list_logs(catalog, item.space):
+            log.reopen(stale)
+
+
+def _find_outdated(catalog: Catalog, old: Item, new: Item) -> list[list[Item]]:
+    """Return what an edit takes with it. If it keeps the meaning, that is only the old wording."""
+    text = new.text
+    if text.startswith(old.text) and new.own_text == old.own_text:
+        return []  # It only gained a link's preview.
+    if not rewording.keeps_meaning(old.text, text):
+        return derivation.find_dependents(catalog, [old], kept=text)
+    dropped = find_uncommon_terms(old.text) - set(extract_keywords(text))
+    if not dropped:
+        return []
+
+    def has_old_wording(item: Item) -> bool:
+        return not dropped.isdisjoint(extract_keywords(f"{item.text} {item.details.get('quote')}"))
+
+    dependents = chain.from_iterable(derivation.find_dependents(catalog, [old], kept=text))
+    worded = [item for item in dependents if has_old_wording(item)]
+    return [worded, *derivation.find_descendants(catalog, worded)] if worded else []
 
 
 @contextmanager
@@ -60,9 +93,7 @@ def withdraw_derived(catalog: Catalog, space: Space, items: Sequence[Item]) -> I
     The caller removes the items themselves, inside the block.
     """
     with track_removal(catalog, [space], []):
-        seen = {item.citation for item in items}
-        for generation in reversed(_find_descendants(catalog, items, (), seen) if items else []):
-            revisions.remove(catalog, (item.citation for item in generation))
+        _remove_generations(catalog, derivation.find_descendants(catalog, items), items, False)
         yield
         facts.revive(catalog, space)
     for log in progress.list_logs(catalog, space):
@@ -74,13 +105,15 @@ def _reword(item: Item, text: str, details: Mapping[str, Any] | None) -> Item:
     return replace(item, text=text, details=kept | dict(details or {}))
 
 
-def forget_session(catalog: Catalog, space: Space, session: str) -> list[Item]:
+def list_session_items(catalog: Catalog, space: Space, session: str) -> list[Item]:
     with catalog.open_index(space) as index:
         messages = index.read_items(index.table.find_transcript(space, session))
-    catalog.files.delete(
-        layout.get_card_key(space, session)
-    )  # First, since `finish` knows only items.
-    gone = forget(catalog, [*messages, *sessions.list_summaries(catalog, space, session)])
+    return [*messages, *sessions.list_summaries(catalog, space, session)]
+
+
+def forget_session(catalog: Catalog, space: Space, session: str) -> list[Item]:
+    catalog.files.delete(layout.get_card_key(space, session))  # First: `finish` knows only items.
+    gone = forget(catalog, list_session_items(catalog, space, session))
     sessions.delete(catalog, space, session)
     return gone
 
@@ -156,39 +189,33 @@ def _erase(catalog: Catalog, roots: list[Citation]) -> list[Item]:
     if not roots:
         return []
     items = lookup.read_stored(catalog, roots)
-    derived = _remove_derived(catalog, items, roots)
+    derived = _remove_generations(catalog, derivation.find_dependents(catalog, items, roots), items)
     _clear_titles(catalog, items, roots)
-    gone = [*_remove_with_tombstones(catalog, items), *derived]
+    going = {item.citation for item in items}
+    gone = [*_remove(catalog, items, going, asked_for=True), *derived]
     # Whoever writes a reply or summary looks at its sources afterwards, as we now look for it.
-    gone += _remove_citing(catalog, gone, roots)
+    gone += _remove_generations(catalog, derivation.find_descendants(catalog, gone, roots), gone)
     for space in {item.space for item in gone if item.kind == ItemKind.FACT}:
         facts.revive(catalog, space)
     return gone
 
 
-def _remove_derived(
-    catalog: Catalog, items: Sequence[Item], gone: Collection[Citation] = (), kept_text: str = ""
+def _remove_generations(
+    catalog: Catalog,
+    generations: Sequence[Sequence[Item]],
+    roots: Sequence[Item] = (),
+    for_good: bool = True,
 ) -> list[Item]:
-    """Remove what was made from the items.
-
-    The furthest go first, so that whatever remains can still be reached.
-    """
-    seen = {*gone, *(item.citation for item in items)}
-    generations = _find_descendants(catalog, items, gone, seen)
-    # A fact has words of its own, which a reply may repeat.
-    worded = [
-        *items,
-        *(item for each in generations for item in each if item.kind == ItemKind.FACT),
-    ]
-    if echoes := derivation.find_echoes(catalog, worded, seen, kept_text):
-        seen.update(item.citation for item in echoes)
-        generations += [echoes, *_find_descendants(catalog, echoes, (), seen)]
-    _learn_again(catalog, [item for each in generations for item in each])
-    return [
-        item
-        for generation in reversed(generations)
-        for item in _remove_with_tombstones(catalog, generation)
-    ]
+    """Remove the furthest first, so that whatever remains can still be reached from the roots."""
+    items = list(chain.from_iterable(generations))
+    going = {item.citation for item in [*roots, *items]}
+    _learn_again(catalog, items)
+    if scheduled := [item for item in items if item.kind == ItemKind.SCHEDULED]:
+        catalog.on_scheduled_lost(scheduled)
+    gone: list[Item] = []
+    for generation in reversed(generations):
+        gone += _remove(catalog, generation, going, for_good=for_good)
+    return gone
 
 
 def _learn_again(catalog: Catalog, going: Sequence[Item]) -> None:
@@ -205,45 +232,40 @@ def _learn_again(catalog: Catalog, going: Sequence[Item]) -> None:
                 log.reopen(later)
 
 
-def _remove_citing(
-    catalog: Catalog, items: Sequence[Item], gone: Collection[Citation] = ()
+def _remove(
+    catalog: Catalog,
+    items: Sequence[Item],
+    going: Collection[Citation],
+    *,
+    asked_for: bool = False,
+    for_good: bool = True,
 ) -> list[Item]:
-    generations = _find_descendants(catalog, items, gone, {item.citation for item in items})
-    return [
-        item
-        for generation in reversed(generations)
-        for item in _remove_with_tombstones(catalog, generation)
-    ]
+    """Remove the items. A reply leaves a marker, unless its question goes too."""
 
+    def leave(item: Item) -> Item | None:
+        is_answer = item.kind == ItemKind.MESSAGE and item.role == Role.ASSISTANT
+        if not is_answer or item.question in going:
+            return None
+        if replies.is_marker(item):
+            return None if asked_for else item
+        return None if asked_for and not item.question else replies.make_marker(item)
 
-def _find_descendants(
-    catalog: Catalog, items: Sequence[Item], gone: Collection[Citation], seen: set[Citation]
-) -> list[list[Item]]:
-    generations: list[list[Item]] = []
-    found = derivation.find_derived(catalog, items, gone)
-    while new := {item.citation: item for item in found if item.citation not in seen}:
-        seen.update(new)
-        generations.append(list(new.values()))
-        found = derivation.find_derived(catalog, generations[-1], ())
-    return generations
-
-
-def _remove_with_tombstones(catalog: Catalog, items: Sequence[Item]) -> list[Item]:
-    tombstones.add(catalog, items)
-    return revisions.remove(catalog, (item.citation for item in items))
+    if for_good:
+        tombstones.add(catalog, (item for item in items if not replies.is_marker(item)))
+    found = revisions.revise(catalog, (item.citation for item in items), leave)
+    return [item for item in found if not replies.is_marker(item)]
 
 
 def _clear_titles(
-    catalog: Catalog, items: Sequence[Item], going: Collection[Citation], kept_text: str = ""
+    catalog: Catalog, items: Sequence[Item], going: Collection[Citation], kept: str = ""
 ) -> None:
-    """Clear the titles that repeat the items.
-
-    Imports and API clients name a session after what was said in it.
-    """
-    for space, session in {(item.space, item.session) for item in items if item.session}:
-        in_session = [item for item in items if (item.space, item.session) == (space, session)]
-        title = find_uncommon_terms(
-            sessions.read_title(catalog, space, session)
-        ) - find_uncommon_terms(kept_text)
-        if title and title & derivation.find_distinctive_terms(catalog, in_session, going):
+    """Clear the titles that repeat the items, as imports name a session after what was said."""
+    by_session = defaultdict(list)
+    for item in items:
+        if item.session:
+            by_session[item.space, item.session].append(item)
+    for (space, session), said in by_session.items():
+        title = find_uncommon_terms(sessions.read_title(catalog, space, session))
+        title -= find_uncommon_terms(kept)
+        if title and title & echoes.find_distinctive_terms(catalog, said, going):
             sessions.rename(catalog, space, session, "")

@@ -1,5 +1,7 @@
 """Scripting the model, and pressing a reply's buttons."""
 
+import re
+
 from bot.actions import pages
 
 
@@ -16,6 +18,16 @@ def in_turn(*replies):
 
 def last_message(body):
     return body["messages"][-1]["content"]
+
+
+def citing(words, text):
+    """For `model_server.reply`: the text, with {} as the number of the record with those words."""
+
+    def reply(body):
+        number = re.search(rf"^\[(\d+)\] .*{words}", last_message(body), re.MULTILINE)[1]
+        return text.replace("{}", number)
+
+    return reply
 
 
 def program(code):

@@ -7,6 +7,7 @@ from django.http import JsonResponse
 from ninja import Field, Router
 from pydantic import BaseModel
 
+from bot import events
 from bot.core import markup
 from bot.errors import ErrorCode, Refused
 from bot.events import Reply
@@ -34,21 +35,28 @@ class Source(BaseModel):
     session: str | None
     link: str | None
 
+    @classmethod
+    def from_source(cls, source: events.Source) -> "Source":
+        optional = {"session": source.session or None, "link": source.link or None}
+        return cls.model_validate(vars(source) | optional)
+
 
 class Answer(BaseModel):
     reply: str = Field(description="Markdown.")
     session: str | None = Field(description="Null if nothing was stored.")
-    sources: list[Source]
+    sources: list[Source] = Field(description="What the reply used.")
+    recalled: list[Source] = Field(description="All that the model was shown from memory.")
     notes: list[str]
 
     @classmethod
     def from_reply(cls, reply: Reply) -> "Answer":
-        sources = [
-            Source.model_validate(vars(s) | {"session": s.session or None, "link": s.link or None})
-            for s in reply.sources
-        ]
-        session = reply.session or None
-        return cls(reply=reply.text, session=session, sources=sources, notes=list(reply.notes))
+        return cls(
+            reply=reply.text,
+            session=reply.session or None,
+            sources=[Source.from_source(each) for each in reply.sources],
+            recalled=[Source.from_source(each) for each in reply.recalled],
+            notes=list(reply.notes),
+        )
 
 
 def build_refusal(reply: Reply) -> Refused:

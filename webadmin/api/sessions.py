@@ -11,7 +11,7 @@ from bot.access import audience
 from bot.access.audience import Reach
 from bot.actions import sessions
 from bot.chat import notices
-from memory.spaces import transcripts
+from memory.spaces import replies, transcripts
 from memory.spaces.sessions import MAX_TITLE_CHARS
 from webadmin.api.auth import ApiRequest
 from webadmin.api.schemas import Paging, build_responses
@@ -94,6 +94,7 @@ class Message(BaseModel):
     at: datetime | None
     source_id: str | None
     link: str | None
+    removed: bool = Field(description="A reply that went with something forgotten. It is empty.")
 
     @classmethod
     def from_item(cls, item: memory.Item) -> "Message":
@@ -105,6 +106,7 @@ class Message(BaseModel):
             at=item.at,
             source_id=item.source_id or None,
             link=item.link or None,
+            removed=replies.is_marker(item),
         )
 
 

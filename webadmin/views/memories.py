@@ -4,12 +4,12 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 
-from django.http import HttpResponse
+from django.http import HttpResponse, JsonResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
 
 from bot.access import rights
-from bot.actions import facts, forgetting, inbox, pages, recall
+from bot.actions import documents, facts, forgetting, inbox, pages, recall, sessions
 from bot.core import services
 from bot.errors import ErrorCode, Refused
 from memory.kinds import ItemKind
@@ -120,6 +120,19 @@ def undo(request: PageRequest) -> HttpResponse:
     if undone in {"added", "superseded"}:
         return redirect_to(request, reverse("memories"), "Undone. The fact is gone.")
     return reload_page(request, "Undone.")
+
+
+@require_sign_in()
+def preview_forgetting(request: PageRequest) -> HttpResponse:
+    """Say what would go with an item, a session or a document, for the confirmation."""
+    reach, data = request.visitor.reach, forms.read(request, forms.DependentsForm)
+    if data["session"]:
+        items = sessions.list_contents(sessions.get(reach, data["session"]))
+    elif data["document"]:
+        items, _ = documents.read_contents(documents.get(reach, data["document"], data["space"]))
+    else:
+        items = [recall.get_item(reach, data["id"])]
+    return JsonResponse({"text": forgetting.describe_dependents(forgetting.preview(reach, items))})
 
 
 @require_sign_in("POST")

@@ -27,7 +27,7 @@ def build_rows(reach: Reach, found: Iterable[Session]) -> list[dict[str, Any]]:
 
 def attach_sources(reach: Reach, items: Iterable[Item]) -> list[dict[str, Any]]:
     return [
-        {"item": item, "sources": recall.make_sources(recall.list_cited(reach, item), reach)}
+        {"item": item, "sources": recall.make_sources(recall.list_sources(reach, item), reach)}
         for item in items
     ]
 

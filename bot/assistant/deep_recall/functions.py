@@ -1,6 +1,6 @@
 """The read-only functions that deep recall's programs are given, and what they have read."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from typing import Any
@@ -32,7 +32,15 @@ class Functions:
     context: AnswerContext
     check: Callable[[], None]  # Raises once the time is up.
     read: list[Item] = field(default_factory=list)  # Record n is at n - 1.
+    used: bool = False  # A program has been given a record.
     _numbers: dict[Item, int] = field(default_factory=dict)
+
+    def number(self, items: Iterable[Item]) -> None:
+        """Give each item that has no number the next one."""
+        for item in items:
+            if item not in self._numbers:
+                self.read.append(item)
+                self._numbers[item] = len(self.read)
 
     def search(self, query: str, limit: int = 20, **filters: str) -> list[Record]:
         wanted = self._make_query(query, limit, **filters)
@@ -93,10 +101,8 @@ class Functions:
         )
 
     def _make_records(self, items: list[Item]) -> list[Record]:
-        for item in items:
-            if item not in self._numbers:
-                self.read.append(item)
-                self._numbers[item] = len(self.read)
+        self.number(items)
+        self.used |= bool(items)
         zone, names = self.context.preferences.timezone, self.context.reach.names
         return [
             {

@@ -6,6 +6,7 @@ from datetime import datetime, timedelta
 
 from django.utils import timezone
 
+from bot.access import people
 from bot.assistant.context import Answer, AnswerContext
 from bot.assistant.scheduled import store
 from bot.assistant.scheduled.payloads import PostPayload
@@ -45,10 +46,26 @@ def enqueue(
     payload = PostPayload(buttons=answer.buttons, was_due=due, origin=once)
     sending = None if place.platform == LOCAL else timezone.now()  # The others are fetched.
     post = store.build(ScheduledKind.POST, identity, space, place, payload, due=sending, once=once)
-    used = [*answer.sources, *answer.background, *answer.repeats]
+    used = [*answer.sources, *answer.used]
     details = {"shown": len(answer.sources)}
     item = store.make_content(post, answer.text, used, drew_on=answer.drew_on, details=details)
     store.save(post, [item], used)
+
+
+def report_loss(lost: ScheduledItem) -> None:
+    """Tell the owner, privately, of a reminder or run that went with something forgotten."""
+    identity = lost.identity
+    if lost.kind == ScheduledKind.RUN or lost.due is None:
+        what = f"A workflow run of yours (`{lost.id}`)"
+    else:
+        due = When(lost.due).describe(people.get_preferences(identity).timezone)
+        what = f"Your reminder that was due {due}"
+    answer = Answer(
+        f"{what} is cancelled, because something that it drew on was forgotten or changed. "
+        "Set it up again if you still want it."
+    )
+    enqueue(identity, identity.space, Place(lost.platform), answer, f"lost {lost.id}")
+    store.remove(lost)
 
 
 def is_early(post: ScheduledItem) -> bool:

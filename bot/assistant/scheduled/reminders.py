@@ -90,7 +90,7 @@ def fire(scheduled: ScheduledItem, item: Item) -> None:
     answer = Answer(
         f"**Reminder:** {markup.escape(item.text)}",
         drew_on=item.drew_on,
-        background=tuple(store.list_origins(item)),
+        used=tuple(store.list_origins(item)),
     )
     outbox.enqueue(
         scheduled.identity, item.space, scheduled.place, answer, scheduled.id, scheduled.due

@@ -1,6 +1,7 @@
 """A scheduled item is a row that says when and for whom, and a file with its words.
 
-Forgetting removes only the words. A row that has lost them is dropped when it is next read.
+Forgetting removes only the words. A row that has lost them is dropped when it is next read, or once
+its owner has been told.
 """
 
 import hashlib
@@ -70,7 +71,7 @@ def make_content(
         text=text,
         author="Rosemary",
         at=timezone.now().replace(microsecond=0),
-        role="assistant",
+        role=Role.ASSISTANT,
         speaker=speaker,
         drew_on=drew_on - {space},
         **(defaults | fields),
@@ -97,7 +98,8 @@ def read(scheduled: ScheduledItem) -> list[Item]:
     items = scheduled_files.read(services.get_catalog(), get_key(scheduled))
     if items and items[0].id == scheduled.id:
         return items
-    remove(scheduled)
+    if not query_row(scheduled).filter(lost=True).exists():
+        remove(scheduled)
     return []
 
 

@@ -98,7 +98,9 @@ def _propose_forgetting(call: ToolContext, arguments: Arguments) -> Proposal | A
     # The request names the thing too, so it goes with the rest.
     action = ProposedAction(ActionKind.FORGET, ids=[*(item.id for item in listed), *asked])
     text = _format_question("Shall I forget this for good?", context, listed)
-    question = Answer(text, drew_on=get_audience(listed), background=listed, repeats=listed)
+    dependents = forgetting.preview(context.reach, listed)
+    text = f"{text}\n\n{forgetting.describe_dependents(dependents)}".strip()
+    question = Answer(text, drew_on=get_audience(listed), used=listed)
     return Proposal(action, question)
 
 

@@ -73,7 +73,7 @@ def parse(scheduled: ScheduledItem, items: Sequence[Item]) -> Run:
 
 def record(run: Run, result: Answer) -> Run:
     """Add the next step's result, unless another process has."""
-    used = [*result.sources, *result.background, *result.repeats]
+    used = [*result.sources, *result.used]
     more = store.make_content(run.scheduled, "", used, drew_on=result.drew_on)
 
     def extend(items: list[Item]) -> list[Item]:

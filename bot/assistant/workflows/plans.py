@@ -191,7 +191,7 @@ def _plan_with_model(context: AnswerContext, body: str) -> tuple[list[Step], lis
             turn = add_instruction(
                 context.make_turn(f"Workflow: {quote_json(body)}", search=body), PLANNER
             )
-            prompt = builder.build(services.get_catalog(), turn)
+            prompt = builder.build(services.get_catalog(), replace(turn, guidance=""))
             proposed = model.complete_json(prompt.messages, SCHEMA)["steps"]
             steps = [
                 Step(StepKind(each["kind"]), each["text"].strip())
@@ -200,7 +200,7 @@ def _plan_with_model(context: AnswerContext, body: str) -> tuple[list[Step], lis
                 if isinstance(each.get("text"), str) and each["text"].strip()
             ]
             if 0 < len(steps) == len(proposed) <= MAX_STEPS and steps[-1].kind == StepKind.PROMPT:
-                return steps, context.list_shown(prompt)
+                return steps, prompt.shown
     return [Step(StepKind.PROMPT, body)], []
 
 

@@ -101,7 +101,7 @@ def resume(
         )
         resumed = Resumed(run.id, len(run.results) + 1, len(run.steps))
         if answer is not None:
-            run = checkpoints.record(run, Answer(markup.escape(answer), background=tuple(said)))
+            run = checkpoints.record(run, Answer(markup.escape(answer), used=tuple(said)))
         result = yield from _proceed(context, checkpoints.load(scheduled))
     if scheduled.channel and (place.platform, place.channel) != (
         scheduled.platform,
@@ -249,7 +249,7 @@ def _proceed(context: AnswerContext, run: Run, since: int | None = None) -> Answ
         "\n\n".join([_format_heading(run), *said]),
         sources,
         run.head.audience,
-        background=tuple(item for item in store.list_origins(run.head) if item not in sources),
+        used=tuple(item for item in store.list_origins(run.head) if item not in sources),
         notes=tuple(dict.fromkeys(note for each in taken for note in each.notes)),
         buttons=buttons,
     )

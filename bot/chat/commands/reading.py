@@ -11,6 +11,7 @@ from memory.spaces import lookup, pages
 
 RESULTS = 8
 FACTS = 15
+SHOWN = 12
 CHANNELS = 20
 
 
@@ -63,13 +64,23 @@ def _describe_last_sources(request: Request, here: audience.Reach) -> list[str]:
     )
     if answer is None:
         return ["There is no answer here for me to explain."]
-    if sources := lookup.read_cited(catalog, readable, answer.sources):
-        return ["My last answer drew on:", *request.format_items(sources)]
-    return ["My last answer recalled nothing from outside the conversation."]
+    sources = recall.list_sources(request.reach, answer)
+    others = [item for item in recall.list_shown(request.reach, answer) if item not in sources]
+    if sources:
+        lines = ["**My last answer used:**", *request.format_items(sources)]
+    else:
+        lines = ["My last answer used nothing from memory."]
+    if others:
+        lines += ["", "**I was also shown:**", *request.format_items(others[:SHOWN])]
+    if len(others) > SHOWN:
+        lines.append(f"- {len(others) - SHOWN} more")
+    return lines
 
 
 COMMANDS = [
     Command("search", "Search all that you may read", search, "query", required=True),
     Command("show", "Show what your private memory holds", show, protective=True),
-    Command("why", "Show what the last answer drew on, and what is in reach here", explain),
+    Command(
+        "why", "Show what the last answer used and was shown, and what is in reach here", explain
+    ),
 ]

@@ -1,7 +1,6 @@
 """The commands that change what is remembered."""
 
 import re
-from collections import Counter
 from dataclasses import replace
 
 from bot.access import channels
@@ -33,7 +32,7 @@ def remember(request: Request) -> Reply:
 def forget(request: Request) -> Reply:
     if ids := _parse_ids(request):
         gone = forgetting.forget(request.identity, request.reach, ids)
-        went = memory_edits.format_counts(Counter(item.kind for item in gone))
+        went = forgetting.format_counts(forgetting.count_kinds(gone))
         return reply_privately(
             f"Forgotten: {went}.", memory_edits.AFTERWARDS, notes=inbox.describe_originals(gone)
         )
@@ -41,7 +40,8 @@ def forget(request: Request) -> Reply:
     if not found:
         return reply_privately("I found nothing like that which you can remove.")
     how = f"To forget one or more, give their ids: {request.format_command('forget ID')}"
-    lines = ["Nothing is forgotten yet. These match:", *request.format_items(found), "", how]
+    also = forgetting.describe_dependents(forgetting.preview(request.reach, found))
+    lines = ["Nothing is forgotten yet. These match:", *request.format_items(found), "", also, how]
     reply = reply_privately(*lines, notes=[forgetting.MORE] if more else [])
     line = " ".join(["forget", *(item.id for item in found)])
     if not re.fullmatch("forget( [0-9a-f]{16}){1,5}", line):  # A button holds no more.
@@ -82,7 +82,7 @@ def erase(request: Request) -> Reply:
         )
     gone = erasure.erase_person(request.identity, request.identity.person)
     return reply_privately(
-        f"Erased: {memory_edits.format_counts(gone)}, and your account.", memory_edits.AFTERWARDS
+        f"Erased: {forgetting.format_counts(gone)}, and your account.", memory_edits.AFTERWARDS
     )
 
 

@@ -19,3 +19,9 @@ def record(catalog: Catalog, citing: Space, cited: Iterable[Space]) -> None:
 def list_citing(catalog: Catalog, cited: Space) -> list[Space]:
     paths = catalog.files.read(cited / layout.CITED_BY).text.split()
     return [Space(path) for path in paths if re.fullmatch(layout.SPACE, path)]
+
+
+def list_reached(catalog: Catalog, homes: set[Space]) -> list[Space]:
+    """Return a space for each index that can hold something made from these."""
+    spaces = homes.union(*(list_citing(catalog, space) for space in homes))
+    return list({space.tenant: space for space in spaces}.values())

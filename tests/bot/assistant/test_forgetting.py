@@ -23,7 +23,9 @@ def folders(home):
 
 
 @pytest.mark.parametrize("way", ["deleting", "editing", "its author", "its channel", "the asker"])
-def test_no_byte_is_left_of_what_errands_drew_on(home, ada, bo, general, model_server, later, way):
+def test_no_byte_is_left_of_what_scheduled_items_drew_on(
+    home, ada, bo, general, model_server, later, way
+):
     ada.command("listen", general)
     deliver(said := bo.message(f"The surprise is a {WORD}", general, addressed=False))
     save(ada, "look", "Search: surprise", "Write it up", "Approve: Go on?")
@@ -50,11 +52,13 @@ def test_no_byte_is_left_of_what_errands_drew_on(home, ada, bo, general, model_s
     left = on_disk(home, WORD)
     assert [p for p in left if way != "the asker" or "users" in p.parts or "db." in p.name] == []
     assert press(ada, waiting, "Approve").problem == press(ada, offer, "Yes").problem == "not_found"
-    assert later(days=10) == []
+    told = [reply.text for _, reply in later(days=10)]
+    assert len(told) == (0 if way == "the asker" else 2)
+    assert all("is cancelled" in text and WORD not in text for text in told)
     assert not ScheduledItem.objects.exists()
 
 
-def test_words_that_only_errands_hold_are_forgotten_by_those_words(home, ada, later):
+def test_words_that_only_scheduled_items_hold_are_forgotten_by_those_words(home, ada, later):
     save(ada, "trip", "Ask: By what?", "Ask: With whom?", "Approve: Go on?")
     id = run_id(ada.command("run trip"))
     for answer in (f"By {WORD}", "With Wilhelmina"):
@@ -66,7 +70,7 @@ def test_words_that_only_errands_hold_are_forgotten_by_those_words(home, ada, la
     runner.run_all()
     # A run with a result missing would take its steps out of turn, so all of it goes.
     assert on_disk(home, WORD) == on_disk(home, "Wilhelmina") == []
-    assert later(days=2) == []
+    assert ["is cancelled" in reply.text for _, reply in later(days=2)] == [True]
 
 
 def test_a_fact_that_a_run_made_takes_the_run_with_it(home, ada, model_server):
@@ -90,7 +94,7 @@ def test_a_step_that_ends_after_its_source_was_forgotten_is_dropped(home, ada, m
     assert on_disk(home, WORD) == []
 
 
-def test_an_erased_persons_errands_leave_their_channels_too(home, ada, general):
+def test_an_erased_persons_scheduled_items_leave_their_channels_too(home, ada, general):
     save(ada, "trip", "Ask: By what?", "Approve: Go on?", space=channels.register(general).space)
     id = run_id(ada.say("run trip", general))
     ada.command(f"run answer {id} By {WORD}", general)

@@ -23,8 +23,8 @@ def told(ada, bo, general):
 def test_an_ordinary_turn_is_one_call_and_small_talk_is_no_search(ada, model_server):
     ada.say("Thanks to Wilhelmina, the ferry is booked")
     ada.command("new")
-    assert ada.say("Thanks!").sources == ()
-    assert "Wilhelmina" in ada.say("Who booked the ferry?").sources[0].text
+    assert ada.say("Thanks!").recalled == ()
+    assert any("Wilhelmina" in each.text for each in ada.say("Who booked the ferry?").recalled)
     assert len(model_server.requests) == 3
 
 
@@ -32,7 +32,7 @@ def test_a_follow_up_is_searched_with_the_question_before_it(ada, model_server):
     ada.say("We moved to Lisbon in May")
     ada.command("new")
     ada.say("Did we move to Lisbon?")
-    assert "in May" in ada.say("and when was that?").sources[0].text
+    assert any("in May" in each.text for each in ada.say("and when was that?").recalled)
 
 
 def test_the_model_may_route_and_sees_memory_when_it_does(ada, model_server, monkeypatch):
@@ -93,7 +93,7 @@ def test_ordinary_recall_answers_when_deep_recall_does_not(
     monkeypatch.setenv("ROSEMARY_DEEP_RECALL", "off" if way == "off" else "")
     reply = ada.say(QUESTION)
     assert (reply.text, reply.notes) == ("Often.", (answering.NOT_DEEP,))
-    assert "postponed" in reply.sources[0].text
+    assert any("postponed" in each.text for each in reply.recalled)
     steps = loop.PROGRAMS + 1
     spent = {"steps": steps, "tokens": 2, "slices": steps + loop.SLICES, "outage": 1, "off": 0}
     assert len(model_server.requests) == spent[way] + 1

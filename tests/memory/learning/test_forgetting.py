@@ -46,7 +46,7 @@ def test_a_deleted_message_takes_its_facts_and_echoes_and_no_other_reply(ada, mi
     edits.apply_deletion("slack", told.id)
     assert "nothing" in ada.command("search axolotl").text
     assert gone(home, "axolotl")
-    assert sorted(replies(ada)) == ["Good to know.", "It is noon."]
+    assert sorted(replies(ada)) == ["", "Good to know.", "It is noon."]
 
 
 def test_a_mended_typo_keeps_the_conversation_and_is_learned_again(ada, mind, home):
@@ -56,7 +56,7 @@ def test_a_mended_typo_keeps_the_conversation_and_is_learned_again(ada, mind, ho
     talking.edit(told.id, "I keep axolotls")
     mind.reflect = lambda data: [proposed("I keep axolotls", "Ada keeps axolotls")]
     assert gone(home, "axolotsl")
-    assert (known(ada), len(replies(ada))) == (["Ada keeps axolotls"], 3)
+    assert (known(ada), len(replies(ada))) == (["Ada keeps axolotls"], 4)
 
 
 def test_forgetting_a_fact_takes_the_messages_that_state_it(ada, mind, home):

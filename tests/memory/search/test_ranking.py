@@ -4,6 +4,7 @@ import pytest
 
 from benchmarks import conversations, recall, stores
 from memory.context import builder
+from memory.context.turn import Turn
 from memory.errors import InvalidInput
 from memory.formats.layout import Space
 from memory.index.catalog import Catalog
@@ -46,7 +47,7 @@ def test_a_word_that_begins_a_name_is_still_a_keyword(memory, question):
 
 def test_a_prompt_has_the_part_of_a_long_message_that_matched(memory):
     memory.talk("We packed the boxes and labelled them by room. " * 40 + "The gate code is 9058.")
-    context = builder.build(memory.catalog, builder.Turn("what is the gate code?", [ANN], [ANN]))
+    context = builder.build(memory.catalog, Turn("what is the gate code?", [ANN], [ANN]))
     assert "The gate code is 9058." in context.messages[0]["content"]
 
 
@@ -119,7 +120,7 @@ def test_only_what_bears_on_the_question_is_relevant(either):
 def test_a_prompt_has_the_neighbours_that_may_be_read(memory):
     secret = Message("The merger is on", "assistant", drew_on=frozenset([CLOSED]))
     memory.talk(*CHATTER, "Bo: Which day is the audit?", secret, "Ann: The 14th", space=OPEN)
-    context = builder.build(memory.catalog, builder.Turn("when is the audit?", [OPEN], [OPEN]))
+    context = builder.build(memory.catalog, Turn("when is the audit?", [OPEN], [OPEN]))
     prompt = context.messages[0]["content"]
     assert prompt.index("soup") < prompt.index("Which day") < prompt.index("The 14th")
     assert "merger" not in prompt

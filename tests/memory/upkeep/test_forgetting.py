@@ -45,7 +45,7 @@ def test_forgetting_leaves_no_byte_and_keeps_the_rest(secret, catalog, store, tm
     assert found(store, [GENERAL, ANN], "zircon") == []
     store.upkeep(GENERAL)
     assert not holding(tmp_path, "zircon")
-    assert said(catalog, GENERAL, "s") == ["What was it?", "Lunch is at noon."]
+    assert said(catalog, GENERAL, "s") == ["What was it?", "", "Lunch is at noon."]
     assert len(sessions.list_summaries(catalog, GENERAL, "s")[0].sources) == 2
     assert store.forget(secret) == []
 

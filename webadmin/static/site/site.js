@@ -61,7 +61,16 @@ on("htmx:confirm", (event) => {
   dialog.returnValue = "";
   dialog.onclose = () => dialog.returnValue && event.detail.issueRequest(true);
   dialog.showModal();
+  const preview = event.detail.elt.dataset.preview;
+  if (preview) addPreview(dialog, preview);
 });
+
+// Says how much will go. Without it, the question still stands.
+async function addPreview(dialog, url) {
+  const question = dialog.querySelector("p").firstChild;
+  const response = await fetch(url).catch(() => null);
+  if (response?.ok) question.textContent += ` ${(await response.json()).text}`;
+}
 
 on("htmx:load", ({ target }) => target.matches("[data-modal]") && target.showModal());
 

@@ -1,0 +1,11 @@
+from django.db import migrations, models
+
+
+class Migration(migrations.Migration):
+    dependencies = [("bot", "0006_overhearing")]
+
+    operations = [
+        migrations.AddField(
+            "scheduleditem", "lost", models.BooleanField(db_index=True, default=False)
+        )
+    ]

@@ -1,0 +1,164 @@
+"""Choosing which of the matches, and of the conversations around them, fill the budget."""
+
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from memory.context import layout
+from memory.context.layout import Passage, Writer
+from memory.context.turn import Turn
+from memory.formats.items import Item
+from memory.formats.layout import Space
+from memory.index.catalog import Catalog
+from memory.index.rows import hash_text
+from memory.index.tenant import Index
+from memory.kinds import ItemKind
+from memory.search.scope import Rows, Scope
+from memory.spaces import sessions
+
+NOTES = "Notes:"
+GAP_TOKENS = 7
+DAY_TOKENS = 12
+MISSES = 12  # Messages that didn't fit, after which the budget counts as spent.
+# A match is worth 1 / (rank + 1) ** FALL. A message near it gets these shares of that.
+FALL = 0.8
+AFTER, AFTER_DECAY = 0.5, 0.75
+BEFORE, BEFORE_DECAY = 0.25, 0.5
+OPENING = 0.2
+ENDING = (0.4, 0.3, 0.2)
+WHOLE = 5  # The best few matches bring their conversation's opening and ending.
+
+
+@dataclass
+class _Conversation:
+    index: Index
+    rows: Rows
+    chosen: dict[int, Item] = field(default_factory=dict)  # By position.
+    days: set[str] = field(default_factory=set)
+    title: str = ""
+
+    def count_gaps(self, *more: int) -> int:
+        edges = [-1, *sorted([*self.chosen, *more]), len(self.rows)]
+        return int(np.count_nonzero(np.diff(edges) > 1)) if len(edges) > 2 else 0
+
+
+@dataclass(frozen=True)
+class Selection:
+    passages: list[Passage]  # The best last, where it stands nearest to the question.
+    items: list[Item]  # The best first.
+
+
+def fill(
+    catalog: Catalog,
+    turn: Turn,
+    writer: Writer,
+    matches: Sequence[Item],
+    skip: Collection[str],
+    room: int,
+) -> Selection:
+    """Fill the room from the matches, which come best first, and from their conversations."""
+    notes, plain = Passage(NOTES, dated=True), Passage("")
+    taken: list[Item] = []
+    used: list[_Conversation] = []
+    room -= layout.count_tokens(["", NOTES])
+    misses = 0
+    with catalog.open_indexes({item.space for item in matches}) as indexes:
+        for candidate in _rank_candidates(indexes, turn, matches):
+            if isinstance(candidate, Item):
+                item, cost = candidate, writer.measure(candidate, notes)
+            else:
+                conversation, position = candidate
+                found = conversation.index.read_item(conversation.rows[position])
+                if found is None or found.id in skip or not found.audience <= set(turn.readable):
+                    continue
+                item = found
+                cost = writer.measure(item, plain) + _measure_frame(
+                    catalog, writer, *candidate, item
+                )
+            if item in taken:
+                continue
+            if cost > room:
+                if (misses := misses + 1) >= MISSES:
+                    break
+                continue
+            room -= cost
+            taken.append(item)
+            if isinstance(candidate, Item):
+                notes.items.append(item)
+                continue
+            if not conversation.chosen:
+                used.append(conversation)
+            conversation.chosen[position] = item
+            conversation.days.add(writer.format_day(item.at) if item.at else "")
+    notes.items.reverse()
+    return Selection([*(_make_passage(writer, each) for each in reversed(used)), notes], taken)
+
+
+def _rank_candidates(
+    indexes: Sequence[Index], turn: Turn, matches: Sequence[Item]
+) -> list[Item | tuple[_Conversation, int]]:
+    """Return the other items, and the places of messages in their conversations, the best first."""
+    scopes = {index.tenant: Scope(index, turn.readable) for index in indexes}
+    conversations: dict[tuple[str, int], _Conversation] = {}
+    values: dict[Item | tuple[tuple[str, int], int], float] = defaultdict(float)
+    for rank, item in enumerate(matches):
+        value, scope = (rank + 1) ** -FALL, scopes[item.space.tenant]
+        own = scope.rows.find("key", hash_text(item.id))[:1]
+        if item.kind != ItemKind.MESSAGE or not len(own) or not scope.allowed[own[0]]:
+            values[item] += value
+            continue
+        rows = _find_conversation(scope, int(own[0]))
+        key = (item.space.tenant, int(rows[0]))
+        rows = conversations.setdefault(key, _Conversation(scope.index, rows)).rows
+        at = np.flatnonzero(rows == own[0])
+        if not len(at):
+            values[item] += value
+            continue
+        for position, share in _spread(int(at[0]), len(rows), whole=rank < WHOLE).items():
+            values[key, position] += value * share
+    return [
+        each if isinstance(each, Item) else (conversations[each[0]], each[1])
+        for each in sorted(values, key=lambda each: -values[each])
+    ]
+
+
+def _find_conversation(scope: Scope, row: int) -> Rows:
+    space, session = scope.table.sessions[scope.rows["session"][row]].split(" ")
+    rows = scope.table.find_transcript(Space(space), session)
+    return rows[scope.allowed[rows]]
+
+
+def _spread(at: int, length: int, whole: bool) -> dict[int, float]:
+    """Return the share of a match's worth that each message of its conversation gets."""
+    shares = {at: 1.0}
+    for step in range(min(length - at - 1, 20)):
+        shares[at + 1 + step] = AFTER * AFTER_DECAY**step
+    for step in range(min(at, 6)):
+        shares[at - 1 - step] = BEFORE * BEFORE_DECAY**step
+    if whole:
+        ends = [(0, OPENING), *zip(range(length - 1, at, -1), ENDING, strict=False)]
+        for position, share in ends:
+            shares[position] = max(shares.get(position, 0), share)
+    return shares
+
+
+def _measure_frame(
+    catalog: Catalog, writer: Writer, conversation: _Conversation, position: int, item: Item
+) -> int:
+    """Return what the message adds in headings, dates and notes of what is left out."""
+    cost = GAP_TOKENS * (conversation.count_gaps(position) - conversation.count_gaps())
+    if not conversation.chosen:
+        conversation.title = sessions.read_title(catalog, item.space, item.session)
+        return cost + layout.count_tokens(["", writer.format_heading(item, conversation.title)])
+    new_day = item.at and writer.format_day(item.at) not in conversation.days
+    return cost + (DAY_TOKENS if new_day else 0)
+
+
+def _make_passage(writer: Writer, conversation: _Conversation) -> Passage:
+    positions = sorted(conversation.chosen)
+    items = [conversation.chosen[position] for position in positions]
+    gaps = np.diff([-1, *positions, len(conversation.rows)]) - 1
+    heading = writer.format_heading(items[0], conversation.title)
+    return Passage(heading, items, dict(enumerate(gaps.tolist())))

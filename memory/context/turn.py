@@ -1,0 +1,56 @@
+"""What a prompt is built from, and what comes of it."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import UTC, tzinfo
+
+from memory.formats.items import Item
+from memory.formats.layout import Space
+from memory.model import ChatMessage
+
+DEFAULT_BUDGET = 3000
+INSTRUCTIONS = "You are Rosemary, a helpful assistant with long-term memory."
+HOW_TO_ANSWER = (
+    "Answer the message below in your own words. Use the records above where they help, and put "
+    "the number of each one that you use in square brackets. If it asks about something that "
+    "they don't say, say that you don't remember."
+)
+
+
+@dataclass(frozen=True)
+class Turn:
+    """A message to be answered, and the memory that the answer may draw on."""
+
+    text: str
+    home: Sequence[Space]  # Their profiles and workflows apply. The first holds the session.
+    readable: Collection[Space]
+    session: str = ""
+    id: str = ""  # If the message is already stored.
+    author: str = ""
+    asker: Collection[str] = ()
+    instructions: str = INSTRUCTIONS  # The same from turn to turn, so that servers can cache it.
+    remarks: Sequence[str] = ()  # What else the model is told, this time only.
+    guidance: str = HOW_TO_ANSWER  # It follows the records, if there are any.
+    places: Mapping[Space, str] = field(default_factory=dict)  # What to call each space.
+    timezone: tzinfo = UTC
+    budget: int = DEFAULT_BUDGET
+    search: str | None = None  # What to search for, if not the text. Empty for no search.
+    attached: Sequence[Item] = ()  # Shown ahead of what the search finds.
+
+
+@dataclass(frozen=True)
+class Context:
+    messages: list[ChatMessage]  # Ready for a chat completion request.
+    sources: list[Item]  # What was recalled, best first.
+    drew_on: frozenset[Space]  # Every space that a word of `messages` depends on.
+    tokens: int
+    background: list[Item]  # All else in it: recent turns, summaries, the profile, strong facts.
+    records: list[Item]  # Those that have a number. Record n is at n - 1.
+    question: str
+    asker: str  # Their name.
+    scaffold: frozenset[str]  # The lines that a weak model might print back.
+
+    @property
+    def shown(self) -> list[Item]:
+        """Every item in it, those that a reply is likeliest to use first."""
+        return [*self.sources[:8], *self.background[:4], *self.sources[8:], *self.background[4:]]
