@@ -7,7 +7,7 @@ import pytest
 from bot.core import options
 from bot.core.options.model import Settings
 from config import reference
-from memory.context.builder import DEFAULT_BUDGET
+from memory.context.turn import DEFAULT_BUDGET
 from memory.index.embeddings.embedder import DEFAULT_MODEL
 from memory.model import ModelSettings
 

@@ -11,6 +11,7 @@ def refusal(response):
 
 def test_chat_recalls_an_earlier_session(ada, model_server):
     ada.session("The boat is called Halcyon.")
+    model_server.reply = "She is the Halcyon."
     answer = ada("POST", "/chat", {"message": "What is the boat called?"})
     assert [source["text"] for source in answer["sources"]] == ["The boat is called Halcyon."]
     stored = ada("GET", f"/sessions/{answer['session']}/messages")["messages"]

@@ -55,6 +55,7 @@ def test_facts_fade_with_time_alone_unless_they_are_long_term(ada, mind):
 def test_use_revives_a_fact_and_promotes_an_important_one(ada, mind):
     mind.hears(ada, "I play the banjo", at=ago(400), importance=4)
     faded = cards(ada)[0]
+    mind.chat = lambda body: "You play it [1]."
     for _ in range(3):
         ada.command("new")
         ada.say("What about my banjo?")

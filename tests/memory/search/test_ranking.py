@@ -48,7 +48,7 @@ def test_a_word_that_begins_a_name_is_still_a_keyword(memory, question):
 def test_a_prompt_has_the_part_of_a_long_message_that_matched(memory):
     memory.talk("We packed the boxes and labelled them by room. " * 40 + "The gate code is 9058.")
     context = builder.build(memory.catalog, Turn("what is the gate code?", [ANN], [ANN]))
-    assert "The gate code is 9058." in context.messages[0]["content"]
+    assert "The gate code is 9058." in context.messages[-1]["content"]
 
 
 def test_an_answer_is_found_through_its_question(either):
@@ -121,7 +121,7 @@ def test_a_prompt_has_the_neighbours_that_may_be_read(memory):
     secret = Message("The merger is on", "assistant", drew_on=frozenset([CLOSED]))
     memory.talk(*CHATTER, "Bo: Which day is the audit?", secret, "Ann: The 14th", space=OPEN)
     context = builder.build(memory.catalog, Turn("when is the audit?", [OPEN], [OPEN]))
-    prompt = context.messages[0]["content"]
+    prompt = context.messages[-1]["content"]
     assert prompt.index("soup") < prompt.index("Which day") < prompt.index("The 14th")
     assert "merger" not in prompt
     assert "The 14th" in [item.text for item in [*context.sources, *context.background]]

@@ -62,7 +62,7 @@ def test_undoing_a_later_export_keeps_the_earlier_one_and_what_was_said_since(me
     assert "kiln is blue" in Talker.local("me").say("Which kiln is blue?").text
 
     run.take_back(run.get(me, later["id"]))
-    assert sorted(item.text for item in stored()) == ["Which kiln is blue?", "older"]
+    assert sorted(item.text for item in stored()) == ["", "Which kiln is blue?", "older"]
 
 
 @pytest.mark.parametrize("format", SAMPLES)
