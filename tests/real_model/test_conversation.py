@@ -25,5 +25,5 @@ def test_a_conversation_is_streamed_stored_and_recalled_after_upkeep(ada):
     runner.run_all()
     ada.command("new")
     reply = ada.say("What is my boat called?")
-    assert any("Halcyon" in source.text for source in reply.sources)
+    assert any("Halcyon" in source.text for source in reply.recalled)
     assert "<memory>" not in reply.text

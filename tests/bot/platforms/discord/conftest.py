@@ -69,8 +69,8 @@ def ask(model):
     """Address the bot, wait for its answer, and return all that the model was given."""
     numbers = itertools.count()
 
-    def ask(user, channel, text):
-        model.reply = answer = f"Answer number {next(numbers)}."
+    def ask(user, channel, text, saying=""):
+        model.reply = answer = f"{saying}Answer number {next(numbers)}."
         asked = user.mention(channel, text) if channel.guild else user.dm(text)
         # An earlier message that is still waiting gets the same answer.
         wait_for(lambda: [r for r in channel.replies if r.reply_to in (asked, None)], answer)

@@ -41,7 +41,7 @@ def test_an_open_channel_is_recalled_in_another_with_a_link_but_not_in_another_s
     told = ada.mention(general, "The offsite is in Tromsø")
     general.wait_for("OK.")
     random = guild.channel("random")
-    assert "Tromsø" in ask(bob, random, "Where is the offsite?")
+    assert "Tromsø" in ask(bob, random, "Where is the offsite?", saying="In Tromsø. ")
     assert "\n-# " in random.wait_for(told.link).content
 
     other = discord.guild()

@@ -134,7 +134,7 @@ def test_a_deletion_does_not_overtake_its_message(slack, server, prompt_for):
     slack.delete(told)
     slack.settle()
     released.set()
-    prompt_for(told)
+    prompt_for(slack.dm(ada, "Are you there?"))  # Its turn comes after the deleted message's.
     wait_until(lambda: "Bandicoot" not in stored(server))
 
 
