@@ -2,7 +2,7 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-    dependencies = [("bot", "0006_overhearing")]
+    dependencies = [("bot", "0007_backfill")]
 
     operations = [
         migrations.AddField(
