@@ -1,7 +1,7 @@
 """What the index knows of each item, as columns of numbers. It holds none of the item's text."""
 
 import hashlib
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -33,6 +33,8 @@ COLUMNS = {
     "subject_high": np.uint64,
 }
 
+SORT_AFTER = 50  # Scans for keys, which together cost about as much as sorting them.
+
 
 def hash_text(text: str) -> int:
     data = text.encode(errors="surrogatepass")
@@ -55,13 +57,15 @@ class Rows:
             for name, dtype in COLUMNS.items()
         }
         self.count = len(saved["key"]) if saved else 0
+        self._by_key = np.empty(0, np.intp)  # The first rows, in the order of their keys.
+        self._scanned = 0
 
     def __getitem__(self, name: str) -> NDArray[Any]:
         return self._columns[name][: self.count]
 
     @property
     def nbytes(self) -> int:
-        return sum(column.nbytes for column in self._columns.values())
+        return self._by_key.nbytes + sum(column.nbytes for column in self._columns.values())
 
     def extend(self, rows: Sequence[tuple[int, ...]]) -> None:
         """Append rows, each with its values in the order of `COLUMNS`."""
@@ -76,6 +80,23 @@ class Rows:
         column = self[name]
         found = np.flatnonzero(column == column.dtype.type(value))
         return found[self["audience"][found] > 0]
+
+    def find_keys(self, keys: Collection[int]) -> NDArray[np.intp]:
+        """Return the live rows with any of these keys, ascending.
+
+        Forgetting asks once for each reply, so a scan each time would make it quadratic.
+        """
+        column, wanted = self["key"], np.array(list(set(keys)), np.uint64)
+        self._scanned += self.count - len(self._by_key)
+        if self._scanned > SORT_AFTER * self.count:
+            self._by_key, self._scanned = np.argsort(column), 0
+        order, done = self._by_key, len(self._by_key)
+        starts = column[:done].searchsorted(wanted, "left", order)
+        counts = column[:done].searchsorted(wanted, "right", order) - starts
+        places = np.repeat(starts + counts - counts.cumsum(), counts) + np.arange(counts.sum())
+        later = done + np.flatnonzero(np.isin(column[done:], wanted))
+        found = np.concatenate([np.sort(order[places]), later])
+        return found.compress(self["audience"][found] > 0)
 
 
 class Names:

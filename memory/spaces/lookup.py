@@ -79,6 +79,34 @@ def read_selected(
     return [item for item in found.values() if item]
 
 
+def find_holders(
+    catalog: Catalog,
+    space: Space,
+    terms: Iterable[bytes],
+    flag: Callable[[Table], NDArray[np.bool_]],
+) -> Iterator[tuple[bytes, NDArray[np.uint64]]]:
+    """Yield each term that some flagged row has, with the keys of those rows.
+
+    The index is locked for one term at a time, so that no search waits.
+    """
+    with catalog.open_index(space) as index:
+        table = index.table  # Its rows keep their numbers, even if the index moves on to another.
+        flags, keys = flag(table), table.rows["key"]
+    if not flags.any():
+        return
+    for term in terms:
+        with index.lock:
+            rows = table.postings.find(term)[0]
+        rows = rows[: rows.searchsorted(len(flags))]
+        if len(rows := rows[flags[rows]]):
+            yield term, keys[rows]
+
+
+def read_by_keys(catalog: Catalog, space: Space, keys: Collection[int]) -> list[Item]:
+    """Return the items in the space's index that have these keys. No audience is checked."""
+    return read_selected(catalog, space, lambda table: table.rows.find_keys(keys))
+
+
 def locate_files(catalog: Catalog, citations: Iterable[Citation]) -> list[tuple[Citation, str]]:
     """Return where each of the items that exist is kept, from the index alone."""
     found = []
@@ -144,8 +172,7 @@ def _group_by_space(citations: Iterable[Citation]) -> Iterator[tuple[Space, dict
 
 
 def _find_rows(table: Table, space: Space, keys: Collection[int]) -> NDArray[np.intp]:
-    rows = np.flatnonzero(np.isin(table.rows["key"], np.array(list(keys), np.uint64)))
-    rows = rows[table.rows["audience"][rows] > 0]
+    rows = table.rows.find_keys(keys)
     files = table.rows["file"][rows]
     own = [number for number in set(files.tolist()) if table.files[number].startswith(space / "")]
     return rows[np.isin(files, own)]
