@@ -7,8 +7,10 @@ import shutil
 import tempfile
 import threading
 import time
+from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from itertools import cycle
 from multiprocessing.synchronize import Event
@@ -25,6 +27,7 @@ from memory.index.catalog import Catalog
 from memory.kinds import ItemKind, Role
 from memory.search import ranking
 from memory.search.query import Query
+from memory.spaces import replies
 from memory.upkeep import compaction, erasure, forgetting
 
 ANN = Space.person("ann")
@@ -32,6 +35,7 @@ GENERAL, OTHER = Space.channel("acme", "general"), Space.channel("acme", "other"
 DOCUMENT = library.Document(GENERAL, "handbook", "handbook.txt")
 START = datetime(2024, 1, 1, tzinfo=UTC)
 PER_FILE = 100
+SHOWN = 8
 
 
 def make_texts() -> Iterator[str]:
@@ -39,23 +43,30 @@ def make_texts() -> Iterator[str]:
     return (f"{text} ref{number}" for number, text in enumerate(cycle(said)))
 
 
+def make_reply(asked: Item, shown: list[Item], text: str, *, attributed: bool) -> Item:
+    """Return a reply that used the first item shown. Older replies cite all that was shown."""
+    sources = shown[:1] if attributed else shown
+    details = replies.make_details(asked.space, shown, sources, ()) if attributed else {}
+    return replace(
+        asked,
+        id=make_id(),
+        text=text,
+        author="Rosemary",
+        speaker="",
+        role=Role.ASSISTANT,
+        sources=tuple(item.citation for item in sources),
+        details={"answers": asked.id, **details},
+    )
+
+
 def write_session(catalog: Catalog, space: Space, count: int, speakers: list[str]) -> None:
-    """Write a session in which every second message is a reply to the one before."""
-    texts, turns = make_texts(), []
+    """Write a summarised session in which every second message is a reply to the one before."""
+    texts, turns, shown = make_texts(), [], deque[Item](maxlen=SHOWN)
     for number, speaker in zip(range(count // 2), cycle(speakers)):
         at, text = START + timedelta(minutes=number), next(texts)
         asked = Item(make_id(), ItemKind.MESSAGE, space, text, speaker, at, speaker=speaker)
-        reply = Item(
-            make_id(),
-            ItemKind.MESSAGE,
-            space,
-            f"Noted: {text}",
-            "Rosemary",
-            at,
-            role=Role.ASSISTANT,
-            sources=(asked.citation,),
-            details={"answers": asked.id},
-        )
+        reply = make_reply(asked, list(shown), f"Noted: {text}", attributed=number % 10 != 1)
+        shown.append(asked)
         turns += [records.write(asked), records.write(reply)]
     for number, first in enumerate(range(0, len(turns), PER_FILE), 1):
         key = layout.get_segment_key(space, "talk", number)

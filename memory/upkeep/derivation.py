@@ -2,8 +2,6 @@
 
 from collections.abc import Collection, Sequence
 
-import numpy as np
-
 from memory.formats.items import Citation, Item
 from memory.index.catalog import Catalog
 from memory.index.table import make_source_term
@@ -32,12 +30,10 @@ def find_derived(catalog: Catalog, items: Sequence[Item], gone: Collection[Citat
     wanted = {*gone, *(item.citation for item in items)}
     found: list[Item] = []
     for space in citations.list_reached(catalog, {citation.space for citation in wanted}):
-        with catalog.open_index(space) as index:
-            postings = index.table.postings
-            rows = np.unique(
-                np.concatenate([postings.find(make_source_term(c.id))[0] for c in wanted])
-            )
-            found += index.read_items(rows[index.table.rows["audience"][rows] > 0])
+        terms = (make_source_term(citation.id) for citation in wanted)
+        holding = lookup.find_holders(catalog, space, terms, lambda t: t.rows["audience"] > 0)
+        citing = {key for _, keys in holding for key in keys.tolist()}
+        found += lookup.read_by_keys(catalog, space, citing)
     for space, session in {(item.space, item.session) for item in items if item.session}:
         found += sessions.list_summaries(catalog, space, session)
     return [item for item in found if not wanted.isdisjoint(item.made_from)]

@@ -1,5 +1,6 @@
 """Finding the replies that carry an item's words though they don't record having used it."""
 
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 
 import numpy as np
@@ -34,15 +35,19 @@ def find(catalog: Catalog, originals: Sequence[Item], going: Going, kept: str = 
     for item in originals:
         by_space.setdefault(item.space, []).append(item)
     for own in by_space.values():
-        unique = find_distinctive_terms(catalog, own, gone) & terms
+        unique = find_distinctive_terms(catalog, own, gone, terms)
         wholes = set() if kept else {frozenset(extract_keywords(item.text)) for item in own}
         wholes = {whole for whole in wholes if len(whole) >= MIN_ECHO_TERMS}
+        by_term = defaultdict(list)  # So that a reply is compared with only a few.
+        for whole in wholes:
+            by_term[max(whole, key=len)].append(whole)
         for reply in _list_suspects(catalog, own, gone, terms, wholes):
             if replies.is_attributed(reply):
                 carries = _has_unexplained(catalog, reply, gone, terms)
             else:
                 said = set(extract_keywords(reply.text))
-                carries = bool(said & unique) or _repeats_whole(catalog, reply, gone, said, wholes)
+                near = {whole for term in said for whole in by_term[term] if whole <= said}
+                carries = bool(said & unique) or _repeats_whole(catalog, reply, gone, said, near)
             if carries:
                 gone.add(reply.citation)
                 found.append(reply)
@@ -69,17 +74,19 @@ def attribute_stored(
 
 
 def find_distinctive_terms(
-    catalog: Catalog, originals: Sequence[Item], going: Collection[Citation]
+    catalog: Catalog, originals: Sequence[Item], going: Collection[Citation], words: set[bytes]
 ) -> set[bytes]:
-    """Return the uncommon words of a space's items that nothing which stays has of its own."""
-    with catalog.open_index(originals[0].space) as index:
-        table = index.table
+    """Return those of the words that the items have, and nothing which stays has of its own."""
+    space, keys = originals[0].space, _hash_ids(going)
+
+    def flag_staying(table: Table) -> NDArray[np.bool_]:
         staying = np.zeros(table.rows.count, np.bool_)
-        staying[table.find_in_space(originals[0].space)] = True
-        removed = _flag_rows(table, going)
-        staying &= ~_flag_later(table, originals, removed) & ~removed
-        words = {term for item in originals for term in find_uncommon_terms(item.text)}
-        return {word for word in words if not staying[table.postings.find(word)[0]].any()}
+        staying[table.find_in_space(space)] = True
+        removed = np.isin(table.rows["key"], keys)
+        return staying & ~_flag_later(table, originals, removed) & ~removed
+
+    words = words & {term for item in originals for term in find_uncommon_terms(item.text)}
+    return words - {word for word, _ in lookup.find_holders(catalog, space, words, flag_staying)}
 
 
 def _list_suspects(
@@ -90,22 +97,21 @@ def _list_suspects(
     wholes: set[frozenset[bytes]],
 ) -> list[Item]:
     """Return what a model wrote later, within sight of the originals, that has their words."""
+    going_keys = _hash_ids(going)
+
+    def flag_suspects(table: Table) -> NDArray[np.bool_]:
+        removed = np.isin(table.rows["key"], going_keys)
+        return _flag_later(table, originals, removed) & ~removed
+
     found: list[Item] = []
     for space in citations.list_reached(catalog, {originals[0].space}):
-        with catalog.open_index(space) as index:
-            table = index.table
-            removed = _flag_rows(table, going)
-            suspect = _flag_later(table, originals, removed) & ~removed
-            if not suspect.any():
-                continue
-            holders: dict[bytes, set[int]] = {}
-            for term in terms.union(*wholes):
-                rows = table.postings.find(term)[0]
-                holders[term] = set(rows[suspect[rows]].tolist())
-            matching = set[int]().union(*(holders[term] for term in terms))
-            for whole in wholes:
+        holding = lookup.find_holders(catalog, space, terms.union(*wholes), flag_suspects)
+        holders = {term: set(keys.tolist()) for term, keys in holding}
+        matching = set[int]().union(*(holders[term] for term in terms & holders.keys()))
+        for whole in wholes:
+            if whole <= holders.keys():
                 matching |= set.intersection(*sorted((holders[t] for t in whole), key=len))
-            found += index.read_items(sorted(matching))
+        found += lookup.read_by_keys(catalog, space, matching)
     return sorted(found, key=lambda item: str(item.at))
 
 
@@ -129,13 +135,11 @@ def _repeats_whole(
     said: set[bytes],
     wholes: set[frozenset[bytes]],
 ) -> bool:
-    """Tell whether it has every word of an original, and not just from its own question."""
+    """Tell whether any of the `wholes` in it came from elsewhere than its own question."""
     asked = lookup.read_stored(catalog, [c for c in [reply.question] if c and c not in going])
     known = {term for item in asked for term in extract_keywords(item.text)}
     is_long = len(said) > 12  # Then a few common words may all turn up by chance.
-    return any(
-        whole <= said and not whole <= known and (len(whole) > 4 or not is_long) for whole in wholes
-    )
+    return any(not whole <= known and (len(whole) > 4 or not is_long) for whole in wholes)
 
 
 def _list_rare_terms(text: str) -> set[bytes]:
@@ -145,8 +149,8 @@ def _list_rare_terms(text: str) -> set[bytes]:
     }
 
 
-def _flag_rows(table: Table, wanted: Iterable[Citation]) -> NDArray[np.bool_]:
-    return np.isin(table.rows["key"], np.array([hash_text(id) for _, id in wanted], np.uint64))
+def _hash_ids(wanted: Iterable[Citation]) -> NDArray[np.uint64]:
+    return np.array([hash_text(id) for _, id in wanted], np.uint64)
 
 
 def _flag_later(
@@ -158,7 +162,7 @@ def _flag_later(
     later = rows["at"] >= min(int(item.at.timestamp()) if item.at else 0 for item in originals)
     if len({item.session for item in originals}) == 1:  # Its order is finer than the clock.
         turns = table.find_transcript(space, originals[0].session)
-        is_original = _flag_rows(table, (item.citation for item in originals))[turns]
+        is_original = np.isin(rows["key"][turns], _hash_ids(item.citation for item in originals))
         if is_original.any():
             later[turns] = np.cumsum(is_original) > 0
     beside = np.isin(rows["session"], rows["session"][removed]) & (rows["session"] > 0)

@@ -106,8 +106,7 @@ def _reword(item: Item, text: str, details: Mapping[str, Any] | None) -> Item:
 
 
 def list_session_items(catalog: Catalog, space: Space, session: str) -> list[Item]:
-    with catalog.open_index(space) as index:
-        messages = index.read_items(index.table.find_transcript(space, session))
+    messages = lookup.read_selected(catalog, space, lambda t: t.find_transcript(space, session))
     return [*messages, *sessions.list_summaries(catalog, space, session)]
 
 
@@ -223,13 +222,14 @@ def _learn_again(catalog: Catalog, going: Sequence[Item]) -> None:
 
     A fact or a lesson goes with its first source, though a later one may still bear it out.
     """
+    confirming: dict[Space, list[Citation]] = defaultdict(list)
     for item in going:
         if item.confirmed_by and not item.until:
-            later = lookup.read_stored(
-                catalog, (Citation(item.space, id) for id in item.confirmed_by)
-            )
-            for log in progress.list_logs(catalog, item.space):
-                log.reopen(later)
+            confirming[item.space] += [Citation(item.space, id) for id in item.confirmed_by]
+    for space, cited in confirming.items():
+        later = lookup.read_stored(catalog, cited)
+        for log in progress.list_logs(catalog, space):
+            log.reopen(later)
 
 
 def _remove(
@@ -264,8 +264,16 @@ def _clear_titles(
     for item in items:
         if item.session:
             by_session[item.space, item.session].append(item)
+    repeated: dict[Space, dict[str, set[bytes]]] = defaultdict(dict)
     for (space, session), said in by_session.items():
         title = find_uncommon_terms(sessions.read_title(catalog, space, session))
-        title -= find_uncommon_terms(kept)
-        if title and title & echoes.find_distinctive_terms(catalog, said, going):
-            sessions.rename(catalog, space, session, "")
+        if title := title - find_uncommon_terms(kept):
+            words = {term for item in said for term in find_uncommon_terms(item.text)}
+            repeated[space][session] = title & words
+    for space, titles in repeated.items():  # At once, as each call goes over the whole index.
+        said = [item for session in titles for item in by_session[space, session]]
+        words = set[bytes]().union(*titles.values())
+        distinctive = echoes.find_distinctive_terms(catalog, said, going, words)
+        for session, title in titles.items():
+            if title & distinctive:
+                sessions.rename(catalog, space, session, "")
