@@ -82,6 +82,7 @@ urlpatterns = [
     path("operator/erase/", operator.erase_person, name="erase-person"),
     path("operator/setup/", operator.show_setup, name="setup"),
     path("operator/setup/model/", operator.set_up_model, name="setup-model"),
+    path("operator/setup/model/check/", operator.check_model, name="check-model"),
     path("operator/setup/<slug:platform>/", operator.set_up_platform, name="setup-bot"),
     path("", api.urls),
 ]

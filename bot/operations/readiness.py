@@ -8,12 +8,16 @@ from bot.models import Conversation
 from bot.platforms.findings import Finding
 from memory import Space, StoreError
 from memory.index.embeddings.embedder import EmbeddingsUnavailable
-from memory.model import ModelError
+from memory.model import ModelError, ModelSettings
+from memory.model.probe import ToolUse, probe_tools
 
 log = logging.getLogger(__name__)
 
 WARMED_SPACES = 50
 NO_MODEL = "set ROSEMARY_MODEL for written answers; until then, answers quote what was found"
+WITHOUT_TOOLS = (
+    "Without them it answers, but can't search again or act on a request. Commands still work."
+)
 
 
 def warm_up(announce: bool = False) -> None:
@@ -37,17 +41,31 @@ def warm_up(announce: bool = False) -> None:
 def check() -> list[Finding]:
     """Check the model and search."""
     state, detail = _load_search_state()
-    return [_check_model(), Finding(state == ProcessState.READY, f"Search is {detail}")]
+    return [*check_model(), Finding(state == ProcessState.READY, f"Search is {detail}")]
 
 
-def _check_model() -> Finding:
+def check_model() -> list[Finding]:
+    """Ask the model for an answer, and then for a call of a tool."""
     try:
         if (model := services.get_model()) is None:
-            return Finding(False, f"No model is set: {NO_MODEL}.")
+            return [Finding(False, f"No model is set: {NO_MODEL}.")]
         model.check()
     except ModelError as error:
-        return Finding(False, str(error))
-    return Finding(True, f"The model {model.name} answers.")
+        return [Finding(False, str(error))]
+    return [Finding(True, f"The model {model.name} answers."), check_tools(model.settings)]
+
+
+def check_tools(settings: ModelSettings) -> Finding:
+    try:
+        use = probe_tools(settings)
+    except ModelError as error:
+        return Finding(False, f"The model's tools could not be checked. {error}")
+    if use == ToolUse.CALLED:
+        return Finding(True, "The model called a tool when asked to.")
+    if use == ToolUse.REFUSED:
+        return Finding(False, f"The model has no tools: its service refused them. {WITHOUT_TOOLS}")
+    observed = "The model did not call a tool when asked to, so it may have no tools."
+    return Finding(True, f"{observed} {WITHOUT_TOOLS}", warning=True)
 
 
 def load_model_state() -> tuple[ProcessState, str]:

@@ -47,8 +47,8 @@ def get_provider() -> str:
     return next((id for id, each in PROVIDERS.items() if each.address == address), "other")
 
 
-def choose_model(identity: Identity, provider: str, name: str, address: str, key: str) -> None:
-    """Ask the model something, and save it only if it answers."""
+def choose_model(identity: Identity, provider: str, name: str, address: str, key: str) -> Finding:
+    """Save the model if it answers, and return what a probe of its tools found."""
     rights.require_operator(identity)
     if provider not in PROVIDERS:
         raise Refused(ErrorCode.INVALID, "Choose a provider from the list.")
@@ -76,6 +76,12 @@ def choose_model(identity: Identity, provider: str, name: str, address: str, key
         raise Refused(ErrorCode.INVALID, f"{error} Nothing was saved.") from None
     saved.save("model", values)
     status.report("model", *readiness.load_model_state())
+    return readiness.check_tools(replace(settings, retries=0))
+
+
+def check_model(identity: Identity) -> list[Finding]:
+    rights.require_operator(identity)
+    return readiness.check_model()
 
 
 def connect(identity: Identity, platform: str, given: Mapping[str, str]) -> None:

@@ -7,3 +7,4 @@ from dataclasses import dataclass
 class Finding:
     ok: bool
     text: str
+    warning: bool = False  # Nothing failed, but something could not be confirmed.

@@ -22,7 +22,9 @@ def doctor(repair: bool) -> None:
     startup.start()
     problems = 0
     for finding in _check_all(repair):
-        if finding.ok:
+        if finding.warning:
+            mark = click.style("warning", fg="yellow")
+        elif finding.ok:
             mark = click.style("ok     ", fg="green")
         else:
             mark = click.style("problem", fg="red")

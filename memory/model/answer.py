@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from itertools import islice
 from typing import Any
 
-from memory.model.errors import ErrorKind, ErrorResponse, ModelError, Rejection
+from memory.model.errors import CAP_TOO_SMALL, ErrorKind, ErrorResponse, ModelError, Rejection
 from memory.model.request import repair_surrogates
 from memory.model.thinking import ThinkingFilter
 from memory.model.tokens import Usage, estimate_tokens
@@ -51,16 +51,16 @@ class Answer:
             chunk = chunk[0]
         if not isinstance(chunk, dict):
             raise ModelError(ErrorKind.MALFORMED)
-        self._reported = _coerce_mapping(chunk.get("usage")) or self._reported
+        self._reported = coerce_mapping(chunk.get("usage")) or self._reported
         choices = chunk.get("choices")
-        choice = _coerce_mapping(choices[0]) if isinstance(choices, list) and choices else {}
+        choice = coerce_mapping(choices[0]) if isinstance(choices, list) and choices else {}
         error = chunk.get("error") or choice.get("error")
         # OpenRouter follows a "length" finish with an error that only repeats it.
         if error and self.finish_reason != "length":
             raise Rejection(ErrorResponse.read(200, error))
         self.begun = True
         self.finish_reason = _extract_text(choice.get("finish_reason")) or self.finish_reason
-        message = _coerce_mapping(choice.get("delta") or choice.get("message"))
+        message = coerce_mapping(choice.get("delta") or choice.get("message"))
         self._declined |= bool(message.get("refusal"))
         if self._tools:
             self.calls.take(message.get("tool_calls"))
@@ -87,11 +87,7 @@ class Answer:
         if self.finish_reason == "length" and self.shown:
             raise ModelError(ErrorKind.CUT_OFF)
         if self.finish_reason == "length":
-            raise ModelError(
-                ErrorKind.EMPTY,
-                "The model reached its length limit before it began to answer, "
-                "so the operator needs to raise ROSEMARY_MODEL_MAX_TOKENS.",
-            )
+            raise ModelError(ErrorKind.EMPTY, CAP_TOO_SMALL)
         if not (self.shown or self.calls.written):
             raise ModelError(ErrorKind.EMPTY)
 
@@ -137,24 +133,24 @@ def find_object(text: str, schema: Mapping[str, Any]) -> dict[str, Any]:
         raise ModelError(
             ErrorKind.MALFORMED, "The model did not answer in the form that was asked for."
         )
-    known = _coerce_mapping(schema.get("properties")).keys()
+    known = coerce_mapping(schema.get("properties")).keys()
     # Of equally good objects the last wins, as a model's examples come before its answer.
     found.sort(key=lambda value: len(known & value.keys()))
     return found[-1]
 
 
 def _fits(value: Mapping[str, Any], schema: Mapping[str, Any]) -> bool:
-    rules = _coerce_mapping(schema.get("properties"))
+    rules = coerce_mapping(schema.get("properties"))
     if value and rules and rules.keys().isdisjoint(value):  # Weak models repeat the schema itself.
         return False
     return all(name in value for name in schema.get("required", ())) and all(
-        isinstance(value[name], _JSON_TYPES.get(str(_coerce_mapping(rule).get("type")), object))
+        isinstance(value[name], _JSON_TYPES.get(str(coerce_mapping(rule).get("type")), object))
         for name, rule in rules.items()
         if name in value
     )
 
 
-def _coerce_mapping(value: object) -> Mapping[str, Any]:
+def coerce_mapping(value: object) -> Mapping[str, Any]:
     return value if isinstance(value, Mapping) else {}
 
 
@@ -164,7 +160,7 @@ def _coerce_count(value: object) -> int:
 
 def _extract_text(value: object) -> str:
     if isinstance(value, list):  # Content in typed parts, of which only text is for showing.
-        parts = map(_coerce_mapping, value)
+        parts = map(coerce_mapping, value)
         return "".join(
             _extract_text(part.get("text")) for part in parts if part.get("type") == "text"
         )

@@ -1,5 +1,6 @@
 """Asks a model, and decides when to ask again."""
 
+import logging
 import os
 import random
 import time
@@ -10,13 +11,23 @@ from typing import TYPE_CHECKING, Any
 from memory import meter
 from memory.model.answer import Answer, find_object
 from memory.model.errors import ErrorKind, ModelError, Rejection
-from memory.model.request import ChatMessage, Quirk, Request, find_remedy, repair_surrogates
+from memory.model.request import (
+    WITHOUT_TOOLS,
+    ChatMessage,
+    Quirk,
+    Request,
+    find_remedy,
+    needs_responses,
+    repair_surrogates,
+)
 from memory.model.settings import ModelSettings
 from memory.model.tokens import Usage
 from memory.model.tools import Call, Tool
 
 if TYPE_CHECKING:
     import openai
+
+log = logging.getLogger(__name__)
 
 OnUsage = Callable[[Usage], object]
 
@@ -46,12 +57,21 @@ class Model:
         on_usage: OnUsage | None = None,
         tools: Sequence[Tool] = (),
         on_call: Callable[[Call], object] = lambda _: None,
+        on_tools_refused: Callable[[], object] = lambda: None,
     ) -> Generator[str, None, None]:
         """Yield the answer's visible text. ModelError can follow some of it.
 
         Calls of `tools` are reported once the answer is whole. A server may never make any.
+        `on_tools_refused` is told when the server refuses them, and answers without.
         """
-        request = Request(messages, max_tokens, stream=True, tools=tools, on_call=on_call)
+        request = Request(
+            messages,
+            max_tokens,
+            stream=True,
+            tools=tools,
+            on_call=on_call,
+            on_tools_refused=on_tools_refused,
+        )
         return self._ask(request, on_usage)
 
     def complete(
@@ -107,33 +127,33 @@ class Model:
         self, request: Request, answers: list[Answer]
     ) -> Generator[str, None, None]:
         settings, quirks, retries = self.settings, self._quirks, 0
-        client = self._get_client()
+        client, known = self._get_client(), quirks
         deadline = time.monotonic() + settings.timeout * _TIMEOUTS_PER_CALL
         while True:
             body = request.build_body(settings, quirks)
             answer = Answer(body, settings.max_tokens)
             answers.append(answer)
-            quirk, pause = None, None
+            quirk, pause, spent_on_thinking = None, None, False
             try:
-                yield from _read(client, body, answer, deadline)
+                yield from _read(client, body, answer, deadline, needs_responses(body, quirks))
                 for call in answer.calls.finish():
                     request.on_call(call)
                 return
             except Rejection as rejection:
                 error, pause = rejection.complaint.make_error(), rejection.complaint.retry_after
                 quirk = find_remedy(rejection.complaint, body, quirks)
+                spent_on_thinking = rejection.complaint.has_reached_cap
             except ModelError as failure:
                 error = failure
                 spent_on_thinking = (
                     error.kind == ErrorKind.EMPTY and answer.finish_reason == "length"
                 )
-                if spent_on_thinking and request.get_cap(settings, quirks) < settings.max_tokens:
-                    quirk = Quirk.FULL_CAP
             finally:
-                # Only a change that worked is kept, and only if it is general.
                 if answer.shown or answer.calls.written:
-                    self._quirks |= quirks - {Quirk.NO_ROOM_FOR_CAP, Quirk.NO_TOOLS_THIS_TIME}
+                    self._learn(quirks - known, request)
 
+            if spent_on_thinking and request.get_cap(settings, quirks) < settings.max_tokens:
+                quirk = Quirk.FULL_CAP
             if pause is None:
                 pause = 0.5 * 2**retries * random.uniform(0.75, 1)
             time_left = deadline - time.monotonic()
@@ -153,6 +173,14 @@ class Model:
             retries += 1
             time.sleep(pause)
 
+    def _learn(self, changes: frozenset[Quirk], request: Request) -> None:
+        """Keep those of the changes that worked which are general, and report a loss of tools."""
+        self._quirks |= changes - {Quirk.NO_ROOM_FOR_CAP, Quirk.NO_TOOLS_THIS_TIME}
+        if changes & WITHOUT_TOOLS:
+            span = "until a restart" if Quirk.NO_TOOLS in changes else "for one answer"
+            log.warning("The model %s refused tools, so it goes without them %s.", self.name, span)
+            request.on_tools_refused()
+
     def _get_client(self) -> "openai.OpenAI":
         from memory.model.wire import connect
 
@@ -164,12 +192,16 @@ class Model:
 
 
 def _read(
-    client: "openai.OpenAI", body: Mapping[str, Any], answer: Answer, deadline: float
+    client: "openai.OpenAI",
+    body: Mapping[str, Any],
+    answer: Answer,
+    deadline: float,
+    by_responses: bool,
 ) -> Generator[str, None, None]:
     from memory.model.wire import exchange
 
     try:
-        with closing(exchange(client, body, deadline)) as chunks:
+        with closing(exchange(client, body, deadline, by_responses)) as chunks:
             for chunk in chunks:
                 if text := answer.take(chunk):
                     yield text

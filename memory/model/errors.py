@@ -46,6 +46,11 @@ _SENTENCES: dict[ErrorKind, str] = {
     ErrorKind.BUDGET: "Today's token budget is used up.",
 }
 
+CAP_TOO_SMALL = (
+    "The model reached its length limit before it began to answer, "
+    "so the operator needs to raise ROSEMARY_MODEL_MAX_TOKENS."
+)
+
 _QUOTA = re.compile(r"insufficient_quota|credit_balance|billing|(spend|usage)\w*_limit_exceeded")
 _TOO_LONG = re.compile(
     r"context[ _](length|size|window)|maximum number of tokens|prompt is too long|max_model_len"
@@ -116,8 +121,15 @@ class ErrorResponse:
         param = str(fields.get("param") or "")
         return cls(status, labels.lower(), param.lower(), message[:4000].lower(), retry_after)
 
+    @property
+    def has_reached_cap(self) -> bool:
+        """Whether the cap went on thinking, which OpenAI can report as a bad request."""
+        return "model output limit was reached" in self.message
+
     def make_error(self) -> ModelError:
         status, words = self.status, f"{self.labels} {self.message}"
+        if self.has_reached_cap:
+            return ModelError(ErrorKind.EMPTY, CAP_TOO_SMALL)
         if status == 402 or _QUOTA.search(self.labels):
             return ModelError(ErrorKind.QUOTA)
         if status == 429 or "rate_limit" in self.labels:

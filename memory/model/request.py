@@ -6,10 +6,10 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
 from typing import Any, TypedDict
-from urllib.parse import urlsplit
 
 from memory.formats.secrets import redact
 from memory.model.errors import ErrorKind, ErrorResponse
+from memory.model.families import charges_for_cache_writes
 from memory.model.settings import CAP_FIELDS, ModelSettings
 from memory.model.tools import Call, Tool
 
@@ -30,9 +30,14 @@ class Quirk(Enum):
     NO_SCHEMA = auto()
     NO_JSON_MODE = auto()
     PLAIN_TURNS = auto()
+    NO_CACHE_OPTIONS = auto()
+    TOOLS_WITHOUT_REASONING = auto()
+    TOOLS_BY_RESPONSES = auto()
     NO_TOOLS = auto()
     NO_TOOLS_THIS_TIME = auto()
 
+
+WITHOUT_TOOLS = frozenset({Quirk.NO_TOOLS, Quirk.NO_TOOLS_THIS_TIME})
 
 _ROLES = re.compile(
     r"messages\[\d+\]\.role|system (role|message|prompt)|roles must alternate|developer instruction"
@@ -48,6 +53,7 @@ class Request:
     schema: Mapping[str, Any] | None = None
     tools: Sequence[Tool] = ()
     on_call: Callable[[Call], object] = lambda _: None
+    on_tools_refused: Callable[[], object] = lambda: None
     image: str = ""  # A data URL, shown with the last message.
 
     def build_body(self, settings: ModelSettings, quirks: frozenset[Quirk]) -> dict[str, Any]:
@@ -65,6 +71,10 @@ class Request:
             words = {"type": "text", "text": messages[-1]["content"]}
             picture = {"type": "image_url", "image_url": {"url": self.image}}
             body["messages"] = [*messages[:-1], {"role": "user", "content": [words, picture]}]
+        charged = settings.is_openai and charges_for_cache_writes(settings.name)
+        if charged and Quirk.NO_CACHE_OPTIONS not in quirks:
+            body["prompt_cache_options"] = {"mode": "explicit"}
+            body["messages"] = _mark_breakpoints(body["messages"])
         if not quirks & {Quirk.NO_CAP, Quirk.NO_ROOM_FOR_CAP}:
             body[_choose_cap_field(settings, quirks)] = self.get_cap(settings, quirks)
         if settings.temperature is not None and Quirk.NO_TEMPERATURE not in quirks:
@@ -78,8 +88,10 @@ class Request:
             body["response_format"] = {"type": "json_schema", "json_schema": named}
         elif self.schema is not None and Quirk.NO_JSON_MODE not in quirks:
             body["response_format"] = {"type": "json_object"}
-        if self.tools and not quirks & {Quirk.NO_TOOLS, Quirk.NO_TOOLS_THIS_TIME}:
+        if self.tools and not quirks & WITHOUT_TOOLS:
             body["tools"] = [tool.build_declaration() for tool in self.tools]
+            if Quirk.TOOLS_WITHOUT_REASONING in quirks and not needs_responses(body, quirks):
+                body["reasoning_effort"] = "none"
         return body
 
     def get_cap(self, settings: ModelSettings, quirks: frozenset[Quirk]) -> int:
@@ -88,21 +100,41 @@ class Request:
         return min(self.max_tokens, settings.max_tokens)
 
 
+def needs_responses(body: Mapping[str, Any], quirks: frozenset[Quirk]) -> bool:
+    """Return whether the body must go to the Responses API."""
+    return "tools" in body and Quirk.TOOLS_BY_RESPONSES in quirks
+
+
 def find_remedy(
     complaint: ErrorResponse, body: Mapping[str, Any], quirks: frozenset[Quirk]
 ) -> Quirk | None:
     """Return the change to the body that may satisfy the server, if there is one left to try."""
-    quirk, kind = _find_parameter_remedy(complaint, body, quirks), complaint.make_error().kind
+    quirk = _find_parameter_remedy(complaint, body, quirks)
     if quirk or "tools" not in body or "content_" in complaint.labels:
         return quirk
+    return _find_tools_remedy(complaint, body, quirks)
+
+
+def _find_tools_remedy(
+    complaint: ErrorResponse, body: Mapping[str, Any], quirks: frozenset[Quirk]
+) -> Quirk | None:
+    """Return another way to offer the tools, or failing that, for how long to leave them out."""
+    kind, words = complaint.make_error().kind, f"{complaint.param} {complaint.message}"
+    if needs_responses(body, quirks):
+        # A gateway may lack that route, and a restricted key the right to use it.
+        if kind in {ErrorKind.NOT_FOUND, ErrorKind.AUTH}:
+            return Quirk.NO_TOOLS
+    elif kind == ErrorKind.REFUSED and "reasoning_effort" in words:
+        if "reasoning_effort" in body:  # The model can't stop reasoning.
+            return Quirk.TOOLS_BY_RESPONSES
+        return Quirk.TOOLS_WITHOUT_REASONING
     # llama.cpp objects with a 500, and OpenRouter with a 404.
-    words = f"{complaint.param} {complaint.message}"
     if kind in {ErrorKind.REFUSED, ErrorKind.SERVER, ErrorKind.NOT_FOUND} and re.search(
         "tool|function", words
     ):
         botched = re.search("parse|parsing|failed", words)  # It takes tools, and the model erred.
         return Quirk.NO_TOOLS_THIS_TIME if botched else Quirk.NO_TOOLS
-    return Quirk.NO_TOOLS_THIS_TIME if kind in {ErrorKind.REFUSED, ErrorKind.TOO_LONG} else None
+    return Quirk.NO_TOOLS_THIS_TIME if kind == ErrorKind.REFUSED else None
 
 
 def _find_parameter_remedy(
@@ -116,6 +148,8 @@ def _find_parameter_remedy(
         counted = names_cap or "in the completion" in complaint.message
         return Quirk.NO_ROOM_FOR_CAP if counted and Quirk.NO_ROOM_FOR_CAP not in quirks else None
     bad_request = kind == ErrorKind.REFUSED and "content_" not in complaint.labels
+    if bad_request and "prompt_cache_options" in body and "prompt_cache" in words:
+        return Quirk.NO_CACHE_OPTIONS
     if bad_request and names_cap:
         return Quirk.NO_CAP if Quirk.OTHER_CAP_FIELD in quirks else Quirk.OTHER_CAP_FIELD
     if bad_request:
@@ -144,13 +178,27 @@ def repair_surrogates(text: str) -> str:
 
 def _choose_cap_field(settings: ModelSettings, quirks: frozenset[Quirk]) -> str:
     old, new = CAP_FIELDS
-    host = urlsplit(settings.base_url).hostname or ""
     # OpenAI's reasoning models refuse the old name; Ollama silently ignores the new one.
-    from_openai = settings.azure or host.endswith((".openai.com", ".openai.azure.com"))
-    usual = settings.cap_field or (new if from_openai else old)
+    usual = settings.cap_field or (new if settings.is_openai else old)
     if Quirk.OTHER_CAP_FIELD in quirks:
         return new if usual == old else old
     return usual
+
+
+def _mark_breakpoints(messages: Sequence[Mapping[str, Any]]) -> list[Mapping[str, Any]]:
+    """Mark where the prefixes end that a later request may repeat.
+
+    Unasked, the service caches the whole prompt at a higher price, and reads it back only for a
+    prompt that repeats all of it. Ours never do, as the last message holds what was recalled.
+    """
+    # A request may write four prefixes, and none may end in a message of the assistant's.
+    eligible = [at for at, message in enumerate(messages[:-1]) if message["role"] != "assistant"]
+    marked = list(messages)
+    for at in {*eligible[:1], *eligible[-3:]}:
+        text = {"type": "text", "text": messages[at]["content"]}
+        part = text | {"prompt_cache_breakpoint": {"mode": "explicit"}}
+        marked[at] = {"role": messages[at]["role"], "content": [part]}
+    return marked
 
 
 def _add_json_instruction(

@@ -29,6 +29,12 @@ class ModelSettings:
     cap_field: str = ""
     temperature: float | None = None
 
+    @property
+    def is_openai(self) -> bool:
+        """Whether the service is OpenAI's own or Azure's, and not only compatible."""
+        host = urlsplit(self.base_url).hostname or ""
+        return self.azure or host.endswith((".openai.com", ".openai.azure.com"))
+
     @classmethod
     def read(cls, get: Get) -> "ModelSettings | None":
         """Read the settings by name, or return None when no model is configured."""

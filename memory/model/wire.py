@@ -4,12 +4,14 @@ import json
 import time
 from base64 import b64encode
 from collections.abc import Generator, Iterable, Iterator, Mapping
+from contextlib import AbstractContextManager
 from typing import Any
 from urllib.parse import parse_qsl, unquote, urlsplit
 
 import httpx2
 import openai
 
+from memory.model import responses
 from memory.model.errors import ErrorKind, ErrorResponse, ModelError, Rejection
 from memory.model.settings import ModelSettings
 
@@ -64,15 +66,14 @@ def connect(settings: ModelSettings) -> openai.OpenAI:
 
 
 def exchange(
-    client: openai.OpenAI, body: Mapping[str, Any], deadline: float
+    client: openai.OpenAI, body: Mapping[str, Any], deadline: float, by_responses: bool
 ) -> Generator[object, None, None]:
-    """Yield each JSON value of the response. Closing the generator closes the connection."""
+    """Yield each chunk of the completion. Closing the generator closes the connection."""
     failure: Exception
-    create = client.chat.completions.with_streaming_response.create
     try:
-        # As extra fields, since the SDK would spend milliseconds on walking the messages' types.
-        with create(model=body["model"], messages=(), extra_body=body) as response:
-            yield from _parse_values(_split_lines(response.iter_bytes(), deadline))
+        with _post(client, body, by_responses) as response:
+            values = _parse_values(_split_lines(response.iter_bytes(), deadline))
+            yield from responses.translate_events(values) if by_responses else values
         return
     except _FAILURES as error:
         failure = _translate_error(error)
@@ -90,6 +91,17 @@ def transcribe(client: openai.OpenAI, model: str, file_name: str, recording: byt
     except _FAILURES as error:
         failure = _translate_error(error)
     raise failure.complaint.make_error() if isinstance(failure, Rejection) else failure
+
+
+def _post(
+    client: openai.OpenAI, body: Mapping[str, Any], by_responses: bool
+) -> AbstractContextManager[openai.APIResponse[Any]]:
+    # As extra fields, since the SDK would spend milliseconds on walking the messages' types.
+    if by_responses:
+        request = responses.translate_request(body)
+        return client.responses.with_streaming_response.create(extra_body=request)
+    create = client.chat.completions.with_streaming_response.create
+    return create(model=body["model"], messages=(), extra_body=body)
 
 
 def _translate_error(error: Exception) -> Exception:

@@ -92,7 +92,9 @@ def test_several_first_runs_at_once_each_print_only_a_token(tmp_path):
 def test_doctor_fails_only_when_something_is_wrong(rosemary):
     with ModelStandIn() as model:
         rosemary.env |= model.env
-        assert "problem" not in rosemary.run("doctor").stdout
+        said = rosemary.run("doctor").stdout
+        assert "problem" not in said
+        assert "warning  The model did not call a tool" in said
     rosemary.env |= {
         "SLACK_BOT_TOKEN": "xoxb-lonely",
         "SLACK_API_URL": f"http://127.0.0.1:{free_port()}/",

@@ -5,7 +5,7 @@ from django.utils import timezone
 
 from bot.access import people
 from bot.models import Code, Job
-from tests.support.standins.model import ModelStandIn
+from tests.support.standins.model import ModelStandIn, Use
 from tests.support.talking import in_database
 
 PASSWORD = "a long walk by the sea"
@@ -120,6 +120,22 @@ def test_a_model_is_saved_encrypted_once_it_answers(operator, monkeypatch):
         monkeypatch.setenv("ROSEMARY_MODEL", "from-the-environment")
         assert operator("POST", "/chat", {"message": "Hello"})["reply"] == "OK."
         assert server.requests[-1]["model"] == "from-the-environment"
+
+
+def test_setup_says_what_came_of_offering_the_model_a_tool(operator):
+    def check():
+        return operator.submit("/operator/setup/model/check/").text
+
+    with ModelStandIn(Use("ping", word="hello")) as server:
+        server.has_responses = False
+        fields = {"provider": "other", "address": server.url, "key": server.key}
+        operator.submit("/operator/setup/model/", model="gpt-6-astra", **fields)
+        assert "is saved. The model has no tools" in operator.sees("/operator/setup/")
+        assert "its service refused them" in check()
+        server.has_responses = True
+        assert "called a tool when asked" in check()
+        server.reply = "Hello."
+        assert "did not call a tool" in check()
 
 
 def test_a_failed_job_is_shown_and_retried(operator):

@@ -84,10 +84,16 @@ def set_up_model(request: PageRequest) -> HttpResponse:
     if data["remove"]:
         setup.disconnect(request.visitor.identity, "model")
         return redirect_to(request, reverse("setup"), "The saved model is removed.")
-    setup.choose_model(
+    tools = setup.choose_model(
         request.visitor.identity, data["provider"], data["model"], data["address"], data["key"]
     )
-    return redirect_to(request, reverse("setup"), "The model answered, and is saved.")
+    return redirect_to(request, reverse("setup"), f"The model answered, and is saved. {tools.text}")
+
+
+@require_sign_in("POST", operator=True)
+def check_model(request: PageRequest) -> HttpResponse:
+    findings = setup.check_model(request.visitor.identity)
+    return render(request, "operator/findings.html", {"findings": findings})
 
 
 @require_sign_in("GET", "POST", operator=True)

@@ -134,3 +134,13 @@ def test_a_fragment_or_an_echo_is_not_taken_for_the_answer(model, model_server, 
     model_server.reply = reply
     with pytest.raises(ModelError, match="form"):
         model.complete_json(HELLO, {"properties": {"facts": {"type": "array"}}})
+
+
+def test_a_small_cap_that_is_refused_as_reached_gives_way_to_the_full_one(connect, model_server):
+    model_server.reply = '{"city": "Oslo"}'
+    connect(ROSEMARY_MODEL="gpt-5").check()
+    assert connect(ROSEMARY_MODEL="gpt-5").complete_json(HELLO, CITY, max_tokens=60)["city"]
+    assert [body["max_tokens"] for body in model_server.requests] == [16, 4096, 60, 4096]
+    assert formats(model_server)[-1] == "json_schema"
+    _, error = failure(connect(ROSEMARY_MODEL="gpt-5", ROSEMARY_MODEL_MAX_TOKENS="50"))
+    assert "ROSEMARY_MODEL_MAX_TOKENS" in str(error)

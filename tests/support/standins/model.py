@@ -6,6 +6,9 @@
         server.fail(429)                # faults apply to the next chat requests, one each
         stall = server.stall(after=1)   # stall.reached.wait(), then stall.release()
 
+Some names in ROSEMARY_MODEL behave as OpenAI's models do: gpt-5.6 takes tools only with
+`reasoning_effort` "none", gpt-6-astra only at /responses, and gpt-5 fails if its cap is small.
+
 `env` switches retries off, so that one scripted fault is one failure.
 """
 
@@ -24,8 +27,14 @@ from urllib.parse import urlsplit
 ROLES = {"system", "developer", "user", "assistant", "tool"}
 PARAMETERS = {
     *("model", "messages", "stream", "stream_options", "response_format", "temperature"),
-    *("max_tokens", "max_completion_tokens", "tools", "tool_choice"),
+    *("max_tokens", "max_completion_tokens", "tools", "tool_choice", "reasoning_effort"),
+    "prompt_cache_options",
 }
+RESPONSES_PARAMETERS = {
+    *("model", "input", "stream", "temperature", "max_output_tokens", "tools", "store"),
+    "prompt_cache_options",
+}
+THINKING_TOKENS = 200
 NOTHING_LEARNED = {"facts": [], "items": [], "insights": []}
 
 
@@ -76,6 +85,7 @@ class ModelStandIn:
         self.delay = delay
         self.report_usage = True
         self.transcript = None  # With none, the service has no such route.
+        self.has_responses = True
         self.requests = []
         self.headers = []
         self.paths = []
@@ -177,15 +187,47 @@ class _Handler(BaseHTTPRequestHandler):
             return self.send(200, {"text": standin.transcript})
         if route == "/v1/embeddings":
             return self.send(*_embeddings(body))
-        if not re.fullmatch(r"(/v1|/openai/v1|/openai/deployments/[^/]+)/chat/completions", route):
+        if route in ("/v1/responses", "/openai/v1/responses") and standin.has_responses:
+            respond, refusal = _Handler.respond, _check_responses_request(body)
+        elif not re.fullmatch(
+            r"(/v1|/openai/v1|/openai/deployments/[^/]+)/chat/completions", route
+        ):
             return self.send(404, error_body("Unknown route."))
-        if problem := _broken_rule(body):
+        elif problem := _broken_rule(body):
             return self.send(400, error_body(problem))
-        try:
+        else:
+            respond, refusal = _Handler.chat, _check_for_model(body)
+        if refusal:
+            return self.send(400, refusal)
+        with suppress(IndexError):
             respond = standin._faults.popleft()
-        except IndexError:
-            respond = _Handler.chat
         return respond(self, body)
+
+    def respond(self, body):
+        """Answer as the Responses API does."""
+        reply = self.standin.reply
+        reply = reply(body) if callable(reply) else reply
+        words = re.findall(r"\s*\S+", reply.saying if isinstance(reply, Use) else reply)
+        cap = body.get("max_output_tokens", len(words))
+        content = [{"type": "output_text", "text": "".join(words[:cap])}]
+        output = [{"type": "reasoning", "summary": []}, {"type": "message", "content": content}]
+        if isinstance(reply, Use):
+            call = {"call_id": "call_1", "name": reply.tool, "arguments": reply.arguments}
+            output.append({"type": "function_call", **call})
+        response = {"object": "response", "status": "completed", "error": None, "output": output}
+        response["usage"] = {"input_tokens": len(body["input"]), "output_tokens": len(words[:cap])}
+        if len(words) > cap:
+            response["status"] = "incomplete"
+            response["incomplete_details"] = {"reason": "max_output_tokens"}
+        if not body.get("stream"):
+            return self.send(200, response)
+        events = [
+            {"type": "response.created", "response": {"status": "in_progress", "output": []}},
+            *({"type": "response.output_text.delta", "delta": word} for word in words[:cap]),
+            *({"type": "response.output_item.done", "item": item} for item in output),
+            {"type": f"response.{response['status']}", "response": response},
+        ]
+        return self.send_events(f"event: {e['type']}\ndata: {json.dumps(e)}\n\n" for e in events)
 
     def chat(self, body, cut=None, cleanly=False, stall=None, reply=None):
         if stall and not (stall.after and body.get("stream")):
@@ -293,6 +335,42 @@ def _broken_rule(body):
     json_mode = body.get("response_format", {}).get("type") == "json_object"
     if json_mode and "json" not in _prompt(body).lower():
         return "'messages' must contain the word 'json' to use 'json_object'."
+    return None
+
+
+def _check_for_model(body):
+    """Return the error with which this model of OpenAI's would refuse a chat request, if any."""
+    name, effort = body["model"], body.get("reasoning_effort")
+    current = name.startswith(("gpt-5.6", "gpt-6"))
+    if name == "gpt-6-astra" and effort == "none":
+        message = "Unsupported value: 'reasoning_effort' does not support 'none' with this model."
+        return error_body(message, "unsupported_value", "reasoning_effort")
+    if current and body.get("tools") and effort != "none":
+        message = (
+            f"Function tools with reasoning_effort are not supported for {name} in "
+            "/v1/chat/completions. To use function tools, use /v1/responses or set "
+            "reasoning_effort to 'none'."
+        )
+        return error_body(message, param="reasoning_effort")
+    if "prompt_cache_options" in body and not current:
+        return error_body("Unsupported parameter.", "unsupported_parameter", "prompt_cache_options")
+    cap = body.get("max_completion_tokens") or body.get("max_tokens") or THINKING_TOKENS
+    if name == "gpt-5" and cap < THINKING_TOKENS:
+        return error_body(
+            "Could not finish the message because max_tokens or model output limit was reached. "
+            "Please try again with higher max_tokens."
+        )
+    return None
+
+
+def _check_responses_request(body):
+    if unknown := body.keys() - RESPONSES_PARAMETERS:
+        return error_body("Unknown parameter.", "unknown_parameter", min(unknown))
+    if not all("name" in tool for tool in body.get("tools", ())):
+        return error_body("Missing required parameter.", param="tools[0].name")
+    contents = [each["content"] for each in body["input"] if isinstance(each["content"], list)]
+    if any(part["type"] != "input_text" for content in contents for part in content):
+        return error_body("Invalid value.", "invalid_value", "input")
     return None
 
 
