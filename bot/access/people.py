@@ -121,7 +121,9 @@ def list_paused_ids() -> set[str]:
 def keep_pauses(speaker_ids: Iterable[str]) -> None:
     """Pause the speakers, and make no account for those who have none."""
     for id in speaker_ids:
-        if not Person.objects.filter(identities=id).update(paused=True):
+        if identity := Identity.objects.filter(id=id).first():
+            set_paused(identity, True)
+        else:
             KeptPause.objects.get_or_create(id=id)
 
 
@@ -163,11 +165,13 @@ def _create(speaker: Speaker) -> Identity:
     id = make_speaker_id(speaker)
     with suppress(IntegrityError), transaction.atomic():  # Another process may be as quick.
         pauses, _ = KeptPause.objects.filter(id=id).delete()
-        Identity.objects.create(
+        identity = Identity.objects.create(
             id=id,
-            person=_create_person(paused=pauses > 0),
+            person=_create_person(),
             platform=speaker.platform,
             realm=speaker.realm,
             account=speaker.id,
         )
+        if pauses:
+            set_paused(identity, True)
     return Identity.objects.select_related("person").get(id=id)
