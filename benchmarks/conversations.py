@@ -25,6 +25,7 @@ class Question:
     category: str
     evidence: tuple[str, ...]  # Empty if the conversation holds no answer.
     asker: str = ""
+    neutral: tuple[str, ...] = ()  # Messages that are neither right nor wrong to find.
 
 
 @dataclass(frozen=True)

@@ -7,12 +7,13 @@ import re
 import tempfile
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
-from benchmarks import conversations, stores
+from benchmarks import conversations, irc, stores
 from benchmarks.conversations import Conversation, Question
 from memory.index.catalog import Catalog
 from memory.index.network import Network
@@ -45,6 +46,27 @@ class Example(NamedTuple):
     evidence: Floats  # Each candidate's share of the question's evidence.
 
 
+def load_talks(options: argparse.Namespace) -> tuple[list[Conversation], list[Conversation]]:
+    """Return the sets that are present: as they are measured, and as they are fitted on."""
+    talks = conversations.labelled()
+    if options.locomo.exists():
+        talks = conversations.locomo(options.locomo) + talks
+    else:
+        print(f"LoCoMo is left out: there is no {options.locomo}.")
+    if reason := irc.explain_absence(options.irc):
+        print(reason)
+        return talks, talks
+    real = irc.load(options.irc)
+    # Its questions count twice, as the drills are more, and less like what people ask.
+    drilled = replace(real, questions=2 * real.questions + irc.make_drills(real, options.irc))
+    return [*talks, real], [*talks, drilled]
+
+
+def add_data_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--locomo", type=Path, default=conversations.LOCOMO)
+    parser.add_argument("--irc", type=Path, default=irc.FOLDER)
+
+
 def examples(catalog: Catalog, talks: Sequence[Conversation]) -> list[Example]:
     found = []
     for talk in talks:
@@ -55,8 +77,17 @@ def examples(catalog: Catalog, talks: Sequence[Conversation]) -> list[Example]:
                     origins = weighed.scopes[0].rows["origin"][weighed.found.row]
                     wanted = np.array([hash_text(id) for id in question.evidence], np.uint64)
                     shares = np.isin(origins, wanted) / np.float32(len(wanted))
-                    found.append(Example(talk.name, weighed.names, weighed.values.T, shares))
+                    kept = ~np.isin(
+                        origins, np.array([*map(hash_text, question.neutral)], np.uint64)
+                    )
+                    part = get_part(talk, question)
+                    found.append(Example(part, weighed.names, weighed.values.T[kept], shares[kept]))
     return found
+
+
+def get_part(talk: Conversation, question: Question) -> str:
+    """Return what the question is held out with: its conversation, or its log of a real channel."""
+    return question.category if talk.group == irc.GROUP else talk.name
 
 
 def lookups(talk: Conversation) -> Iterator[Question]:
@@ -103,6 +134,19 @@ def train(
         np.concatenate(bias) - weights @ mean,
         np.concatenate(output) / members,
     )
+
+
+def calibrate(fitted: Network, lessons: Sequence[Example]) -> Network:
+    """Shift the scores of talk in groups, so that its best scores as it would outside one.
+
+    A search may span a channel, a chat and facts, and no example says how those compare.
+    """
+    flag = fitted.signals.index("conversation.in_group")
+    others = np.array([[not name.startswith("conversation.")] for name in fitted.signals])
+    grouped = (each.values.T for each in lessons if each.values[:, flag].all())
+    gaps = [fitted.score(values * others).max() - fitted.score(values).max() for values in grouped]
+    fitted.direct[flag] += np.mean(gaps or 0)
+    return fitted
 
 
 def _descend(
@@ -162,12 +206,16 @@ def write(path: Path, fitted: dict[str, Network]) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--locomo", type=Path, default=conversations.LOCOMO)
-    talks = conversations.locomo(parser.parse_args().locomo) + conversations.labelled()
+    add_data_options(parser)
+    _, talks = load_talks(parser.parse_args())
     with tempfile.TemporaryDirectory() as home:
-        full = examples(stores.load(Path(home), talks, stores.Remembering()), talks)
-        plain = examples(Catalog(Path(home), None), talks)
-    fitted = {"keywords": train(plain), "meaning": train(full, "wording"), "wording": train(full)}
+        catalogs = stores.load(Path(home), talks, stores.Remembering()), Catalog(Path(home), None)
+        full, plain = (
+            [each for each in examples(catalog, talks) if each.conversation not in irc.HELD_OUT]
+            for catalog in catalogs
+        )
+    plans = {"keywords": (plain, ""), "meaning": (full, "wording"), "wording": (full, "")}
+    fitted = {name: calibrate(train(*plan), plan[0]) for name, plan in plans.items()}
     write(network.WEIGHTS, fitted)
 
 

@@ -1,5 +1,6 @@
 """Real busy channels: public IRC logs, which are not in this project, and questions about them."""
 
+import random
 import re
 from collections import defaultdict
 from datetime import UTC, date, datetime, time, timedelta
@@ -10,8 +11,19 @@ from benchmarks.conversations import DATA, LOCOMO, Conversation, Question, Said
 FOLDER = LOCOMO.with_name("irc")
 QUESTIONS = DATA / "irc.questions"
 FIRST_LINE = 200  # Leaves about 20,000 messages.
-FIRST_LABELLED = 1000
+DRILL_WORDS = 9  # A shorter question means little by itself.
+STRAY_WORDS = 3  # From another message, as a later asker has words that the first did not.
 GROUP = "irc"
+# The shipped ranker is not fitted on these logs' questions.
+HELD_OUT = (
+    "mediawiki.1",
+    "rust.1",
+    "stripe.1",
+    "ubuntu-meeting.1",
+    "ubuntu.2005-06-27_12",
+    "ubuntu.2009-02-23_10",
+    "ubuntu.2011-05-29_19",
+)
 
 _LINE = re.compile(r"(?:\S+ (\d{4}-\d\d-\d\d) )?\[([\d:]+)\] <([^>]+)>\s+(.*\S)\s*")
 _COLOURS = re.compile(r"\x03\d{0,2}|[\x00-\x08\x0b-\x1f]")
@@ -55,6 +67,30 @@ def read_replies(name: str, folder: Path = FOLDER) -> dict[str, list[str]]:
         earlier, later = sorted(map(int, line.split()[:2]))
         replies[f"{name}:{later}"].append(f"{name}:{earlier}")
     return dict(replies)
+
+
+def make_drills(talk: Conversation, folder: Path = FOLDER) -> list[Question]:
+    """Return more questions to fit on: some words of each real one, and the replies that it got."""
+    said, chance, found = {each.id: each for each in talk.messages}, random.Random(0), []
+    for log in list_logs(folder):
+        answers = defaultdict(list)
+        for id, targets in read_replies(log, folder).items():
+            for asked in (said[target] for target in targets if target in said and id in said):
+                if said[id].author != asked.author and not said[id].text.endswith("?"):
+                    answers[asked].append(id)
+        texts = (each.text for each in said.values() if each.id.startswith(log))
+        wordy = [text for text in texts if len(text.split()) >= DRILL_WORDS]
+        authors = {each.author.lower() for each in said.values() if each.id.startswith(log)}
+        for asked, ids in answers.items():
+            words = [
+                word for word in asked.text.split() if word.lower().strip("@:,") not in authors
+            ]
+            if "?" in asked.text and len(words) >= DRILL_WORDS:
+                kept = sorted(chance.sample(range(len(words)), min(len(words) // 2, 10)))
+                stray = chance.sample(chance.choice(wordy).split(), STRAY_WORDS)
+                text = " ".join([*(words[at] for at in kept), *stray]).replace("?", "") + "?"
+                found.append(Question(text, log, tuple(ids), neutral=(asked.id,)))
+    return found
 
 
 def _read_questions() -> list[Question]:

@@ -9,7 +9,7 @@ from statistics import fmean
 
 import numpy as np
 
-from benchmarks import conversations, fit, peers, stores
+from benchmarks import fit, irc, peers, stores
 from benchmarks.conversations import Conversation, Question
 from memory.index.catalog import Catalog
 from memory.search import ranking
@@ -17,9 +17,10 @@ from memory.search.query import Hit
 from memory.search.scoring.network import Networks
 
 FOLDS = 5
+MEMBERS = 6  # Half of the shipped ranker, as it is fitted five times.
 ABLATION_MEMBERS = 2  # Quicker, so "nothing" is there to compare with.
 GROUPS = ("nothing", "keywords", "meaning", "word_meaning", "wording")
-GROUPS += ("neighbours", "session", "people", "dates", "style")
+GROUPS += ("neighbours", "conversation", "people", "dates", "style")
 
 Results = list[tuple[Conversation, Question, list[Hit]]]
 
@@ -27,14 +28,20 @@ Results = list[tuple[Conversation, Question, list[Hit]]]
 def held_out(
     lessons: Sequence[fit.Example], talks: Sequence[Conversation], without: str = ""
 ) -> dict[str, Networks]:
-    """For each conversation, networks that never saw it. A fold holds one of LoCoMo's."""
+    """For each conversation or log, networks that never saw it. A fold holds one of LoCoMo's."""
     networks: dict[str, Networks] = {}
     for fold in range(FOLDS):
-        names = {talk.name for talk in talks[fold::FOLDS]}
+        names = {name for parts in _list_parts(talks) for name in parts[fold::FOLDS]}
         others = [each for each in lessons if each.conversation not in names]
-        fitted = fit.train(others, without, ABLATION_MEMBERS if without else fit.MEMBERS)
+        fitted = fit.train(others, without, ABLATION_MEMBERS if without else MEMBERS)
+        fitted = fit.calibrate(fitted, others)
         networks |= dict.fromkeys(names, dict.fromkeys(("keywords", "meaning", "wording"), fitted))
     return networks
+
+
+def _list_parts(talks: Sequence[Conversation]) -> tuple[list[str], list[str]]:
+    logs = {asked.category for talk in talks if talk.group == irc.GROUP for asked in talk.questions}
+    return [talk.name for talk in talks if talk.group != irc.GROUP], sorted(logs)
 
 
 def ask(catalog: Catalog, talks: Sequence[Conversation], networks: dict[str, Networks]) -> Results:
@@ -42,7 +49,8 @@ def ask(catalog: Catalog, talks: Sequence[Conversation], networks: dict[str, Net
 
     def search(talk: Conversation, question: Question) -> list[Hit]:
         query = stores.query(talk, question)
-        return ranking.search(catalog, [stores.space_of(talk)], query, networks.get(talk.name))
+        own = networks.get(fit.get_part(talk, question))
+        return ranking.search(catalog, [stores.space_of(talk)], query, own)
 
     return [(talk, asked, search(talk, asked)) for talk in talks for asked in talk.questions]
 
@@ -57,6 +65,11 @@ def recall(results: Results, by: Callable[[Conversation, Question], str]) -> dic
 
 def by_set(talk: Conversation, question: Question) -> str:
     return talk.group
+
+
+def by_category(talk: Conversation, question: Question) -> str:
+    """Return the kind of question, or for a log its channel."""
+    return question.category.partition(".")[0]
 
 
 def gate(results: Results) -> dict[str, float]:
@@ -102,28 +115,33 @@ def _show(title: str, figures: dict[str, float]) -> None:
     print(f"{title:24}", " | ".join(f"{k} {value:.1f}" for k, value in figures.items()), flush=True)
 
 
+def _report(title: str, results: Results) -> None:
+    _show(title, recall(results, by_set))
+    for group in dict.fromkeys(talk.group for talk, _, _ in results):
+        _show(f"  {group}", recall([r for r in results if r[0].group == group], by_category))
+    real = [result for result in results if result[0].group == irc.GROUP]
+    found = ((irc.GROUP, _share(q, [h.item.source_id for h in hits]) > 0) for _, q, hits in real)
+    _show("  any answer found", _percentages(found))
+    _show("  gate, real channels", gate(real))
+    _show("  gate, the rest", gate([result for result in results if result[0].group != irc.GROUP]))
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--locomo", type=Path, default=conversations.LOCOMO)
+    fit.add_data_options(parser)
     parser.add_argument("--ablate", action="store_true", help="refit without each group of signals")
+    parser.add_argument("--no-locomo-fit", action="store_true", help="only measure on LoCoMo")
     parser.add_argument("--peers", type=Path, help="a Python that has Chroma and mem0")
     options = parser.parse_args()
-    if not options.locomo.exists():
-        print(f"LoCoMo is left out: there is no {options.locomo}.")
-    public = conversations.locomo(options.locomo) if options.locomo.exists() else []
-    talks, embedder = public + conversations.labelled(), stores.Remembering()
+    (talks, taught), embedder = fit.load_talks(options), stores.Remembering()
+    if options.no_locomo_fit:
+        taught = [talk for talk in taught if talk.group != "locomo"]
     with tempfile.TemporaryDirectory() as home:
         catalog, plain = stores.load(Path(home), talks, embedder), Catalog(Path(home), None)
-        lessons = fit.examples(catalog, talks)
-        results = ask(catalog, talks, held_out(lessons, talks))
-        _show("Rosemary, held out", recall(results, by_set))
-        for group in dict.fromkeys(talk.group for talk in talks):
-            own = [result for result in results if result[0].group == group]
-            _show(f"  {group}", recall(own, lambda _, question: question.category))
-        _show("  gate", gate(results))
-        results = ask(plain, talks, held_out(fit.examples(plain, talks), talks))
-        _show("Embeddings off, held out", recall(results, by_set))
-        _show("  gate", gate(results))
+        lessons = fit.examples(catalog, taught)
+        _report("Rosemary, held out", ask(catalog, talks, held_out(lessons, talks)))
+        networks = held_out(fit.examples(plain, taught), talks)
+        _report("Embeddings off, held out", ask(plain, talks, networks))
         for group in GROUPS if options.ablate else ():
             results = ask(catalog, talks, held_out(lessons, talks, group))
             _show(f"Without {group}", recall(results, by_set))

@@ -26,6 +26,7 @@ COLUMNS = {
     "after": np.int32,
     "parent": np.int32,  # The row that it replies to, or -1. See Table.link_replies.
     "root": np.int32,  # The row that its chain of replies began with
+    "in_group": np.bool_,  # Said in a channel, among several people, or as a stated reply
     "reply": np.uint64,  # Hash of the id or source id that the platform says it replies to, or 0
     "first_word": np.uint32,  # Hashes of the words that may name whom it is for
     "last_word": np.uint32,

@@ -212,6 +212,7 @@ class Table:
                     after,
                     linking.UNKNOWN if session else -1,
                     row,
+                    False,
                     *(cues.compute(item, tokens) if session else (0, 0, 0, 0, 0)),
                 )
             )

@@ -11,6 +11,7 @@ from memory.index.terms import TERM_BYTES
 NAMES = ("asks", "ends_asking", "first_person", "second_person", "time", "number", "past", "name")
 BITS = 3  # Each is a count, up to 7.
 OUTDATED = 1 << BITS * len(NAMES)  # A fact that a later one has replaced.
+THANKS, POINTS, ADVISES, TROUBLED = (OUTDATED << shift for shift in range(1, 5))
 
 MONTHS = """january february march april may june july august september october november
 december""".split()
@@ -27,6 +28,16 @@ _PAST = frozenset("was were had did went got took made met saw bought won came f
 _SORTS = {
     word: sort for sort in (FIRST_PERSON, SECOND_PERSON, _TIME, _NUMBERS, _PAST) for word in sort
 }
+_CUES = {
+    word: flag
+    for flag, words in {
+        THANKS: "thanks thank thx ty cheers awesome perfect worked",
+        POINTS: "http https www",
+        ADVISES: "try use should need because probably yes no nope see check run just",
+        TROUBLED: "anyone anybody someone somebody help problem trouble hi hello hey",
+    }.items()
+    for word in words.split()
+}
 _QUESTION_MARKS = "?？؟"
 _ASKS = re.compile(f"[{_QUESTION_MARKS}]")
 _OPENS_ASKING = re.compile(
@@ -42,7 +53,7 @@ _NAMING = _GREETINGS | {"call", "name"}
 
 
 def compute(text: str, words: Sequence[str]) -> int:
-    """Return a count for each of `NAMES`, packed into one number."""
+    """Return a count for each of `NAMES`, and the flags of its cues, packed into one number."""
     # People leave the question mark out of short messages.
     unmarked = len(words) < 9 and text[-1:].isalnum() and bool(_OPENS_ASKING.match(text.lower()))
     sorts = [_SORTS[word] for word in words if word in _SORTS]
@@ -56,7 +67,10 @@ def compute(text: str, words: Sequence[str]) -> int:
         sorts.count(_PAST) + len(_ENDS_IN_ED.findall(text)),
         len(_NAME.findall(text)),
     )
-    return sum(min(count, 2**BITS - 1) << BITS * at for at, count in enumerate(counts) if count)
+    flags = sum({_CUES[word] for word in _CUES.keys() & words})
+    return flags + sum(
+        min(count, 2**BITS - 1) << BITS * at for at, count in enumerate(counts) if count
+    )
 
 
 def extract_name_terms(words: Sequence[str]) -> list[bytes]:
@@ -85,3 +99,7 @@ def count(packed: NDArray[np.int32], name: str) -> NDArray[np.int32]:
     """Return one of the counts that `compute` packed."""
     counts: NDArray[np.int32] = (packed >> BITS * NAMES.index(name)) & (2**BITS - 1)
     return counts
+
+
+def has(packed: NDArray[np.int32], flag: int) -> NDArray[np.bool_]:
+    return (packed & flag) > 0

@@ -29,6 +29,7 @@ from memory.search.scoring.measures import Keywords, Meaning
 STARTS = {ItemKind.MESSAGE: 0.0, ItemKind.FACT: 2.0, ItemKind.SUMMARY: -1.5}
 _STARTS = np.array([STARTS.get(kind, 1.0) for kind in KINDS], np.float32)
 FADING = 1.5  # Less than a fact's start, so that a faded one still ranks with its message.
+REPEAT = 1.0
 # To an embedding, ERR-4471 and ERR-4472 mean the same.
 EXACT_CODE, _CODE = 2.0, re.compile(rb"[a-z]+\d{2}[a-z\d]*")
 
@@ -126,6 +127,7 @@ def _rank_hits(
     )
     codes = [at for at, term in enumerate(question.terms) if _CODE.fullmatch(term)]
     scores += np.float32(EXACT_CODE) * (found.keywords[codes, signals.OWN] > 0).any(axis=0)
+    _lower_repeats(prepared, scores)
     _fade(prepared, scores, query)
     # Ties go to the newer item, and never by row: the same files must give the same results.
     best = np.lexsort((found.key, -found.at[signals.OWN], -scores.round(4)))[: query.limit]
@@ -141,6 +143,20 @@ def _rank_hits(
         Hit(item, score, relevant, why) if item else None
         for item, score, relevant, why in described
     ]
+
+
+def _lower_repeats(prepared: ScoringInput, scores: Floats) -> None:
+    """Put earlier askings of the question behind the best result that says something.
+
+    Those that nobody answered go further back, and the asker's own further still.
+    """
+    found = prepared.found
+    repeats = relevance.flag_repeats(prepared.question, found, prepared.keywords)
+    if repeats.all() or not repeats.any():
+        return
+    unanswered = found.in_group & ~found.present[candidates.RESPONSE]
+    steps = 0.25 + unanswered + found.asker
+    scores[repeats] = np.minimum(scores[repeats], scores[~repeats].max()) - REPEAT * steps[repeats]
 
 
 def _fade(prepared: ScoringInput, scores: Floats, query: Query) -> None:

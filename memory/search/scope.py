@@ -32,7 +32,7 @@ class _View:
         self.allowed: Flags = live & (table.rows["digest"] != 0)
         self.count = int(np.count_nonzero(self.allowed))
         self._sessions = len(table.sessions)
-        self._speaking: dict[int, bool] = {}
+        self._spoken: dict[int, int] = {}
 
     @cached_property
     def sample(self) -> Rows:
@@ -66,10 +66,11 @@ class _View:
             rows = rows[rows >= 0]
         return found
 
-    def has_author(self, number: int) -> bool:
-        if number not in self._speaking:
-            self._speaking[number] = bool((self.allowed & (self._rows["author"] == number)).any())
-        return self._speaking[number]
+    def count_by_author(self, number: int) -> int:
+        if number not in self._spoken:
+            own = self.allowed & (self._rows["author"] == number)
+            self._spoken[number] = int(np.count_nonzero(own))
+        return self._spoken[number]
 
 
 _views: WeakKeyDictionary[Table, _View] = WeakKeyDictionary()  # The last one of each.

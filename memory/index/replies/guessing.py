@@ -23,19 +23,22 @@ USER = ROLES.index(Role.USER)
 Window = NDArray[np.intp]  # Rows by offsets: the row itself, then earlier ones or -1.
 
 
-def guess_parents(rows: Rows, authors: Names, window: Window) -> NDArray[np.intp]:
-    """Return the row that each replies to, or -1 if it starts a conversation."""
+def guess_parents(
+    rows: Rows, authors: Names, window: Window
+) -> tuple[NDArray[np.intp], NDArray[np.bool_]]:
+    """Return the row that each replies to or -1, and whether more than two people are talking."""
     own, previous = window[:, 0], window[:, 1]
     paused = np.abs(rows["at"][own] - rows["at"][previous]) > LONG_PAUSE
     paused &= traits.count(rows["traits"][previous], "asks") == 0
     parents = np.where(paused, -1, previous)
-    crowded = np.flatnonzero(_count_speakers(rows, window) > 2)
+    in_group = _count_speakers(rows, window) > 2
+    crowded = np.flatnonzero(in_group)
     for start in range(0, len(crowded), 8 * STACK):
         part = crowded[start : start + 8 * STACK]
         choice = _choose(rows, authors, window[part])
         parents[part] = np.where(choice > 0, window[part, choice], -1)
     opening = (parents < 0) & (window[:, OPENING] < 0)
-    return np.where(opening, previous, parents)
+    return np.where(opening, previous, parents), in_group
 
 
 def compute_signals(

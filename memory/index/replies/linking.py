@@ -1,4 +1,4 @@
-"""Keeping the columns "parent" and "root" level with the rows.
+"""Keeping the columns "parent", "root" and "in_group" level with the rows.
 
 Only a row that every reader of its space may read can be replied to, or sway a guess. So the links
 are the same for all readers, and tell nothing of a row that one of them may not read.
@@ -7,7 +7,6 @@ are the same for all readers, and tell nothing of a row that one of them may not
 import numpy as np
 from numpy.typing import NDArray
 
-from memory.formats.layout import Space
 from memory.index.replies import guessing
 from memory.index.rows import Names, Rows
 
@@ -25,11 +24,16 @@ def update(rows: Rows, authors: Names, audiences: Names, *, edited: bool) -> Non
     waiting[replies if edited else late] = True
     todo = np.flatnonzero(waiting)
     common = flag_common(rows, audiences)
-    parent[todo] = _find_targets(rows, audiences, common, todo)
+    channels = np.array([name.startswith("teams/") for name in audiences.names])
+    parent[todo] = _find_targets(rows, channels, common, todo)
+    in_group = rows["in_group"]
+    in_group[todo] = rows["role"][todo] == guessing.USER
     unstated = todo[parent[todo] < 0]
     for start in range(0, len(unstated), BATCH):
         part = unstated[start : start + BATCH]
-        parent[part] = guessing.guess_parents(rows, authors, find_earlier(rows, common, part))
+        window = find_earlier(rows, common, part)
+        parent[part], in_group[part] = guessing.guess_parents(rows, authors, window)
+    in_group[todo] |= channels[rows["audience"][todo]]
     _set_roots(rows, np.flatnonzero(live) if edited or len(late) else todo)
 
 
@@ -62,24 +66,19 @@ def find_earlier(rows: Rows, common: NDArray[np.bool_], own: NDArray[np.intp]) -
 
 
 def _find_targets(
-    rows: Rows, audiences: Names, common: NDArray[np.bool_], own: NDArray[np.intp]
+    rows: Rows, channels: NDArray[np.bool_], common: NDArray[np.bool_], own: NDArray[np.intp]
 ) -> NDArray[np.intp]:
     """Return the row that the platform says each replies to, or -1."""
     targets = np.full(len(own), -1)
     stated = np.flatnonzero(rows["reply"][own])
     if not len(stated):
         return targets
-    channels = {
-        number
-        for number, name in enumerate(audiences.names)
-        if name and " " not in name and not Space(name).is_personal
-    }
 
     def list_keys(column: str, some: NDArray[np.intp]) -> list[tuple[int, int]]:
         """Return each id with where it is unique: in a channel, or else only in a session."""
         columns = (rows[name][some].tolist() for name in (column, "audience", "session"))
         return [
-            (id, -audience if audience in channels and column != "key" else session)
+            (id, -audience if channels[audience] and column != "key" else session)
             for id, audience, session in zip(*columns, strict=True)
         ]
 

@@ -6,10 +6,12 @@ from functools import lru_cache
 
 from memory.formats.items import ROLES
 from memory.index import traits
-from memory.index.terms import split_words
+from memory.index.terms import get_word_terms, split_words
 from memory.search.scope import Scope
 
 SHORTEST_NICKNAME, LONGEST_NICKNAME = 3, 5
+REGULAR_SHARE = 0.01
+SPARE_USES, USES_OF_A_NAME = 5, 5  # The second is for each message that its owner wrote.
 
 
 def find_by_name(scope: Scope, word: str, capital: bool, opening: bool) -> tuple[set[str], bool]:
@@ -25,7 +27,10 @@ def find_by_name(scope: Scope, word: str, capital: bool, opening: bool) -> tuple
     # "Car repairs" is not only about Carol, nor "Python" about pythonista.
     nickname = not opening and len(word) <= LONGEST_NICKNAME
     for numbers, surely in ((exact, capital), (short, nickname), (long, False)):
-        if present := set(filter(scope.view.has_author, numbers)):
+        present = set(filter(scope.view.count_by_author, numbers))
+        if present and not _is_ordinary_word(scope, word, present, surely and numbers is exact):
+            if numbers is short:  # Among hundreds of people, "Star" begins somebody's name.
+                surely &= _count_spoken(scope, present) >= REGULAR_SHARE * scope.count
             return {scope.table.authors[number] for number in present}, surely
     known = _find_by_alias(scope, word) if capital else set()
     return known, bool(known)
@@ -34,6 +39,20 @@ def find_by_name(scope: Scope, word: str, capital: bool, opening: bool) -> tuple
 def find_by_speaker(scope: Scope, speakers: Collection[str]) -> set[str]:
     starts = tuple(f"{speaker}\n" for speaker in speakers if speaker)
     return {name for name in scope.table.authors.names if name.startswith(starts)}
+
+
+def _count_spoken(scope: Scope, authors: set[int]) -> int:
+    return sum(map(scope.view.count_by_author, authors))
+
+
+def _is_ordinary_word(scope: Scope, word: str, authors: set[int], written_as_name: bool) -> bool:
+    """Return whether the word is used too often to be only these authors' name.
+
+    In a large channel, somebody goes by almost any word.
+    """
+    spoken = _count_spoken(scope, authors)
+    uses = len(scope.find(get_word_terms(word)[-1])[0])
+    return uses > SPARE_USES + spoken * (USES_OF_A_NAME if written_as_name else 1)
 
 
 @lru_cache(maxsize=16)

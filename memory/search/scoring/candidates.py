@@ -6,17 +6,23 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from memory.index.replies import cues
 from memory.index.rows import hash_text
 from memory.search import filters
 from memory.search.parsing.question import Question
 from memory.search.query import Query
 from memory.search.scope import ASSISTANT, Flags, Floats, Rows, Scope
+from memory.search.scoring import threads
 from memory.search.scoring.measures import Keywords, Meaning
 
 SHORTLIST = 160  # From each of keywords, meaning and dates.
 KEPT = 100
 SPREADING = 30  # The best few bring their neighbours, as an answer may share no word with it.
 REACH = 4  # Messages on each side that count as context.
+ASKING = 30  # The best few bring their replies too.
+# The offsets: the neighbours in a session, the messages replied to, and the first response.
+BESIDE = slice(0, 2 * REACH + 1)
+ANCESTRY, RESPONSE = slice(BESIDE.stop, -1), -1
 DAY = 86400
 TOLD_WITHIN = 14 * DAY  # People tell of things afterwards,
 PLANNED_WITHIN = 4 * DAY  # and of plans beforehand.
@@ -33,8 +39,9 @@ class Candidates(NamedTuple):
     named: Floats  # 1 if by the first person named, and a half if by another.
     asker: Flags
     mentions: Flags
-    session: Rows
-    session_counts: Floats  # By term
+    conversation: Rows
+    in_group: Flags
+    addresses: Flags  # It names the author of what it replies to.
     present: Flags  # By offset
     author: NDArray[np.int32]  # By offset
     at: NDArray[np.int64]  # By offset
@@ -56,8 +63,14 @@ def gather(
     parts = []
     for number, scope in enumerate(scopes):
         named = _weigh_named_authors(scope, question)
-        if len(rows := _choose(query, question, scope, keywords, meaning, named)):
-            parts.append(_describe(question, scope, number, rows, keywords, meaning, named))
+        rows, members = _choose(query, question, scope, keywords, meaning, named)
+        if len(rows):
+            kin = [
+                threads.find_ancestors(scope, rows),
+                [threads.find_response(scope, rows, members)],
+            ]
+            window = np.concatenate([scope.find_window(rows, REACH), *kin])
+            parts.append(_describe(question, scope, number, window, keywords, meaning, named))
     if len(parts) < 2:
         return next(iter(parts), None)
     return Candidates(*(np.concatenate(fields, axis=-1) for fields in zip(*parts, strict=True)))
@@ -78,7 +91,8 @@ def _choose(
     keywords: Keywords,
     meaning: Meaning | None,
     named: Floats,
-) -> Rows:
+) -> tuple[Rows, Rows]:
+    """Return the candidates, and the members of their conversations."""
     columns, wanted = scope.rows, filters.apply(scope.table, query, scope.allowed)
     size = max(SHORTLIST, query.limit + len(query.skip))
     asker = _flag_authors(scope, question.asker) & question.first_person
@@ -117,22 +131,27 @@ def _choose(
     else:
         first /= top
     best = rows[np.argsort(-first - compute_prior(rows), kind="stable")][: size - SHORTLIST + KEPT]
-    near = scope.find_window(best[:SPREADING], 2).ravel()
-    rows = _deduplicate(np.concatenate([best, near[(near >= 0) & wanted[near]]]))
+    # In a group, what lies beside a message is more often other talk.
+    near = scope.find_window(best[:SPREADING], 2)
+    near = near[:, ~columns["in_group"][near[2]] | (np.arange(near.shape[1]) < SPREADING // 3)]
+    rows = np.concatenate([best, near[(near >= 0) & wanted[near]]])
+    members = threads.find_members(scope, rows)
+    replies = threads.find_replies(scope, best[:ASKING], members, wanted)
+    rows = _deduplicate(np.concatenate([rows, replies]))
     skipped = np.array([hash_text(id) for id in query.skip], np.uint64)
-    return rows.compress((columns["key"][rows, None] != skipped).all(axis=1))
+    return rows.compress((columns["key"][rows, None] != skipped).all(axis=1)), members
 
 
 def _describe(
     question: Question,
     scope: Scope,
     number: int,
-    rows: Rows,
+    window: Rows,
     keywords: Keywords,
     meaning: Meaning | None,
     named: Floats,
 ) -> Candidates:
-    columns, window = scope.rows, scope.find_window(rows, REACH)
+    columns, rows = scope.rows, window[REACH]
     present = window >= 0
     window = np.where(present, window, rows)
     distinct = _deduplicate(window.ravel())
@@ -155,7 +174,7 @@ def _describe(
     for holders in (scope.find(term)[0] for term in question.name_terms):
         if len(holders):
             mentions |= holders.take(holders.searchsorted(rows), mode="clip") == rows
-    author, session = columns["author"][window], columns["session"][rows].astype(np.intp)
+    author = columns["author"][window]
     bot = columns["role"][rows] == ASSISTANT
     return Candidates(
         np.full(len(rows), number),
@@ -166,8 +185,9 @@ def _describe(
         named[author[REACH]],
         _flag_authors(scope, question.asker)[author[REACH]],
         mentions,
-        np.where(session, session, -1 - rows) * 1024 + number,
-        keywords.count_in_sessions(scope, rows),
+        columns["root"][rows].astype(np.intp) * 1024 + number,
+        columns["in_group"][rows],
+        _flag_addressing(scope, rows, window[ANCESTRY.start]),
         present,
         author,
         columns["at"][window],
@@ -178,6 +198,13 @@ def _describe(
         wording,
         echoes * present[beside],
     )
+
+
+def _flag_addressing(scope: Scope, rows: Rows, parents: Rows) -> Flags:
+    authors = scope.rows["author"][parents].tolist()
+    names = np.array([cues.hash_author(scope.table.authors[number]) for number in authors])
+    named: Flags = (names == scope.rows["first_word"][rows, None]).any(axis=1)
+    return (named | (scope.rows["reply"][rows] != 0)) & (parents != rows)
 
 
 def _weigh_named_authors(scope: Scope, question: Question) -> Floats:

@@ -72,16 +72,6 @@ class Keywords:
                 line[at[shared]] = frequencies[shared]
         return self.compute_strength(counts, scope.rows["length"][rows])
 
-    def count_in_sessions(self, scope: Scope, rows: Rows) -> Floats:
-        """Count, as terms by rows, the messages of each row's session that have the term."""
-        session = scope.rows["session"]
-        own, sessions = session[rows], len(scope.table.sessions)
-        counts = [
-            np.bincount(session[frequencies], minlength=sessions)
-            for frequencies, _ in self.postings[scope]
-        ]
-        return np.array([count[own] * (own != 0) for count in counts], np.float32)
-
 
 class Meaning:
     """Cosines are taken from the centre of the memory, since all of one chat sounds alike."""

@@ -5,14 +5,16 @@ import re
 
 import numpy as np
 
+from memory.index import traits
 from memory.search.everyday import EVERYDAY
 from memory.search.parsing.question import Question
 from memory.search.scope import Flags, Floats, Rows
-from memory.search.scoring.candidates import Candidates, measure_time_gap
+from memory.search.scoring.candidates import ANCESTRY, Candidates, measure_time_gap
 from memory.search.scoring.measures import Keywords
-from memory.search.scoring.signals import OWN
+from memory.search.scoring.signals import MESSAGE, OWN
 
 CLOSE = 0.3  # A cosine, less the usual one.
+REPEATED_SHARE, REPEATED_CLOSENESS, SPARE_WORDS = 0.75, 0.65, 6
 EVERYDAY_WORTH, PARTICLE_WORTH = 0.4, 0.1
 # One Thai letter or kana, or Chinese and Korean function words.
 _PARTICLES = re.compile(
@@ -27,11 +29,36 @@ def judge(question: Question, found: Candidates, keywords: Keywords, best: Rows)
 
     Scores only order them, and something always comes first.
     """
-    relevance = _compute_relevance(question, found, keywords, best)
+    each = _compute_relevance(question, found, keywords, best)
+    relevance = np.maximum(each[OWN], (each * _flag_questions(found, best)).max(axis=0))
     if question.vague and (question.spans or question.named):
         relevance = np.maximum(relevance, _matches_time_and_author(question, found, best))
     leading, following = THRESHOLDS[bool(len(found.meaning))]
     return relevance >= (np.inf if question.chatty or relevance.max() < leading else following)
+
+
+def flag_repeats(question: Question, found: Candidates, keywords: Keywords) -> Flags:
+    """Flag the candidates that only ask what the question does."""
+    if not question.forms["question"]:
+        return np.zeros(len(found.row), np.bool_)
+    alike = keywords.shares @ (found.keywords[:, OWN] > 0) >= REPEATED_SHARE
+    if len(found.meaning):
+        alike |= found.meaning[1, OWN] >= REPEATED_CLOSENESS
+    brief = found.length[OWN] <= len(question.text.split()) + SPARE_WORDS
+    repeats: Flags = alike & brief & (traits.count(found.traits[OWN], "ends_asking") > 0)
+    return repeats & (found.kind == MESSAGE)
+
+
+def _flag_questions(found: Candidates, best: Rows) -> Flags:
+    """Flag, as offsets by results, what someone else asked that each result follows from."""
+    earlier = np.zeros(len(found.present), np.bool_)
+    earlier[ANCESTRY] = earlier[OWN - 1] = True
+    asks = traits.count(found.traits[:, best], "asks") > 0
+    asks[ANCESTRY.stop - 1] = True  # A problem is often only stated, as in a forum post.
+    other = found.present[:, best] & (found.author[:, best] != found.author[OWN, best])
+    flags: Flags = earlier[:, None] & asks & other
+    flags[OWN - 1] &= ~found.in_group[best]
+    return flags
 
 
 def _matches_time_and_author(question: Question, found: Candidates, best: Rows) -> Flags:
@@ -50,19 +77,20 @@ def _weigh_term(term: bytes) -> float:
 def _compute_relevance(
     question: Question, found: Candidates, keywords: Keywords, best: Rows
 ) -> Floats:
+    """Return it as offsets by results."""
     # As if the memory were a little larger: in a tiny one, every word that it has is common.
     worth = 1 - np.log(np.maximum(keywords.counts, 1)) / math.log(keywords.total + 200)
     worth *= list(map(_weigh_term, question.terms)) or 1
-    matched = found.keywords[:, OWN, best] > 0
+    matched = found.keywords[:, :, best].swapaxes(0, 1) > 0
     # A long message needn't match in full, and one everyday word is not enough for a short one.
     covered = np.minimum(worth @ matched / min(max(worth.sum(), 1), 4), 1)
-    covered[matched.all(axis=0)] = 1
+    covered[matched.all(axis=1)] = 1
     if question.spans:
         inside = measure_time_gap(question.spans, found.at[OWN, best]) == 0
         covered += inside * (0.25 if question.forms["question"] else 0)
     if not len(found.meaning):
         return np.asarray(covered, np.float32)
-    close = np.maximum(found.meaning[1, OWN, best], 0)
+    close = np.maximum(found.meaning[1][:, best], 0)
     return np.asarray(0.4 * covered + close, np.float32)
 
 
@@ -77,6 +105,9 @@ def explain(question: Question, found: Candidates, best: Rows) -> list[tuple[str
         "from the date asked about": dated,
         "by the person asked about": found.named[best] > 0,
         "said by you": found.asker[best] & question.first_person,
+        "it follows a question that matches": (matched & _flag_questions(found, best)).any(
+            axis=(0, 1)
+        ),
         "the messages around it match": nearby,
     }
     explanations = []

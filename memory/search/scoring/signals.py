@@ -10,8 +10,9 @@ from memory.formats.contents import KINDS
 from memory.index import traits
 from memory.kinds import ItemKind
 from memory.search.parsing.question import Question
-from memory.search.scope import Flags, Floats, Rows
-from memory.search.scoring.candidates import DAY, REACH, Candidates, measure_time_gap
+from memory.search.scope import Flags, Floats
+from memory.search.scoring import thread_signals
+from memory.search.scoring.candidates import BESIDE, DAY, REACH, Candidates, measure_time_gap
 from memory.search.scoring.measures import Keywords, Meaning
 
 OWN = REACH  # The candidate's place among its neighbours.
@@ -32,9 +33,9 @@ def compute(
     """Return the signals' names, and their values by candidate."""
     counts = (found.traits[OWN - 1 : OWN + 2] >> _SHIFTS) & _MOST  # Before, own and after.
     has = dict(zip(traits.NAMES, np.minimum(counts, 1, dtype=np.float32), strict=True))
-    same = (found.author == found.author[OWN]) & found.present
-    other = found.present & ~same
-    burst = same & (np.abs(found.at - found.at[OWN]) < BURST_SECONDS)
+    same = (found.author[BESIDE] == found.author[OWN]) & found.present[BESIDE]
+    other = found.present[BESIDE] & ~same
+    burst = same & (np.abs(found.at[BESIDE] - found.at[OWN]) < BURST_SECONDS)
     burst[OWN:] = np.logical_and.accumulate(burst[OWN:])
     burst[OWN::-1] = np.logical_and.accumulate(burst[OWN::-1])
     # The last thing that someone else said, which this burst may be an answer to.
@@ -48,7 +49,7 @@ def compute(
         groups["meaning"] = whole, np.ones(1, np.float32)
         groups["word_meaning"] = by_word, keywords.shares
         groups["wording"] = close, keywords.shares
-    signals = _compute_context_signals(groups, burst, prompt, asked, found.session)
+    signals = _compute_context_signals(found, groups, burst, prompt, asked)
     signals |= _compute_keyword_signals(found, keywords)
     signals |= _compute_reweighed_signals("keywords", *groups["keywords"], keywords.rarity)
     if meaning:
@@ -78,11 +79,11 @@ def compute(
 
 
 def _compute_context_signals(
+    found: Candidates,
     groups: dict[str, tuple[Floats, Floats]],
     burst: Flags,
     prompt: Flags,
     asked: Floats,
-    sessions: Rows,
 ) -> Signals:
     """Score each candidate together with its neighbours.
 
@@ -97,11 +98,9 @@ def _compute_context_signals(
         start += len(own)
     by_offset = matches.swapaxes(0, 1)
     weights /= np.maximum((weights @ by_offset[OWN]).max(axis=1, keepdims=True), 0.05)
+    signals: Signals = {**thread_signals.compute(found, list(groups), weights, by_offset)}
+    matches, by_offset = matches[:, BESIDE], by_offset[BESIDE]
     lines = weights @ by_offset
-    session = np.sort(sessions).searchsorted(sessions)
-    best_in_session = np.zeros_like(lines[OWN])
-    for best, line in zip(best_in_session, lines[OWN], strict=True):
-        np.maximum.at(best, session, line)
     near = {
         "before_2": lines[OWN - 2],
         "before": lines[OWN - 1],
@@ -117,10 +116,8 @@ def _compute_context_signals(
         "prompt": (lines[OWN - 1 :: -1] * prompt[:, None]).sum(axis=0),
         "question": (lines[OWN - 1 :: -1] * asked[:, None]).sum(axis=0),
     }
-    signals: Signals = {}
     for at, group in enumerate(groups):
         signals[f"{group}.own"] = lines[OWN, at]
-        signals[f"session.{group}"] = best_in_session[at, session]
         signals |= {f"neighbours.{group}.{name}": values[at] for name, values in near.items()}
     return signals
 
@@ -162,15 +159,12 @@ def _compute_keyword_signals(found: Candidates, keywords: Keywords) -> Signals:
     matched = (found.keywords[:, OWN] > 0).astype(np.float32)
     rarity = keywords.rarity / np.float32(math.log(keywords.total + 2))
     covered = keywords.shares @ matched
-    counts = np.maximum(found.session_counts, matched)
-    in_session = keywords.weights @ (counts / (counts + 1.2))
     return {
         "keywords.covered": covered,
         "keywords.best": float(covered.max()),
         "keywords.rarest": (rarity[:, None] * matched).max(axis=0),
         "keywords.amount": np.log1p(rarity @ found.keywords[:, OWN]),
         "keywords.asked": math.log(len(rarity)) / 2,
-        "session.covered": in_session / max(float(in_session.max()), 1e-9),
     }
 
 

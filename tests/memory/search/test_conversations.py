@@ -7,7 +7,7 @@ import pytest
 from memory.formats.layout import Space
 from memory.index.catalog import Catalog
 from memory.search import conversations
-from memory.spaces import revisions, sessions, transcripts
+from memory.spaces import facts, revisions, sessions, transcripts
 from memory.spaces.transcripts import Message
 from memory.upkeep import forgetting
 
@@ -109,3 +109,45 @@ def test_a_post_is_found_by_its_title_until_that_is_removed(memory):
     forgetting.purge_if_needed(memory.catalog, ANN)
     files = (path for path in memory.home.rglob("*") if path.is_file())
     assert not any(b"zircon" in path.read_bytes().lower() for path in files)
+
+
+def test_an_answer_ranks_for_its_question_among_other_talk(either):
+    asked, answer = PRINTER[0], "otto: mira: peel the orange strip off first"
+    either.talk(*make_messages([*CHATTER, asked, *CHATTER[:9], answer, *CHATTER]), space=OPEN)
+    either.embed(OPEN)
+    found = either.relevant("why are my printed pages blank?", readable=[OPEN], limit=3)
+    assert "mira: peel the orange strip off first" in found
+
+
+def test_unanswered_askings_do_not_outrank_the_answer(either):
+    question = "where is the spare key kept?"
+    either.talk(f"Bo: {question}", "Cy: under the blue pot", space=OPEN)
+    for asker in ("Ann", "Di", "Ann", "Ed"):
+        either.talk(f"{asker}: {question}", space=OPEN, at="2025-04-01T12:00")
+    either.embed(OPEN)
+    hits = either.hits(question, [OPEN], asker=["ann"])
+    assert (hits[0].item.text, hits[0].relevant) == ("under the blue pot", True)
+    assert [hit.item.author for hit in hits[-2:]] == ["Ann", "Ann"]
+
+
+def test_the_end_of_a_post_ranks_for_its_title(either):
+    either.talk(*make_messages(CHATTER), space=OPEN)
+    post = ["Bo: since noon", *["Cy: looking", "Bo: ok"] * 3, "Cy: it was because a cert expired"]
+    either.talk(*make_messages(post), space=OPEN)
+    sessions.rename(either.catalog, OPEN, "s2", "Gateway 502s")
+    either.embed(OPEN)
+    found = either.relevant("what caused the gateway 502s?", readable=[OPEN])
+    assert {"since noon", "it was because a cert expired"} <= set(found)
+
+
+def test_a_stated_fact_leads_an_answer_in_a_channel(either):
+    talk = ["Bo: what is the locker code?", "Cy: Bo: try the old locker code, 1111"]
+    either.talk(*make_messages(CHATTER + talk), space=OPEN)
+    facts.remember(either.catalog, OPEN, "The locker code is 4120")
+    either.embed(OPEN)
+    assert either.hits("what is the locker code?", [OPEN])[0].item.kind == "fact"
+
+
+def test_a_common_word_is_not_taken_for_a_nickname(memory):
+    memory.talk("Ubuntu: hello", *[f"Bo: Ubuntu runs on machine {n}" for n in range(20)])
+    assert memory.texts("What about Ubuntu here?")[0].startswith("Ubuntu runs")
