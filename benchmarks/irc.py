@@ -3,6 +3,7 @@
 import random
 import re
 from collections import defaultdict
+from dataclasses import replace
 from datetime import UTC, date, datetime, time, timedelta
 from pathlib import Path
 
@@ -101,3 +102,10 @@ def _read_questions() -> list[Question]:
         for numbers, text in (line.split(" | ") for line in lines):
             found.append(Question(text, name, tuple(f"{name}:{n}" for n in numbers.split())))
     return found
+
+
+def keep_held_out(talk: Conversation) -> Conversation:
+    """Return a smaller store, of the logs that the shipped ranker is not fitted on."""
+    sessions = [each for each in talk.sessions if each[0].id.partition(":")[0] in HELD_OUT]
+    questions = [each for each in talk.questions if each.category in HELD_OUT]
+    return replace(talk, name=f"{GROUP}-held-out", sessions=sessions, questions=questions)

@@ -17,7 +17,7 @@ from memory.search.query import Hit
 from memory.search.scoring.network import Networks
 
 FOLDS = 5
-MEMBERS = 6  # Half of the shipped ranker, as it is fitted five times.
+MEMBERS = 4  # A third of the shipped ranker, as it is fitted five times.
 ABLATION_MEMBERS = 2  # Quicker, so "nothing" is there to compare with.
 GROUPS = ("nothing", "keywords", "meaning", "word_meaning", "wording")
 GROUPS += ("neighbours", "conversation", "people", "dates", "style")
@@ -145,6 +145,12 @@ def main() -> None:
         for group in GROUPS if options.ablate else ():
             results = ask(catalog, talks, held_out(lessons, talks, group))
             _show(f"Without {group}", recall(results, by_set))
+        # mem0 is slow on a large store, so the peers get only part of the real channels.
+        small = [irc.keep_held_out(talk) for talk in talks if talk.group == irc.GROUP]
+        stores.load(Path(home), small, embedder)
+        for title, each in (("Shipped, held-out logs", catalog), ("  embeddings off", plain)):
+            _show(title, recall(ask(each, small, {}), by_set))
+    talks = [talk for talk in talks if talk.group != irc.GROUP] + small
     for system in ("chroma", "mem0") if options.peers else ():
         _show(system, peer_recall(options.peers, system, talks, embedder))
 

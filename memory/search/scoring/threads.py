@@ -39,6 +39,7 @@ def find_replies(scope: Scope, matches: Rows, members: Rows, wanted: Flags) -> R
     columns = scope.rows
     members = members[wanted[members]]
     ancestors = find_ancestors(scope, members)
+    ancestors[-1, (ancestors[:-1] == ancestors[-1]).any(axis=0)] = -1  # Each counts once.
     matched = np.zeros(columns.count + 1, np.bool_)
     matched[matches] = True
     step, place = np.nonzero(matched[ancestors])

@@ -140,8 +140,8 @@ def test_the_end_of_a_post_ranks_for_its_title(either):
     assert {"since noon", "it was because a cert expired"} <= set(found)
 
 
-def test_a_stated_fact_leads_an_answer_in_a_channel(either):
-    talk = ["Bo: what is the locker code?", "Cy: Bo: try the old locker code, 1111"]
+def test_a_stated_fact_leads_the_talk_in_a_channel(either):
+    talk = ["Bo: is the locker free?", "Cy: my locker is jammed", "Bo: I lost the locker code"]
     either.talk(*make_messages(CHATTER + talk), space=OPEN)
     facts.remember(either.catalog, OPEN, "The locker code is 4120")
     either.embed(OPEN)
