@@ -204,7 +204,9 @@ def _flag_addressing(scope: Scope, rows: Rows, parents: Rows) -> Flags:
     authors = scope.rows["author"][parents].tolist()
     names = np.array([cues.hash_author(scope.table.authors[number]) for number in authors])
     named: Flags = (names == scope.rows["first_word"][rows, None]).any(axis=1)
-    return (named | (scope.rows["reply"][rows] != 0)) & (parents != rows)
+    named |= scope.rows["reply"][rows] != 0
+    named &= parents != rows
+    return named
 
 
 def _weigh_named_authors(scope: Scope, question: Question) -> Floats:

@@ -34,7 +34,9 @@ def judge(question: Question, found: Candidates, keywords: Keywords, best: Rows)
     if question.vague and (question.spans or question.named):
         relevance = np.maximum(relevance, _matches_time_and_author(question, found, best))
     leading, following = THRESHOLDS[bool(len(found.meaning))]
-    return relevance >= (np.inf if question.chatty or relevance.max() < leading else following)
+    bar = np.inf if question.chatty or relevance.max() < leading else following
+    relevant: Flags = relevance >= bar
+    return relevant
 
 
 def flag_repeats(question: Question, found: Candidates, keywords: Keywords) -> Flags:
@@ -46,7 +48,8 @@ def flag_repeats(question: Question, found: Candidates, keywords: Keywords) -> F
         alike |= found.meaning[1, OWN] >= REPEATED_CLOSENESS
     brief = found.length[OWN] <= len(question.text.split()) + SPARE_WORDS
     repeats: Flags = alike & brief & (traits.count(found.traits[OWN], "ends_asking") > 0)
-    return repeats & (found.kind == MESSAGE)
+    repeats &= found.kind == MESSAGE
+    return repeats
 
 
 def _flag_questions(found: Candidates, best: Rows) -> Flags:

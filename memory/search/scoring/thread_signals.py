@@ -20,11 +20,9 @@ def compute(
 
     `weights` are groups by terms, and `matches` are offsets by terms by candidates.
     """
-    present, author, marks = (
-        values[ANCESTRY] for values in (found.present, found.author, found.traits)
-    )
+    present, author = found.present[ANCESTRY], found.author[ANCESTRY]
     other = present & (author != found.author[OWN])
-    asks = traits.count(marks, "asks") > 0
+    asks = traits.count(found.traits[ANCESTRY], "asks") > 0
     own, lines = weights @ matches[OWN], weights @ matches[ANCESTRY]
     # The earlier message by someone else that matches best is taken for the question.
     fit = lines.mean(axis=1) * other * _FADING

@@ -31,7 +31,7 @@ def find_members(scope: Scope, rows: Rows) -> Rows:
     roots = np.zeros(columns.count, np.bool_)
     roots[columns["root"][rows]] = True
     members = np.flatnonzero(roots.take(columns["root"]))
-    return members[scope.allowed[members] & columns["in_group"][members]]
+    return members.compress(scope.allowed[members] & columns["in_group"][members])
 
 
 def find_replies(scope: Scope, matches: Rows, members: Rows, wanted: Flags) -> Rows:
@@ -48,7 +48,8 @@ def find_replies(scope: Scope, matches: Rows, members: Rows, wanted: Flags) -> R
     match, reply, step = match[other], reply[other], step[other]
     order = np.lexsort((columns["digest"][reply], columns["at"][reply], step, match))
     match, reply = match[order], reply[order]
-    return reply[np.arange(len(match)) - match.searchsorted(match) < REPLIES]
+    first: Rows = reply[np.arange(len(match)) - match.searchsorted(match) < REPLIES]
+    return first
 
 
 def find_response(scope: Scope, rows: Rows, members: Rows) -> Rows:
