@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import replace
 
-from bot.access import platforms
+from bot.access import platforms, prompt_budget
 from bot.actions import recall
 from bot.assistant import catchup, routing, suggestions, tool_calls
 from bot.assistant.context import (
@@ -71,8 +71,11 @@ def write(context: AnswerContext, turn: Turn, may_act: bool) -> AnswerStream:
     ):
         return found
     answer = yield from _ask_model(context, model, turn, may_act)
+    if answer.failure and answer.failure.kind == ErrorKind.TOO_LONG and not answer.text:
+        turn = replace(turn, budget=prompt_budget.shrink(turn.budget))
+        answer = yield from _ask_model(context, model, turn, may_act)
     if answer.failure and not answer.text:
-        if answer.failure.kind == ErrorKind.BUDGET:
+        if answer.failure.kind in {ErrorKind.BUDGET, ErrorKind.TOO_LONG}:
             return replace(_quote_memory(context, turn), failure=answer.failure)
         if (
             answer.failure.kind == ErrorKind.EMPTY
@@ -122,7 +125,7 @@ def _ask_model(context: AnswerContext, model: Model, turn: Turn, may_act: bool) 
     answer = replace(answer, drew_on=answer.drew_on.union(*(c.drew_on for c in prompts)))
     if tool_calls.claims_action(answer.text):
         command = platforms.get_command_name(context.place.platform)
-        return replace(answer, notes=(tool_calls.NOTHING_DONE.format(command=command),))
+        return answer.add_note(tool_calls.NOTHING_DONE.format(command=command))
     return (
         suggestions.suggest_workflow(context, answer)
         if answer.text and not answer.failure
@@ -134,8 +137,15 @@ def _stream(
     model: Model, prompt: Context, offered: Sequence[Tool], calls: list[Call]
 ) -> AnswerStream:
     written, shown, failure = "", "", None
+    notes: list[str] = []
+    pieces = model.stream(
+        prompt.messages,
+        tools=offered,
+        on_call=calls.append,
+        on_tools_refused=lambda: notes.append(tool_calls.REFUSED),
+    )
     try:
-        with closing(model.stream(prompt.messages, tools=offered, on_call=calls.append)) as pieces:
+        with closing(pieces):
             for piece in pieces:
                 written += piece
                 if (draft := make_draft(written, prompt)) != shown:
@@ -146,7 +156,7 @@ def _stream(
     answer = make_answer(written, prompt, finished=failure is None)
     if not answer.text:
         return Answer(failure=failure or ModelError(ErrorKind.EMPTY))
-    return replace(answer, failure=failure)
+    return replace(answer, failure=failure, notes=tuple(notes))
 
 
 def _search_again(context: AnswerContext, turn: Turn, queries: Sequence[str]) -> Turn:

@@ -8,11 +8,11 @@ from functools import cached_property
 from typing import Any
 
 from bot import errors
-from bot.access import audience, budgets, channels, people, platforms
+from bot.access import audience, budgets, channels, people, platforms, prompt_budget
 from bot.access.audience import Reach
 from bot.access.people import Preferences
 from bot.actions import recall
-from bot.core import markup, options, services
+from bot.core import markup, services
 from bot.errors import Refused
 from bot.events import Button, Draft, Place, Reply, Resumed
 from bot.models import Channel, Identity
@@ -99,7 +99,7 @@ class AnswerContext:
             remarks=[f"Their preferred language is {quote_json(language)}."] if language else [],
             places=self.reach.names,
             timezone=self.preferences.timezone,
-            budget=options.get().context_tokens,
+            budget=prompt_budget.choose(self.speakers),
         )
         return replace(turn, **fields)
 

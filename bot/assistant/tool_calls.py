@@ -17,6 +17,7 @@ from memory.model.tools import Tool as Schema
 SEARCH = Schema("search", "Search memory again, if the records lack the answer.", {"query": ""})
 INSTRUCTION = "Only a tool can forget, remind or save: never say that you did so without one."
 NOTHING_DONE = "Nothing was forgotten, scheduled or saved as a workflow. {command} help shows how."
+REFUSED = "The model service refused my tools, so I could only answer. Commands still work."
 _CLAIM = re.compile(
     r"\bI(?:'ve|’ve| have)? (?:now |just )?(?:(?:forgotten|deleted|erased) (?:it|that|this|your)"
     r"|(?:set|created|scheduled) (?:up )?(?:a|the|your) reminder"

@@ -76,6 +76,8 @@ def answer(
     context: AnswerContext, model: Model, turn: Turn
 ) -> Generator[Draft, None, Answer | None]:
     """Answer by deep recall. Return None if it comes to nothing."""
+    # Each step sends the prompt again, so a large model's budget would leave tokens for few.
+    turn = replace(turn, budget=options.get().context_tokens)
     budget = _Budget(model, options.get().deep_tokens, turn.budget)
     memory = Functions(context, budget.check)
     functions = {name: getattr(memory, name) for name in ("search", "messages", "around")}

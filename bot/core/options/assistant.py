@@ -76,8 +76,8 @@ class Embeddings(Topic, title="Embeddings"):
 class Conversations(Topic, title="Conversations"):
     context_tokens: Annotated[Number, raise_to(500)] = declare(
         3000,
-        "The prompt's budget, at least 500. The default leaves room for an answer in the 4,096 "
-        "tokens that local servers often give.",
+        "The prompt's budget, at least 500. Tool declarations and the answer come on top.",
+        default_text="[by the model](models.md#the-prompts-budget)",
     )
     idle_minutes: Minutes = declare(
         30,

@@ -150,7 +150,9 @@ def test_a_conversation_is_saved_as_a_workflow_and_a_habit_is_offered_once(ada, 
 def test_a_server_without_tools_chats_and_a_false_claim_is_set_right(ada, model_server):
     model_server.fail(500, error_body("tools param requires --jinja flag"))
     model_server.reply = "Hello."
-    assert ada.say("My boat is Halcyon").text == "Hello."
+    reply = ada.say("My boat is Halcyon")
+    assert reply.text == "Hello."
+    assert "refused my tools" in reply.notes[0]
     model_server.reply = "I've forgotten that."
     assert "Nothing was forgotten" in ada.say("Forget my boat").notes[0]
     assert ["tools" in body for body in model_server.requests] == [True, False, False]

@@ -86,6 +86,7 @@ class ModelStandIn:
         self.report_usage = True
         self.transcript = None  # With none, the service has no such route.
         self.has_responses = True
+        self.context = None  # The words that a prompt may have.
         self.requests = []
         self.headers = []
         self.paths = []
@@ -197,6 +198,9 @@ class _Handler(BaseHTTPRequestHandler):
             return self.send(400, error_body(problem))
         else:
             respond, refusal = _Handler.chat, _check_for_model(body)
+            if standin.context and len(_prompt(body).split()) > standin.context:
+                message = "the request exceeds the available context size, try increasing it"
+                refusal = error_body(message, 400, type="exceed_context_size_error")
         if refusal:
             return self.send(400, refusal)
         with suppress(IndexError):
