@@ -78,7 +78,7 @@ class Incoming:
     session: str = ""  # Set by surfaces where the person picks the session.
     kept: bool = True  # False for a question that is answered and not stored.
     calls_other: bool = False  # It opens by mentioning someone else.
-    during_answer: bool = False  # It came while the bot was answering in the same conversation.
+    during_answer: bool = False  # It came while the bot was answering its author there.
     quotes: tuple[Quote, ...] = ()  # What it holds besides its author's own words.
     reply_to: str = ""  # The id of the message that it replies to.
     title: str = ""  # Of its thread or forum post.

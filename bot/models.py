@@ -169,6 +169,9 @@ class Conversation(models.Model):
     session = models.CharField(max_length=100, blank=True)
     answer = models.CharField(max_length=100, blank=True)  # The id of the last reply.
     updated = models.DateTimeField(default=timezone.now, db_index=True)
+    # Whom the bot last answered, until someone else speaks, and whether others had spoken before.
+    partner = models.CharField(max_length=100, blank=True, db_default="")
+    shared = models.BooleanField(db_default=False)
 
     class Meta:
         constraints = [models.UniqueConstraint("space", "thread", name="one_conversation")]
@@ -191,9 +194,24 @@ class Receipt(models.Model):
     late = models.BooleanField(default=False, db_default=False)  # It came while the bot was away.
     # A file's receipt is named "MESSAGE#NUMBER", keeps its link, and has the platform's id for it.
     file = models.CharField(max_length=100, blank=True, db_default="", db_index=True)
+    overheard = models.BooleanField(db_default=False)  # So an edit may yet call on the bot.
 
     class Meta:
         constraints = [models.UniqueConstraint("platform", "message", name="one_receipt")]
+
+
+class LiveUse(models.Model):
+    """A message, or a part of its file, that a reply used and that was not stored."""
+
+    item = models.CharField(max_length=100, primary_key=True)  # The id by which replies cite it.
+    space = models.CharField(max_length=220, db_index=True)
+    platform = models.CharField(max_length=20)
+    message = models.CharField(max_length=150, db_index=True)
+    file = models.CharField(max_length=100, blank=True, db_index=True)
+    speaker = models.CharField(max_length=100, db_index=True)
+    link = models.CharField(max_length=300, blank=True)
+    digest = models.CharField(max_length=16)  # Of its words, to tell an edit that changes them.
+    at = models.DateTimeField(default=timezone.now, db_index=True)
 
 
 class WithdrawalKind(StrEnum):

@@ -37,15 +37,26 @@ def check(speaker: Speaker, place: Place) -> None:
         ) from None
 
 
+def serves(place: Place) -> bool:
+    """Tell whether the bot is switched on for a channel, whoever speaks there."""
+    return not _find_place_objection(place)
+
+
 def _find_objection(speaker: Speaker, place: Place) -> str:
     if place.private:
         return _find_dm_objection(speaker)
+    if reason := _find_place_objection(place):
+        return reason
+    if _get_allowed(place.platform, "ROLES") and not _belongs(speaker, place.team):
+        return "You don't have a role that may use me."
+    return ""
+
+
+def _find_place_objection(place: Place) -> str:
     if not _is_listed(place.platform, "TEAMS", place.team):
         return "I'm not switched on for this team."
     if not _is_listed(place.platform, "CHANNELS", place.channel):
         return "I'm not switched on for this channel."
-    if _get_allowed(place.platform, "ROLES") and not _belongs(speaker, place.team):
-        return "You don't have a role that may use me."
     return ""
 
 

@@ -60,6 +60,29 @@ def get_private_reach(
     return Reach(home, dict.fromkeys(home, PRIVATE) | _label_channels(readable), reason)
 
 
+def may_draw_on(identity: Identity, place: Place, other: Place) -> bool:
+    """Tell whether a reply in one place may draw on a channel, which may have no space yet."""
+    if other.private or other.platform != place.platform:
+        return False
+    if not place.private and channels.get_space(place) == channels.get_space(other):
+        return True
+    path = channels.get_space(other).path
+    wanted = [Channel(path=path, platform=other.platform, team=other.team, channel=other.channel)]
+    with suppress(Unreachable):
+        if not place.private:
+            return other.team == place.team and bool(_find_shared_channels(place, wanted)[0])
+        if (
+            directory := platforms.get_directory(place.platform)
+        ) and other.team in directory.list_teams():
+            accounts = (
+                i.account for i in people.list_linked(identity) if i.platform == place.platform
+            )
+            return any(
+                _find_readable_in_team(directory, other.team, wanted, a, False) for a in accounts
+            )
+    return False
+
+
 def _is_age_restricted(place: Place) -> bool:
     directory = None if place.private else platforms.get_directory(place.platform)
     with suppress(Unreachable):
@@ -137,23 +160,22 @@ def _find_readers(
 
 def _get_channel_reach(place: Place) -> Reach:
     here = channels.get_space(place)
+    team = Channel.objects.filter(platform=place.platform, team=place.team)
     try:
-        others, reason = _find_shared_channels(place)
+        others, reason = _find_shared_channels(place, list(team.exclude(channel=place.channel)))
     except Unreachable:
         others, reason = [], UNKNOWN
     return Reach([here], _label_channels(others) | {here: channels.format_name(place.name)}, reason)
 
 
-def _find_shared_channels(place: Place) -> tuple[list[Channel], str]:
-    """Return the other channels that all who see this one can read, and the reason in words."""
+def _find_shared_channels(place: Place, candidates: Sequence[Channel]) -> tuple[list[Channel], str]:
+    """Return the candidates that all who see this one can read, and the reason in words."""
     directory = platforms.get_directory(place.platform)
     viewers = directory.get_viewers(place.team, place.channel) if directory else None
     if directory is None or viewers is None:
         return [], UNKNOWN
     if viewers.apart:
         return [], f"This channel draws only on itself, because {viewers.apart}."
-    team = Channel.objects.filter(platform=place.platform, team=place.team)
-    candidates = list(team.exclude(channel=place.channel))
     readers = _find_readers(directory, place.team, candidates)
     shared = [
         each

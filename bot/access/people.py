@@ -4,18 +4,20 @@ import hashlib
 import re
 from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, tzinfo
 
 from django.db import IntegrityError, transaction
+from django.db.models import Q
 from django.utils import timezone
 
 from bot.core import services
 from bot.errors import ErrorCode, Refused
-from bot.events import LOCAL, Speaker
+from bot.events import LOCAL, Incoming, Speaker
 from bot.models import Identity, KeptPause, ModelKey, Person, Token
 from memory import Space
 from memory.errors import InvalidInput
+from memory.formats.quotes import Quote
 from memory.spaces import preferences
 
 MAX_NAME_CHARS = 80
@@ -71,6 +73,12 @@ def identify_local(name: str, operator: bool = False) -> Identity:
     return identity
 
 
+def has_first_name(platform: str, name: str) -> bool:
+    """Tell whether anyone known on the platform goes by it."""
+    named = Q(name__iexact=name) | Q(name__istartswith=f"{name} ")
+    return bool(name) and Identity.objects.filter(named, platform=platform).exists()
+
+
 def list_linked(identity: Identity) -> list[Identity]:
     """Return all of the person's identities as they are now, this one first."""
     found = Identity.objects.raw(_LINKED, [identity.id])
@@ -116,6 +124,16 @@ def is_paused(speaker_id: str) -> bool:
 def list_paused_ids() -> set[str]:
     with_account = Identity.objects.filter(person__paused=True).values_list("id", flat=True)
     return {*with_account, *KeptPause.objects.values_list("id", flat=True)}
+
+
+def drop_paused_quotes(message: Incoming) -> Incoming:
+    """Return the message without what it forwards from people who have paused."""
+
+    def is_by_paused(quote: Quote) -> bool:
+        author = replace(message.speaker, id=quote.account)
+        return quote.account not in {"", message.speaker.id} and is_paused(make_speaker_id(author))
+
+    return replace(message, quotes=tuple(q for q in message.quotes if not is_by_paused(q)))
 
 
 def keep_pauses(speaker_ids: Iterable[str]) -> None:

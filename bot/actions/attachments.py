@@ -1,7 +1,7 @@
 """Files posted with a message. Each belongs to the space where it was posted."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from operator import eq
 
@@ -12,49 +12,63 @@ from bot.errors import Refused
 from bot.events import Attachment, Incoming
 from bot.models import Identity, Receipt
 from memory import Item, Space
+from memory.context.turn import Image
 from memory.documents import copies, extraction, library
 from memory.documents.library import Document, DocumentState
 from memory.documents.reading import ReadResult
 from memory.errors import Unreadable
+from memory.model import media
 
-QUOTED_PARTS = 5
 MOST_FILES = 50  # Both platforms allow ten to a message.
 
 
-def read(
-    incoming: Incoming, identity: Identity, space: Space, with_models: bool
-) -> list[ReadResult]:
-    """Store the message's files. Without models, pictures and sound are not read."""
+@dataclass
+class Posted:
+    """What became of a message's files."""
+
+    results: list[ReadResult] = field(default_factory=list)
+    parts: list[Item] = field(default_factory=list)
+    images: list[Image] = field(default_factory=list)
+
+
+def read(incoming: Incoming, identity: Identity, space: Space, to_answer: bool) -> Posted:
+    """Store the message's files. Unless it is `to_answer`, pictures and sound are not read."""
     if incoming.attachments and not incoming.place.private:
         channels.register(incoming.place)
-    results = []
+    catalog, found = services.get_catalog(), Posted()
     for number, attachment in enumerate(incoming.attachments):
         at = incoming.at.replace(microsecond=0)
         posted = Document(
             space, "", attachment.name, "attachment", at=at, speaker=identity.id, link=incoming.link
         )
-        result = _read(attachment, posted, identity, with_models)
-        results.append(result)
-        if incoming.id and result.document.state == DocumentState.READY:
-            if not result.new:
-                copies.add(services.get_catalog(), result.document, posted)
-            fields = {"space": space.path, "item": result.document.id, "link": incoming.link}
-            Receipt.objects.update_or_create(
-                platform=incoming.place.platform,
-                message=f"{incoming.id}#{number}",
-                defaults={**fields, "file": attachment.id},
-            )
-    return results
+        result, data = _read(attachment, posted, identity, to_answer)
+        found.results.append(result)
+        if result.document.state != DocumentState.READY:
+            continue
+        if incoming.id:
+            _note_posting(incoming, number, result, posted)
+        if to_answer and (parts := library.read_parts(catalog, space, result.document.id)):
+            found.parts += parts
+            if url := make_image(data):
+                found.images.append(Image(url, parts[0]))
+    return found
 
 
-def list_openings(results: list[ReadResult]) -> list[Item]:
-    """Return the files' first parts, for "what is this?", which no search would answer."""
-    ready = [result.document for result in results if result.document.state == DocumentState.READY]
-    share = max(QUOTED_PARTS // max(len(ready), 1), 1)
-    catalog = services.get_catalog()
-    return [
-        part for each in ready for part in library.read_parts(catalog, each.space, each.id)[:share]
-    ]
+def make_image(data: bytes) -> str:
+    """Return the file as a data URL if it is an image that a model can take, or else ""."""
+    kind = extraction.find_image_type(data)
+    return media.make_url(data, kind) if kind and len(data) <= media.MAX_IMAGE_BYTES else ""
+
+
+def _note_posting(incoming: Incoming, number: int, result: ReadResult, posted: Document) -> None:
+    if not result.new:
+        copies.add(services.get_catalog(), result.document, posted)
+    fields = {"space": posted.space.path, "item": result.document.id, "link": incoming.link}
+    Receipt.objects.update_or_create(
+        platform=incoming.place.platform,
+        message=f"{incoming.id}#{number}",
+        defaults={**fields, "file": incoming.attachments[number].id},
+    )
 
 
 def list_posted(platform: str, message: str) -> list[Receipt]:
@@ -119,10 +133,10 @@ def _list_postings(receipt: Receipt) -> list[Document]:
 
 def _read(
     attachment: Attachment, document: Document, identity: Identity, with_models: bool
-) -> ReadResult:
+) -> tuple[ReadResult, bytes]:
     try:
         extraction.check_size(attachment.size)
         data = attachment.fetch()
     except (Unreadable, Refused) as error:
-        return ReadResult(replace(document, state=DocumentState.FAILED, note=str(error)))
-    return documents.add(identity, document, data, models=with_models)
+        return ReadResult(replace(document, state=DocumentState.FAILED, note=str(error))), b""
+    return documents.add(identity, document, data, models=with_models), data

@@ -26,11 +26,11 @@ def get_ongoing(space: Space, place: Place) -> str:
     )
 
 
-def enter(space: Space, place: Place, session: str = "") -> str:
+def enter(space: Space, place: Place, session: str = "", title: str = "") -> str:
     """Return the session for a message here, and start it if need be."""
     session = session or get_ongoing(space, place)
     if not session:
-        session = sessions.start(services.get_catalog(), space, platform=place.platform).id
+        session = sessions.start(services.get_catalog(), space, title, place.platform).id
         if place.thread and not place.private:  # For `held_in`, since `new` moves the thread on.
             Conversation.objects.create(space=space.path, thread=f"{_make_key(place)} {session}")
     Conversation.objects.bulk_create(
@@ -81,8 +81,18 @@ def get_last_answer(space: Space, place: Place) -> str:
     return found.answer if found else ""
 
 
-def has_answered_in(place: Place) -> bool:
-    return _query(channels.get_space(place), place).exclude(answer="").exists()
+def get_exchange(place: Place) -> Conversation | None:
+    """Return the thread's conversation, if the bot has answered in it."""
+    return _query(channels.get_space(place), place).exclude(answer="").first()
+
+
+def open_exchange(space: Space, place: Place, partner: str, shared: bool) -> None:
+    """Let the person go on without a mention. `shared` says that others have spoken there."""
+    _query(space, place).update(partner=partner, shared=shared)
+
+
+def close_exchange(place: Place) -> None:
+    _query(channels.get_space(place), place).exclude(partner="").update(partner="", shared=True)
 
 
 def _find_backfilled(space: Space, place: Place) -> str:

@@ -6,7 +6,8 @@ from django.db import connection, transaction
 
 from bot.access import channels, people, platforms
 from bot.access.directory import TokenRefused, Unreachable
-from bot.actions import conversations, documents
+from bot.actions import conversations, documents, live_uses
+from bot.actions.forgetting import remove
 from bot.actions.imports import uploads
 from bot.core import queue, services
 from bot.core.queue import Outcome, Slice
@@ -61,6 +62,7 @@ def _forget_thread(space: Space, place: Place) -> None:
     if not Channel.objects.filter(path=space.path).exists():
         return
     catalog, within = services.get_catalog(), f"/{place.thread}/"
+    remove(live_uses.list_by_link(space, within))
     # Stated facts and attachments have no session: only their links say where they were posted.
     facts = [
         fact for fact in listings.list_by_kind(catalog, space, ItemKind.FACT) if within in fact.link
@@ -83,6 +85,8 @@ def erase_space(work: Slice) -> Outcome:
     if space.is_personal:
         for channel in (each for each in catalog.list_spaces() if not each.is_personal):
             copies.withdraw_speaker(catalog, channel, space.owner)
+        remove(live_uses.list_by_speakers([space.owner]))
+    remove(live_uses.list_by_link(space))
     gone = erasure.erase(catalog, space)
     drop_rows(space)
     empty_database_log()

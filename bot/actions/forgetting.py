@@ -6,7 +6,7 @@ from itertools import islice
 
 from bot.access import rights
 from bot.access.audience import Reach
-from bot.actions import recall
+from bot.actions import live_uses, recall
 from bot.core import queue, services
 from bot.core.markup import format_count
 from bot.models import Identity, ScheduledItem, ScheduledKind
@@ -92,8 +92,12 @@ def describe_dependents(going: Sequence[Item]) -> str:
 
 def remove(items: Sequence[Item]) -> list[Item]:
     """Forget the items. The caller has checked the right to."""
+    if not items:
+        return []
     queue.request_after_forgetting({item.space for item in items})  # First, in case of a crash.
-    gone = forgetting.forget(services.get_catalog(), items)
+    stubs = [*live_uses.list_twins(items), *(item for item in items if item.is_live)]
+    gone = forgetting.forget(services.get_catalog(), [*items, *stubs])
+    live_uses.drop(stubs)
     for space in {item.space for item in gone if item.kind == ItemKind.DOCUMENT}:
         library.tidy(services.get_catalog(), space)
     return gone

@@ -11,9 +11,8 @@ from bot.core import services
 from bot.events import Incoming
 from bot.models import Channel, Receipt
 from memory import Item, Space
-from memory.formats.items import Citation
+from memory.formats.items import Citation, make_stub
 from memory.index.rows import hash_text
-from memory.kinds import ItemKind
 from memory.spaces import lookup
 
 ANSWERED_WITHIN = timedelta(days=1)  # An older message is not answered any more.
@@ -56,6 +55,12 @@ def find_item(platform: str, message: str) -> Item | None:
     return items[0] if items else _find_imported(platform, message)
 
 
+def map_citations(platform: str, messages: Sequence[str]) -> dict[str, Citation]:
+    """Return the item that each message became, which may have been forgotten since."""
+    found = Receipt.objects.filter(platform=platform, message__in=messages).exclude(item="")
+    return {each.message: Citation(Space(each.space), each.item) for each in found}
+
+
 def list_removable(platform: str, message: str) -> list[Item]:
     """Return the items that go with a message, apart from its files.
 
@@ -65,7 +70,7 @@ def list_removable(platform: str, message: str) -> list[Item]:
     items = lookup.read_stored(services.get_catalog(), [citation] if citation else [])
     if items:
         return items
-    stubs = [Item(citation.id, ItemKind.MESSAGE, citation.space, "")] if citation else []
+    stubs = [make_stub(citation)] if citation else []
     imported = _find_imported(platform, message)
     return [*stubs, imported] if imported else stubs
 

@@ -4,9 +4,10 @@ Each is a row. When the database refuses that, it is the name of an empty file, 
 disk usually has room for. Failing both, it is kept in memory.
 """
 
-from collections.abc import Set
+from collections.abc import Sequence, Set
 from contextlib import suppress
 from datetime import datetime
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import quote, unquote
@@ -16,7 +17,7 @@ from django.db import DatabaseError
 from django.db.models import QuerySet
 
 from bot import errors
-from bot.actions import attachments, receipts
+from bot.actions import attachments, live_uses, receipts
 from bot.core import services
 from bot.models import Withdrawal, WithdrawalKind
 from memory import Item
@@ -87,6 +88,19 @@ def is_deleted(platform: str, message: str) -> bool:
     return False
 
 
+def find_deleted(platform: str, messages: Sequence[str]) -> set[str]:
+    """Return those of the messages that were deleted in the last few days."""
+    deleted = Withdrawal.objects.filter(platform=platform, kind=WithdrawalKind.MESSAGE)
+    return set(deleted.filter(subject__in=messages).values_list("subject", flat=True))
+
+
+def has_any(platform: str, messages: Sequence[str], since: datetime) -> bool:
+    """Tell whether any of the messages has been edited or deleted since then."""
+    return Withdrawal.objects.filter(
+        platform=platform, subject__in=messages, at__gte=since
+    ).exists()
+
+
 def list_pending() -> set[Change]:
     found = set(_unsaved)
     for marker in (settings.HOME / FOLDER).glob("*%20*%20*"):
@@ -121,15 +135,14 @@ def _find_affected(change: Change) -> frozenset[str]:
     items: list[Item] = []
     if change.kind == WithdrawalKind.FILE:
         files = attachments.list_by_file(change.platform, change.id)
+        items += live_uses.list_by_file(change.platform, change.id)
     else:
         files = attachments.list_posted(change.platform, change.id)
         items += receipts.list_removable(change.platform, change.id)
+        items += live_uses.list_by_message(change.platform, change.id)
     items += attachments.list_unshared_parts(files)
-    ids: set[str] = set()
-    while items := [item for item in items if item.id not in ids]:
-        ids.update(item.id for item in items)
-        items = derivation.find_derived(services.get_catalog(), items, ())
-    return frozenset(ids)
+    dependents = derivation.find_dependents(services.get_catalog(), items) if items else []
+    return frozenset(item.id for item in chain(items, *dependents))
 
 
 def _tell_catalog() -> None:

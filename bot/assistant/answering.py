@@ -5,8 +5,8 @@ from contextlib import closing
 from dataclasses import replace
 
 from bot.access import platforms, prompt_budget
-from bot.actions import recall
-from bot.assistant import catchup, routing, suggestions, tool_calls
+from bot.actions import documents, recall
+from bot.assistant import catchup, files, routing, suggestions, tool_calls
 from bot.assistant.context import (
     Answer,
     AnswerContext,
@@ -14,6 +14,7 @@ from bot.assistant.context import (
     add_instruction,
     add_remark,
     explain_refusals,
+    find_echoed,
     get_audience,
     make_answer,
     make_draft,
@@ -28,7 +29,7 @@ from bot.core import markup, options, services
 from bot.events import Draft
 from memory import Item
 from memory.context import builder
-from memory.context.turn import Context, Turn
+from memory.context.turn import Context, Image, Turn
 from memory.kinds import ItemKind
 from memory.model import Model, ModelError
 from memory.model.errors import ErrorKind
@@ -42,6 +43,7 @@ SEARCHES = 2  # Rounds of searching again, each a model call.
 FOUND = 5
 NO_MODEL = "No model is set, so I can only quote what I find."
 NOTHING_USABLE = "The model gave nothing usable, so I quote what I found."
+UNSEEN = "The model would not look at the image with your question."
 NOT_DEEP = "I couldn't go through all of memory, so this comes from one search."
 
 
@@ -70,10 +72,10 @@ def write(context: AnswerContext, turn: Turn, may_act: bool) -> AnswerStream:
         and (found := (yield from loop.answer(context, model, turn)))
     ):
         return found
-    answer = yield from _ask_model(context, model, turn, may_act)
+    answer = yield from _read_and_ask(context, model, turn, may_act)
     if answer.failure and answer.failure.kind == ErrorKind.TOO_LONG and not answer.text:
         turn = replace(turn, budget=prompt_budget.shrink(turn.budget))
-        answer = yield from _ask_model(context, model, turn, may_act)
+        answer = yield from _read_and_ask(context, model, turn, may_act)
     if answer.failure and not answer.text:
         if answer.failure.kind in {ErrorKind.BUDGET, ErrorKind.TOO_LONG}:
             return replace(_quote_memory(context, turn), failure=answer.failure)
@@ -95,6 +97,33 @@ def _do_as_asked(context: AnswerContext, route: routing.Route) -> AnswerStream:
     )
 
 
+def _read_and_ask(context: AnswerContext, model: Model, turn: Turn, may_act: bool) -> AnswerStream:
+    """Ask the model, once it has read the files. Images go to the vision model."""
+    read = yield from files.read(model, turn)
+    turn, notes = replace(turn, files=read.shown), list(read.notes)
+    answer = Answer()
+    if turn.images and (
+        vision := documents.get_media_models(context.identity, context.home).vision
+    ):
+        answer = yield from _ask_model(context, vision, turn, may_act)
+    if not answer.text:
+        notes += [UNSEEN] if turn.images else []
+        answer = yield from _ask_model(context, model, replace(turn, images=()), may_act)
+    parts = {part.citation: part for part in read.parts}  # In place of the notes on them.
+    sources = tuple(parts.get(item.citation, item) for item in answer.sources)
+    pointed = [*filter(None, [turn.live.replied_to]), *turn.live.linked]
+    # Once a live message is deleted, nothing can be compared with it, so this errs toward more.
+    unstored = (item for item in answer.shown if item.is_live)
+    used = [*answer.used, *pointed, *find_echoed(answer.text, unstored, turn.text)]
+    return replace(
+        answer,
+        sources=sources,
+        used=tuple(dict.fromkeys([*(i for i in used if i.citation not in parts), *read.parts])),
+        drew_on=answer.drew_on | get_audience([*pointed, *read.parts]),
+        notes=(*answer.notes, *notes),
+    )
+
+
 def _ask_model(context: AnswerContext, model: Model, turn: Turn, may_act: bool) -> AnswerStream:
     offered = tool_calls.list_offered(context) if may_act else [tool_calls.SEARCH]
     turn = add_instruction(turn, tool_calls.INSTRUCTION) if may_act else turn
@@ -102,7 +131,7 @@ def _ask_model(context: AnswerContext, model: Model, turn: Turn, may_act: bool) 
     while True:
         prompts.append(builder.build(services.get_catalog(), turn))
         calls: list[Call] = []
-        answer = yield from _stream(model, prompts[-1], offered, calls)
+        answer = yield from _stream(model, prompts[-1], offered, calls, turn.images)
         if not calls:
             break
         valid = [call for call in calls if tool_calls.is_valid(call, offered)]
@@ -134,7 +163,11 @@ def _ask_model(context: AnswerContext, model: Model, turn: Turn, may_act: bool) 
 
 
 def _stream(
-    model: Model, prompt: Context, offered: Sequence[Tool], calls: list[Call]
+    model: Model,
+    prompt: Context,
+    offered: Sequence[Tool],
+    calls: list[Call],
+    images: Sequence[Image],
 ) -> AnswerStream:
     written, shown, failure = "", "", None
     notes: list[str] = []
@@ -143,6 +176,7 @@ def _stream(
         tools=offered,
         on_call=calls.append,
         on_tools_refused=lambda: notes.append(tool_calls.REFUSED),
+        images=[image.url for image in images],
     )
     try:
         with closing(pieces):

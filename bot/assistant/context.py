@@ -14,7 +14,7 @@ from bot.access.people import Preferences
 from bot.actions import recall
 from bot.core import markup, services
 from bot.errors import Refused
-from bot.events import Button, Draft, Place, Reply, Resumed
+from bot.events import LOCAL, Button, Draft, Place, Reply, Resumed
 from bot.models import Channel, Identity
 from memory import Item, Space
 from memory.context import attribution, markers
@@ -26,6 +26,12 @@ from memory.model import Model, ModelError
 from memory.search.everyday import find_uncommon_terms
 from memory.text import make_well_formed
 
+NAME = "Rosemary"
+ABILITIES = (
+    "People can type `{command} help` for your commands, such as search, forget, pause, why and "
+    "remind. A moderator's `{command} listen on` makes you read and remember a whole channel, and "
+    "`{command} backfill` its past."
+)
 IN_CHANNEL = (
     "You are in a channel, where several people speak and all can read your reply. Nobody's "
     "private memory is available here: if someone asks for something that they told you in "
@@ -120,6 +126,8 @@ class AnswerContext:
 
     def _write_instructions(self) -> str:
         lines = [INSTRUCTIONS, "Be concise."]
+        if self.place.platform != LOCAL:
+            lines.append(ABILITIES.format(command=platforms.get_command_name(self.place.platform)))
         if self.place.private:
             return " ".join([*lines, f"You are talking with {quote_json(self.preferences.name)}."])
         return " ".join([*lines, IN_CHANNEL])

@@ -5,13 +5,14 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from enum import StrEnum
 
+from bot.assistant import catchup
 from bot.assistant.context import AnswerContext, add_instruction, quote_json
 from bot.assistant.scheduled import time_parser
 from bot.assistant.workflows import plans, runs
 from bot.core import options, services
 from bot.errors import Refused
 from memory.context import builder
-from memory.context.turn import Turn
+from memory.context.turn import Live, Turn
 from memory.errors import NotFound
 from memory.kinds import Role
 from memory.model import ModelError
@@ -84,9 +85,14 @@ def choose(context: AnswerContext, turn: Turn, may_act: bool) -> Route:
         return route
     if asked := _ASKED_DEEP.fullmatch(text):
         return Route(Path.DEEP, asked[1])
-    if _CATCHUP.fullmatch(text):
-        return Route(Path.CATCHUP)
     search = _expand_follow_up(turn)
+    if turn.files or turn.live.replied_to or turn.live.linked:  # It is about these.
+        return Route(Path.RECALL, "" if _SMALL_TALK.fullmatch(text[:200]) else search)
+    if _CATCHUP.fullmatch(text):
+        is_at_hand = turn.live.is_thread or (
+            turn.live.messages and not catchup.list_listened(context.reach)
+        )
+        return Route(Path.NONE if is_at_hand else Path.CATCHUP)
     if options.get().router == options.Router.MODEL:
         return _classify(context, replace(turn, search=search), may_act) or Route(
             Path.RECALL, search
@@ -128,7 +134,11 @@ def _is_for_the_rules(context: AnswerContext, reminder: str) -> bool:
 
 def _expand_follow_up(turn: Turn) -> str:
     """Return what to search for. A follow-up names little, so earlier questions are added."""
-    if not (turn.session and _is_follow_up(turn.text)):
+    if not _is_follow_up(turn.text):
+        return turn.text
+    if subject := _describe_subject(turn.live):
+        return f"{turn.text} {subject}"
+    if not turn.session:
         return turn.text
     page = transcripts.read(
         services.get_catalog(), turn.home[0], turn.session, turn.readable, limit=8
@@ -138,6 +148,16 @@ def _expand_follow_up(turn: Turn) -> str:
         if item.role == Role.USER and item.id != turn.id and _is_follow_up(texts[-1]):
             texts.append(item.text[:300])
     return " ".join(texts)
+
+
+def _describe_subject(live: Live) -> str:
+    """Return words that say what the conversation at hand is about."""
+    if pointed := [live.replied_to] if live.replied_to else live.linked:
+        return " ".join(item.text[:300] for item in pointed)
+    spoken = [item for item in live.messages if item.role != Role.ASSISTANT]
+    opening = spoken[:1] if live.is_thread else []
+    said = dict.fromkeys(item.text[:300] for item in [*opening, *spoken[-1:]])
+    return " ".join([live.title, *said]).strip()
 
 
 def _is_follow_up(text: str) -> bool:

@@ -28,7 +28,7 @@ DRAFT_SECONDS = 1.2  # Both platforms allow about one edit a second.
 _turns = ThreadPoolExecutor(64, "turn")
 _calls = ThreadPoolExecutor(8, "call")
 _locks: WeakValueDictionary[tuple[str, ...], asyncio.Lock] = WeakValueDictionary()
-_answering = Counter[Place]()  # Calls on the bot that are queued or under way.
+_answering = Counter[tuple[Place, str]]()  # Calls on the bot that are queued or under way.
 _edits: dict[tuple[str, str], Incoming] = {}  # Each message's last edit, until its turn is over.
 _deleted: set[tuple[str, str]] = set()  # Messages that were deleted before their turns were over.
 
@@ -63,7 +63,7 @@ def get_lock(*key: str) -> asyncio.Lock:
 
 async def handle_message(incoming: Incoming, outlet: Outlet) -> None:
     """Take one message through the pipeline and deliver what comes of it."""
-    incoming = replace(incoming, during_answer=incoming.place in _answering)
+    incoming = replace(incoming, during_answer=_get_caller(incoming) in _answering)
     key = (incoming.place.platform, incoming.id)
     with _count_answering(incoming):
         async with get_lock("message", *key), _hold_turn(incoming):
@@ -139,14 +139,18 @@ def _respond_unless_deleted(incoming: Incoming) -> Iterator[Update]:
 
 @contextmanager
 def _count_answering(incoming: Incoming) -> Iterator[None]:
-    turn = Counter([incoming.place] if incoming.trigger in triggers.CALLS else [])
+    turn = Counter([_get_caller(incoming)] if incoming.trigger in triggers.CALLS else [])
     _answering.update(turn)
     try:
         yield
     finally:
         _answering.subtract(turn)
-        if not _answering[incoming.place]:
-            del _answering[incoming.place]
+        if not _answering[_get_caller(incoming)]:
+            del _answering[_get_caller(incoming)]
+
+
+def _get_caller(incoming: Incoming) -> tuple[Place, str]:
+    return incoming.place, incoming.speaker.id
 
 
 def _expect(incoming: Incoming) -> None:

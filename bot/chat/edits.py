@@ -6,7 +6,8 @@ import time
 from collections.abc import Mapping
 
 from bot import errors
-from bot.actions import attachments, forgetting, receipts, withdrawals
+from bot.access import people
+from bot.actions import attachments, forgetting, live_uses, receipts, withdrawals
 from bot.actions.withdrawals import Change
 from bot.chat import commands
 from bot.core import polling
@@ -47,6 +48,8 @@ def takes_away(platform: str, message: str, incoming: Incoming) -> bool:
     """Tell whether an edit withdraws something stored, unlike one that adds a link's preview."""
     try:
         if attachments.list_removed(platform, message, incoming.attachments):
+            return True
+        if live_uses.list_outdated(platform, message, incoming):
             return True
         item = receipts.find_item(platform, message)
     except errors.EXPECTED:
@@ -103,10 +106,11 @@ def _attempt(change: Change, quietly: bool = False) -> None:
 def _follow_deletion(change: Change) -> None:
     if change.kind == WithdrawalKind.FILE:
         attachments.withdraw(attachments.list_by_file(change.platform, change.id))
+        forgetting.remove(live_uses.list_by_file(change.platform, change.id))
     else:
         attachments.withdraw(attachments.list_posted(change.platform, change.id))
-        if items := receipts.list_removable(change.platform, change.id):
-            forgetting.remove(items)
+        stubs = live_uses.list_by_message(change.platform, change.id)
+        forgetting.remove([*receipts.list_removable(change.platform, change.id), *stubs])
         edit = change._replace(kind=WithdrawalKind.EDIT)
         withdrawals.finish(edit)
         _edited.pop(edit, None)
@@ -119,6 +123,7 @@ def _follow_edit(change: Change) -> None:
             return
         platform, _, message = change
         attachments.withdraw(attachments.list_removed(platform, message, incoming.attachments))
+        forgetting.remove(live_uses.list_outdated(platform, message, incoming))
         item = receipts.find_item(platform, message)
         if item and item.role in {Role.USER, Role.TOOL}:
             _reword(item, incoming)
@@ -146,6 +151,6 @@ def _reword(item: Item, incoming: Incoming) -> None:
 def _compose(item: Item, incoming: Incoming) -> tuple[str, Mapping[str, int]]:
     """Return the text and details that the item should have now."""
     if item.kind != ItemKind.FACT:
-        return quotes.compose(incoming.text, incoming.quotes)
+        return quotes.compose(incoming.text, people.drop_paused_quotes(incoming).quotes)
     name, _, fact = (commands.parse_spoken(incoming.text) or "").partition(" ")
     return fact.strip() if name == "remember" else "", {}

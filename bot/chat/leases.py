@@ -27,9 +27,11 @@ _claimed: dict[tuple[str, str], Receipt] = {}
 _finished: set[int] = set()  # Until the database has been told.
 
 
-def expect(platform: str, message: str, link: str = "") -> None:
+def expect(platform: str, message: str, link: str = "", overheard: bool = False) -> None:
     """Note a message, so that it is handled even if this process dies."""
-    receipt = Receipt(platform=platform, message=message, link=link, due=LEASE.get_expiry())
+    receipt = Receipt(
+        platform=platform, message=message, link=link, due=LEASE.get_expiry(), overheard=overheard
+    )
     with suppress(DatabaseError):
         Receipt.objects.bulk_create([receipt], ignore_conflicts=True)
 
@@ -40,6 +42,13 @@ def expect_missed(platform: str, message: str, link: str, returned: datetime) ->
     Receipt.objects.get_or_create(fields, platform=platform, message=message)
     waiting = Receipt.objects.filter(platform=platform, message=message, due__isnull=False)
     waiting.filter(at__lt=returned - LONG_WAIT).update(late=True)
+
+
+def reopen_overheard(incoming: Incoming) -> None:
+    """Let a message that was only overheard be claimed once more, now that it calls on the bot."""
+    named = Receipt.objects.filter(platform=incoming.place.platform, message=incoming.id)
+    fields = {"overheard": False, "due": LEASE.get_expiry(), "attempts": 0, "link": incoming.link}
+    named.filter(overheard=True).update(**fields)
 
 
 def claim(incoming: Incoming) -> bool:

@@ -10,9 +10,9 @@ from django.db import DatabaseError
 from bot import errors
 from bot.access import platforms
 from bot.actions import receipts
-from bot.core import markup
+from bot.core import markup, options
 from bot.errors import ErrorCode
-from bot.events import Incoming, Place, Reply, Update
+from bot.events import LOCAL, Incoming, Place, Reply, Update
 from bot.models import Identity, Person
 from memory.formats.secrets import redact
 
@@ -22,6 +22,10 @@ FIRST_CONTACT = (
     "I store what you say to me, to recall it later: what you say in private for you alone, and "
     "what you say in a channel for those who can read it. {command} pause stops that, "
     "{command} forget removes things, and {command} help lists the rest."
+)
+LIVE_NOTICE = (
+    "When you call on me in a channel, I read the conversation around your message to answer, and "
+    "keep it only where I listen."
 )
 REDACTED = (
     "That looked like a password, key or token, so I redacted it before storing anything or asking "
@@ -38,6 +42,8 @@ def add_first_contact(reply: Reply, identity: Identity, place: Place) -> Reply:
     ):
         return reply
     notice = FIRST_CONTACT.format(command=platforms.get_command_name(place.platform))
+    if options.get().live_context and place.platform != LOCAL:
+        notice = f"{notice} {LIVE_NOTICE}"
     return replace(reply, notes=(*reply.notes, notice))
 
 

@@ -7,23 +7,28 @@ from dataclasses import dataclass, replace
 from bot.access import admission, audience, channels, people, platforms
 from bot.access.limits import RequestKind
 from bot.actions import attachments, conversations, documents, recall
+from bot.actions.attachments import Posted
 from bot.assistant import answering, pending_replies
-from bot.assistant.context import Answer, AnswerContext, AnswerStream, explain_refusals
+from bot.assistant.context import Answer, AnswerContext, AnswerStream, drain, explain_refusals
 from bot.assistant.scheduled import store
-from bot.chat import commands, leases, notices, recording
+from bot.chat import commands, gathering, leases, notices, recording
+from bot.chat.gathering import Gathered
 from bot.chat.triggers import should_answer
 from bot.core import markup
 from bot.errors import EXPECTED, ErrorCode, Refused
-from bot.events import Draft, Incoming, Reply, Update
+from bot.events import Draft, Incoming, Place, Reply, Sender, Speaker, Trigger, Update
 from bot.models import Identity, ScheduledItem
 from memory import Item, Space
 from memory.context.turn import Turn
 from memory.documents.reading import ReadResult
 from memory.formats.secrets import redact
+from memory.kinds import Role
 
 log = logging.getLogger(__name__)
 
 PAUSED = "You have paused memory, so this was not saved."
+BARE_MENTION = "What do you make of this?"
+QUOTE_SAVED = "That is saved. Ask me about it when you like."
 ANSWER_LOST = "Your message is saved, but my answer could not be."
 
 
@@ -46,46 +51,91 @@ def respond(incoming: Incoming) -> Iterator[Update]:
     speaking = False
     try:
         speaking = should_answer(incoming)
+        incoming = people.drop_paused_quotes(incoming)
         if speaking:
-            for update in _take_steps(incoming, speaking):
+            for update in _take_steps(incoming):
                 yield notices.add_late_note(update, incoming)
         else:
             with leases.release_after(incoming):
-                yield from _take_steps(incoming, speaking)
+                _overhear(incoming)
     except Exception as error:
         reply = notices.make_failure_reply(error)
         if speaking:
             yield reply
 
 
-def _take_steps(incoming: Incoming, speaking: bool) -> Iterator[Update]:
-    message = _admit(incoming) if speaking else _admit_overheard(incoming)
-    if message is None:
+def ask_about(speaker: Speaker, message: Incoming, question: str) -> Reply:
+    """Answer a question about a message, for the asker alone. Nothing is stored."""
+    try:
+        identity = admission.admit(speaker, message.place, RequestKind.CHAT)
+        if people.is_paused(people.make_speaker_id(message.speaker)) and message.speaker != speaker:
+            raise Refused(ErrorCode.FORBIDDEN, "I can't read that person's messages.")
+        asking = Incoming(speaker, Place(speaker.platform), question, kept=False)
+        context = AnswerContext.build(identity, asking.place)
+        gathered = gathering.look_around(context, asking, pointed_at=message)
+        if gathered.seen.live.replied_to is None:
+            raise Refused(ErrorCode.INVALID, "That message has nothing that I may read.")
+        turn = gathering.add_to_turn(context.make_turn(redact(question)), gathered, asking)
+        answer = drain(answering.write(gathered.context, turn, may_act=False))
+        reply = _make_reply(Admitted(asking, identity), gathered, answer, "", Posted(), True)
+        return replace(reply, private=True)
+    except Exception as error:
+        return notices.make_failure_reply(error)
+
+
+def _take_steps(incoming: Incoming) -> Iterator[Update]:
+    if (message := _admit(incoming)) is None:
         return
     if reply := (yield from _obey(message)):
         yield reply
         return
     space = recording.find_space(incoming, message.identity)
     asked = _record(message, space)
-    if not speaking:
-        # Every picture in a busy channel would cost a model call that nobody asked for.
-        _read_files(message, space, with_models=False)
-        return
     yield Draft("")
-    files = _read_files(message, space, with_models=True)
-    if not incoming.text.strip():
-        yield _acknowledge(message, files)
+    files = Posted()
+    if message.kept:
+        files = attachments.read(incoming, message.identity, space, to_answer=True)
+    if not message.incoming.text.strip():
+        yield _acknowledge(message, files.results)
         return
-    context, turn = _gather_context(message, space, asked, files)
-    answer = yield from _answer(message, context, turn)
-    answer_kept = _record_answer(incoming, context, answer)
-    yield _make_reply(message, context, answer, turn.session, files, answer_kept)
+    gathered, turn = _gather_context(message, space, asked, files)
+    answer = yield from _answer(message, gathered.context, turn)
+    answer = gathering.drop_own_quotes(answer)
+    answer_kept = _record_answer(message, gathered, answer)
+    yield _make_reply(message, gathered, answer, turn.session, files, answer_kept)
+
+
+def _overhear(incoming: Incoming) -> None:
+    """Store a message that is not for the bot, if its channel is listened to."""
+    place, is_person = incoming.place, incoming.sender == Sender.PERSON
+    if is_person and incoming.trigger == Trigger.THREAD:
+        conversations.close_exchange(place)
+    if incoming.empty or incoming.sender == Sender.SELF or not channels.is_listening(place):
+        return
+    if people.is_paused(people.make_speaker_id(incoming.speaker)):
+        return  # Before admission, which would give an erased person an account.
+    if not admission.serves(place):
+        return
+    identity = admission.admit(incoming.speaker, place) if is_person else None
+    leases.expect(place.platform, incoming.id, incoming.link, overheard=True)
+    if not (incoming.kept and leases.claim(incoming)):
+        return
+    space = channels.get_space(place)
+    if incoming.text.strip() or incoming.quotes:
+        recording.record_message(incoming, identity, space)
+    if identity:
+        # Every picture in a busy channel would cost a model call that nobody asked for.
+        attachments.read(incoming, identity, space, to_answer=False)
 
 
 def _admit(incoming: Incoming) -> Admitted | None:
     """Return None for a repeat. Raise `Refused` if the bot won't serve the message."""
+    if incoming.trigger == Trigger.MENTION and incoming.id:
+        leases.reopen_overheard(incoming)
     if not leases.claim(incoming):
         return None
+    if incoming.empty and gathering.points_at_something(incoming):
+        incoming = replace(incoming, text=BARE_MENTION, kept=False)
     speaker, place = incoming.speaker, incoming.place
     if (line := commands.parse_spoken(incoming.text)) is not None:
         return Admitted(incoming, commands.admit(speaker, place, line), command=line)
@@ -97,17 +147,6 @@ def _admit(incoming: Incoming) -> Admitted | None:
     if incoming.kept and incoming.text.strip():
         return Admitted(incoming, identity, awaited=store.take_awaited(identity, place))
     return Admitted(incoming, identity)
-
-
-def _admit_overheard(incoming: Incoming) -> Admitted | None:
-    """Return None unless the message is to be stored."""
-    if incoming.empty or not channels.is_listening(incoming.place):
-        return None
-    if people.is_paused(people.make_speaker_id(incoming.speaker)):
-        return None  # Before admission, which would give an erased person an account.
-    identity = admission.admit(incoming.speaker, incoming.place)
-    leases.expect(incoming.place.platform, incoming.id, incoming.link)
-    return Admitted(incoming, identity) if leases.claim(incoming) else None
 
 
 def _obey(message: Admitted) -> Generator[Draft, None, Reply | None]:
@@ -125,37 +164,34 @@ def _obey(message: Admitted) -> Generator[Draft, None, Reply | None]:
 
 
 def _record(message: Admitted, space: Space) -> Item | None:
-    if not (message.kept and message.incoming.text.strip()):
+    if not (message.kept and (message.incoming.text.strip() or message.incoming.quotes)):
         return None
     return recording.record_message(message.incoming, message.identity, space)
 
 
-def _read_files(message: Admitted, space: Space, with_models: bool) -> list[ReadResult]:
-    if not message.kept:
-        return []
-    return attachments.read(message.incoming, message.identity, space, with_models)
-
-
 def _acknowledge(message: Admitted, files: list[ReadResult]) -> Reply:
-    """Say what became of files that came with no words."""
-    lines = [documents.describe_result(file) for file in files] or [PAUSED]
+    """Say what became of files and forwards that came with no words."""
+    lines = [documents.describe_result(file) for file in files]
+    if message.incoming.quotes or not lines:
+        lines.append(QUOTE_SAVED if message.kept else PAUSED)
     reply = Reply("\n".join(markup.format_excerpt(line, 1000) for line in lines))
     return notices.add_first_contact(reply, message.identity, message.incoming.place)
 
 
 def _gather_context(
-    message: Admitted, space: Space, asked: Item | None, files: list[ReadResult]
-) -> tuple[AnswerContext, Turn]:
+    message: Admitted, space: Space, asked: Item | None, files: Posted
+) -> tuple[Gathered, Turn]:
     incoming, identity, place = message.incoming, message.identity, message.incoming.place
     context = AnswerContext(identity, place, audience.get_reach(identity, place), asked)
+    gathered = gathering.look_around(context, incoming)
     if asked:
-        text, id, session = asked.text, asked.id, asked.session
+        text, id, session = asked.own_text, asked.id, asked.session
     else:
         text, id = redact(incoming.text), ""
         session = incoming.session or conversations.get_ongoing(space, place)
     home = [space, *(other for other in context.reach.home if other != space)]
-    attached = attachments.list_openings(files)
-    return context, context.make_turn(text, home=home, session=session, id=id, attached=attached)
+    turn = gathered.context.make_turn(text, home=home, session=session, id=id)
+    return gathered, gathering.add_to_turn(turn, gathered, incoming, files)
 
 
 def _answer(message: Admitted, context: AnswerContext, turn: Turn) -> AnswerStream:
@@ -164,23 +200,32 @@ def _answer(message: Admitted, context: AnswerContext, turn: Turn) -> AnswerStre
     return answering.write(context, turn, may_act=message.incoming.kept)
 
 
-def _record_answer(incoming: Incoming, context: AnswerContext, answer: Answer) -> bool:
+def _record_answer(message: Admitted, gathered: Gathered, answer: Answer) -> bool:
     """Store the answer beside its question. Return False if that failed."""
-    if context.asked and answer.text and not answer.private:
-        try:
-            recording.record_answer(incoming, context.asked, answer)
-        except EXPECTED:
-            log.exception("An answer could not be stored.")
-            return False
+    incoming, asked, seen = message.incoming, gathered.context.asked, gathered.seen
+    if not (asked and answer.text) or answer.private:
+        return True
+    try:
+        recording.record_answer(incoming, asked, answer, seen.origins, seen.at)
+        if incoming.place.thread and not incoming.place.private:
+            others = {i.speaker for i in seen.live.messages if i.role == Role.USER} - {
+                asked.speaker
+            }
+            awaits_word = bool(answer.buttons) or answer.text.rstrip().endswith("?")
+            shared = bool(others) and seen.live.is_thread and not awaits_word
+            conversations.open_exchange(asked.space, incoming.place, asked.speaker, shared)
+    except EXPECTED:
+        log.exception("An answer could not be stored.")
+        return False
     return True
 
 
 def _make_reply(
     message: Admitted,
-    context: AnswerContext,
+    gathered: Gathered,
     answer: Answer,
     session: str,
-    files: list[ReadResult],
+    files: Posted,
     answer_kept: bool,
 ) -> Reply:
     incoming = message.incoming
@@ -188,8 +233,9 @@ def _make_reply(
         saved = " Your message is saved." if message.kept else ""
         reply = Reply(markup.escape(f"{answer.failure}{saved}"), problem=ErrorCode.MODEL_FAILED)
     else:
-        reply = context.make_reply(answer)
-    notes = [*map(documents.describe_result, files), *reply.notes, *recall.list_search_notes()]
+        reply = gathered.context.make_reply(answer)
+    notes = [*map(documents.describe_result, files.results), *dict.fromkeys(gathered.seen.notes)]
+    notes += [*reply.notes, *recall.list_search_notes()]
     if incoming.kept and not message.kept:
         notes.append(PAUSED)
     if not answer_kept:

@@ -1,21 +1,22 @@
 """Storing a person's message, and the answer to it."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from datetime import datetime
 
 from bot.access import channels, people
-from bot.actions import conversations, forgetting, receipts
-from bot.assistant.context import Answer
+from bot.actions import conversations, forgetting, live_uses, receipts, withdrawals
+from bot.assistant.context import NAME, Answer
 from bot.chat import leases
 from bot.core import queue, services
 from bot.events import Incoming
 from bot.models import Identity, JobKind
 from memory import Item, Space
+from memory.formats import quotes
+from memory.formats.secrets import redact
 from memory.kinds import Role
 from memory.spaces import lookup, replies, revisions, sessions, transcripts
 from memory.spaces.transcripts import Message
 from memory.upkeep import derivation, rewording
-
-NAME = "Rosemary"
 
 
 def find_space(incoming: Incoming, identity: Identity) -> Space:
@@ -28,28 +29,40 @@ def find_space(incoming: Incoming, identity: Identity) -> Space:
     return identity.space
 
 
-def record_message(incoming: Incoming, identity: Identity, space: Space) -> Item:
+def record_message(incoming: Incoming, identity: Identity | None, space: Space) -> Item:
+    """Store a message. One with no identity is a bot's post."""
     if not incoming.place.private:
         channels.register(incoming.place)
     if item := _take_over_stored(incoming, space) or _take_over_backfilled(incoming, space):
         return item
+    text, held = quotes.compose(incoming.text, incoming.quotes)
     message = Message(
-        incoming.text,
-        author=people.get_preferences(identity).name,
+        text,
+        Role.USER if identity else Role.TOOL,
+        people.get_preferences(identity).name if identity else incoming.speaker.name[:150],
         at=incoming.at.replace(microsecond=0),
         source_id=incoming.id,
-        speaker=identity.id,
+        speaker=people.make_speaker_id(incoming.speaker) if identity is None else identity.id,
         link=incoming.link,
+        details={**held, "reply_to": incoming.reply_to} if incoming.reply_to else held,
     )
-    session = conversations.enter(space, incoming.place, incoming.session)
+    session = conversations.enter(space, incoming.place, incoming.session, redact(incoming.title))
     (item,) = transcripts.add(services.get_catalog(), space, session, [message]).items
     receipts.note_stored(incoming, item)
     queue.request_after_writing(space)
     return item
 
 
-def record_answer(incoming: Incoming, asked: Item, answer: Answer) -> None:
-    catalog = services.get_catalog()
+def record_answer(
+    incoming: Incoming,
+    asked: Item,
+    answer: Answer,
+    origins: Mapping[str, Incoming],
+    began: datetime,
+) -> None:
+    """Store an answer. `origins` has the messages that were read live, by their items' ids."""
+    catalog, used = services.get_catalog(), [*answer.sources, *answer.used]
+    live_uses.note(used, origins)
     details = replies.make_details(asked.space, answer.shown, answer.sources, answer.used)
     details["answers"] = asked.id
     if answer.quoted:
@@ -63,7 +76,9 @@ def record_answer(incoming: Incoming, asked: Item, answer: Answer) -> None:
         details=details,
     )
     (item,) = transcripts.add(catalog, asked.space, asked.session, [message]).items
-    if _has_changed([asked, *answer.sources, *answer.used]):
+    read_live = [origins[each.id].id for each in used if each.id in origins]
+    stored = [each for each in [asked, *used] if not each.is_live]
+    if _has_changed(stored) or withdrawals.has_any(incoming.place.platform, read_live, began):
         forgetting.remove([item])
         return
     receipts.note_answer(incoming, item)

@@ -1,16 +1,76 @@
 """Whether the bot speaks. Adapters only report why a message arrived."""
 
+import re
+
+from bot.access import people
 from bot.actions import conversations
-from bot.events import Incoming, Trigger
+from bot.assistant.context import NAME
+from bot.events import Incoming, Sender, Trigger
+from memory.context.attribution import is_question
 
 CALLS = {Trigger.DIRECT, Trigger.MENTION, Trigger.REPLY}
+
+# Words that open a sentence, with a comma after them, and are nobody's name.
+_OPENERS = (
+    r"(?:lol|lmao|ha(?:ha)+|he(?:he)+|hey|hi|hello|yo|oh|ah|hm+|um+|wow|oops|ok|okay|so|well|and"
+    r"|but|also|btw|anyway|thanks|thx|thank you|cheers|sorry|please|yes|yeah|yep|no|nope|sure|right"
+    r"|great|good|nice|cool|perfect|fine|alright|wait|now|then|next|first|second|again|however"
+    r"|otherwise|instead|true|wrong|correct|interesting|awesome|excellent|agreed|done|understood"
+    r"|maybe|plus|still|today|tomorrow|yesterday|question|example|note|deep|memory|\w{4,}ly)"
+)
+_LEAD = re.compile(rf"(?:\W*{_OPENERS}\b)*\W*", re.IGNORECASE)
+_GREETING = re.compile(r"\b(?:hey|hi|hello|yo|thanks|thx|cheers|sorry|lol)\W*$", re.IGNORECASE)
+_NAME_FIRST = re.compile(
+    r"[^\W\d]+ ?[,:] |(?!What|Wh|How)[A-Z]\w+ (?:can|could|would|will|do|did|are|have) (?:you|u)\b"
+)
+_NAME_LAST = re.compile(r"(?:, (\w+)|[,?.!] ?@(\w+)[\w ]{0,20})\W*$")
+_TO_OTHERS = re.compile(
+    r"\b(?:cc|fyi):? @|@(?:here|channel|everyone)\b|\b(?:you (?:guys|all|two)|y['’]?all)\b"
+    r"|^\W*(?:(?:can|could|does|did|has|is) )?(?:any|some|every)(?:one|body)\b",
+    re.IGNORECASE,
+)
+_CALLS_BOT = re.compile(rf"{NAME}\b ?(?:[,:!?]|$|(?:can|could|what|how|why|please)\b)", re.I)
+_LAUGH = re.compile(r"(?:\W|:\w+:|lol|lmao|rofl|ha(?:ha)+|he(?:he)+|\+1)*", re.IGNORECASE)
+_REQUEST = re.compile(
+    r"(?:remind|remember|forget|make|show|write|add|try|shorten|translate|run|save)\b", re.I
+)
 
 
 def should_answer(incoming: Incoming) -> bool:
     """Tell whether the message is for the bot, by its trigger and the conversation so far."""
+    if incoming.sender != Sender.PERSON:
+        return False
     if incoming.trigger != Trigger.THREAD:
         return incoming.trigger in CALLS
-    # In a thread with the bot, a message is for it unless it opens with someone's name.
-    if incoming.calls_other:
+    exchange = conversations.get_exchange(incoming.place)
+    if incoming.calls_other or not (exchange or incoming.during_answer):
         return False
-    return incoming.during_answer or conversations.has_answered_in(incoming.place)
+    text = incoming.text[:1000].strip()
+    lead = _LEAD.match(text)
+    opening, rest = (text[: lead.end()], text[lead.end() :]) if lead else ("", text)
+    if _CALLS_BOT.match(rest):
+        return True
+    if _calls_someone(incoming.place.platform, opening, rest):
+        return False
+    if text and _LAUGH.fullmatch(text[:60]):
+        return False
+    if incoming.during_answer:
+        return True
+    if not exchange or exchange.partner != people.make_speaker_id(incoming.speaker):
+        return False
+    # Where others have spoken too, a remark may as well be for them.
+    return not exchange.shared or is_question(rest) or bool(_REQUEST.match(rest))
+
+
+def _calls_someone(platform: str, opening: str, rest: str) -> bool:
+    if _NAME_FIRST.match(rest) or _TO_OTHERS.search(rest) or opening.endswith("@"):
+        return True
+    first, last = rest.partition(" ")[0].rstrip("?!."), _NAME_LAST.search(rest)
+    if _GREETING.search(opening) and (
+        people.has_first_name(platform, first) or (first == rest.rstrip("?!.") and first.istitle())
+    ):
+        return True
+    if last is None or (name := last[1] or last[2]).casefold() == NAME.casefold():
+        return False
+    is_short = len(rest.split()) <= 2 and name.istitle()
+    return bool(last[2]) or is_short or people.has_first_name(platform, name)

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 from memory.context import evidence, markers, paraphrase
 from memory.context.evidence import Wording
-from memory.formats.items import Item
+from memory.formats.items import LIVE, Item
 from memory.index.catalog import Catalog
 from memory.index.terms import extract_terms
 from memory.kinds import ItemKind, Role
@@ -90,11 +90,18 @@ def attribute(
     used += [each for s in sentences if not s.denies for each in s.cited if each not in grounds]
     used += _find_by_author(sentences, asked, records)
     uncited = [s.text for s in sentences if not (s.cited or s.denies) and _is_new(s, asked)]
-    if _QUESTION.search(question):
+    if is_question(question):
         restated = _find_restated(catalog, uncited, question, records, matches, bool(used))
         used += restated
         sources = sources or [item for item, score in restated.items() if score >= SURELY_RESTATED]
+    said = {item.citation for item in used}  # To use a message is to use the facts that it states.
+    used += [i for i in records if i.kind == ItemKind.FACT and not said.isdisjoint(i.sources)]
     return Attribution(tuple(dict.fromkeys(sources)), tuple(dict.fromkeys(used)))
+
+
+def is_question(text: str) -> bool:
+    """Tell whether the text asks for something, with or without a question mark."""
+    return bool(_QUESTION.search(text))
 
 
 def _is_new(sentence: _Sentence, asked: Wording) -> bool:
@@ -178,7 +185,11 @@ def _read_grounds(catalog: Catalog, shown: Iterable[Item]) -> dict[Item, list[It
     replies = [item for item in shown if item.is_reply]
     wanted = [citation for reply in replies for citation in reply.made_from]
     found = {i.citation: i for i in lookup.read_stored(catalog, wanted) if not i.is_reply}
-    return {reply: [found[c] for c in reply.made_from if c in found] for reply in replies}
+    grounds = {reply: [found[c] for c in reply.made_from if c in found] for reply in replies}
+    for reply in replies:
+        if any(citation.id.startswith(LIVE) for citation in reply.made_from):
+            grounds[reply].append(reply)  # What it was told is nowhere else.
+    return grounds
 
 
 def _match_wording(

@@ -33,9 +33,10 @@ def read(catalog: Catalog, turn: Turn, writer: Writer, room: int) -> Recent:
     page = transcripts.read(catalog, turn.home[0], turn.session, turn.readable, limit=MOST_MESSAGES)
     longest = max(turn.budget // 7, 20)
     fitting: list[tuple[int, Item, str, int]] = []
+    live = {item.id for item in turn.live.messages if not item.space.is_personal}
     start, spent = page.offset, 0
     for position, item in reversed(list(enumerate(page.items, page.offset))):
-        if not _is_turn(item) or item.id == turn.id:
+        if not _is_turn(item) or item.id == turn.id or item.id in live:
             continue
         author = writer.format_name(item) if item.role == Role.USER else ""
         text = format_turn(turn, author, clip(item.text, longest))

@@ -14,6 +14,7 @@ from memory.index.terms import extract_terms
 from memory.kinds import ItemKind, Role
 from memory.model import estimate_tokens
 from memory.model.tokens import clip
+from memory.search.everyday import find_uncommon_terms
 from memory.search.query import MAX_QUERY_CHARS, extract_keywords
 from memory.search.snippets import SCANNED_CHARS, make_snippet
 from memory.text import make_well_formed
@@ -35,6 +36,7 @@ class Passage:
     dated: bool = False  # Each record has a date of its own.
     timed: bool = False  # Each record has its time of day.
     tokens: int = ITEM_TOKENS  # The most for one record.
+    longer: dict[Item, int] = field(default_factory=dict)  # The records that may have more.
 
 
 class Writer:
@@ -71,19 +73,28 @@ class Writer:
             notes += self._describe_origin(item)
         elif passage.timed and item.at:
             notes.append(f"{item.at.astimezone(self._turn.timezone):%H:%M}")
+        if item.role == Role.TOOL:
+            notes.append("automated")
         if item.until:
             notes.append(f"no longer true since {self.format_day(item.until)}")
         if "corrected" in item.details:
             notes.append("corrected since")
-        if (item, passage.tokens) not in self._texts:
+        tokens = passage.longer.get(item, passage.tokens)
+        if (item, tokens) not in self._texts:
             question = self._turn.search or self._turn.text
-            excerpt = _choose_excerpt(item.text, question, passage.tokens)
-            self._texts[item, passage.tokens] = flatten(excerpt)
+            excerpt = _choose_excerpt(item.text, question, tokens)
+            self._texts[item, tokens] = flatten(excerpt)
         about = f" ({', '.join(notes)})" if notes else ""
-        return f"{self.format_name(item)}{about}: {self._texts[item, passage.tokens]}"
+        return f"{self.format_name(item)}{about}: {self._texts[item, tokens]}"
 
     def measure(self, item: Item, passage: Passage) -> int:
         return estimate_tokens(self.format_record(item, passage)) + NUMBER_TOKENS
+
+    def find_named(self, items: Sequence[Item]) -> list[Item]:
+        """Return the few items that have most of the question's uncommon words."""
+        wanted = find_uncommon_terms(self._turn.text[:MAX_QUERY_CHARS])
+        counts = {i: len(wanted.intersection(extract_terms(i.text[:SCANNED_CHARS]))) for i in items}
+        return sorted((item for item in items if counts[item]), key=lambda i: -counts[i])[:4]
 
     def write(self, passages: Iterable[Passage]) -> tuple[list[str], list[Item]]:
         """Return the lines, and the records in the order of their numbers."""
@@ -105,7 +116,8 @@ class Writer:
         return lines, records
 
     def _describe_origin(self, item: Item) -> list[str]:
-        notes = [] if item.kind == ItemKind.FACT or not item.author else [str(item.kind)]
+        is_plain = item.kind == ItemKind.FACT or item.author.casefold() in {"", item.kind}
+        notes = [] if is_plain else [str(item.kind)]
         if not item.space.is_personal and (place := self._turn.places.get(item.space)):
             notes.append(f"in {clean_label(place)}")
         return [*notes, self.format_day(item.at)] if item.at else notes

@@ -3,18 +3,42 @@
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, tzinfo
+from typing import NamedTuple
 
 from memory.formats.items import Item
 from memory.formats.layout import Space
 from memory.model import ChatMessage
 
 DEFAULT_BUDGET = 3000
+FILES_SHARE = 0.65  # Of the budget, for the files that came with the message.
 INSTRUCTIONS = "You are Rosemary, a helpful assistant with long-term memory."
 HOW_TO_ANSWER = (
     "Answer the message below in your own words. Use the records above where they help, and put "
     "the number of each one that you use in square brackets. If it asks about something that "
     "they don't say, say that you don't remember."
 )
+HOW_TO_ANSWER_LIVE = (
+    "Reply to the message below, in your own words. It may be about the last records above. Put "
+    "the number of each record that you use in square brackets."
+)
+
+
+@dataclass(frozen=True)
+class Live:
+    """The conversation that a message is in, as its platform shows it."""
+
+    messages: Sequence[Item] = ()  # Oldest first.
+    replied_to: Item | None = None  # One of them.
+    linked: Sequence[Item] = ()
+    is_thread: bool = False  # Then the first message opened it.
+    title: str = ""
+    topic: str = ""
+    left_out: bool = False
+
+
+class Image(NamedTuple):
+    url: str  # A data URL.
+    item: Item  # What stands for it in the prompt and among the sources.
 
 
 @dataclass(frozen=True)
@@ -36,6 +60,9 @@ class Turn:
     budget: int = DEFAULT_BUDGET
     search: str | None = None  # What to search for, if not the text. Empty for no search.
     attached: Sequence[Item] = ()  # Shown ahead of what the search finds.
+    live: Live = Live()
+    files: Sequence[Item] = ()  # The parts of what came with the message, each shown whole.
+    images: Sequence[Image] = ()
 
 
 @dataclass(frozen=True)

@@ -47,18 +47,22 @@ def check_size(size: int) -> None:
         raise Unreadable(f"It is over {MAX_BYTES // 2**20} MB, the most for a document.")
 
 
+def find_image_type(data: bytes) -> str:
+    """Return the media type of an image that models can read, or else ""."""
+    webp = "image/webp" if data.startswith(b"RIFF") and data[8:12] == b"WEBP" else ""
+    return next((kind for magic, kind in IMAGES.items() if data.startswith(magic)), webp)
+
+
 def extract(name: str, data: bytes, get_models: Callable[[], MediaModels]) -> Extraction:
     """Split a file into parts. Raise `Unreadable`, or `ModelError` for a picture or a recording."""
     check_size(len(data))
     extension = PurePosixPath(name).suffix.lower().removeprefix(".")
-    webp = "image/webp" if data.startswith(b"RIFF") and data[8:12] == b"WEBP" else ""
     if not data:
         raise Unreadable("It is empty.")
     if data.startswith(b"%PDF-") or extension == "pdf":
         return _extract_pdf(data)
     note = ""
-    kind = next((kind for magic, kind in IMAGES.items() if data.startswith(magic)), webp)
-    if kind:
+    if kind := find_image_type(data):
         if not (model := get_models().vision):
             raise Unreadable("No model is set that can read images.")
         parts = splitting.split_section("", _clean_text(media.describe(model, data, kind)))

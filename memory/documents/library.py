@@ -42,6 +42,7 @@ class Origin(StrEnum):
 
 
 UNATTENDED = {Origin.INBOX, Origin.IMPORT}
+DOCUMENT = "document"  # The detail that says which document a part is of.
 LEFT_OUT = "Parts that were forgotten before are left out."
 
 
@@ -154,7 +155,7 @@ def write_overview(
         role=Role.SYSTEM,
         source_id="",
         sources=tuple(part.citation for part in sources),
-        details={"document": document.id, **details},
+        details={DOCUMENT: document.id, **details},
     )
     _put(catalog, _get_overview_key(document.space, document.id), records.write(item))
     return item

@@ -73,6 +73,11 @@ class Item:
         return self.kind == ItemKind.MESSAGE and self.role == Role.ASSISTANT and written
 
     @property
+    def is_live(self) -> bool:
+        """Whether it was read on its platform for one turn, and is in no file."""
+        return self.id.startswith(LIVE)
+
+    @property
     def own_text(self) -> str:
         """Its author's own words, without what they forwarded or embedded."""
         length = self.details.get(OWN_CHARS)
@@ -108,6 +113,11 @@ class Span(NamedTuple):
     item: Item
     start: int
     end: int
+
+
+def make_stub(citation: Citation) -> Item:
+    """Return what stands for an item that no file holds, so that what cites it can be found."""
+    return Item(citation.id, ItemKind.MESSAGE, citation.space, "")
 
 
 def make_id() -> str:

@@ -22,6 +22,7 @@ class Quote:
     kind: QuoteKind
     text: str
     author: str = ""  # A name, where the platform gives one.
+    account: str = ""  # The author's id there, likewise.
 
 
 def compose(text: str, quotes: Sequence[Quote]) -> tuple[str, dict[str, int]]:

@@ -72,7 +72,8 @@ def _list_attachments(message: Json) -> list[Json]:
 def _read_attachment(attachment: Json) -> list[Quote]:
     author = _get_text(attachment, "author_name") or _get_text(attachment, "author_subname")
     if attachment.get("is_share"):
-        return [Quote(QuoteKind.FORWARD, _render_forward(attachment), author)]
+        account = _get_text(attachment, "author_id")
+        return [Quote(QuoteKind.FORWARD, _render_forward(attachment), author, account)]
     tables = _extract_tables(attachment)
     text = _render_attachment(attachment)
     if not (text or tables):

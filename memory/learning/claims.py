@@ -140,7 +140,7 @@ def _locate(quote: str, messages: Sequence[Item]) -> tuple[Item, str, str] | Non
     edge = r"\b" if quote.isascii() else ""
     pattern = re.compile(edge + r"\W{1,4}".join(map(re.escape, words)) + edge, re.IGNORECASE)
     for message in messages:
-        own = speech.extract_assertions(message.text)
+        own = speech.extract_assertions(message.own_text)
         for statement in [*own, *map(" ".join, pairwise(own))]:
             if (match := pattern.search(statement)) and match[0] in message.text:
                 return message, statement, match[0]

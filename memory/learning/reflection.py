@@ -138,7 +138,7 @@ def _iterate_pending(log: ProgressLog, skip: set[str]) -> Iterator[Item]:
 
 
 def extract_statements(message: Item) -> str:
-    own = " ".join(speech.extract_assertions(message.text[:20_000]))
+    own = " ".join(speech.extract_assertions(message.own_text[:20_000]))
     return (
         clip(own, MESSAGE_TOKENS) if len(extract_keywords(own)) > 1 or len(own.split()) > 2 else ""
     )

@@ -58,6 +58,7 @@ class Model:
         tools: Sequence[Tool] = (),
         on_call: Callable[[Call], object] = lambda _: None,
         on_tools_refused: Callable[[], object] = lambda: None,
+        images: Sequence[str] = (),
     ) -> Generator[str, None, None]:
         """Yield the answer's visible text. ModelError can follow some of it.
 
@@ -71,6 +72,7 @@ class Model:
             tools=tools,
             on_call=on_call,
             on_tools_refused=on_tools_refused,
+            images=images,
         )
         return self._ask(request, on_usage)
 
@@ -96,7 +98,7 @@ class Model:
         return find_object("".join(self._ask(request, on_usage)), schema)
 
     def look(self, question: str, image_url: str) -> str:
-        request = Request([{"role": "user", "content": question}], image=image_url)
+        request = Request([{"role": "user", "content": question}], images=[image_url])
         return "".join(self._ask(request, None)).strip()
 
     def transcribe(self, file_name: str, recording: bytes) -> str:

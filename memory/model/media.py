@@ -16,7 +16,7 @@ DESCRIBE = (
 def describe(model: Model, image: bytes, media_type: str) -> str:
     _check_size(image, MAX_IMAGE_BYTES)
     try:
-        return model.look(DESCRIBE, f"data:{media_type};base64,{b64encode(image).decode()}")
+        return model.look(DESCRIBE, make_url(image, media_type))
     except ModelError as error:
         if error.kind != ErrorKind.REFUSED:
             raise
@@ -24,6 +24,10 @@ def describe(model: Model, image: bytes, media_type: str) -> str:
             ErrorKind.REFUSED,
             "The model would not read the image: ROSEMARY_VISION_MODEL must name one that can.",
         ) from None
+
+
+def make_url(image: bytes, media_type: str) -> str:
+    return f"data:{media_type};base64,{b64encode(image).decode()}"
 
 
 def transcribe(model: Model, recording: bytes, extension: str) -> str:

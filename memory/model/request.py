@@ -54,7 +54,7 @@ class Request:
     tools: Sequence[Tool] = ()
     on_call: Callable[[Call], object] = lambda _: None
     on_tools_refused: Callable[[], object] = lambda: None
-    image: str = ""  # A data URL, shown with the last message.
+    images: Sequence[str] = ()  # Data URLs, shown with the last message.
 
     def build_body(self, settings: ModelSettings, quirks: frozenset[Quirk]) -> dict[str, Any]:
         messages = [
@@ -67,10 +67,10 @@ class Request:
         if Quirk.PLAIN_TURNS in quirks:
             messages = _flatten_roles(messages)
         body: dict[str, Any] = {"model": settings.name, "messages": messages}
-        if self.image:
+        if self.images:
             words = {"type": "text", "text": messages[-1]["content"]}
-            picture = {"type": "image_url", "image_url": {"url": self.image}}
-            body["messages"] = [*messages[:-1], {"role": "user", "content": [words, picture]}]
+            pictures = [{"type": "image_url", "image_url": {"url": url}} for url in self.images]
+            body["messages"] = [*messages[:-1], {"role": "user", "content": [words, *pictures]}]
         charged = settings.is_openai and charges_for_cache_writes(settings.name)
         if charged and Quirk.NO_CACHE_OPTIONS not in quirks:
             body["prompt_cache_options"] = {"mode": "explicit"}

@@ -36,6 +36,7 @@ def write(
 
     stored = _parse_items(key, catalog.files.update(key, apply).text)
     # Forgetting removes a source and then looks for what cites it. We write and then look.
+    used = [item for item in used if not item.is_live]
     current = lookup.read_stored(catalog, [item.citation for item in used])
     if {(i.citation, i.text) for i in used} <= {(i.citation, i.text) for i in current}:
         return stored

@@ -104,6 +104,7 @@ def slack_team(monkeypatch):
             monkeypatch.setenv(name, value)
         for name in ("HTTP_PROXY", "HTTPS_PROXY", "http_proxy", "https_proxy"):
             monkeypatch.delenv(name, raising=False)
+        monkeypatch.setenv("ROSEMARY_LIVE_CONTEXT", "off")  # A talker's messages aren't on Slack.
         team = Team(slack)
         team.refresh()
         try:

@@ -65,7 +65,9 @@ class DiscordWorld:
         platforms.set_directory("discord", None)
 
     def write(self, person, place, text):
-        self.users[person].say(self.channels[place], text)
+        """Post without telling the bot. Return the id and the link."""
+        message = self.users[person].say(self.channels[place], text)
+        return message.id, message.link
 
     def sees(self, person, place):
         return self.channels[place].allows(self.users[person], VIEW)
@@ -139,7 +141,9 @@ class SlackWorld:
         self.team.refresh()
 
     def write(self, person, place, text):
-        self.slack.write(person.speaker.id, place.channel, text)
+        ts = self.slack.write(person.speaker.id, place.channel, text).ts
+        link = f"https://acme.slack.com/archives/{place.channel}/p{ts.replace('.', '')}"
+        return f"{place.channel}:{ts}", link
 
     def sees(self, person, place):
         public = not self.slack.channels[place.channel]["is_private"]

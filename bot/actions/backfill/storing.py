@@ -159,7 +159,7 @@ class Storer:
         return self._erased[id]
 
     def _make_item(self, message: Incoming, session: str) -> Item:
-        text, own = quotes.compose(message.text, message.quotes)
+        text, own = quotes.compose(message.text, people.drop_paused_quotes(message).quotes)
         details: dict[str, object] = dict(own)
         if not self._backfill.gap:  # A gap's messages are as the live bot would have stored them.
             details["imported"] = self._backfill.id

@@ -14,6 +14,7 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from bot.access.audience import Reach
+from bot.assistant.context import NAME
 from bot.assistant.scheduled.payloads import Payload
 from bot.core import services
 from bot.core.leases import Lease
@@ -21,7 +22,7 @@ from bot.events import Place
 from bot.models import Identity, RunState, ScheduledItem, ScheduledKind
 from memory import Item, Space
 from memory.errors import Conflict, NotFound
-from memory.formats.items import make_id
+from memory.formats.items import make_id, make_stub
 from memory.kinds import ItemKind, Role
 from memory.spaces import lookup, scheduled_files
 
@@ -69,7 +70,7 @@ def make_content(
         kind=ItemKind.SCHEDULED,
         space=space,
         text=text,
-        author="Rosemary",
+        author=NAME,
         at=timezone.now().replace(microsecond=0),
         role=Role.ASSISTANT,
         speaker=speaker,
@@ -106,7 +107,8 @@ def read(scheduled: ScheduledItem) -> list[Item]:
 def list_origins(item: Item) -> list[Item]:
     """Return what it was made from, for whatever takes over from it. That may not be shown."""
     found = lookup.read_stored(services.get_catalog(), item.sources)
-    return [each for each in found if each.kind != ItemKind.SCHEDULED]
+    live = (stub for stub in map(make_stub, item.sources) if stub.is_live)
+    return [*(each for each in found if each.kind != ItemKind.SCHEDULED), *live]
 
 
 def remove(scheduled: ScheduledItem) -> bool:

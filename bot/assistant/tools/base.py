@@ -58,7 +58,7 @@ class ToolContext:
     def own_words(self) -> str:
         """The message, and theirs just before it, which "remember that" may point to."""
         earlier = [
-            item.text
+            item.own_text
             for item in self.shown
             if item.session == self.session and item.kind == ItemKind.MESSAGE
             if item.speaker in self.context.speakers

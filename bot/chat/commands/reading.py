@@ -1,7 +1,7 @@
 """The commands that show what is remembered."""
 
 from bot.access import audience
-from bot.actions import conversations, recall
+from bot.actions import conversations, live_uses, recall
 from bot.chat.commands.request import Command, Request, reply_privately
 from bot.core import markup, services
 from bot.core.markup import format_count
@@ -66,8 +66,10 @@ def _describe_last_sources(request: Request, here: audience.Reach) -> list[str]:
         return ["There is no answer here for me to explain."]
     sources = recall.list_sources(request.reach, answer)
     others = [item for item in recall.list_shown(request.reach, answer) if item not in sources]
-    if sources:
-        lines = ["**My last answer used:**", *request.format_items(sources)]
+    links = map(markup.check_link, live_uses.list_links(answer.sources))
+    live = [f"- [A message that I read and did not store]({link})" for link in links if link]
+    if sources or live:
+        lines = ["**My last answer used:**", *request.format_items(sources), *live]
     else:
         lines = ["My last answer used nothing from memory."]
     if others:

@@ -89,6 +89,11 @@ class Conversations(Topic, title="Conversations"):
         "`model` lets the model [choose each message's path](assistant.md#routing), for one more "
         "call a turn",
     )
+    live_context: Flag = declare(
+        True,
+        "`off` keeps Rosemary from reading [the conversation](privacy.md#the-live-conversation) "
+        "that it is called into",
+    )
     deep_recall: Flag = declare(
         True,
         "`off` answers every question from one search, with no "

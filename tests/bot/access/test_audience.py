@@ -29,6 +29,9 @@ PLANTED = re.compile(r"secret\d+x")
 def world(request, home, monkeypatch):
     platform, seed = request.param
     monkeypatch.setenv("ROSEMARY_DMS", "anyone")
+    monkeypatch.setenv(
+        "ROSEMARY_LIVE_CONTEXT", "off"
+    )  # A talker's messages aren't on the platform.
     if platform == "slack":
         yield SlackWorld(request.getfixturevalue("team"), random.Random(seed))
         return
@@ -186,3 +189,30 @@ def test_what_was_backfilled_keeps_to_the_audience(world, model_server, monkeypa
         assert [each for each in given if not may_see(world, origins[each], person, place)] == []
         outcomes[word in given] += 1
     assert min(outcomes[True], outcomes[False]) >= 3
+
+
+@pytest.mark.parametrize("world", [("discord", 1), ("slack", 1)], ids=str, indirect=True)
+def test_live_messages_and_links_keep_to_the_audience(world, model_server, monkeypatch):
+    rng, origins, links, outcomes = world.rng, {}, {}, Counter()
+    monkeypatch.setenv("ROSEMARY_LIVE_CONTEXT", "on")
+    monkeypatch.setenv("DISCORD_MESSAGE_CONTENT", "on")
+    model_server.reply = lambda body: " ".join(["Heard", *PLANTED.findall(str(body))])
+    seats = [(one, place) for one in world.people for place in world.channels]
+    seats = [seat for seat in seats if world.reads(*seat)]
+    for number, seat in enumerate(rng.sample(seats, 8)):
+        origins[word := f"secret{number}x"] = seat
+        links[word] = world.write(*seat, f"It is {word}")[1]
+    with use_history(seats[0][1].platform) as history:
+        for _ in range(16):
+            world.change()
+            word, (person, place) = rng.choice(list(origins)), rng.choice(seats)
+            if not world.sees(person, place) or rng.random() < 0.3:
+                place = person.dm
+            id = str(rng.getrandbits(50)) if place.private else world.write(person, place, "?")[0]
+            reply = person.say(f"Is this true? {links[word]}", place, id=id)
+            given = set(PLANTED.findall(f"{model_server.prompts()[-1]} {reply}"))
+            assert [w for w in given if not may_see(world, origins[w], person, place)] == []
+            if must_recall(world, origins[word], person, place):
+                assert word in given or history.read_linked(links[word]) is None
+            outcomes[word in given] += 1
+    assert min(outcomes[True], outcomes[False]) >= 2

@@ -1,5 +1,6 @@
 """What reaches a prompt unasked, how facts fade, and what budgets and retention allow."""
 
+import re
 from datetime import timedelta
 
 from django.utils import timezone
@@ -55,7 +56,7 @@ def test_facts_fade_with_time_alone_unless_they_are_long_term(ada, mind):
 def test_use_revives_a_fact_and_promotes_an_important_one(ada, mind):
     mind.hears(ada, "I play the banjo", at=ago(400), importance=4)
     faded = cards(ada)[0]
-    mind.chat = lambda body: "You play it [1]."
+    mind.chat = lambda body: "Yes " + re.search(r"\[\d+\](?= Ada: I play)", str(body))[0]
     for _ in range(3):
         ada.command("new")
         ada.say("What about my banjo?")
