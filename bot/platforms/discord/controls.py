@@ -11,13 +11,17 @@ from discord import app_commands
 from bot.access import admission
 from bot.access.limits import RequestKind
 from bot.assistant.scheduled.outbox import Undeliverable
-from bot.chat import commands, leases, notices
+from bot.chat import commands, leases, notices, pipeline
 from bot.chat.commands import controls
 from bot.events import Incoming, Place, Reply, Speaker
 from bot.platforms.discord import api, buttons, intent, messages, pages, slash
 from bot.platforms.discord.lookups import LiveLookups
 from bot.platforms.discord.outlet import Posting
 from bot.platforms.discord.slash import Interaction
+
+ASK_ABOUT = "Ask about this"
+DEFAULT_QUESTION = "What is this about?"
+MODAL_SECONDS = 1800
 
 
 def build_message_actions(lookups: LiveLookups) -> list[app_commands.ContextMenu]:
@@ -26,7 +30,32 @@ def build_message_actions(lookups: LiveLookups) -> list[app_commands.ContextMenu
     async def remember(interaction: Interaction, message: discord.Message) -> None:
         await _act_on(interaction, message, controls.remember_message, lookups)
 
-    return [app_commands.ContextMenu(name="Remember this", callback=remember)]
+    async def ask(interaction: Interaction, message: discord.Message) -> None:
+        await interaction.response.send_modal(QuestionModal(message, lookups))
+
+    return [
+        app_commands.ContextMenu(name="Remember this", callback=remember),
+        app_commands.ContextMenu(name=ASK_ABOUT, callback=ask),
+    ]
+
+
+class QuestionModal(discord.ui.Modal):
+    """Asks for the question. It keeps the message, which Discord doesn't send with the answer."""
+
+    def __init__(self, message: discord.Message, lookups: LiveLookups) -> None:
+        super().__init__(title=ASK_ABOUT, timeout=MODAL_SECONDS)
+        self._message, self._lookups = message, lookups
+        self._question = discord.ui.TextInput[QuestionModal](
+            label="Your question",
+            placeholder=DEFAULT_QUESTION,
+            style=discord.TextStyle.paragraph,
+            required=False,
+        )
+        self.add_item(self._question)
+
+    async def on_submit(self, interaction: Interaction) -> None:
+        ask = partial(pipeline.ask_about, question=self._question.value.strip() or DEFAULT_QUESTION)
+        await _act_on(interaction, self._message, ask, self._lookups)
 
 
 async def _act_on(

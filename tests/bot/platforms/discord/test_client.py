@@ -233,3 +233,14 @@ def test_a_run_goes_on_in_an_age_restricted_channel(guild, ada):
         ada.mention(adult, "run report")
         ada.press(adult.wait_for("Go on?"), "Approve")
         assert adult.wait_for("OK.")
+
+
+def test_ask_about_this_answers_privately_without_the_intent(discord, model, general, ada, bob):
+    discord.content_intent = False
+    with connected():
+        said = bob.say(general, "The kiln is in Elm hall")
+        for typed, asked in (("Which hall?", "Which hall?"), (" ", "What is this about?")):
+            assert ada.act_on(said, "Ask about this").submit(typed).wait_for("OK.").ephemeral
+            assert asked in model.prompts()[-1]
+            assert "Elm hall" in model.prompts()[-1]
+    assert general.replies == []

@@ -8,7 +8,7 @@ from tests.support.standins.discord import payloads
 from tests.support.standins.discord.payloads import snowflake
 from tests.support.standins.discord.servers import DM, GROUP_DM, Channel, Message, wait_for
 
-COMMAND, PRESS, AUTOCOMPLETE = 2, 3, 4
+COMMAND, PRESS, AUTOCOMPLETE, SUBMIT = 2, 3, 4, 5
 
 
 class User:
@@ -91,6 +91,7 @@ class User:
 class Interaction:
     def __init__(self, user, channel, data, type=COMMAND, message=None):
         self.type, self.message, self.choices = type, message, None
+        self.modal = None
         self.user, self.channel, self.data = user, channel, data
         self.id, self.token = snowflake(), f"interaction-token-{snowflake()}"
         self.created = time.monotonic()
@@ -125,6 +126,13 @@ class Interaction:
             payload |= {"context": 1 if self.installed else 2, "user": self.user.payload()}
         discord.gateway.dispatch("INTERACTION_CREATE", payload)
         return self
+
+    def submit(self, words):
+        """Fill in the one field of the modal that it opened."""
+        (row,) = wait_until(lambda: self.modal)["components"]
+        field = {"type": 4, "custom_id": row["components"][0]["custom_id"], "value": words}
+        data = {"custom_id": self.modal["custom_id"], "components": [row | {"components": [field]}]}
+        return Interaction(self.user, self.channel, data, SUBMIT).deliver()
 
     def wait_for(self, text=""):
         """The first finished reply that holds the text."""

@@ -11,12 +11,12 @@ from aiohttp import web
 
 from tests.support.standins.discord import payloads
 from tests.support.standins.discord import servers as s
-from tests.support.standins.discord.people import AUTOCOMPLETE
+from tests.support.standins.discord.people import AUTOCOMPLETE, SUBMIT
 
 PREFIX = "/api/v10"
 WRITES_PER_SECOND = 5  # For each channel. Discord's window is longer, which would slow tests.
 CONTENT_INTENT_FLAG = 1 << 19
-CHOICES = 8  # The type of an answer to autocomplete.
+CHOICES, MODAL = 8, 9  # Types of an answer to an interaction.
 ROUTES = {}
 
 
@@ -249,6 +249,11 @@ class Rest:
             require(len(choices) <= 25, *INVALID)
             require(all(0 < len(c[key]) <= 100 for c in choices for key in c), *INVALID)
             interaction.choices = choices
+            return {"interaction": {"id": id, "type": interaction.type}}
+        if body["type"] == MODAL:
+            require(interaction.type != SUBMIT and len(body["data"]["title"]) <= 45, *INVALID)
+            # Nobody fills one in before the SDK has had Discord's answer.
+            self.discord.loop.call_later(0.1, setattr, interaction, "modal", body["data"])
             return {"interaction": {"id": id, "type": interaction.type}}
         flags = body.get("data", {}).get("flags", 0)
         interaction.replies.append(s.Message(interaction.channel, self.bot, "", flags=flags))
