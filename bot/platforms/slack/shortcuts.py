@@ -7,7 +7,7 @@ from cachetools import TTLCache
 from slack_bolt.async_app import AsyncAck, AsyncApp
 
 from bot.access.directory import Unreachable
-from bot.chat import dispatch
+from bot.chat import dispatch, pipeline
 from bot.chat.commands import controls
 from bot.events import Incoming, Reply, Trigger
 from bot.platforms.slack import blocks, setup
@@ -73,7 +73,7 @@ class Shortcuts:
             speaker = await self._inbound.find_speaker(user)
             chosen = await self._translate(channel, message)
             question = blocks.read_question(form) or DEFAULT_QUESTION
-            reply = await dispatch.call_slowly(controls.ask_about, speaker, chosen, question)
+            reply = await dispatch.call_slowly(pipeline.ask_about, speaker, chosen, question)
         finally:
             await self._show(channel, thread, user, reply)
 
