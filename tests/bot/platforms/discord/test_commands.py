@@ -4,8 +4,9 @@ from tests.support.standins.discord.servers import MANAGE_MESSAGES
 
 
 def test_every_command_is_a_subcommand_of_memory(discord):
-    memory, action = discord.commands
-    assert (memory["name"], action["name"]) == ("memory", "Remember this")
+    memory, *actions = discord.commands
+    assert memory["name"] == "memory"
+    assert {action["name"] for action in actions} == {"Remember this", "Ask about this"}
     assert [option["name"] for option in memory["options"]] == list(COMMANDS)
 
 

@@ -16,8 +16,8 @@ def test_it_answers_its_mention_its_role_and_replies_to_it(model, guild, general
     general.wait_for("By reply.")
 
 
-def test_it_ignores_bystanders_everyone_bots_webhooks_and_system_messages(
-    ask, model, discord, guild, general, ada
+def test_it_neither_answers_nor_stores_bystanders_bots_webhooks_and_system_messages(
+    ask, running, model, discord, guild, general, ada
 ):
     asked, call = len(model.requests), f"{discord.bot.tag} gibbon"
     ada.say(general, "gibbon")
@@ -25,7 +25,8 @@ def test_it_ignores_bystanders_everyone_bots_webhooks_and_system_messages(
     ada.say(general, call, webhook_id="1")
     ada.say(general, call, type=6)
     guild.join(discord.user("Other", bot=True)).say(general, call)
-    assert "gibbon" not in ask(ada, general, "anything new?")
+    ask(ada, general, "anything new?")
+    assert "gibbon" not in running.server.rosemary.stored()
     assert len(model.requests) == asked + 1
 
 

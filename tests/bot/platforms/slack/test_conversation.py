@@ -27,11 +27,15 @@ def test_a_mention_starts_a_thread_where_no_more_mentions_are_needed(slack, mode
     assert slack.answer(root, ANSWER).thread == root.ts
     slack.say(ada, general, "Chatter in the channel")
     slack.say(ada, general, "Chatter in another thread", thread=slack.say(ada, general, "Hm").ts)
-    slack.say(ada, general, f"<@{bo}> Chatter for you", thread=root.ts)
     slack.say(bo, general, f"<@{BOT}> Chatter of a bot", thread=root.ts, bot_id="B0OTHER")
     assert slack.answer(slack.say(ada, general, "Go on", thread=root.ts), ANSWER).thread == root.ts
-    assert len(answers(slack, root)) == 2
-    assert "Chatter" not in "".join(model.prompts())
+    assert "Chatter in" not in "".join(model.prompts())
+    slack.say(ada, general, f"<@{bo}> Chatter for you", thread=root.ts)
+    slack.say(ada, general, "Or tomorrow?", thread=root.ts)
+    slack.answer(slack.mention(ada, general, "Back to you", root.ts), ANSWER)
+    wait_until(lambda: "Back to you" in model.prompts()[-1])
+    wait_until(lambda: len(answers(slack, root)) == 3)
+    assert not any(each.endswith(("for you", "tomorrow?")) for each in model.prompts())
 
 
 def test_messages_are_answered_once_and_in_order_though_a_lookup_is_slow(
@@ -42,12 +46,12 @@ def test_messages_are_answered_once_and_in_order_though_a_lookup_is_slow(
     released = slack.hold("users.info")
     first = slack.mention(ada, general, "Step one")
     slack.announce(first, attempt=1)
-    slack.say(bo, general, "Step two", thread=first.ts)
+    slack.mention(bo, general, "Step two", first.ts)
     slack.settle()
     released.set()
     wait_until(lambda: len(answers(slack, first)) == 2)
     slack.announce(first, attempt=2)
-    slack.answer(slack.say(ada, general, "Step three", thread=first.ts), ANSWER)
+    slack.answer(slack.say(bo, general, "Step three?", thread=first.ts), ANSWER)
     steps = [re.findall(r"Step (\w+)", prompt)[-1] for prompt in model.prompts()[asked:]]
     assert steps == ["one", "two", "three"]
 
