@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from bot.access import platforms, prompt_budget
 from bot.actions import documents, recall
-from bot.assistant import catchup, files, routing, suggestions, tool_calls
+from bot.assistant import catchup, files, quoting, routing, suggestions, tool_calls
 from bot.assistant.context import (
     Answer,
     AnswerContext,
@@ -25,7 +25,7 @@ from bot.assistant.routing import Path
 from bot.assistant.scheduled import reminders
 from bot.assistant.tools.base import ToolContext
 from bot.assistant.workflows import runs
-from bot.core import markup, options, services
+from bot.core import options, services
 from bot.events import Draft
 from memory import Item
 from memory.context import builder
@@ -35,14 +35,9 @@ from memory.model import Model, ModelError
 from memory.model.errors import ErrorKind
 from memory.model.tokens import clip
 from memory.model.tools import Call, Tool
-from memory.search import ranking
-from memory.search.query import Query
 
-QUOTED = 3
 SEARCHES = 2  # Rounds of searching again, each a model call.
 FOUND = 5
-NO_MODEL = "No model is set, so I can only quote what I find."
-NOTHING_USABLE = "The model gave nothing usable, so I quote what I found."
 UNSEEN = "The model would not look at the image with your question."
 NOT_DEEP = "I couldn't go through all of memory, so this comes from one search."
 
@@ -65,7 +60,7 @@ def write(context: AnswerContext, turn: Turn, may_act: bool) -> AnswerStream:
     except ModelError as error:
         return Answer(failure=error)
     if model is None:
-        return _quote_memory(context, turn).add_note(NO_MODEL)
+        return quoting.quote_memory(context, turn).add_note(quoting.NO_MODEL)
     if (
         deep
         and options.get().deep_recall
@@ -78,12 +73,12 @@ def write(context: AnswerContext, turn: Turn, may_act: bool) -> AnswerStream:
         answer = yield from _read_and_ask(context, model, turn, may_act)
     if answer.failure and not answer.text:
         if answer.failure.kind in {ErrorKind.BUDGET, ErrorKind.TOO_LONG}:
-            return replace(_quote_memory(context, turn), failure=answer.failure)
+            return replace(quoting.quote_memory(context, turn), failure=answer.failure)
         if (
             answer.failure.kind == ErrorKind.EMPTY
-            and (quote := _quote_memory(context, turn)).sources
+            and (quote := quoting.quote_memory(context, turn)).sources
         ):
-            return quote.add_note(NOTHING_USABLE)
+            return quote.add_note(quoting.NOTHING_USABLE)
     return answer.add_note(NOT_DEEP) if deep else answer
 
 
@@ -204,28 +199,3 @@ def _search_again(context: AnswerContext, turn: Turn, queries: Sequence[str]) ->
     asked = quote_json([clip(query, 30) for query in queries])
     turn = add_remark(turn, f"You searched for {asked}. What was found is among the records.")
     return replace(turn, attached=[*found, *turn.attached])
-
-
-def _quote_memory(context: AnswerContext, turn: Turn) -> Answer:
-    text = turn.search if turn.search and turn.text.rstrip().endswith("?") else turn.text
-    query = Query(text, 4 * QUOTED, skip={turn.id}, asker=turn.asker, timezone=turn.timezone)
-    hits = ranking.search(services.get_catalog(), turn.readable, query)
-    # An earlier question is no answer, and a summary only repeats its messages.
-    found = [
-        hit.item
-        for hit in hits
-        if hit.relevant
-        and hit.item.kind != ItemKind.SUMMARY
-        and not (hit.item.until or hit.item.is_reply)
-        and not hit.item.text.rstrip().endswith("?")
-        if hit.item.text != turn.text
-    ][:QUOTED]
-    if not found:
-        asked = turn.text.rstrip().endswith("?") or not turn.id
-        return Answer("I found nothing about that." if asked else "Noted.", quoted=True)
-    lines = (
-        f"- “{markup.format_excerpt(source.text)}”"
-        for source in recall.make_sources(found, context.reach)
-    )
-    text = "\n".join(["This is what I remember:", *lines])
-    return Answer(text, tuple(found), get_audience(found), quoted=True)
