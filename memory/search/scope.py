@@ -54,6 +54,17 @@ class _View:
         return len(people), sum(people), len(bots), sum(bots)
 
     @cached_property
+    def in_group(self) -> Flags:
+        """Whether most of each row's session is talk in a group. All of it is ranked alike."""
+        session = self._rows["session"]
+        grouped = self._rows["in_group"] & self.allowed
+        if not grouped.any():
+            return grouped
+        flags: Flags = np.bincount(session, 2 * grouped - self.allowed) >= 0
+        flags[0] = False
+        return flags.take(session)
+
+    @cached_property
     def openings(self) -> Rows:
         """The first readable row of each session, or -1."""
         found = np.full(self._sessions, -1)

@@ -133,7 +133,7 @@ def _choose(
     best = rows[np.argsort(-first - compute_prior(rows), kind="stable")][: size - SHORTLIST + KEPT]
     # In a group, what lies beside a message is more often other talk.
     near = scope.find_window(best[:SPREADING], 2)
-    near = near[:, ~columns["in_group"][near[2]] | (np.arange(near.shape[1]) < SPREADING // 3)]
+    near = near[:, ~scope.view.in_group[near[2]] | (np.arange(near.shape[1]) < SPREADING // 3)]
     rows = np.concatenate([best, near[(near >= 0) & wanted[near]]])
     members = threads.find_members(scope, rows)
     replies = threads.find_replies(scope, best[:ASKING], members, wanted)
@@ -186,7 +186,7 @@ def _describe(
         _flag_authors(scope, question.asker)[author[REACH]],
         mentions,
         columns["root"][rows].astype(np.intp) * 1024 + number,
-        columns["in_group"][rows],
+        scope.view.in_group[rows],
         _flag_addressing(scope, rows, window[ANCESTRY.start]),
         present,
         author,

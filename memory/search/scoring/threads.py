@@ -15,7 +15,7 @@ def find_ancestors(scope: Scope, rows: Rows) -> Rows:
     """
     parent, root = scope.rows["parent"], scope.rows["root"][rows]
     found = np.empty((ANCESTORS + 1, len(rows)), np.intp)
-    grouped = scope.rows["in_group"][rows]
+    grouped = scope.view.in_group[rows]
     step = np.where(grouped, rows, -1)
     for line in found[:-1]:
         step = line[:] = parent[step] | (step >> 63)  # -1 stays -1.
@@ -26,12 +26,12 @@ def find_ancestors(scope: Scope, rows: Rows) -> Rows:
 def find_members(scope: Scope, rows: Rows) -> Rows:
     """Return the readable rows, ascending, of the group conversations that these rows are in."""
     columns = scope.rows
-    if not columns["in_group"].any():
+    if not scope.view.in_group.any():
         return rows[:0]
     roots = np.zeros(columns.count, np.bool_)
     roots[columns["root"][rows]] = True
     members = np.flatnonzero(roots.take(columns["root"]))
-    return members.compress(scope.allowed[members] & columns["in_group"][members])
+    return members.compress(scope.allowed[members] & scope.view.in_group[members])
 
 
 def find_replies(scope: Scope, matches: Rows, members: Rows, wanted: Flags) -> Rows:
