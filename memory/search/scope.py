@@ -57,7 +57,7 @@ class _View:
     def in_group(self) -> Flags:
         """Whether most of each row's session is talk in a group. All of it is ranked alike."""
         session = self._rows["session"]
-        grouped = self._rows["in_group"] & self.allowed
+        grouped: Flags = self._rows["in_group"] & self.allowed
         if not grouped.any():
             return grouped
         flags: Flags = np.bincount(session, 2 * grouped - self.allowed) >= 0
