@@ -30,6 +30,7 @@ urlpatterns = [
     path("say/", chat.send_message, name="say"),
     path("ask/", chat.ask, name="ask"),
     path("search/", search.search, name="search"),
+    path("search/conversation/", search.show_conversation, name="conversation"),
     path("sessions/", sessions.list_sessions, name="sessions"),
     path("sessions/<slug:id>/", sessions.show_transcript, name="session"),
     path("sessions/<slug:id>/rename/", sessions.rename, name="rename"),

@@ -1,6 +1,7 @@
 """Searching what a person may read, and describing what is found."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from datetime import UTC, datetime, tzinfo
 from typing import Any
 
@@ -14,7 +15,7 @@ from memory.errors import InvalidInput, NotFound
 from memory.formats import contents
 from memory.formats.secrets import redact
 from memory.kinds import ItemKind
-from memory.search import ranking
+from memory.search import conversations, ranking
 from memory.search.query import Query
 from memory.spaces import lookup, replies
 from memory.spaces.activity import count_messages
@@ -22,6 +23,18 @@ from memory.upkeep import echoes
 
 KINDS = tuple(kind for kind in contents.KINDS if kind != ItemKind.SCHEDULED)
 KEYWORD_ONLY = "The embedding model isn't available, so I searched by keyword only."
+SHORTENED = (
+    f"At most {conversations.MAX_ROWS} messages are shown: the opening, the ending and those "
+    "around this one. Its session has the rest."
+)
+
+
+@dataclass(frozen=True)
+class Conversation:
+    around: Item  # The message that it was opened at.
+    where: str
+    messages: Sequence[Item]
+    notes: Sequence[str]
 
 
 def search(
@@ -54,6 +67,17 @@ def get_item(reach: Reach, id: str) -> Item:
     if found := lookup.find_by_id(services.get_catalog(), reach.spaces, id):
         return found
     raise NotFound("I have no memory with that id.")
+
+
+def read_conversation(reach: Reach, id: str) -> Conversation:
+    """Return a message's conversation, or the one that a fact or a summary was made from."""
+    item = get_item(reach, id)
+    origins = [item] if item.kind == ItemKind.MESSAGE else list_sources(reach, item)
+    for message in (each for each in origins if each.kind == ItemKind.MESSAGE):
+        if said := conversations.read(services.get_catalog(), reach.spaces, message):
+            notes = [SHORTENED] if len(said) >= conversations.MAX_ROWS else []
+            return Conversation(message, reach.names[message.space], said, notes)
+    raise NotFound("That memory comes from no conversation that you can read.")
 
 
 def get_stats(reach: Reach, only: Space | None = None) -> lookup.Stats:

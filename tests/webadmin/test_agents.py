@@ -74,7 +74,7 @@ def test_the_official_client_uses_each_tool(site, ada, bob):
             Client(streamable_http_client(f"http://{site}/mcp", http_client=web)) as client,
         ):
             offered = {each.name for each in (await client.list_tools()).tools}
-            assert offered == {"search", "remember", "forget", "profile"}
+            assert offered == {"search", "conversation", "remember", "forget", "profile"}
             return await client.call_tool(tool, arguments)
 
     async def journey():
@@ -91,9 +91,14 @@ def test_the_official_client_uses_each_tool(site, ada, bob):
         assert (await use(ada, "profile")).content[0].text == "I row."
         halved = (await use(ada, "search", query="kayak")).structured_content["results"]
         assert halved[0]["text"] == "A kayak \ufffd"
+        opened = (await use(ada, "conversation", id=halved[0]["id"])).structured_content
+        assert [each["content"] for each in opened["messages"]] == ["A kayak \ufffd", "Sold."]
+        refused = await use(bob, "conversation", id=halved[0]["id"])
+        assert refused.is_error
+        assert "no memory with that id" in refused.content[0].text
 
     ada("PUT", "/memory/profile", {"content": "I row."})
-    ada.session("A kayak \ud83d")
+    ada.session("A kayak \ud83d", "Sold.")
     asyncio.run(journey())
     assert ada.found("axolotl") == []
 

@@ -1,6 +1,6 @@
 """The MCP server, through which editors and other assistants share a person's memory."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from importlib.metadata import version
 from typing import Annotated, Any, TypeVar
 
@@ -17,7 +17,7 @@ from bot.chat import dispatch
 from bot.models import Identity
 from memory.model.request import repair_surrogates
 from webadmin import failures
-from webadmin.api.search import Results
+from webadmin.api.search import Conversation, Results
 
 T = TypeVar("T")
 CallContext = Context[Any, Any]
@@ -51,13 +51,15 @@ async def search(
     found = await _run_as_caller(
         call, lambda identity: Results.from_hits(recall.search(identity, query, limit=limit))
     )
-    for result in found.results:  # The SDK can't send half an emoji.
-        result.text, result.author = (
-            repair_surrogates(result.text),
-            repair_surrogates(result.author),
-        )
-        if result.source_id:
-            result.source_id = repair_surrogates(result.source_id)
+    _repair_texts(found.results)
+    return found
+
+
+@server.tool(name="conversation", annotations=READS)
+async def read_conversation(id: str, call: CallContext) -> Conversation:
+    """Read the conversation that a search result is in, to see its answer and how it ended."""
+    found = await _run_as_caller(call, lambda identity: Conversation.read(identity, id))
+    _repair_texts([found, *found.messages])
     return found
 
 
@@ -107,3 +109,11 @@ async def _run_as_caller(call: CallContext, action: Callable[[Identity], T]) -> 
         return await dispatch.call(action, request.user)
     except Exception as error:
         raise ToolError(str(failures.explain(error))) from None
+
+
+def _repair_texts(records: Iterable[BaseModel]) -> None:
+    """Replace each half of an emoji, which the SDK can't send."""
+    for record in records:
+        for name, value in record:
+            if isinstance(value, str):
+                setattr(record, name, repair_surrogates(value))

@@ -8,9 +8,11 @@ from pydantic import BaseModel
 from bot.access import audience, limits
 from bot.access.limits import RequestKind
 from bot.actions import recall, sessions
+from bot.models import Identity
 from memory import Hit
 from webadmin.api.auth import ApiRequest
 from webadmin.api.schemas import build_responses
+from webadmin.api.sessions import Message
 
 router = Router(tags=["Memory"])
 
@@ -48,6 +50,23 @@ class Results(BaseModel):
         )
 
 
+class Conversation(BaseModel):
+    where: str
+    session: str = Field(description="That of the message that it was opened at.")
+    messages: list[Message]
+    notes: list[str] = Field(description="Says if a long conversation was shortened.")
+
+    @classmethod
+    def read(cls, identity: Identity, id: str) -> "Conversation":
+        found = recall.read_conversation(audience.get_private_reach(identity), id)
+        return cls(
+            where=found.where,
+            session=found.around.session,
+            messages=[Message.from_item(item) for item in found.messages],
+            notes=list(found.notes),
+        )
+
+
 class Stats(BaseModel):
     sessions: int
     messages: int
@@ -73,6 +92,12 @@ def search(request: ApiRequest, body: Search) -> Results:
     """The best matches in all that the caller may read, best first."""
     hits = recall.search(request.auth, body.query, limit=body.limit or 10, kinds=body.kinds or ())
     return Results.from_hits(hits)
+
+
+@router.get("/memory/conversations/{id}", response=build_responses(Conversation))
+def get_conversation(request: ApiRequest, id: str) -> Conversation:
+    """The conversation that a search result is in, or was made from, in order."""
+    return Conversation.read(request.auth, id)
 
 
 # The id and summary are published, so they don't follow the function's name.

@@ -9,6 +9,7 @@ from django.shortcuts import render
 from bot.actions import recall
 from memory.search.snippets import make_snippet
 from webadmin import forms
+from webadmin.views.sessions import attach_sources
 from webadmin.visitor import PageRequest, Visitor, require_sign_in
 
 RESULTS = 30
@@ -22,6 +23,18 @@ def search(request: PageRequest) -> HttpResponse:
         context |= _find_results(request.visitor, data)
     template = "search/results.html" if request.htmx else "search/page.html"
     return render(request, template, context)
+
+
+@require_sign_in()
+def show_conversation(request: PageRequest) -> HttpResponse:
+    reach = request.visitor.reach
+    found = recall.read_conversation(reach, forms.read(request, forms.ItemForm)["id"])
+    context = {
+        "conversation": found,
+        "said": attach_sources(reach, found.messages),
+        "around": found.around.id,
+    }
+    return render(request, "search/conversation.html", context)
 
 
 def _find_results(visitor: Visitor, data: dict[str, Any]) -> dict[str, Any]:
