@@ -60,7 +60,7 @@ def write(context: AnswerContext, turn: Turn, may_act: bool) -> AnswerStream:
     except ModelError as error:
         return Answer(failure=error)
     if model is None:
-        return quoting.quote_memory(context, turn).add_note(quoting.NO_MODEL)
+        return quoting.answer(context, turn, may_act).add_note(quoting.NO_MODEL)
     if (
         deep
         and options.get().deep_recall
@@ -73,7 +73,7 @@ def write(context: AnswerContext, turn: Turn, may_act: bool) -> AnswerStream:
         answer = yield from _read_and_ask(context, model, turn, may_act)
     if answer.failure and not answer.text:
         if answer.failure.kind in {ErrorKind.BUDGET, ErrorKind.TOO_LONG}:
-            return replace(quoting.quote_memory(context, turn), failure=answer.failure)
+            return replace(quoting.answer(context, turn, may_act), failure=answer.failure)
         if (
             answer.failure.kind == ErrorKind.EMPTY
             and (quote := quoting.quote_memory(context, turn)).sources

@@ -212,4 +212,8 @@ def explain_refusals(stream: AnswerStream) -> AnswerStream:
     try:
         return (yield from stream)
     except (Refused, InvalidInput, NotFound, Conflict) as error:
-        return Answer(markup.escape(str(errors.explain(error))))
+        return explain_refusal(error)
+
+
+def explain_refusal(error: Exception) -> Answer:
+    return Answer(markup.escape(str(errors.explain(error))))

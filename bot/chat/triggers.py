@@ -6,7 +6,7 @@ from bot.access import people
 from bot.actions import conversations
 from bot.assistant.context import NAME
 from bot.events import Incoming, Sender, Trigger
-from memory.context.attribution import is_question
+from memory.search.asking import is_question
 
 CALLS = {Trigger.DIRECT, Trigger.MENTION, Trigger.REPLY}
 
@@ -32,7 +32,8 @@ _TO_OTHERS = re.compile(
 _CALLS_BOT = re.compile(rf"{NAME}\b ?(?:[,:!?]|$|(?:can|could|what|how|why|please)\b)", re.I)
 _LAUGH = re.compile(r"(?:\W|:\w+:|lol|lmao|rofl|ha(?:ha)+|he(?:he)+|\+1)*", re.IGNORECASE)
 _REQUEST = re.compile(
-    r"(?:remind|remember|forget|make|show|write|add|try|shorten|translate|run|save)\b", re.I
+    r"(?:remind|remember|forget|make|show|write|add|try|shorten|translate|run|save|tell|list|give)\b",
+    re.IGNORECASE,
 )
 
 

@@ -14,6 +14,7 @@ from memory.formats.items import LIVE, Item
 from memory.index.catalog import Catalog
 from memory.index.terms import extract_terms
 from memory.kinds import ItemKind, Role
+from memory.search.asking import is_question
 from memory.spaces import lookup
 
 # The score at which a record counts as used, and the higher one at which it is listed.
@@ -26,11 +27,6 @@ FEW = 3
 MOST_SENTENCES = 200
 
 _SENTENCE = re.compile(r".+?(?:[.!?。！？]+(?: ?\[[^\]\n]{1,40}\])*(?=\s|$)|$)", re.MULTILINE)
-_QUESTION = re.compile(
-    r"[?？]|^\W*(?:what|who|whose|when|where|why|how|which|is|are|was|were|do|does|did|can|should"
-    r"|tell|remind|summari[sz]e|list|give|explain)\b",
-    re.IGNORECASE,
-)
 # Such a question is mostly answered from general knowledge.
 _HOW_TO = re.compile(r"\W*how (?:(?:do|can|should|would) (?:I|you|one)|to)\b", re.IGNORECASE)
 _DENIAL = re.compile(
@@ -97,11 +93,6 @@ def attribute(
     said = {item.citation for item in used}  # To use a message is to use the facts that it states.
     used += [i for i in records if i.kind == ItemKind.FACT and not said.isdisjoint(i.sources)]
     return Attribution(tuple(dict.fromkeys(sources)), tuple(dict.fromkeys(used)))
-
-
-def is_question(text: str) -> bool:
-    """Tell whether the text asks for something, with or without a question mark."""
-    return bool(_QUESTION.search(text))
 
 
 def _is_new(sentence: _Sentence, asked: Wording) -> bool:

@@ -22,6 +22,7 @@ from memory.model.tools import Tool as Schema
 from memory.search.query import extract_keywords
 
 MATCHES = 5
+NO_MATCH = "I found nothing like that which you can remove."
 
 
 def _propose_remembering(call: ToolContext, arguments: Arguments) -> Proposal:
@@ -84,17 +85,23 @@ CORRECT = Tool(
 
 
 def _propose_forgetting(call: ToolContext, arguments: Arguments) -> Proposal | Answer:
-    context = call.context
+    listed = find_to_forget(call.context, arguments["about"])
+    return propose_forgetting(call.context, listed) if listed else Answer(NO_MATCH)
+
+
+def find_to_forget(context: AnswerContext, about: str) -> tuple[Item, ...]:
     asked = [context.asked.id] if context.asked else []
     found, _ = forgetting.find_matches(
-        context.identity, context.reach, arguments["about"], 3 * MATCHES, skip=asked
+        context.identity, context.reach, about, 3 * MATCHES, skip=asked
     )
     # The bot's replies to these go with them, and would only crowd the list.
     going = {item.citation for item in found}
     origins = [item for item in found if item.role == Role.USER or going.isdisjoint(item.made_from)]
-    listed = tuple(origins or found)[:MATCHES]
-    if not listed:
-        return Answer("I found nothing like that which you can remove.")
+    return tuple(origins or found)[:MATCHES]
+
+
+def propose_forgetting(context: AnswerContext, listed: tuple[Item, ...]) -> Proposal:
+    asked = [context.asked.id] if context.asked else []
     # The request names the thing too, so it goes with the rest.
     action = ProposedAction(ActionKind.FORGET, ids=[*(item.id for item in listed), *asked])
     text = _format_question("Shall I forget this for good?", context, listed)
