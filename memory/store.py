@@ -6,10 +6,11 @@ from datetime import datetime
 from os import PathLike
 from pathlib import Path
 
-from memory.context import attribution, builder
+from memory.context import attribution, builder, markers
 from memory.context.turn import DEFAULT_BUDGET, Context, Turn
 from memory.formats.items import Item
 from memory.formats.layout import Space
+from memory.formats.secrets import redact
 from memory.index.catalog import Catalog
 from memory.index.embeddings.embedder import DEFAULT_MODEL, Embedder
 from memory.kinds import Role
@@ -57,7 +58,8 @@ class Store:
         """Store a message durably. A `source_id` repeated within the session is stored once.
 
         Give a reply the `context` that it was written from. It is then shown only to calls that
-        are given all the spaces it drew on, and is forgotten along with what it used.
+        are given all the spaces it drew on, and is forgotten along with its question or what it
+        used. The numbers that it cites are taken out of its text.
         """
         message = Message(text, role, author, at, source_id)
         if context:
@@ -65,13 +67,24 @@ class Store:
             found = attribution.attribute(
                 self._catalog, text, context.question, context.records, shown
             )
+            details = replies.make_details(session.space, shown, found.sources, found.used)
+            if role == Role.ASSISTANT and (asked := self._find_question(session, context)):
+                details["answers"] = asked.id
             message = replace(
                 message,
+                text=markers.strip(text) if context.records and any(markers.find(text)) else text,
                 sources=tuple(item.citation for item in found.sources),
                 drew_on=context.drew_on,
-                details=replies.make_details(session.space, shown, found.sources, found.used),
+                details=details,
             )
         return transcripts.add(self._catalog, session.space, session.id, [message]).items[0]
+
+    def _find_question(self, session: Session, context: Context) -> Item | None:
+        """Return the message that the context was built for, or else an unanswered last one."""
+        page = transcripts.read(self._catalog, session.space, session.id, context.drew_on, limit=20)
+        wanted = redact(context.question)
+        same = [item for item in reversed(page.items) if item.text == wanted]
+        return next((item for item in [*same, *page.items[-1:]] if item.role == Role.USER), None)
 
     def messages(
         self,

@@ -19,6 +19,9 @@ _LABEL = r"[ \t(*_-]*(?:sources?|references?|citations?|records?(?: used)?)[*_]*
 _BARE_LABEL = re.compile(rf"(?:^|(?<=[.!?] )){_LABEL}$", re.IGNORECASE | re.MULTILINE)
 # "It returns [1, 2]" gives a value, and "items[1] is" an index.
 _VALUE_BEFORE = re.compile(r"(?:=|\b(?:is|are|be|was|returns?|gives?|get|list|array))\Z", re.I)
+_VARIABLE = re.compile(
+    r"(?:[a-z]_[a-z]\w*|\b(?:argv|args|arr|array|items|lst|nums|row|xs|[axy]))\Z"
+)
 _POINTER_BEFORE = re.compile(
     r"(?:\b(?:according to|as (?:stated|mentioned|noted|said) in|based on|see|per|from|in) )?"
     r"(?:\b(?:record|source|message|line)s? ?)?\Z",
@@ -84,4 +87,7 @@ def _is_value(text: str, match: re.Match[str], numbers: list[int]) -> bool:
     if len(numbers) > 1 and (0 in numbers or _VALUE_BEFORE.search(before)):
         return True
     attached = match[0].startswith("[") and bool(re.search(r"[A-Za-z_]\Z", before))
-    return attached and (numbers == [0] or bool(re.match(r" ?[=+*/]|\.\w|\)", after)))
+    if not attached:
+        return False
+    is_variable = _VARIABLE.search(text[max(match.start() - 40, 0) : match.start()])
+    return numbers == [0] or bool(is_variable or re.match(r" ?[=+*/]|\.\w|\)", after))

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from memory.context import attribution, evidence
-from memory.formats.items import ROLES, Citation, Item
+from memory.formats.items import LIVE, ROLES, Citation, Item
 from memory.formats.layout import Space
 from memory.index.catalog import Catalog
 from memory.index.rows import hash_text
@@ -19,6 +19,7 @@ from memory.spaces import lookup, replies
 from memory.spaces.bookkeeping import citations
 
 MIN_ECHO_TERMS = 3  # A reply with every term of an item repeats it, if there are this many.
+HISTORY = 32  # The earlier turns that a reply is taken to have seen, if it doesn't say.
 
 Going = Mapping[Citation, Item | None]
 
@@ -41,13 +42,17 @@ def find(catalog: Catalog, originals: Sequence[Item], going: Going, kept: str = 
         by_term = defaultdict(list)  # So that a reply is compared with only a few.
         for whole in wholes:
             by_term[max(whole, key=len)].append(whole)
+        sessions = {item.session for item in own if item.session}
         for reply in _list_suspects(catalog, own, gone, terms, wholes):
             if replies.is_attributed(reply):
-                carries = _has_unexplained(catalog, reply, gone, terms)
+                carries = _has_unexplained(catalog, reply, replies.list_shown(reply), gone, terms)
             else:
                 said = set(extract_keywords(reply.text))
                 near = {whole for term in said for whole in by_term[term] if whole <= said}
                 carries = bool(said & unique) or _repeats_whole(catalog, reply, gone, said, near)
+                if not carries and reply.session in sessions and not terms.isdisjoint(said):
+                    history = _list_history(catalog, reply, gone)
+                    carries = _has_unexplained(catalog, reply, history, gone, terms)
             if carries:
                 gone.add(reply.citation)
                 found.append(reply)
@@ -115,17 +120,42 @@ def _list_suspects(
     return sorted(found, key=lambda item: str(item.at))
 
 
+def _list_history(catalog: Catalog, reply: Item, going: set[Citation]) -> list[Citation]:
+    """Return the turns that a reply which records no prompt is taken to have seen.
+
+    A model's turns after one that is going are left out, as they may only repeat it.
+    """
+
+    def select(table: Table) -> NDArray[np.intp]:
+        turns = table.find_transcript(reply.space, reply.session)
+        end = int(np.argmax(table.rows["key"][turns] == hash_text(reply.id))) if len(turns) else 0
+        return turns[max(end - HISTORY, 0) : end]
+
+    seen, is_after = [], False
+    for item in lookup.read_selected(catalog, reply.space, select):
+        is_going = item.citation in going
+        if is_going or not is_after or item.role != Role.ASSISTANT:
+            seen.append(item.citation)
+        is_after |= is_going
+    return seen
+
+
 def _has_unexplained(
-    catalog: Catalog, reply: Item, going: set[Citation], terms: set[bytes]
+    catalog: Catalog, reply: Item, shown: list[Citation], going: set[Citation], terms: set[bytes]
 ) -> bool:
     """Tell whether it saw something that is going, and has a rare word from nowhere else."""
-    shown = replies.list_shown(reply)
-    if going.isdisjoint(shown):
+    if going.isdisjoint(shown) and not _has_lost_source(catalog, reply):
         return False
     staying = [each for each in [*shown, *reply.made_from] if each not in going]
     others = [item for item in lookup.read_stored(catalog, staying) if not item.is_reply]
     explained = {term for item in others for term in extract_keywords(item.text)}
     return not terms.isdisjoint(set(extract_keywords(reply.text)) - explained)
+
+
+def _has_lost_source(catalog: Catalog, reply: Item) -> bool:
+    """Tell whether it used what can't be traced now, such as an insight that was withdrawn."""
+    used = {each for each in reply.made_from if not each.id.startswith(LIVE)} - {reply.question}
+    return not used <= {citation for citation, _ in lookup.locate_files(catalog, used)}
 
 
 def _repeats_whole(

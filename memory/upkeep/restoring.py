@@ -12,8 +12,8 @@ from memory.formats import contents, layout
 from memory.formats.items import Item
 from memory.formats.layout import Location, Space
 from memory.index.catalog import Catalog
-from memory.kinds import ItemKind
-from memory.spaces import sessions
+from memory.kinds import ItemKind, Role
+from memory.spaces import replies, revisions, sessions
 from memory.spaces.bookkeeping import tombstones
 from memory.storage import journal, mirror
 from memory.upkeep import erasure, forgetting
@@ -90,6 +90,7 @@ def _fill(backup: Catalog, catalog: Catalog, space: Space) -> Counter[str]:
     done = Counter[str]()
     stored = _list_items(catalog, space)
     ids, ongoing = {item.id for item in stored}, {item.session for item in stored}
+    _drop_spare_markers(backup, space, stored)
     present = catalog.files.backend.list_versions(space.path)
     # Forgetting must be able to find a reply before the reply is there.
     if cited := backup.files.read(space / layout.CITED_BY).text.split():
@@ -110,6 +111,14 @@ def _fill(backup: Catalog, catalog: Catalog, space: Space) -> Counter[str]:
         elif where and where.kind not in WHOLE:
             done["Items restored to other files"] += _merge_items(backup, catalog, where, ids)
     return done
+
+
+def _drop_spare_markers(backup: Catalog, space: Space, stored: list[Item]) -> None:
+    """Remove the markers of replies that the store has, or has its own marker for."""
+    taken = {(i.session, i.at, i.question) for i in stored if i.role == Role.ASSISTANT}
+    markers = filter(replies.is_marker, _list_items(backup, space))
+    spare = [each.citation for each in markers if (each.session, each.at, each.question) in taken]
+    revisions.remove(backup, spare)
 
 
 def _drop(backup: Catalog, where: Location, ids: set[str]) -> None:

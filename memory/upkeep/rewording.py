@@ -22,6 +22,7 @@ _REVERSALS = frozenset(
     split_words(
         "not no never none nobody nothing neither nor without cannot "
         "except unless if but actually instead edit update correction wrong ignore "
+        "rarely hardly barely seldom stopped quit cancelled canceled postponed hold "
         "kidding maybe used former formerly ex non nicht kein keine pas jamais nunca não нет не"
     )
 )

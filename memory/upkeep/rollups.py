@@ -30,7 +30,8 @@ def roll_up(catalog: Catalog, space: Space, session: str, model: Model | None) -
         with suppress(ModelError):
             text = summaries.summarise_by_model(model, material)
     sources = (*(before.sources if before else ()), *(part.citation for part in waiting))
-    rollup = replace(waiting[-1], id=make_id(), text=text or summaries.condense(material))
+    id = before.id if before else make_id()  # Forgetting finds the replies that used it by this.
+    rollup = replace(waiting[-1], id=id, text=text or summaries.condense(material))
     rollup = replace(rollup, sources=sources)
 
     def is_intact() -> bool:

@@ -86,6 +86,10 @@ class Forgotten(BaseModel):
     counts: dict[str, int]
     notes: list[str]  # Names any inbox file that the items were read from.
     matches: list[Match] = Field(description="What fits the query, and has not been forgotten.")
+    dependents: dict[str, int] = Field(
+        default_factory=dict,
+        description="How many replies, facts, reminders and so on would go with the matches.",
+    )
 
 
 # The id and summary are published, so they don't follow the function's name.
@@ -153,7 +157,10 @@ def forget(request: ApiRequest, body: Forgetting) -> Forgotten:
         ids = [item.id for item in found if forgetting.has_every_word(item, body.query)]
     gone = forgetting.forget(request.auth, reach, ids) if ids else []
     went = {item.citation for item in gone}
-    return _serialise_forgotten(gone, [item for item in found if item.citation not in went], more)
+    matches = [item for item in found if item.citation not in went]
+    result = _serialise_forgotten(gone, matches, more)
+    result.dependents = dict(forgetting.count_kinds(forgetting.preview(reach, matches)))
+    return result
 
 
 def _serialise_forgotten(gone: list[Item], matches: list[Item], more: bool = False) -> Forgotten:

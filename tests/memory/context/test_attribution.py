@@ -26,6 +26,7 @@ def test_citations_are_read_and_removed(written, shown, numbers):
     [
         "Use `items[1]` or\n```python\nx = [1]\n```",
         "It returns [1, 2, 3].",
+        "Use sys.argv[1] to read it, as items[1] is not my_list[2].",
         "Set argv[0] and row[1] = 2.",
         "See [1](https://example.com) from [2024], and [this].",
         "Sources:\n- the handbook",
@@ -42,6 +43,8 @@ def test_other_brackets_stay(text):
         ("I dont eat meat", "I don't eat meat.", True),
         ("we recieve it in teh morning", "we receive it in the morning", True),
         ("ship it", "**ship** it 🎉", True),
+        ("I eat meat", "I rarely eat meat", False),
+        ("Party on Friday", "Party on Friday: cancelled", False),
         ("it costs 1.50", "it costs 150", False),
         ("it is 5 degrees", "it is -5 degrees", False),
         ("Ann owes Bob", "Bob owes Ann", False),
