@@ -82,6 +82,7 @@ class Incoming:
     quotes: tuple[Quote, ...] = ()  # What it holds besides its author's own words.
     reply_to: str = ""  # The id of the message that it replies to.
     title: str = ""  # Of its thread or forum post.
+    title_by: str = ""  # The account that opened that.
     sender: Sender = Sender.PERSON
 
     @property

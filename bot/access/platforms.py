@@ -11,7 +11,7 @@ from bot.core import options
 TOKENS = {"discord": ("DISCORD_BOT_TOKEN",), "slack": ("SLACK_BOT_TOKEN", "SLACK_APP_TOKEN")}
 ALLOW_MESSAGE_CONTENT = (
     "To let me see more, the operator must switch on the Message Content intent in Discord's"
-    " developer portal, and restart me with `DISCORD_MESSAGE_CONTENT` unset or `on`."
+    " developer portal, and restart me with DISCORD_MESSAGE_CONTENT unset or on."
 )
 _directories: dict[str, Directory] = {}
 _histories: dict[str, History] = {}

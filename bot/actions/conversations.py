@@ -1,6 +1,6 @@
 """Which session each DM, channel and thread is in."""
 
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from bot.access import channels
@@ -47,6 +47,14 @@ def list_thread_sessions(space: Space, place: Place) -> set[str]:
     begun = Conversation.objects.filter(space=space.path, thread__startswith=f"{_make_key(place)} ")
     ongoing = {get_ongoing(space, place), _find_backfilled(space, place)}
     return {*ongoing, *(each.thread.rpartition(" ")[2] for each in begun)} - {""}
+
+
+def find_thread_sessions(platform: str, thread: str) -> set[tuple[Space, str]]:
+    """Return the sessions of a thread that was heard live, in whichever channel it is."""
+    key = _make_key(Place(platform, thread=thread))
+    found = Conversation.objects.filter(Q(thread=key) | Q(thread__startswith=f"{key} "))
+    named = {(Space(each.space), each.session or each.thread.partition(" ")[2]) for each in found}
+    return {(space, session) for space, session in named if session}
 
 
 def map_threads(space: Space, platform: str) -> dict[str, str]:

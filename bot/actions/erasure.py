@@ -6,7 +6,7 @@ from django.db import connection, transaction
 
 from bot.access import channels, people, platforms
 from bot.access.directory import TokenRefused, Unreachable
-from bot.actions import conversations, documents, live_uses
+from bot.actions import conversations, documents, live_uses, titles
 from bot.actions.forgetting import remove
 from bot.actions.imports import uploads
 from bot.core import queue, services
@@ -88,6 +88,7 @@ def erase_space(work: Slice) -> Outcome:
         remove(live_uses.list_by_speakers([space.owner]))
     remove(live_uses.list_by_link(space))
     gone = erasure.erase(catalog, space)
+    titles.clear_by_openings(item for item in gone if item.space != space)
     drop_rows(space)
     empty_database_log()
     # A count of other people's replies would tell of their private conversations.

@@ -6,7 +6,7 @@ from itertools import islice
 
 from bot.access import rights
 from bot.access.audience import Reach
-from bot.actions import live_uses, recall
+from bot.actions import live_uses, recall, titles
 from bot.core import queue, services
 from bot.core.markup import format_count
 from bot.models import Identity, ScheduledItem, ScheduledKind
@@ -97,6 +97,7 @@ def remove(items: Sequence[Item]) -> list[Item]:
     queue.request_after_forgetting({item.space for item in items})  # First, in case of a crash.
     stubs = [*live_uses.list_twins(items), *(item for item in items if item.is_live)]
     gone = forgetting.forget(services.get_catalog(), [*items, *stubs])
+    titles.clear_by_openings(gone)
     live_uses.drop(stubs)
     for space in {item.space for item in gone if item.kind == ItemKind.DOCUMENT}:
         library.tidy(services.get_catalog(), space)

@@ -4,9 +4,10 @@ Such a message is in no file. A stub with its id stands for it, and finds what c
 """
 
 from collections.abc import Collection, Iterable, Mapping
+from datetime import datetime
 
 from bot.access import people
-from bot.events import Incoming, Sender
+from bot.events import Attachment, Incoming, Sender
 from bot.models import LiveUse
 from memory import Item, Space
 from memory.formats import quotes
@@ -64,9 +65,26 @@ def list_twins(items: Collection[Item]) -> list[Item]:
 
 def list_outdated(platform: str, message: str, now: Incoming) -> list[Item]:
     """Return the stubs of what an edit has changed or removed."""
-    files, digest = {each.id for each in now.attachments}, _compute_digest(now)
+    words = LiveUse.objects.filter(platform=platform, message=message, file="")
+    reworded = _make_stubs(words.exclude(digest=_compute_digest(now)))
+    return [*reworded, *list_removed(platform, message, now.attachments)]
+
+
+def list_removed(platform: str, message: str, left: Iterable[Attachment]) -> list[Item]:
+    """Return the stubs of the files that a message no longer has."""
     uses = LiveUse.objects.filter(platform=platform, message=message)
-    return _make_stubs(u for u in uses if (u.file not in files if u.file else u.digest != digest))
+    return _make_stubs(uses.exclude(file__in=["", *(each.id for each in left)]))
+
+
+def list_recent(platform: str, since: datetime, most: int) -> list[tuple[datetime, str]]:
+    """Return when each message was used and its id, the latest first."""
+    uses = LiveUse.objects.filter(platform=platform, at__gt=since)
+    return list(uses.order_by("-at").values_list("at", "message")[:most])
+
+
+def find_link(platform: str, message: str) -> str:
+    use = LiveUse.objects.filter(platform=platform, message=message).exclude(link="").first()
+    return use.link if use else ""
 
 
 def list_links(cited: Iterable[Citation]) -> list[str]:

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 
 from bot import errors
 from bot.access import people
-from bot.actions import attachments, forgetting, live_uses, receipts, withdrawals
+from bot.actions import attachments, forgetting, live_uses, receipts, titles, withdrawals
 from bot.actions.withdrawals import Change
 from bot.chat import commands
 from bot.core import polling
@@ -111,6 +111,7 @@ def _follow_deletion(change: Change) -> None:
         attachments.withdraw(attachments.list_posted(change.platform, change.id))
         stubs = live_uses.list_by_message(change.platform, change.id)
         forgetting.remove([*receipts.list_removable(change.platform, change.id), *stubs])
+        titles.clear_by_thread(change.platform, change.id)
         edit = change._replace(kind=WithdrawalKind.EDIT)
         withdrawals.finish(edit)
         _edited.pop(edit, None)

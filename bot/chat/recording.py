@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from datetime import datetime
 
 from bot.access import channels, people
-from bot.actions import conversations, forgetting, live_uses, receipts, withdrawals
+from bot.actions import conversations, forgetting, live_uses, receipts, titles, withdrawals
 from bot.assistant.context import NAME, Answer
 from bot.chat import leases
 from bot.core import queue, services
@@ -12,7 +12,6 @@ from bot.events import Incoming
 from bot.models import Identity, JobKind
 from memory import Item, Space
 from memory.formats import quotes
-from memory.formats.secrets import redact
 from memory.kinds import Role
 from memory.spaces import lookup, replies, revisions, sessions, transcripts
 from memory.spaces.transcripts import Message
@@ -46,7 +45,7 @@ def record_message(incoming: Incoming, identity: Identity | None, space: Space) 
         link=incoming.link,
         details={**held, "reply_to": incoming.reply_to} if incoming.reply_to else held,
     )
-    session = conversations.enter(space, incoming.place, incoming.session, redact(incoming.title))
+    session = conversations.enter(space, incoming.place, incoming.session, titles.choose(incoming))
     (item,) = transcripts.add(services.get_catalog(), space, session, [message]).items
     receipts.note_stored(incoming, item)
     queue.request_after_writing(space)
@@ -77,6 +76,7 @@ def record_answer(
     )
     (item,) = transcripts.add(catalog, asked.space, asked.session, [message]).items
     read_live = [origins[each.id].id for each in used if each.id in origins]
+    read_live += [each.details[live_uses.FILE] for each in used if live_uses.FILE in each.details]
     stored = [each for each in [asked, *used] if not each.is_live]
     if _has_changed(stored) or withdrawals.has_any(incoming.place.platform, read_live, began):
         forgetting.remove([item])

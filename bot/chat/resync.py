@@ -7,7 +7,7 @@ from contextlib import asynccontextmanager
 
 from django.utils import timezone
 
-from bot.actions import attachments, receipts, withdrawals
+from bot.actions import attachments, live_uses, receipts, withdrawals
 from bot.chat import dispatch, downtime, edits
 from bot.models import Receipt
 from memory.kinds import Role
@@ -81,18 +81,20 @@ async def _check(platform: str, recheck: Recheck, pause: float) -> None:
 
 
 def _list_recent(platform: str) -> list[str]:
-    stored = Receipt.objects.filter(platform=platform, at__gt=timezone.now() - receipts.RECHECKED)
-    names = stored.exclude(item="").order_by("-at").values_list("message", flat=True)
-    names = names[: receipts.MOST_RECHECKED]
-    return list(dict.fromkeys(name.partition("#")[0] for name in names))
+    since, most = timezone.now() - receipts.RECHECKED, receipts.MOST_RECHECKED
+    stored = Receipt.objects.filter(platform=platform, at__gt=since).exclude(item="")
+    recent = list(stored.order_by("-at").values_list("at", "message")[:most])
+    recent += live_uses.list_recent(platform, since, most)
+    latest = sorted(recent, reverse=True)[:most]
+    return list(dict.fromkeys(name.partition("#")[0] for _, name in latest))
 
 
 def _find_link(platform: str, message: str) -> str:
-    """Return the message's link, or "" if nothing of it is stored."""
+    """Return the message's link, or "" if nothing of it is stored and no reply used it."""
     item = receipts.find_item(platform, message)
     if item and item.role in {Role.USER, Role.TOOL}:
         return item.link
     for receipt in attachments.list_posted(platform, message):
         if document := attachments.get_document(receipt):
             return receipt.link or document.link
-    return ""
+    return live_uses.find_link(platform, message)

@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from bot.access import admission, people
 from bot.access.directory import Unreachable
-from bot.actions import conversations, receipts, withdrawals
+from bot.actions import conversations, receipts, titles, withdrawals
 from bot.errors import ErrorCode, Refused
 from bot.events import Incoming, Sender, Speaker, Trigger
 from bot.models import Backfill, Identity, Receipt
@@ -46,7 +46,7 @@ class Storer:
         """Store what should be of the messages, which were read from then on. Return how many."""
         platform = self._place.platform
         by_session: dict[str, list[Item]] = defaultdict(list)
-        titles, names = {}, dict[str, str]()
+        headings, names = {}, dict[str, str]()
         threads = conversations.map_threads(self._space, platform)
         for message in (wanted := self._select(messages, read_at)):
             thread = message.place.thread
@@ -54,14 +54,15 @@ class Storer:
             if part not in names:
                 name = merging.name_session(platform, self._space, self._place.channel, part)
                 names[part] = threads.get(thread, name) if thread else name
-                titles[names[part]] = message.title if thread else f"{self._place.name}, {part}"
+                month = f"{self._place.name}, {part}"
+                headings[names[part]] = titles.choose(message) if thread else month
             by_session[names[part]].append(self._make_item(message, names[part]))
         stored: list[Item] = []
         for session, items in by_session.items():
             skipped = Counter[str]()
             if new := self._writer.select_new(items, skipped):
                 # A title may sum up what was forgotten.
-                title = "" if skipped[history.FORGOTTEN] else titles[session]
+                title = "" if skipped[history.FORGOTTEN] else headings[session]
                 merging.merge(self._writer, new, title, platform, archived=not self._backfill.gap)
                 stored += new
         self._writer.announce()

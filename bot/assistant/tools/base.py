@@ -8,6 +8,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 
+from bot.assistant import files
 from bot.assistant.context import Answer, AnswerContext, AnswerStream, find_basis
 from memory import Item
 from memory.kinds import ItemKind
@@ -74,7 +75,8 @@ class ToolContext:
     def make_action(self, kind: ActionKind, text: str, old: Item | None = None) -> ProposedAction:
         """Return an action with what its text rests on. `old` is the fact that it changes."""
         known = f"{self.context.preferences.name} {self.said} {old.text if old else ''}"
-        used = [*filter(None, [self.context.asked, old]), *find_basis(text, self.shown, known)]
+        basis = files.replace_notes(find_basis(text, self.shown, known), text)
+        used = [*filter(None, [self.context.asked, old]), *basis]
         return ProposedAction(kind, text, [old.id] if old else [], used)
 
 

@@ -4,10 +4,10 @@ from contextlib import suppress
 
 import discord
 
-from bot.actions import attachments, receipts
+from bot.actions import attachments, live_uses, receipts, titles
 from bot.chat import dispatch, edits
-from bot.events import Incoming, Sender
-from bot.platforms.discord.messages import PLATFORM
+from bot.events import Incoming, Sender, Speaker
+from bot.platforms.discord.messages import PLATFORM, make_place
 
 MOST_MEMBERS = 20
 
@@ -34,6 +34,8 @@ async def has_changed(message: discord.Message, incoming: Incoming) -> bool:
 def _has_unfinished_change(incoming: Incoming) -> bool:
     if attachments.list_removed(PLATFORM, incoming.id, incoming.attachments):
         return True
+    if live_uses.list_removed(PLATFORM, incoming.id, incoming.attachments):
+        return True
     return any(change.id == incoming.id for change in edits.list_unworded(PLATFORM))
 
 
@@ -41,6 +43,12 @@ async def note_followed(message: discord.Message) -> None:
     if message.edited_at:
         edit = message.edited_at.isoformat()
         await dispatch.call(receipts.note_edit, PLATFORM, str(message.id), edit)
+
+
+async def follow_rename(thread: discord.Thread) -> None:
+    owner = Speaker(PLATFORM, str(thread.owner_id), "")
+    place = make_place(thread.guild.id, thread.id, thread)
+    await dispatch.call(titles.follow_rename, Incoming(owner, place, "", title=thread.name))
 
 
 async def add_members(message: discord.Message) -> None:

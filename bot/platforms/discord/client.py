@@ -157,6 +157,10 @@ class Client(discord.Client):
         else:
             await _erase(event.guild_id, event.parent_id, str(event.thread_id))
 
+    async def on_thread_update(self, before: discord.Thread, after: discord.Thread) -> None:
+        if before.name != after.name:
+            await changes.follow_rename(after)
+
     async def on_interaction(self, interaction: slash.Interaction) -> None:
         await controls.on_press(interaction, self._lookups)
 

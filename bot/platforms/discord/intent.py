@@ -10,6 +10,8 @@ from bot.core import options
 from bot.platforms.discord import messages
 
 HIDDEN = f"Discord shows me only the messages that mention me. {ALLOW_MESSAGE_CONTENT}"
+# This one is under most answers, so it is short.
+AROUND_HIDDEN = "I can't see other messages until my operator turns on the Message Content intent."
 CALL_HIDDEN = (
     "Discord hides that message's words from me. Mention me rather than my role, and keep the"
     f" ping on when you reply to me. {ALLOW_MESSAGE_CONTENT}"

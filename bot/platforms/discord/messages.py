@@ -79,6 +79,7 @@ def translate(client: discord.Client, message: discord.Message, channel: object)
         quotes=discord_quotes.read(_dump_contents(message), convert),
         reply_to=str(get_reply_target(message) or ""),
         title=channel.name if isinstance(channel, discord.Thread) else "",
+        title_by=str(channel.owner_id) if isinstance(channel, discord.Thread) else "",
         sender=sender,
     )
 

@@ -83,7 +83,7 @@ class Reader:
         """Return the messages that say something. Raise `Withheld` if any is hidden."""
         spoken = [message for message in found if messages.is_spoken(message)]
         if not self.sees_content and any(intent.is_needed_for(self.client, m) for m in spoken):
-            raise Withheld(intent.HIDDEN)
+            raise Withheld(intent.AROUND_HIDDEN)
         translated = (messages.translate(self.client, m, m.channel) for m in spoken)
         return [incoming for incoming in translated if not incoming.empty]
 

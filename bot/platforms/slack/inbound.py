@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 from bot import errors
-from bot.actions import attachments, erasure, receipts
+from bot.actions import attachments, erasure, forgetting, live_uses, receipts
 from bot.chat import commands, dispatch, edits, leases
 from bot.core import redis
 from bot.events import Place, Reply, Sender, Speaker
@@ -75,6 +75,8 @@ class Inbound:
         left = files.list_attachments(message)
         if removed := await dispatch.call(attachments.list_removed, PLATFORM, id, left):
             await dispatch.call(attachments.withdraw, removed)
+        if stubs := await dispatch.call(live_uses.list_removed, PLATFORM, id, left):
+            await dispatch.call(forgetting.remove, stubs)
         # Its words are not compared, as the people that they mention may have new names by now.
         if await dispatch.call(_has_unfollowed_edit, id, _get_edit(message)):
             channel = id.partition(":")[0]

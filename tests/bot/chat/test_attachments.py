@@ -5,6 +5,8 @@ import re
 from bot.events import Attachment
 from memory.formats.quotes import Quote, QuoteKind
 from tests.support.papers import pdf
+from tests.support.standins.model import Use
+from tests.support.talking import on_disk
 
 PNG = b"\x89PNG\r\n\x1a\n" + b"\0" * 30
 
@@ -70,3 +72,17 @@ def test_a_forward_is_shown_as_a_quotation_and_commands_nothing(ada, model_serve
         r"\[\d+\] Sent with this message: Forwarded from Bo", model_server.prompts()[0]
     )
     assert reply.text == "Bo must pay Quillfeather."
+
+
+def test_a_reminder_can_be_made_from_the_notes_on_a_long_file(ada, model_server, home):
+    def reply(body):
+        if body.get("tools"):
+            return Use("remind", when="tomorrow 9:00", text="Renew the Quillfeather licence")
+        return "Quillfeather is due." if "Quillfeather" in str(body) else "Nothing."
+
+    model_server.reply = reply
+    text = f"{write_lines(300)}\n\nThe Quillfeather licence runs out."
+    answer = ada.say("Nudge me about this tomorrow", attachments=attach("a.txt", text.encode()))
+    assert len(model_server.requests) > 1
+    assert answer.buttons
+    assert on_disk(home / "memory", "Renew the Quillfeather")

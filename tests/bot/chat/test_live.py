@@ -1,14 +1,19 @@
 """The conversation that the bot is called into, read from Slack through the real SDK."""
 
+import asyncio
+import io
 from dataclasses import replace
 
 import pytest
 
-from bot.actions import erasure, live_reading
+from bot.actions import erasure, exports, live_reading
 from bot.chat import edits, pipeline
 from bot.events import Sender, Trigger
 from bot.models import LiveUse
+from bot.operations import backups
 from memory.formats.quotes import Quote, QuoteKind
+from tests.bot.platforms.slack.test_inbound import start
+from tests.support.callers import Caller
 from tests.support.pasts import use_history
 from tests.support.standins.model import Use
 from tests.support.talking import deliver, in_database, on_disk
@@ -138,6 +143,44 @@ def test_a_reply_is_not_kept_if_its_live_message_goes_while_it_is_written(room, 
         if update.text:
             edits.apply_deletion("slack", id)
     assert not on_disk(home / "memory", "Quillfeather")
+
+
+def test_a_reply_is_not_kept_if_its_live_file_goes_while_it_is_written(room, ada, bo, home):
+    post = room.share(bo, "plan.txt", b"The launch site is Baikonur.")
+    room.model.reply = "It says Baikonur."
+    asked = room.read(room.write(ada, f"<@{room.slack.bot}> Where?", post.ts))
+    for update in pipeline.respond(asked):
+        if update.text:
+            edits.apply_file_deletion("slack", "F1")
+    assert not on_disk(home / "memory", "Baikonur")
+
+
+def test_a_stored_reply_that_cites_live_messages_is_like_any_other(
+    room, ada, bo, home, snapshots, tmp_path
+):
+    room.write(bo, "The vendor is Quillfeather")
+    room.model.reply = "We buy from Quillfeather."
+    room.ask(ada, "Who is the vendor?")
+    exports.write(ada.identity, io.BytesIO())
+    backups.create(tmp_path / "backup.zip")
+    backups.restore(tmp_path / "backup.zip")
+    (file,) = on_disk(home / "memory", "We buy from")
+    caller = Caller(ada.identity)
+    assert "We buy from Quillfeather" in caller.sees(f"/sessions/{file.parent.name}/")
+    assert caller.sees(f"/chat/{file.parent.name}/")
+    ada.command(ada.command("forget vendor", room.place).buttons[0].command, room.place)
+    assert not on_disk(home / "memory", "Quillfeather")
+
+
+def test_a_live_file_that_was_deleted_during_downtime_takes_the_reply(room, ada, bo, home):
+    post = room.share(bo, "plan.txt", b"The launch site is Baikonur.")
+    room.model.reply = "It says Baikonur."
+    room.ask(ada, "What does it say?", post.ts)
+    asyncio.run(start().recheck(room.read(post).id, ""))
+    assert on_disk(home / "memory", "Baikonur")
+    post.fields["files"][0]["mode"] = "tombstone"
+    asyncio.run(start().recheck(room.read(post).id, ""))
+    assert not on_disk(home / "memory", "Baikonur")
 
 
 def test_a_reminder_made_from_a_live_message_goes_with_it(room, ada, bo, home):

@@ -6,14 +6,14 @@ from contextlib import contextmanager, suppress
 
 import pytest
 
-from bot.access import channels, platforms
+from bot.access import channels, people, platforms
 from bot.core import services
-from bot.events import Place
+from bot.events import Place, Speaker
 from bot.models import Channel, ProcessStatus, Receipt
 from bot.platforms.discord import client
 from memory.spaces import workflows
 from tests.support.harness import wait_until
-from tests.support.standins.discord.servers import CONNECT, MANAGE_MESSAGES, VOICE
+from tests.support.standins.discord.servers import CONNECT, FORUM, MANAGE_MESSAGES, VOICE
 
 
 @pytest.fixture
@@ -244,3 +244,54 @@ def test_ask_about_this_answers_privately_without_the_intent(discord, model, gen
             assert asked in model.prompts()[-1]
             assert "Elm hall" in model.prompts()[-1]
     assert general.replies == []
+
+
+@pytest.mark.parametrize("how", ["deleted", "edited", "detached"])
+def test_a_reply_goes_with_a_live_message_at_once_or_after_downtime(
+    general, ada, bob, model, stored, monkeypatch, how
+):
+    monkeypatch.setenv("ROSEMARY_LIVE_CONTEXT", "on")
+
+    def use(word):
+        text, data = ("Here", word.encode()) if how == "detached" else (f"It is {word}", b"-")
+        said = bob.share(general, text, "a.txt", data)
+        model.reply = f"They say {word}."
+        asked = ada.say(general, f"{general.discord.bot.tag} Which?", said)
+        wait_until(Receipt.objects.filter(message=asked.id, due=None).exclude(answer="").exists)
+        assert word in stored()
+        return said
+
+    def withdraw(said):
+        if how == "deleted":
+            said.delete()
+        elif how == "edited":
+            said.edit("Never mind")
+        else:
+            said.update(attachments=[])
+
+    with connected():
+        oldest = tell(ada, ada.dms, "sentinel")
+        withdraw(use("Quillfeather"))
+        wait_until(lambda: "Quillfeather" not in stored())
+        said = use("Larkspur")
+    withdraw(said)
+    restart(oldest, stored)
+    assert "Larkspur" not in stored()
+
+
+def test_a_title_is_stored_only_while_its_words_may_be(guild, ada, bob, stored):
+    forum = guild.channel("help", FORUM)
+    with connected():
+        tell(ada, forum.post("Unheard title", bob, "first"), "hello")
+        assert "Unheard" not in stored()
+        Channel.objects.update(listening=True)
+        post = forum.post("Kiln trouble", bob, "It is cold")
+        wait_until(lambda: "Kiln trouble" in stored())
+        post.rename("Glaze trouble")
+        wait_until(lambda: "Glaze trouble" in stored())
+        assert "Kiln" not in stored()
+        post.messages[post.id].delete()
+        wait_until(lambda: "Glaze" not in stored())
+        people.keep_pauses([people.make_speaker_id(Speaker("discord", bob.id, bob.name))])
+        tell(ada, forum.post("Paused title", bob, "first"), "hello")
+    assert "Paused" not in stored()

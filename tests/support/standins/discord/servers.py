@@ -125,6 +125,7 @@ class Channel:
         self.fields, self.masked, self.archived_at = {}, False, payloads.now()
         discord.channels[self.id] = self
         if guild:
+            self.owner = guild.owner
             guild.channels[self.id] = self
 
     def overwrite(self, who, allow=0, deny=0):
@@ -147,18 +148,23 @@ class Channel:
         self.masked = True
         self.overwrite(self.discord.bot, deny=VIEW)
 
-    def thread(self, name, private_to=None, id=None):
+    def thread(self, name, private_to=None, id=None, owner=None):
         type = PUBLIC_THREAD if private_to is None else PRIVATE_THREAD
         members = [self.discord.bot, *(private_to or ())]
         thread = Channel(self.discord, type, name, self.guild, self, members, id)
+        thread.owner = owner or self.guild.owner
         self.guild.announce("THREAD_CREATE", thread.payload())
         return thread
 
     def post(self, title, author, text):
         """Open a forum post. Its first message has its id."""
-        thread = self.thread(title)
+        thread = self.thread(title, owner=author)
         Message(thread, author, text, id=thread.id).deliver()
         return thread
+
+    def rename(self, name):
+        self.name = name
+        self.guild.announce("THREAD_UPDATE", self.payload())
 
     def archive(self):
         """Clients drop an archived thread from their caches."""
@@ -218,7 +224,7 @@ class Channel:
                 "archived": self.archived,
                 "archive_timestamp": self.archived_at,
             }
-            place = {"parent_id": self.parent.id, "owner_id": self.guild.owner.id}
+            place = {"parent_id": self.parent.id, "owner_id": self.owner.id}
             return payloads.THREAD | common | place | {"thread_metadata": metadata}
         overwrites = [
             {"id": who.id, "type": int(not isinstance(who, Role)), "allow": f"{a}", "deny": f"{d}"}
