@@ -21,8 +21,8 @@ def choose(said: Sequence[Source], matches: Sequence[int], room: int) -> list[in
     after = range(best + 1, last + 1)
     chosen = {best, *after[:1], last}
     from_both_ends = chain.from_iterable(zip(after, reversed(after), strict=True))
-    wanted = [0, last - 1, *matches[1:3], *after[:FOLLOWING], *matches[3:], *from_both_ends]
-    for position in dict.fromkeys([*wanted, *reversed(range(best))]):
+    wanted = [0, last - 1, max(best - 1, 0), *matches[1:3], *after[:FOLLOWING], *matches[3:]]
+    for position in dict.fromkeys([*wanted, *from_both_ends, *reversed(range(best))]):
         if len(chosen) == MAX_LINES:
             break
         if len(format_lines(said, chosen | {position}, best)) <= room:
