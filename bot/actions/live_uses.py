@@ -11,12 +11,17 @@ from bot.events import Attachment, Incoming, Sender
 from bot.models import LiveUse
 from memory import Item, Space
 from memory.formats import quotes
-from memory.formats.items import Citation, make_stub
+from memory.formats.items import LIVE, Citation, make_stub
 from memory.formats.secrets import redact
 from memory.index.rows import hash_text
 from memory.index.terms import extract_terms
 
 FILE = "file"  # The detail with the platform's id of the file that a live item is part of.
+
+
+def make_id(message: Incoming, part: str = "") -> str:
+    """Return the id of a message that is not stored, or of a part of one of its files."""
+    return f"{LIVE}{hash_text(f'{message.place.platform} {message.id} {part}'):016x}"
 
 
 def note(items: Iterable[Item], origins: Mapping[str, Incoming]) -> None:

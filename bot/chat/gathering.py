@@ -61,8 +61,11 @@ def add_to_turn(
 def points_at_something(incoming: Incoming) -> bool:
     """Tell whether a mention with no words replies to a message, or stands in a thread."""
     thread = incoming.place.thread
-    is_inside = incoming.reply_to or (thread and not incoming.id.endswith(thread))
-    return bool(is_inside) and incoming.trigger == Trigger.MENTION and options.get().live_context
+    if incoming.trigger != Trigger.MENTION or not options.get().live_context:
+        return False
+    if incoming.reply_to:
+        return True
+    return bool(thread) and not incoming.id.endswith(thread)
 
 
 def drop_own_quotes(answer: Answer) -> Answer:

@@ -3,34 +3,28 @@
 A message that is stored stands as its item. Any other gets an id of its own, and is not stored.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 
 from django.utils import timezone
 
 from bot.access import channels, people
-from bot.actions import attachments, live_reading, live_uses, receipts, withdrawals
+from bot.actions import live_uses, receipts, withdrawals
 from bot.actions.live_reading import Reading
 from bot.assistant.context import NAME, AnswerContext
-from bot.chat import commands
+from bot.chat import commands, live_files
 from bot.core import services
-from bot.events import Attachment, Incoming, Sender
+from bot.events import Incoming, Sender
 from memory import Item, Space
 from memory.context.turn import Image, Live
-from memory.documents import extraction, library
-from memory.documents.extraction import MediaModels
-from memory.errors import Unreadable
+from memory.documents import library
 from memory.formats import quotes
-from memory.formats.items import LIVE
 from memory.formats.secrets import redact
-from memory.index.rows import hash_text
 from memory.kinds import ItemKind, Role
 from memory.spaces import lookup
 from memory.spaces.bookkeeping import tombstones
 
-MOST_FILES = 3
-MOST_FILE_BYTES = 10 * 2**20
 JUST_BEFORE = 2  # The files of so many of the last messages are what "this" may mean.
 ROLES = {Sender.PERSON: Role.USER, Sender.BOT: Role.TOOL, Sender.SELF: Role.ASSISTANT}
 
@@ -44,6 +38,12 @@ class Seen:
     notes: list[str] = field(default_factory=list)
     at: datetime = field(default_factory=timezone.now)  # When the reading began.
 
+    def add_files(self, found: live_files.Files) -> None:
+        self.files += found.parts
+        self.images += found.images
+        self.origins |= found.origins
+        self.notes += found.notes
+
 
 def gather(
     context: AnswerContext, incoming: Incoming, reading: Reading, pointed_at: Incoming | None = None
@@ -54,29 +54,46 @@ def gather(
     if pointed_at:
         messages, target = sorted([*messages, pointed_at], key=lambda m: m.at), pointed_at.id
     thread = incoming.place.thread
-    is_thread = bool(around.title) or any(thread and m.place.thread == thread for m in messages)
-    meant = {target, *(m.id for m in messages[:1] if is_thread), *(m.id for m in reading.linked)}
+    is_thread = bool(around.title) or thread in {m.place.thread for m in messages} - {""}
+    meant = {target, *(m.id for m in reading.linked)}
+    if is_thread and messages:
+        meant.add(messages[0].id)
     items = _convert(context, [*messages, *reading.linked], meant, seen)
     shown = [m for m in messages if m.id in items]
     if incoming.place.private and not pointed_at:  # The session has what was said here.
         shown = [m for m in shown if m.id == target or items[m.id].id in seen.origins]
     linked = [m for m in reading.linked if m.id in items]
+    title = redact(around.title)
+    if messages and messages[0].id not in items:  # A title is its author's words too.
+        title = ""
     seen.live = Live(
         [items[m.id] for m in shown],
         items.get(target),
         [items[m.id] for m in linked if m not in shown],
         is_thread,
-        # A title is its author's words too.
-        redact(around.title) if not messages or messages[0].id in items else "",
+        title,
         redact(around.topic),
         around.left_out,
     )
-    asked = incoming.text.casefold()
-    named = [m for m in shown if any(a.name.casefold() in asked for a in m.attachments)]
-    nearby = [] if target or linked or incoming.attachments else shown[: -JUST_BEFORE - 1 : -1]
-    holders = [*(m for m in [*linked, *shown[::-1]] if m.id in meant), *named, *nearby]
-    _read_files(context, list({m.id: m for m in holders}.values()), items, seen)
+    holders = [m for m in [*linked, *reversed(shown)] if m.id in meant]
+    holders += _find_named_files(incoming.text, shown)
+    if not (target or linked or incoming.attachments):
+        holders += reversed(shown[-JUST_BEFORE:])
+    unique = {m.id: m for m in holders}.values()
+    seen.add_files(live_files.read([(m, items[m.id]) for m in unique]))
     return seen
+
+
+def read_own_files(context: AnswerContext, incoming: Incoming) -> live_files.Files:
+    """Read the files of a question that is not stored, as its author has paused."""
+    item = Item(live_uses.make_id(incoming), ItemKind.MESSAGE, context.home, "", link=incoming.link)
+    return live_files.read([(incoming, item)])
+
+
+def _find_named_files(question: str, messages: Sequence[Incoming]) -> list[Incoming]:
+    """Return the messages with a file whose name is in the question."""
+    asked = question.casefold()
+    return [m for m in messages if any(each.name.casefold() in asked for each in m.attachments)]
 
 
 def _convert(
@@ -98,12 +115,14 @@ def _convert(
         space = _find_space(context, message)
         if message.id in cited:
             item = stored.get(cited[message.id])
-        elif not (item := _find_imported(context, message, space)):
-            item = _make_item(context, message, space, message.id in meant)
-            if item:
-                seen.origins[item.id] = message
-        if item and item.text and catalog.drop_hidden([item]):
-            items[message.id] = item
+        else:
+            item = _find_imported(context, message, space)
+            item = item or _make_item(context, message, space, message.id in meant)
+        if item is None or not item.text or not catalog.drop_hidden([item]):
+            continue
+        items[message.id] = item
+        if item.is_live:
+            seen.origins[item.id] = message
     return items
 
 
@@ -131,7 +150,7 @@ def _make_item(
     speaker = people.make_speaker_id(message.speaker)
     name = context.preferences.name if speaker in context.speakers else message.speaker.name
     item = Item(
-        _make_id(message),
+        live_uses.make_id(message),
         ItemKind.MESSAGE,
         space,
         redact(text),
@@ -147,62 +166,3 @@ def _make_item(
         return None
     names = [f"(File: {redact(library.clean_name(each.name))})" for each in message.attachments]
     return replace(item, text=" ".join([item.text, *names]).strip())
-
-
-def _read_files(
-    context: AnswerContext, holders: Iterable[Incoming], items: dict[str, Item], seen: Seen
-) -> None:
-    files = [(message, each) for message in holders for each in message.attachments]
-    wanted = [pair for pair in files if pair[1].size <= MOST_FILE_BYTES][:MOST_FILES]
-    fetched = dict(zip(wanted, live_reading.fetch([each for _, each in wanted]), strict=True))
-    for message, attachment in files:
-        name = library.clean_name(attachment.name)
-        try:
-            if (data := fetched.get((message, attachment))) is None:
-                raise Unreadable("It is too large, one too many, or could not be fetched.")
-            _read_file(context, message, attachment, data, items[message.id], seen)
-        except Unreadable as error:
-            seen.notes.append(f"{name} was not read. {error}")
-
-
-def _read_file(
-    context: AnswerContext,
-    message: Incoming,
-    attachment: Attachment,
-    data: bytes,
-    holder: Item,
-    seen: Seen,
-) -> None:
-    catalog, id = services.get_catalog(), library.compute_id(data)
-    parts = catalog.drop_hidden(library.read_parts(catalog, holder.space, id))
-    if not parts and library.is_forgotten(catalog, holder.space, id):
-        raise Unreadable("It was forgotten.")
-    name = redact(library.clean_name(attachment.name))
-    base = replace(
-        holder, kind=ItemKind.DOCUMENT, role=Role.USER, session="", sources=(), source_id=""
-    )
-    base = replace(base, details={live_uses.FILE: attachment.id, library.DOCUMENT: id})
-    if image := attachments.make_image(data):
-        stands_for = parts or [
-            replace(base, id=_make_id(message, id), text="An image.", author=name)
-        ]
-        seen.images.append(Image(image, stands_for[0]))
-        parts = stands_for
-    elif not parts:
-        found, note = extraction.extract(attachment.name, data, MediaModels)
-        seen.notes += [f"{name}: {note}"] if note else []
-        parts = [
-            replace(
-                base,
-                id=_make_id(message, f"{id} {number}"),
-                text=part.text,
-                author=f"{name}, {part.place}" if part.place else name,
-            )
-            for number, part in enumerate(found)
-        ]
-    seen.origins |= {part.id: message for part in parts if part.is_live}
-    seen.files += parts
-
-
-def _make_id(message: Incoming, part: str = "") -> str:
-    return f"{LIVE}{hash_text(f'{message.place.platform} {message.id} {part}'):016x}"

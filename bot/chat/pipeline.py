@@ -4,25 +4,23 @@ import logging
 from collections.abc import Generator, Iterator
 from dataclasses import dataclass, replace
 
-from bot.access import admission, audience, channels, people, platforms
+from bot.access import admission, audience, people, platforms
 from bot.access.limits import RequestKind
-from bot.actions import attachments, conversations, documents, recall
+from bot.actions import attachments, conversations, documents, live_uses, recall
 from bot.actions.attachments import Posted
 from bot.assistant import answering, pending_replies
 from bot.assistant.context import Answer, AnswerContext, AnswerStream, drain, explain_refusals
 from bot.assistant.scheduled import store
-from bot.chat import commands, gathering, leases, notices, recording
+from bot.chat import commands, gathering, leases, listening, live, notices, recording, triggers
 from bot.chat.gathering import Gathered
-from bot.chat.triggers import should_answer
 from bot.core import markup
 from bot.errors import EXPECTED, ErrorCode, Refused
-from bot.events import Draft, Incoming, Place, Reply, Sender, Speaker, Trigger, Update
+from bot.events import Draft, Incoming, Place, Reply, Speaker, Trigger, Update
 from bot.models import Identity, ScheduledItem
 from memory import Item, Space
 from memory.context.turn import Turn
 from memory.documents.reading import ReadResult
 from memory.formats.secrets import redact
-from memory.kinds import Role
 
 log = logging.getLogger(__name__)
 
@@ -50,14 +48,14 @@ def respond(incoming: Incoming) -> Iterator[Update]:
     """Yield drafts and then one reply. Yield nothing for a repeat, or if the bot stays silent."""
     speaking = False
     try:
-        speaking = should_answer(incoming)
+        speaking = triggers.should_answer(incoming)
         incoming = people.drop_paused_quotes(incoming)
         if speaking:
             for update in _take_steps(incoming):
                 yield notices.add_late_note(update, incoming)
         else:
             with leases.release_after(incoming):
-                _overhear(incoming)
+                listening.overhear(incoming)
     except Exception as error:
         reply = notices.make_failure_reply(error)
         if speaking:
@@ -103,29 +101,6 @@ def _take_steps(incoming: Incoming) -> Iterator[Update]:
     answer = gathering.drop_own_quotes(answer)
     answer_kept = _record_answer(message, gathered, answer)
     yield _make_reply(message, gathered, answer, turn.session, files, answer_kept)
-
-
-def _overhear(incoming: Incoming) -> None:
-    """Store a message that is not for the bot, if its channel is listened to."""
-    place, is_person = incoming.place, incoming.sender == Sender.PERSON
-    if is_person and incoming.trigger == Trigger.THREAD:
-        conversations.close_exchange(place)
-    if incoming.empty or incoming.sender == Sender.SELF or not channels.is_listening(place):
-        return
-    if people.is_paused(people.make_speaker_id(incoming.speaker)):
-        return  # Before admission, which would give an erased person an account.
-    if not admission.serves(place):
-        return
-    identity = admission.admit(incoming.speaker, place) if is_person else None
-    leases.expect(place.platform, incoming.id, incoming.link, overheard=True)
-    if not (incoming.kept and leases.claim(incoming)):
-        return
-    space = channels.get_space(place)
-    if incoming.text.strip() or incoming.quotes:
-        recording.record_message(incoming, identity, space)
-    if identity:
-        # Every picture in a busy channel would cost a model call that nobody asked for.
-        attachments.read(incoming, identity, space, to_answer=False)
 
 
 def _admit(incoming: Incoming) -> Admitted | None:
@@ -184,6 +159,8 @@ def _gather_context(
     incoming, identity, place = message.incoming, message.identity, message.incoming.place
     context = AnswerContext(identity, place, audience.get_reach(identity, place), asked)
     gathered = gathering.look_around(context, incoming)
+    if incoming.attachments and not message.kept:
+        gathered.seen.add_files(live.read_own_files(context, incoming))
     if asked:
         text, id, session = asked.own_text, asked.id, asked.session
     else:
@@ -203,17 +180,13 @@ def _answer(message: Admitted, context: AnswerContext, turn: Turn) -> AnswerStre
 def _record_answer(message: Admitted, gathered: Gathered, answer: Answer) -> bool:
     """Store the answer beside its question. Return False if that failed."""
     incoming, asked, seen = message.incoming, gathered.context.asked, gathered.seen
-    if not (asked and answer.text) or answer.private:
-        return True
     try:
-        recording.record_answer(incoming, asked, answer, seen.origins, seen.at)
-        if incoming.place.thread and not incoming.place.private:
-            others = {i.speaker for i in seen.live.messages if i.role == Role.USER} - {
-                asked.speaker
-            }
-            awaits_word = bool(answer.buttons) or answer.text.rstrip().endswith("?")
-            shared = bool(others) and seen.live.is_thread and not awaits_word
-            conversations.open_exchange(asked.space, incoming.place, asked.speaker, shared)
+        # Even an answer that is not stored may have left a reminder or a confirmation.
+        if asked:
+            live_uses.note([*answer.sources, *answer.used], seen.origins)
+        if asked and answer.text and not answer.private:
+            recording.record_answer(incoming, asked, answer, seen.origins, seen.at)
+            triggers.expect_follow_up(incoming.place, asked, answer, seen.live)
     except EXPECTED:
         log.exception("An answer could not be stored.")
         return False

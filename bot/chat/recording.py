@@ -61,7 +61,6 @@ def record_answer(
 ) -> None:
     """Store an answer. `origins` has the messages that were read live, by their items' ids."""
     catalog, used = services.get_catalog(), [*answer.sources, *answer.used]
-    live_uses.note(used, origins)
     details = replies.make_details(asked.space, answer.shown, answer.sources, answer.used)
     details["answers"] = asked.id
     if answer.quoted:

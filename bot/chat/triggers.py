@@ -4,8 +4,11 @@ import re
 
 from bot.access import people
 from bot.actions import conversations
-from bot.assistant.context import NAME
-from bot.events import Incoming, Sender, Trigger
+from bot.assistant.context import NAME, Answer
+from bot.events import Incoming, Place, Sender, Trigger
+from memory import Item
+from memory.context.turn import Live
+from memory.kinds import Role
 from memory.search.asking import is_question
 
 CALLS = {Trigger.DIRECT, Trigger.MENTION, Trigger.REPLY}
@@ -63,15 +66,28 @@ def should_answer(incoming: Incoming) -> bool:
     return not exchange.shared or is_question(rest) or bool(_REQUEST.match(rest))
 
 
+def expect_follow_up(place: Place, asked: Item, answer: Answer, live: Live) -> None:
+    """Let whoever was answered in a channel's thread go on without a mention."""
+    if place.private or not place.thread:
+        return
+    others = {item.speaker for item in live.messages if item.role == Role.USER} - {asked.speaker}
+    awaits_word = bool(answer.buttons) or answer.text.rstrip().endswith("?")
+    is_shared = bool(others) and live.is_thread and not awaits_word
+    conversations.open_exchange(asked.space, place, asked.speaker, is_shared)
+
+
 def _calls_someone(platform: str, opening: str, rest: str) -> bool:
     if _NAME_FIRST.match(rest) or _TO_OTHERS.search(rest) or opening.endswith("@"):
         return True
     first, last = rest.partition(" ")[0].rstrip("?!."), _NAME_LAST.search(rest)
-    if _GREETING.search(opening) and (
-        people.has_first_name(platform, first) or (first == rest.rstrip("?!.") and first.istitle())
-    ):
-        return True
-    if last is None or (name := last[1] or last[2]).casefold() == NAME.casefold():
+    if _GREETING.search(opening):
+        is_lone_name = first == rest.rstrip("?!.") and first.istitle()
+        if is_lone_name or people.has_first_name(platform, first):
+            return True
+    if last is None:
+        return False
+    name = last[1] or last[2]
+    if name.casefold() == NAME.casefold():
         return False
     is_short = len(rest.split()) <= 2 and name.istitle()
     return bool(last[2]) or is_short or people.has_first_name(platform, name)

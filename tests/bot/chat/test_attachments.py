@@ -86,3 +86,10 @@ def test_a_reminder_can_be_made_from_the_notes_on_a_long_file(ada, model_server,
     assert len(model_server.requests) > 1
     assert answer.buttons
     assert on_disk(home / "memory", "Renew the Quillfeather")
+
+
+def test_the_file_of_someone_who_has_paused_is_read_and_not_stored(ada, model_server, home):
+    ada.command("pause")
+    ada.say("Summarise this", attachments=attach("a.txt", b"The launch site is Baikonur."))
+    assert "Baikonur" in model_server.prompts()[-1]
+    assert not on_disk(home, "Baikonur")

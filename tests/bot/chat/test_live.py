@@ -167,7 +167,8 @@ def test_a_stored_reply_that_cites_live_messages_is_like_any_other(
     (file,) = on_disk(home / "memory", "We buy from")
     caller = Caller(ada.identity)
     assert "We buy from Quillfeather" in caller.sees(f"/sessions/{file.parent.name}/")
-    assert caller.sees(f"/chat/{file.parent.name}/")
+    assert "We buy from" in caller.sees(f"/chat/{file.parent.name}/")
+    assert "vendor" in caller.sees("/memory/", q="vendor")
     ada.command(ada.command("forget vendor", room.place).buttons[0].command, room.place)
     assert not on_disk(home / "memory", "Quillfeather")
 
