@@ -45,6 +45,7 @@ class Attachment:
     size: int
     fetch: Callable[[], bytes]  # It may block, and may raise `Refused`.
     id: str = ""  # The platform's, by which its removal is followed.
+    account: str = ""  # Of whoever first posted it, if it came in a forward that says so.
 
 
 class Trigger(StrEnum):

@@ -17,7 +17,6 @@ from bot.events import LOCAL, Incoming, Speaker
 from bot.models import Identity, KeptPause, ModelKey, Person, Token
 from memory import Space
 from memory.errors import InvalidInput
-from memory.formats.quotes import Quote
 from memory.spaces import preferences
 
 MAX_NAME_CHARS = 80
@@ -129,11 +128,15 @@ def list_paused_ids() -> set[str]:
 def drop_paused_quotes(message: Incoming) -> Incoming:
     """Return the message without what it forwards from people who have paused."""
 
-    def is_by_paused(quote: Quote) -> bool:
-        author = replace(message.speaker, id=quote.account)
-        return quote.account not in {"", message.speaker.id} and is_paused(make_speaker_id(author))
+    def is_by_paused(account: str) -> bool:
+        author = replace(message.speaker, id=account)
+        return account not in {"", message.speaker.id} and is_paused(make_speaker_id(author))
 
-    return replace(message, quotes=tuple(q for q in message.quotes if not is_by_paused(q)))
+    return replace(
+        message,
+        quotes=tuple(each for each in message.quotes if not is_by_paused(each.account)),
+        attachments=tuple(each for each in message.attachments if not is_by_paused(each.account)),
+    )
 
 
 def keep_pauses(speaker_ids: Iterable[str]) -> None:

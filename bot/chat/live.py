@@ -79,7 +79,7 @@ def gather(
     holders += _find_named_files(incoming.text, shown)
     if not (target or linked or incoming.attachments):
         holders += reversed(shown[-JUST_BEFORE:])
-    unique = {m.id: m for m in holders}.values()
+    unique = map(people.drop_paused_quotes, {m.id: m for m in holders}.values())
     seen.add_files(live_files.read([(m, items[m.id]) for m in unique]))
     return seen
 
@@ -146,7 +146,8 @@ def _make_item(
         return None
     if message.sender == Sender.SELF and not is_meant:
         return None
-    text, details = quotes.compose(message.text, people.drop_paused_quotes(message).quotes)
+    message = people.drop_paused_quotes(message)
+    text, details = quotes.compose(message.text, message.quotes)
     speaker = people.make_speaker_id(message.speaker)
     name = context.preferences.name if speaker in context.speakers else message.speaker.name
     item = Item(

@@ -63,6 +63,15 @@ def list_files(message: Json) -> list[Json]:
     return [file for holder in (message, *forwards) for file in _list_objects(holder, "files")]
 
 
+def map_forwarded_files(message: Json) -> dict[str, str]:
+    """Return the account that each forwarded file came from, by the file's id."""
+    return {
+        _get_text(file, "id"): _get_text(forward, "author_id")
+        for forward in _list_attachments(message)
+        for file in _list_objects(forward, "files")
+    }
+
+
 def _list_attachments(message: Json) -> list[Json]:
     """Return all but the previews of linked messages, which only the audience rule may let in."""
     attachments = _list_objects(message, "attachments")

@@ -13,12 +13,14 @@ OWN_HOSTS = (".slack.com", ".slack-gov.com")
 
 
 def list_attachments(message: api.Json) -> tuple[Attachment, ...]:
+    accounts = slack_quotes.map_forwarded_files(message)
     return tuple(
         Attachment(
             file.get("name") or "A file",
             file.get("size") or 0,
             partial(_fetch, dict(file)),
             file.get("id") or "",
+            accounts.get(file.get("id") or "", ""),
         )
         for file in slack_quotes.list_files(message)
         if file.get("mode") != "tombstone"

@@ -113,6 +113,17 @@ def test_paused_people_and_what_was_forgotten_are_left_out(room, ada, bo):
     assert not any(word in prompt for word in ("Potoroo", "Ulaanbaatar", "Wombat"))
 
 
+def test_a_file_forwarded_from_a_paused_person_is_left_out(room, ada, bo, home):
+    files = room.share(bo, "plan.txt", b"The launch site is Baikonur.").fields["files"]
+    forward = [{"is_share": True, "author_id": bo.speaker.id, "text": "Here", "files": files}]
+    root = room.write(ada, "Look", attachments=forward)
+    assert "Baikonur" in room.prompt(ada, "What does it say?", root.ts)
+    bo.command("pause")
+    assert "Baikonur" not in room.prompt(ada, "And now?", root.ts)
+    room.say(ada, f"<@{room.slack.bot}> Keep this", attachments=forward)
+    assert not on_disk(home, "Baikonur")
+
+
 @pytest.mark.parametrize("how", ["deleted", "edited", "erased"])
 def test_a_reply_goes_with_the_live_message_that_it_used(room, ada, bo, home, how):
     used, unused = room.write(bo, "The vendor is Quillfeather"), room.write(ada, "Nice weather")
