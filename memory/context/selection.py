@@ -10,11 +10,11 @@ from memory.context import layout
 from memory.context.layout import Passage, Writer
 from memory.context.turn import Turn
 from memory.formats.items import Item
-from memory.formats.layout import Space
 from memory.index.catalog import Catalog
 from memory.index.rows import hash_text
 from memory.index.tenant import Index
 from memory.kinds import ItemKind
+from memory.search.conversations import find_rows
 from memory.search.scope import Rows, Scope
 from memory.spaces import sessions
 
@@ -109,7 +109,7 @@ def _rank_candidates(
         if item.kind != ItemKind.MESSAGE or not len(own) or not scope.allowed[own[0]]:
             values[item] += value
             continue
-        rows = _find_conversation(scope, int(own[0]))
+        rows = find_rows(scope, int(own[0]))
         key = (item.space.tenant, int(rows[0]))
         rows = conversations.setdefault(key, _Conversation(scope.index, rows)).rows
         at = np.flatnonzero(rows == own[0])
@@ -122,12 +122,6 @@ def _rank_candidates(
         each if isinstance(each, Item) else (conversations[each[0]], each[1])
         for each in sorted(values, key=lambda each: -values[each])
     ]
-
-
-def _find_conversation(scope: Scope, row: int) -> Rows:
-    space, session = scope.table.sessions[scope.rows["session"][row]].split(" ")
-    rows = scope.table.find_transcript(Space(space), session)
-    return rows[scope.allowed[rows]]
 
 
 def _spread(at: int, length: int, whole: bool) -> dict[int, float]:
