@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from enum import StrEnum
 
-from bot.assistant import catchup
+from bot.assistant import catchup, periods
 from bot.assistant.context import AnswerContext, add_instruction, quote_json
 from bot.assistant.scheduled import time_parser
 from bot.assistant.workflows import plans, runs
@@ -17,6 +17,7 @@ from memory.errors import NotFound
 from memory.kinds import Role
 from memory.model import ModelError
 from memory.search.everyday import find_uncommon_terms
+from memory.search.query import Query
 from memory.spaces import transcripts
 
 
@@ -66,6 +67,7 @@ _RUN = re.compile(rf"{_POLITE}(?:run|start) (.+?)[?.!]?\s*", re.IGNORECASE | re.
 _CATCHUP = re.compile(
     rf"{_POLITE}(?:catch me up|what (?:did|have) I miss(?:ed)?)(?:,? please)?\W*", re.IGNORECASE
 )
+_POINTS_BACK = re.compile(r"\babout (?:it|that|this|them)\b(?! (?:week|month|year))", re.IGNORECASE)
 _POINTING = re.compile(
     r"^\s*(?:and|but|so|what about|how about|why)\b"
     r"|\b(?:that|it|its|this|those|these|they|them|their|he|she|him|her|his|there|then)\b",
@@ -102,6 +104,18 @@ def choose(context: AnswerContext, turn: Turn, may_act: bool) -> Route:
     return Route(Path.DEEP, text) if _DEEP.search(text[:500]) else Route(Path.RECALL, search)
 
 
+def find_period(context: AnswerContext, turn: Turn) -> Query | None:
+    """Return the period, place or person that an ordinary question asks to have read."""
+    if turn.files or turn.live.replied_to or turn.live.linked:
+        return None
+    pointing = _POINTS_BACK.search(turn.text[:500])
+    return periods.parse(context, turn.text, _find_subject(turn) if pointing else "")
+
+
+def _find_subject(turn: Turn) -> str:
+    return _describe_subject(turn.live) or " ".join(_list_earlier_questions(turn))
+
+
 def _match_request(context: AnswerContext, text: str) -> Route | None:
     if len(text) < 2000 and (match := _RUN.fullmatch(text)):
         try:
@@ -136,18 +150,21 @@ def _expand_follow_up(turn: Turn) -> str:
     """Return what to search for. A follow-up names little, so earlier questions are added."""
     if not _is_follow_up(turn.text):
         return turn.text
-    if subject := _describe_subject(turn.live):
-        return f"{turn.text} {subject}"
+    return f"{turn.text} {_find_subject(turn)}".strip()
+
+
+def _list_earlier_questions(turn: Turn) -> list[str]:
+    """Return the session's last messages, back to one that names its subject."""
     if not turn.session:
-        return turn.text
+        return []
     page = transcripts.read(
         services.get_catalog(), turn.home[0], turn.session, turn.readable, limit=8
     )
-    texts = [turn.text]
+    texts: list[str] = []
     for item in reversed(page.items):
-        if item.role == Role.USER and item.id != turn.id and _is_follow_up(texts[-1]):
+        if item.role == Role.USER and item.id != turn.id and all(map(_is_follow_up, texts)):
             texts.append(item.text[:300])
-    return " ".join(texts)
+    return texts
 
 
 def _describe_subject(live: Live) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from bot.access import rights
-from bot.assistant import confirmations
+from bot.assistant import confirmations, lookups
 from bot.assistant.context import Answer, AnswerContext, AnswerStream, explain_refusals
 from bot.assistant.tools import registry
 from bot.assistant.tools.base import ToolContext
@@ -13,8 +13,6 @@ from memory.formats.secrets import redact
 from memory.model.tools import Call
 from memory.model.tools import Tool as Schema
 
-# It changes nothing, and its results go back to the model, so `answering` carries it out.
-SEARCH = Schema("search", "Search memory again, if the records lack the answer.", {"query": ""})
 INSTRUCTION = "Only a tool can forget, remind or save: never say that you did so without one."
 NOTHING_DONE = "Nothing was forgotten, scheduled or saved as a workflow. {command} help shows how."
 REFUSED = "The model service refused my tools, so I could only answer. Commands still work."
@@ -29,12 +27,13 @@ _CLAIM = re.compile(
 
 def list_offered(context: AnswerContext) -> list[Schema]:
     usable = (tool for tool in registry.TOOLS if not (tool.shares and context.place.private))
-    return [SEARCH, *(tool.schema for tool in usable)]
+    return [*lookups.TOOLS, *(tool.schema for tool in usable)]
 
 
 def is_valid(call: Call, offered: Sequence[Schema]) -> bool:
+    needs = any if call.name == lookups.PERIOD.name else all
     return any(
-        schema.name == call.name and all(map(call.arguments.get, schema.arguments))
+        schema.name == call.name and needs(map(call.arguments.get, schema.arguments))
         for schema in offered
     )
 

@@ -7,7 +7,7 @@ comes in the last message, just before the question, where small models use it b
 from collections.abc import Iterable, Sequence
 from datetime import datetime
 
-from memory.context import history, layout, live, pinned, selection
+from memory.context import history, layout, live, period, pinned, selection
 from memory.context.layout import Passage, Writer
 from memory.context.turn import HOW_TO_ANSWER, HOW_TO_ANSWER_LIVE, Context, Turn
 from memory.formats.items import Item
@@ -64,6 +64,8 @@ def build(catalog: Catalog, turn: Turn) -> Context:
     room.left -= recent.tokens
     skip = {turn.id, *(item.id for item in [*recent.items, *at_hand])}
     workflows, matches = _search(catalog, turn, skip, room.left)
+    if turn.period:
+        matches = period.rank(catalog, turn.readable, turn.period)[: room.left // 10]
     matches = [*turn.attached, *matches]
     strongest = (
         i for i in pinned.list_strongest_facts(catalog, turn.home) if i not in matches[:20]

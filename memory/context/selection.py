@@ -14,6 +14,7 @@ from memory.index.catalog import Catalog
 from memory.index.rows import hash_text
 from memory.index.tenant import Index
 from memory.kinds import ItemKind
+from memory.search import filters
 from memory.search.conversations import find_rows
 from memory.search.scope import Rows, Scope
 from memory.spaces import sessions
@@ -93,7 +94,10 @@ def fill(
             conversation.chosen[position] = item
             conversation.days.add(writer.format_day(item.at) if item.at else "")
     notes.items.reverse()
-    return Selection([*(_make_passage(writer, each) for each in reversed(used)), notes], taken)
+    passages = [_make_passage(writer, each) for each in reversed(used)]
+    if turn.period:
+        passages.sort(key=lambda passage: str(passage.items[0].at))
+    return Selection([*passages, notes], taken)
 
 
 def _rank_candidates(
@@ -101,6 +105,9 @@ def _rank_candidates(
 ) -> list[Item | tuple[_Conversation, int]]:
     """Return the other items, and the places of messages in their conversations, the best first."""
     scopes = {index.tenant: Scope(index, turn.readable) for index in indexes}
+    if turn.period:  # So that a conversation brings nothing from outside it.
+        for scope in scopes.values():
+            scope.allowed = filters.apply(scope.table, turn.period, scope.allowed)
     conversations: dict[tuple[str, int], _Conversation] = {}
     values: dict[Item | tuple[tuple[str, int], int], float] = defaultdict(float)
     for rank, item in enumerate(matches):

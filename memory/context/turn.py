@@ -8,6 +8,7 @@ from typing import NamedTuple
 from memory.formats.items import Item
 from memory.formats.layout import Space
 from memory.model import ChatMessage
+from memory.search.query import Query
 
 DEFAULT_BUDGET = 3000
 FILES_SHARE = 0.65  # Of the budget, for the files that came with the message.
@@ -60,6 +61,7 @@ class Turn:
     budget: int = DEFAULT_BUDGET
     search: str | None = None  # What to search for, if not the text. Empty for no search.
     attached: Sequence[Item] = ()  # Shown ahead of what the search finds.
+    period: Query | None = None  # Read through in place of a search. Its text is the topic.
     live: Live = Live()
     files: Sequence[Item] = ()  # The parts of what came with the message, each shown whole.
     images: Sequence[Image] = ()

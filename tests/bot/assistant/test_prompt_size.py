@@ -6,7 +6,7 @@ from itertools import pairwise, takewhile
 import pytest
 
 from bot.access import model_keys, prompt_budget
-from bot.assistant import tool_calls
+from bot.assistant import lookups
 from bot.assistant.tools import registry
 from memory.model import estimate_tokens
 from memory.model.families import has_large_context
@@ -85,7 +85,7 @@ def test_memory_is_quoted_if_the_smaller_prompt_is_too_long_as_well(ada, model_s
 
 
 def test_the_declarations_keep_to_the_room_that_is_left_for_them():
-    schemas = [tool_calls.SEARCH, *(tool.schema for tool in registry.TOOLS)]
+    schemas = [lookups.SEARCH, *(tool.schema for tool in registry.TOOLS)]
     declared = json.dumps([schema.build_declaration() for schema in schemas])
     # The usual estimate is far too high for JSON, which SmolLM2 reads at this rate.
     assert len(declared) / 3.6 <= prompt_budget.TOOL_TOKENS - 80  # The template takes the rest.

@@ -1,0 +1,121 @@
+"""Questions about a period, a channel or a person, and recalling whole conversations."""
+
+import re
+from dataclasses import replace
+from datetime import timedelta
+
+import pytest
+from django.utils import timezone
+
+from bot.models import Channel
+from tests.support.scripts import in_turn
+from tests.support.standins.model import Use
+
+
+def ago(days):
+    return timezone.now() - timedelta(days)
+
+
+@pytest.fixture
+def eng(team, ada, bo):
+    place = team.channel("eng", ada, bo)
+    ada.command("listen on", place)
+    return place
+
+
+@pytest.fixture
+def past(team, ada, bo, eng):
+    board, random = team.channel("board", bo, private=True), team.channel("random", bo, ada)
+    for place in (board, random):
+        bo.command("listen on", place)
+    assert Channel.objects.filter(listening=True).count() == 3
+    for talker, text, place, days in [
+        (bo, "Antelope came first", eng, 100),
+        (ada, "Buffalo was ten days ago", eng, 10),
+        (bo, "Caribou is new", replace(eng, thread="7"), 0),
+        (ada, "Dingo is new as well", random, 0),
+        (bo, "Egret is confidential", board, 0),
+    ]:
+        talker.say(text, place, addressed=False, at=ago(days))
+
+
+def find_animals(text):
+    return "".join(sorted({a[0] for a in re.findall("Antelope|Buffalo|Caribou|Dingo|Egret", text)}))
+
+
+@pytest.mark.usefixtures("past")
+@pytest.mark.parametrize(
+    ("question", "animals"),
+    [
+        ("summarise #eng this week", "C"),
+        ("Summarize #eng", "C"),
+        ("I was away for two weeks, what changed?", "BCD"),
+        ("what happened in #eng in the last 4 months?", "ABC"),
+        ("What did Bo say in the past 6 months?", "AC"),
+        (f"what did Bo say in {ago(100):%B}?", "A"),
+        (f"what's new since {ago(11):%d %B}?", "BCD"),
+        ("summarise #random yesterday", ""),
+    ],
+)
+def test_a_period_is_read_and_nothing_outside_it(ada, prompt_for, question, animals):
+    assert find_animals(prompt_for(ada, question)) == animals
+
+
+@pytest.mark.usefixtures("past")
+def test_a_channel_out_of_reach_is_like_one_that_does_not_exist(ada, model_server):
+    hidden, missing = (ada.say(f"Summarise #{name} this week") for name in ("board", "nowhere"))
+    assert hidden.text == missing.text
+    assert not model_server.requests
+
+
+@pytest.mark.usefixtures("past")
+def test_with_no_model_the_period_is_listed(ada):
+    assert find_animals(ada.say("summarise #eng this week").text) == "C"
+
+
+def test_of_a_long_period_it_keeps_the_decisions_and_says_what_it_read(ada, bo, eng, model_server):
+    for number in range(70):
+        words = "We decided on Kestrel" if number == 20 else f"Remark {number}, and so on. " * 8
+        bo.say(words, eng, addressed=False)
+    reply = ada.say("Summarise #eng today")
+    assert "decided on Kestrel" in model_server.prompts()[-1]
+    assert any(re.match(r"I read \d+ of the 70 messages", note) for note in reply.notes)
+
+
+@pytest.mark.usefixtures("past")
+@pytest.mark.parametrize(
+    ("arguments", "animals"),
+    [
+        ({"when": "2 weeks", "channel": "any", "person": "any"}, "BCD"),
+        ({"when": f"{ago(100):%B}", "channel": "eng", "person": "Bo"}, "A"),
+        ({"when": "today", "channel": "#board", "person": ""}, ""),
+        ({"when": "whenever", "channel": "", "person": ""}, ""),
+    ],
+)
+def test_the_model_can_read_a_period_within_reach(ada, model_server, arguments, animals):
+    model_server.reply = in_turn(Use("read_period", **arguments), "Done.")
+    assert ada.say("Hello").text == "Done."
+    assert find_animals(model_server.prompts()[-1]) == animals
+
+
+def test_the_model_can_read_more_of_a_conversation(ada, bo, eng, model_server):
+    def open_first(body):
+        return Use("read_conversation", record=re.search(r"(\d+)\] Bo: Why 502s", str(body))[1])
+
+    for text in ["Why 502s?", *(f"Guess {n}" for n in range(28)), "It was the Kestrel proxy"]:
+        bo.say(text, replace(eng, thread="1"), addressed=False)
+    model_server.reply = in_turn(open_first, Use("read_conversation", record="999"), "Done.")
+    assert ada.say("What caused the 502s?").text == "Done."
+    assert all(f"Guess {n}\n" in model_server.prompts()[1] for n in range(28))
+
+
+def test_a_thread_is_recalled_to_its_ending_once_and_in_order(ada, bo, eng, prompt_for):
+    lines = ["We are seeing 502s", *(f"Maybe cause {n}?" for n in range(9)), "It was the keepalive"]
+    for number, text in enumerate(lines):
+        (bo if number % 2 else ada).say(text, replace(eng, thread="1"), addressed=False)
+        bo.say(f"Lunch option {number}", eng, addressed=False)
+    prompt = prompt_for(ada, "What was the root cause of the 502s?")
+    positions = [prompt.index(text) for text in lines]
+    assert positions == sorted(positions)
+    assert "Conversation in #eng" in prompt
+    assert prompt.count("keepalive") == 1
