@@ -17,10 +17,7 @@ from memory.search.parsing import dates
 from memory.search.query import Query
 
 USUAL = timedelta(days=7)
-GUIDANCE = (
-    "Answer the message below from the records above, in your own words. Say who said what and "
-    "when, and put the number of each record that you use in square brackets."
-)
+GUIDANCE = "Answer {asker} in plain sentences, and say who said what and when."
 NOTHING = "Your memory has no messages from the time, place or person that is asked about."
 NO_CHANNEL = "No channel of that name is in reach here."
 

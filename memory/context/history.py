@@ -39,7 +39,8 @@ def read(catalog: Catalog, turn: Turn, writer: Writer, room: int) -> Recent:
         if not _is_turn(item) or item.id == turn.id or item.id in live:
             continue
         author = writer.format_name(item) if item.role == Role.USER else ""
-        text = format_turn(turn, author, clip(item.text, longest))
+        text = make_well_formed(clip(item.text, longest))
+        text = add_author(turn, author, mark_lines(turn, text) if author else text)
         if (spent := spent + (cost := estimate_tokens(text) + 4)) > room:
             start = position + 1
             break
@@ -56,13 +57,15 @@ def read(catalog: Catalog, turn: Turn, writer: Writer, room: int) -> Recent:
     )
 
 
-def format_turn(turn: Turn, author: str, text: str) -> str:
+def add_author(turn: Turn, author: str, text: str) -> str:
     """Put the author before the text in a channel, where the model must know who speaks."""
+    return f"{author}: {text}" if author and not turn.home[0].is_personal else text
+
+
+def mark_lines(turn: Turn, text: str) -> str:
+    """Mark a message's later lines in a channel, or one could pass for another person's turn."""
     text = make_well_formed(text)
-    if not author or turn.home[0].is_personal:
-        return text
-    # Turns are joined, so later lines are marked, or one could pass for another person's turn.
-    return f"{author}: " + "\n> ".join(text.splitlines())
+    return text if turn.home[0].is_personal else "\n> ".join(text.splitlines())
 
 
 def alternate_roles(system: str, turns: Sequence[tuple[str, str]]) -> list[ChatMessage]:

@@ -13,15 +13,7 @@ from memory.search.query import Query
 DEFAULT_BUDGET = 3000
 FILES_SHARE = 0.65  # Of the budget, for the files that came with the message.
 INSTRUCTIONS = "You are Rosemary, a helpful assistant with long-term memory."
-HOW_TO_ANSWER = (
-    "Answer the message below in your own words. Use the records above where they help, and put "
-    "the number of each one that you use in square brackets. If it asks about something that "
-    "they don't say, say that you don't remember."
-)
-HOW_TO_ANSWER_LIVE = (
-    "Reply to the message below, in your own words. It may be about the last records above. Put "
-    "the number of each record that you use in square brackets."
-)
+HOW_TO_ANSWER = "Answer {asker} in plain sentences."
 
 
 @dataclass(frozen=True)
@@ -55,7 +47,7 @@ class Turn:
     asker: Collection[str] = ()
     instructions: str = INSTRUCTIONS  # The same from turn to turn, so that servers can cache it.
     remarks: Sequence[str] = ()  # What else the model is told, this time only.
-    guidance: str = HOW_TO_ANSWER  # It follows the records, if there are any.
+    guidance: str = HOW_TO_ANSWER  # The last line, after a message that came with records.
     places: Mapping[Space, str] = field(default_factory=dict)  # What to call each space.
     timezone: tzinfo = UTC
     budget: int = DEFAULT_BUDGET

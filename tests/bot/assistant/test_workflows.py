@@ -46,7 +46,7 @@ def test_prose_is_planned_with_memory_and_a_plan_can_only_read(ada, model_server
 
     model_server.reply = in_turn({"steps": [{"kind": "remember", "text": "Pay"}, write]}, "Come.")
     assert ada.command("run invite").text == "**invite**\n\nCome."
-    assert last_message(model_server.requests[-1]).endswith("\nWrite an invitation to the offsite.")
+    assert "says: Write an invitation to the offsite.\n" in last_message(model_server.requests[-1])
 
 
 def test_a_failed_run_goes_on_from_another_surface_without_repeating(ada, model_server):

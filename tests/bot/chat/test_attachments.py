@@ -58,7 +58,7 @@ def test_an_image_goes_with_the_question(ada, model_server, monkeypatch):
     last = model_server.requests[-1]
     words, picture = last["messages"][-1]["content"]
     assert last["model"] == "seeing"
-    assert words["text"].endswith("Which valve is open?")
+    assert "Ada asks: Which valve is open?" in words["text"]
     assert picture["image_url"]["url"].startswith("data:image/png")
 
 
