@@ -141,6 +141,9 @@ def test_tools_deep_recall_workflows_and_catchup_keep_to_the_audience(world, mod
         person, place = somewhere()
         say("tools", person, place, "Hello", Use("search", query="topic"))
         say("tools", person, place, "Drop it", Use("forget", about="topic"))
+        say("periods", person, place, "Summarise what was said today")
+        say("periods", person, place, "Hi", Use("read_period", when="today", channel="", person=""))
+        say("periods", person, place, "The topic?", Use("read_conversation", record="1"))
         reading = "print(ask('?', search('topic', 5)), [r['text'][-10:] for r in messages()])"
         say("deep", person, place, "deep: all of it", program(reading))
         say("catchup", person, place, "What did I miss?")
@@ -163,7 +166,9 @@ def test_tools_deep_recall_workflows_and_catchup_keep_to_the_audience(world, mod
         scheduler.tick(place.platform, lambda *post: sent.append(post))
         while sent:
             deliver(*sent.pop())
-    assert all(fruitful[path] for path in ("tools", "deep", "catchup", "workflows", "resumed"))
+    assert all(
+        fruitful[path] for path in ("tools", "periods", "deep", "catchup", "workflows", "resumed")
+    )
 
 
 @pytest.mark.parametrize("world", [("discord", 1), ("slack", 1)], ids=str, indirect=True)

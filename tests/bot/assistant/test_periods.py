@@ -119,3 +119,21 @@ def test_a_thread_is_recalled_to_its_ending_once_and_in_order(ada, bo, eng, prom
     assert positions == sorted(positions)
     assert "Conversation in #eng" in prompt
     assert prompt.count("keepalive") == 1
+
+
+def test_a_later_decision_in_other_words_is_shown_with_the_earlier_one(ada, bo, eng, prompt_for):
+    june = ["Which queue should we use for orders?", "We are going with Kafka"]
+    november = [
+        "The Kafka queue keeps paging us at night",
+        *(f"Cost estimate {n} looks fine" for n in range(8)),
+        "ok let's do it, SQS from January",
+    ]
+    for thread, lines, days in [("1", june, 200), ("2", november, 40)]:
+        for number, text in enumerate(lines):
+            at = ago(days) + timedelta(minutes=number)
+            (bo if number % 2 else ada).say(
+                text, replace(eng, thread=thread), addressed=False, at=at
+            )
+    prompt = prompt_for(ada, "which queue do we use?")
+    assert june[-1] in prompt
+    assert november[-1] in prompt
