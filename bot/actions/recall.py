@@ -125,7 +125,7 @@ def make_sources(items: Iterable[Item], reach: Reach, zone: tzinfo = UTC) -> tup
     )
 
 
-def serialise_hit(hit: Hit) -> dict[str, Any]:
+def serialise_hit(hit: Hit, reach: Reach) -> dict[str, Any]:
     found = hit.item
     return {
         "id": found.id,
@@ -133,6 +133,7 @@ def serialise_hit(hit: Hit) -> dict[str, Any]:
         "text": found.text,
         "author": found.author,
         "at": found.at.isoformat() if found.at else None,
+        "where": reach.names[found.space],
         "session": found.session or None,
         "source_id": found.source_id or None,
         "score": round(hit.score, 4),

@@ -51,10 +51,13 @@ def search(query: str, user: str, limit: int, as_json: bool) -> None:
     if not query.strip():
         raise click.BadParameter("give a word or a question to search for.", param_hint="QUERY")
     identity = start_as(user)
+    from bot.access import audience
     from bot.actions import recall
     from bot.platforms import terminal
 
-    results = [recall.serialise_hit(hit) for hit in recall.search(identity, query, limit=limit)]
+    reach = audience.get_private_reach(identity)
+    hits = recall.search(identity, query, limit=limit, reach=reach)
+    results = [recall.serialise_hit(hit, reach) for hit in hits]
     if as_json:
         click.echo(json.dumps({"results": results}, indent=2, default=str))
     else:

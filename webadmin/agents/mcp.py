@@ -12,12 +12,12 @@ from pydantic import BaseModel, Field
 from starlette.types import Receive, Scope, Send
 
 from bot.access import audience
-from bot.actions import facts, forgetting, pages, recall
+from bot.actions import facts, forgetting, pages
 from bot.chat import dispatch
 from bot.models import Identity
 from memory.model.request import repair_surrogates
 from webadmin import failures
-from webadmin.api.search import Conversation, Results
+from webadmin.api.search import Author, ChannelName, Conversation, Results, Search, Since, Until
 
 T = TypeVar("T")
 CallContext = Context[Any, Any]
@@ -45,12 +45,19 @@ class Forgotten(BaseModel):
 
 @server.tool(annotations=READS)
 async def search(
-    query: str, call: CallContext, limit: Annotated[int, Field(ge=1, le=100)] = 10
+    query: str,
+    call: CallContext,
+    limit: Annotated[int, Field(ge=1, le=100)] = 10,
+    channel: ChannelName = None,
+    author: Author = None,
+    since: Since = None,
+    until: Until = None,
 ) -> Results:
     """Search the user's private memory and the channels that they can read, best match first."""
-    found = await _run_as_caller(
-        call, lambda identity: Results.from_hits(recall.search(identity, query, limit=limit))
+    asked = Search.model_construct(  # The SDK has checked the arguments.
+        query=query, limit=limit, channel=channel, author=author, since=since, until=until
     )
+    found = await _run_as_caller(call, lambda identity: Results.find(identity, asked))
     _repair_texts(found.results)
     return found
 

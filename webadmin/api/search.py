@@ -1,15 +1,15 @@
 """Searching memory, counting it and compacting it."""
 
 from datetime import datetime
+from typing import Annotated
 
 from ninja import Field, Router
 from pydantic import BaseModel
 
 from bot.access import audience, limits
 from bot.access.limits import RequestKind
-from bot.actions import recall, sessions
+from bot.actions import recall, search_filters, sessions
 from bot.models import Identity
-from memory import Hit
 from webadmin.api.auth import ApiRequest
 from webadmin.api.schemas import build_responses
 from webadmin.api.sessions import Message
@@ -18,11 +18,20 @@ router = Router(tags=["Memory"])
 
 COMPACT_SECONDS = 20
 
+ChannelName = Annotated[str | None, Field(description="Only in this channel, such as #eng.")]
+Author = Annotated[str | None, Field(description="Only by this person: a name, or a word of it.")]
+Since = Annotated[str | None, Field(description="Only from this ISO date or time on.")]
+Until = Annotated[str | None, Field(description="Only through this ISO date, or before this time.")]
+
 
 class Search(BaseModel):
     query: str = Field(min_length=1, examples=["spare key"])
     limit: int | None = Field(default=None, ge=1, le=1000, description="10 by default.")
     kinds: list[str] | None = Field(default=None, examples=[["message", "fact"]])
+    channel: ChannelName = None
+    author: Author = None
+    since: Since = None
+    until: Until = None
 
 
 class Result(BaseModel):
@@ -31,6 +40,7 @@ class Result(BaseModel):
     text: str
     author: str
     at: datetime | None
+    where: str = Field(description="The channel, such as #eng, or `private memory`.")
     session: str | None
     source_id: str | None
     score: float
@@ -43,9 +53,21 @@ class Results(BaseModel):
     notes: list[str]
 
     @classmethod
-    def from_hits(cls, hits: list[Hit]) -> "Results":
+    def find(cls, identity: Identity, asked: Search) -> "Results":
+        reach = audience.get_private_reach(identity)
+        hits = recall.search(
+            identity,
+            asked.query,
+            limit=asked.limit or 10,
+            kinds=asked.kinds or (),
+            reach=reach,
+            spaces=search_filters.find_channels(reach, asked.channel or ""),
+            author=(asked.author or "").strip().removeprefix("@"),
+            since=search_filters.parse_bound(asked.since or ""),
+            until=search_filters.parse_bound(asked.until or "", end=True),
+        )
         return cls(
-            results=[Result(**recall.serialise_hit(hit)) for hit in hits],
+            results=[Result(**recall.serialise_hit(hit, reach)) for hit in hits],
             notes=recall.list_search_notes(),
         )
 
@@ -90,8 +112,7 @@ class Compacted(BaseModel):
 @router.post("/memory/search", response=build_responses(Results))
 def search(request: ApiRequest, body: Search) -> Results:
     """The best matches in all that the caller may read, best first."""
-    hits = recall.search(request.auth, body.query, limit=body.limit or 10, kinds=body.kinds or ())
-    return Results.from_hits(hits)
+    return Results.find(request.auth, body)
 
 
 @router.get("/memory/conversations/{id}", response=build_responses(Conversation))
