@@ -12,7 +12,7 @@ from memory.formats.layout import Location, Space
 from memory.formats.secrets import redact
 from memory.importers import history, json_stream
 from memory.importers.bundle import Bundle, Entry
-from memory.importers.export import LOCAL_FILES, MANIFEST
+from memory.importers.export import CHANNELS, LOCAL_FILES, MANIFEST
 from memory.importers.history import coerce_dict, coerce_list, coerce_str
 from memory.importers.stats import ImportStats
 from memory.importers.writer import Writer
@@ -23,6 +23,7 @@ from memory.storage.files import FORMAT
 
 NAME = "rosemary"
 _FILE = re.compile(rf"(?:^|/)memory/users/({layout.ID})/(.+)", re.IGNORECASE)
+_CHANNEL_FILE = re.compile(rf"(?:^|/){CHANNELS}/[^/]+/[^/]+/(?:messages|facts)\.md$")
 _SAFE = re.compile(r"(?:[^/\\\x00-\x1f]{1,200}/){0,8}[^/\\\x00-\x1f]{1,200}")
 _COMMENT = re.compile(r"<!-- \{.*?\} -->")
 
@@ -48,7 +49,9 @@ def run_in_steps(
         match = _FILE.search(entry.path)
         space = targets.get(match[1].lower()) if match else None
         if not (match and space):
-            if entry.name != MANIFEST:
+            if _CHANNEL_FILE.search(entry.path):
+                stats.skipped["files of what was said in channels, which are only for reading"] += 1
+            elif entry.name != MANIFEST:
                 stats.skipped["files outside the export's memory folders"] += 1
             continue
         if match[2] in LOCAL_FILES:

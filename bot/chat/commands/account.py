@@ -72,7 +72,10 @@ def export(request: Request) -> Reply:
         packed.seek(0)
         data = packed.read()
     files = format_count(count, "file")
-    text = f"Your export holds your private memory as Markdown, in {files}."
+    text = (
+        "Your export holds your private memory, and your part in the channels that you can read, "
+        f"as Markdown in {files}."
+    )
     return Reply(text, private=True, file=Attachment(exports.make_file_name(), size, lambda: data))
 
 
@@ -97,7 +100,9 @@ def _get_minutes(purpose: CodePurpose) -> int:
 COMMANDS = [
     Command("link", "Join your accounts by a code, or part them with off", link, "code"),
     Command("web", "Get a link that signs you in to the site", sign_in, protective=True),
-    Command("export", "Get your private memory as a ZIP", export, protective=True),
+    Command(
+        "export", "Get your memory and your channel messages as a ZIP", export, protective=True
+    ),
     Command("pause", "Stop storing what you say", pause, protective=True),
     Command("resume", "Start storing again", resume),
 ]

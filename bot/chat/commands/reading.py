@@ -1,7 +1,7 @@
 """The commands that show what is remembered."""
 
 from bot.access import audience
-from bot.actions import conversations, live_uses, recall
+from bot.actions import conversations, exports, live_uses, recall
 from bot.chat.commands.request import Command, Request, reply_privately
 from bot.core import markup, services
 from bot.core.markup import format_count
@@ -28,11 +28,14 @@ def show(request: Request) -> Reply:
     stats = lookup.compute_stats(catalog, own)
     facts = [fact for fact in lookup.list_by_kind(catalog, own, ItemKind.FACT) if not fact.until]
     profile = " ".join(pages.read(catalog, space, "profile").text for space in own).strip()
+    in_channels = _describe_channels(request)
     lines = [
         f"Your private memory has {format_count(len(facts), 'fact')}, and "
         f"{format_count(stats.kinds['message'], 'message')} "
         f"in {format_count(stats.sessions, 'session')}."
     ]
+    if in_channels and not (facts or stats.kinds["message"]):
+        lines = ["Your private memory has no facts or messages yet."]
     if request.identity.person.paused:
         lines.append(f"It is paused: {request.format_command('resume')} starts it again.")
     if profile:
@@ -41,7 +44,29 @@ def show(request: Request) -> Reply:
         title = "Facts" if len(facts) <= FACTS else f"The latest {FACTS} facts"
         facts.sort(key=lambda fact: fact.at.timestamp() if fact.at else 0)
         lines += ["", f"**{title}**", *request.format_items(facts[-FACTS:])]
+    lines += in_channels
     return reply_privately(*lines, "", f"{request.format_command('web')} opens all of it.")
+
+
+def _describe_channels(request: Request) -> list[str]:
+    """Return lines on what they said, and what was learned about them, in channels."""
+    counts = exports.count_channel_messages(request.identity, request.reach)
+    facts = [f for f in exports.list_channel_facts(request.identity, request.reach) if not f.until]
+    if not (counts or facts):
+        return []
+    places = [f"{request.reach.names[s]} ({n:,})" for s, n in counts.most_common(CHANNELS)]
+    places += [f"{len(counts) - CHANNELS} more"] if len(counts) > CHANNELS else []
+    lines = [
+        "",
+        f"In the channels that you can read, I hold {format_count(counts.total(), 'message')} of "
+        f"yours and {format_count(len(facts), 'fact')} from you or about you.",
+    ]
+    if places:
+        lines.append(f"Your messages are in {markup.format_excerpt(', '.join(places), 1000)}.")
+    if facts:
+        title = "Facts" if len(facts) <= FACTS else f"The latest {FACTS} facts"
+        lines += ["", f"**{title} in channels**", *request.format_items(facts[-FACTS:])]
+    return lines
 
 
 def explain(request: Request) -> Reply:
@@ -81,7 +106,7 @@ def _describe_last_sources(request: Request, here: audience.Reach) -> list[str]:
 
 COMMANDS = [
     Command("search", "Search all that you may read", search, "query", required=True),
-    Command("show", "Show what your private memory holds", show, protective=True),
+    Command("show", "Show what I hold from you and about you", show, protective=True),
     Command(
         "why", "Show what the last answer used and was shown, and what is in reach here", explain
     ),

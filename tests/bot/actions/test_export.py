@@ -5,7 +5,7 @@ import zipfile
 
 import pytest
 
-from bot.access import people
+from bot.access import audience, people
 from bot.actions import documents, exports, forgetting, pages, recall
 from bot.actions.imports import run
 from bot.core import services
@@ -36,7 +36,8 @@ def snapshot(home, who):
         str(p.relative_to(folder)): p.read_bytes() for p in folder.glob("*/**/*") if p.is_file()
     }
     queries = ("Wombatville", "bees", "bicycle", "Helix")
-    return files, [[recall.serialise_hit(hit) for hit in recall.search(who, q)] for q in queries]
+    reach = audience.get_private_reach(who)
+    return files, [[recall.serialise_hit(h, reach) for h in recall.search(who, q)] for q in queries]
 
 
 def test_an_export_gives_an_empty_installation_the_same_files_and_results(
@@ -156,3 +157,42 @@ def test_a_whole_export_mends_what_a_damaged_one_left_out(home, settings, me, br
         "pottery",
         "hives",
     }
+
+
+def test_show_and_export_hold_ones_own_part_in_the_channels_in_reach(home, team, bring):
+    ada, bo, namesake = team.person("Ada"), team.person("Bo"), team.person("Ada")
+    eng, board = (
+        team.channel("eng", bo, ada, namesake),
+        team.channel("board", bo, ada, private=True),
+    )
+    bo.command("listen on", eng)
+    for text in ("The kiln is hot", "## The kiln is cold"):
+        ada.say(text, eng, addressed=False)
+    bo.say("The wheel is broken", eng, addressed=False)
+    ada.say("memory remember I fire pots on Fridays", eng)
+    bo.say("memory remember Ada owns the glaze room", eng)
+    bo.say("memory remember Adam owns the van", eng)
+    namesake.say("memory remember Ada is new here", eng)
+    ada.say("The merger is with Globex", board)
+
+    shown = ada.command("show").text
+    assert "3 messages of yours and 2 facts" in shown
+    assert "#eng (2), #board (1)" in shown
+    assert "glaze room" in shown
+    assert "0 messages" not in shown
+    ada.say("I keep bees")
+    files = unpacked(ada.identity)
+    taken = b"".join(files.values()).decode()
+    assert all(word in taken for word in ("is hot", "is cold", "Fridays", "glaze room", "Globex"))
+    assert not any(word in taken + shown for word in ("wheel", "van", "new here"))
+    assert list(bring(files)["reasons"]) == [
+        "files of what was said in channels, which are only for reading"
+    ]
+
+    team.slack.members[board.channel].remove(ada.speaker.id)
+    team.refresh()
+    assert "board" not in ada.command("show").text
+    assert b"Globex" not in b"".join(unpacked(ada.identity).values())
+    ada.command(f"forget {recall.search(ada.identity, 'kiln hot')[0].item.id}")
+    assert b"is hot" not in b"".join(unpacked(ada.identity).values())
+    assert "1 message of yours" in ada.command("show").text
