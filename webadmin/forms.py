@@ -7,6 +7,7 @@ from django.http import HttpRequest
 
 from bot.access import platforms
 from bot.errors import ErrorCode, Refused
+from memory.spaces.instructions import Scope
 from memory.spaces.preferences import KNOWN
 from webadmin.fields import DayField, FlagField, MultilineField, NumberField, TextField, ToggleField
 
@@ -39,6 +40,12 @@ class ItemForm(forms.Form):
 class SwitchForm(forms.Form):
     name = forms.ChoiceField(choices=[("listen", "listen"), ("backfill", "backfill")])
     words = forms.CharField(max_length=50)
+
+
+class InstructionsForm(forms.Form):
+    scope = forms.TypedChoiceField(choices=[(each, each) for each in Scope], coerce=Scope)
+    version = TextField()
+    text = MultilineField()
 
 
 class FilterForm(forms.Form):

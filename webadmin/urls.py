@@ -66,6 +66,7 @@ urlpatterns = [
     path("agenda/dismiss/", agenda.dismiss, name="dismiss"),
     path("channels/", channels.list_channels, name="channels"),
     path("channels/<path:path>/switch", channels.switch, name="channel-switch"),
+    path("channels/<path:path>/instructions", channels.instruct, name="channel-instructions"),
     path("channels/<path:path>/", channels.show_channel, name="channel"),
     path("account/", account.show_account, name="account"),
     path("account/link/", account.issue_link_code, name="link-code"),

@@ -102,3 +102,6 @@ class Directory(Protocol):
 
     def moderates(self, team: str, channel: str, user: str) -> bool:
         """Tell whether the platform lets this person moderate the channel."""
+
+    def moderates_team(self, team: str, user: str) -> bool:
+        """Tell whether the platform lets this person moderate the team as a whole."""

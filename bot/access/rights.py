@@ -26,6 +26,18 @@ def manages(identity: Identity, space: Space) -> bool:
     return False
 
 
+def manages_team(identity: Identity, channel: Channel) -> bool:
+    """Tell whether they moderate the channel's whole team. Making a channel is not enough."""
+    if directory := platforms.get_directory(channel.platform):
+        with suppress(Unreachable):
+            return any(
+                directory.moderates_team(channel.team, each.account)
+                for each in people.list_linked(identity)
+                if each.platform == channel.platform
+            )
+    return False
+
+
 def may_change(identity: Identity, item: Item) -> bool:
     """Tell whether they may forget or correct it: they said it, or they manage its space."""
     return (is_author(identity, item) and not item.space.is_personal) or manages(
@@ -40,6 +52,11 @@ def is_author(identity: Identity, item: Item) -> bool:
 def require_manager(identity: Identity, space: Space) -> None:
     if not manages(identity, space):
         raise Refused(ErrorCode.FORBIDDEN, "Only a moderator of the channel can do that.")
+
+
+def require_team_manager(identity: Identity, channel: Channel) -> None:
+    if not manages_team(identity, channel):
+        raise Refused(ErrorCode.FORBIDDEN, "Only a moderator of the whole team can do that.")
 
 
 def require_own(identity: Identity, space: Space) -> None:

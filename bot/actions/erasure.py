@@ -6,7 +6,7 @@ from django.db import connection, transaction
 
 from bot.access import channels, people, platforms
 from bot.access.directory import TokenRefused, Unreachable
-from bot.actions import conversations, documents, live_uses, titles
+from bot.actions import conversations, documents, instructions, live_uses, titles
 from bot.actions.forgetting import remove
 from bot.actions.imports import uploads
 from bot.core import queue, services
@@ -90,6 +90,7 @@ def erase_space(work: Slice) -> Outcome:
     gone = erasure.erase(catalog, space)
     titles.clear_by_openings(item for item in gone if item.space != space)
     drop_rows(space)
+    instructions.drop_for_empty_team(space)
     empty_database_log()
     # A count of other people's replies would tell of their private conversations.
     own = (i for i in gone if i.space == space or (space.is_personal and i.speaker == space.owner))

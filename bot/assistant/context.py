@@ -11,22 +11,21 @@ from bot import errors
 from bot.access import audience, budgets, channels, people, platforms, prompt_budget
 from bot.access.audience import Reach
 from bot.access.people import Preferences
-from bot.actions import recall
-from bot.core import markup, services
+from bot.actions import instructions, recall
+from bot.core import markup, options, services
 from bot.errors import Refused
 from bot.events import LOCAL, Button, Draft, Place, Reply, Resumed
 from bot.models import Channel, Identity
 from memory import Item, Space
 from memory.context import attribution, markers
 from memory.context.echo import remove_echo
-from memory.context.turn import INSTRUCTIONS, Context, Turn
+from memory.context.turn import INTRODUCTION, Context, Turn
 from memory.errors import Conflict, InvalidInput, NotFound
 from memory.kinds import ItemKind, Role
 from memory.model import Model, ModelError
 from memory.search.everyday import find_uncommon_terms
 from memory.text import make_well_formed
 
-NAME = "Rosemary"
 ABILITIES = (
     "People can type `{command} help` for your commands, such as search, forget, pause, why and "
     "remind. A moderator's `{command} listen on` makes you read and remember a whole channel, and "
@@ -125,12 +124,13 @@ class AnswerContext:
         )
 
     def _write_instructions(self) -> str:
-        lines = [INSTRUCTIONS, "Be concise."]
+        lines = [INTRODUCTION.format(name=options.get().name), "Be concise."]
         if self.place.platform != LOCAL:
             lines.append(ABILITIES.format(command=platforms.get_command_name(self.place.platform)))
         if self.place.private:
             return " ".join([*lines, f"You are talking with {quote_json(self.preferences.name)}."])
-        return " ".join([*lines, IN_CHANNEL])
+        standing = instructions.format_for_prompt(self.home)
+        return "\n".join([" ".join([*lines, IN_CHANNEL]), *standing])
 
 
 def quote_json(value: object) -> str:

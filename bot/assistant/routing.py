@@ -48,7 +48,7 @@ SCHEMA = {
 _POLITE = r"\s*(?:(?:hey|hi|ok|okay|please|(?:can|could|would|will) you),? )*"
 _SMALL_TALK = re.compile(
     r"\W*(?:(?:hi|hello|hey|thanks?|thank you|thx|cheers|bye|goodbye|good (?:morning|evening|night)"
-    r"|ok|okay|cool|great|nice|lol|there|rosemary|a lot|so much)\b\W*){1,5}",
+    r"|ok|okay|cool|great|nice|lol|there|a lot|so much)\b\W*){1,5}",
     re.IGNORECASE,
 )
 _DEEP = re.compile(
@@ -89,7 +89,7 @@ def choose(context: AnswerContext, turn: Turn, may_act: bool) -> Route:
         return Route(Path.DEEP, asked[1])
     search = _expand_follow_up(turn)
     if turn.files or turn.live.replied_to or turn.live.linked:  # It is about these.
-        return Route(Path.RECALL, "" if _SMALL_TALK.fullmatch(text[:200]) else search)
+        return Route(Path.RECALL, "" if _is_small_talk(text) else search)
     if _CATCHUP.fullmatch(text):
         is_at_hand = turn.live.is_thread or (
             turn.live.messages and not catchup.list_listened(context.reach)
@@ -99,7 +99,7 @@ def choose(context: AnswerContext, turn: Turn, may_act: bool) -> Route:
         return _classify(context, replace(turn, search=search), may_act) or Route(
             Path.RECALL, search
         )
-    if _SMALL_TALK.fullmatch(text[:200]):
+    if _is_small_talk(text):
         return Route(Path.NONE)
     return Route(Path.DEEP, text) if _DEEP.search(text[:500]) else Route(Path.RECALL, search)
 
@@ -114,6 +114,11 @@ def find_period(context: AnswerContext, turn: Turn) -> Query | None:
 
 def _find_subject(turn: Turn) -> str:
     return _describe_subject(turn.live) or " ".join(_list_earlier_questions(turn))
+
+
+def _is_small_talk(text: str) -> bool:
+    name = rf"(?<!\w){re.escape(options.get().name)}(?!\w)"
+    return bool(_SMALL_TALK.fullmatch(re.sub(name, "there", text[:200], flags=re.IGNORECASE)))
 
 
 def _match_request(context: AnswerContext, text: str) -> Route | None:

@@ -12,9 +12,9 @@ from django.utils import timezone
 from bot.access import channels, people
 from bot.actions import live_uses, receipts, withdrawals
 from bot.actions.live_reading import Reading
-from bot.assistant.context import NAME, AnswerContext
+from bot.assistant.context import AnswerContext
 from bot.chat import commands, live_files
-from bot.core import services
+from bot.core import options, services
 from bot.events import Incoming, Sender
 from memory import Item, Space
 from memory.context.turn import Image, Live
@@ -155,7 +155,7 @@ def _make_item(
         ItemKind.MESSAGE,
         space,
         redact(text),
-        NAME if message.sender == Sender.SELF else name,
+        options.get().name if message.sender == Sender.SELF else name,
         message.at.replace(microsecond=0),
         role=ROLES[message.sender],
         speaker=speaker,

@@ -5,9 +5,9 @@ from datetime import datetime
 
 from bot.access import channels, people
 from bot.actions import conversations, forgetting, live_uses, receipts, titles, withdrawals
-from bot.assistant.context import NAME, Answer
+from bot.assistant.context import Answer
 from bot.chat import leases
-from bot.core import queue, services
+from bot.core import options, queue, services
 from bot.events import Incoming
 from bot.models import Identity, JobKind
 from memory import Item, Space
@@ -68,7 +68,7 @@ def record_answer(
     message = Message(
         answer.text,
         Role.ASSISTANT,
-        NAME,
+        options.get().name,
         sources=tuple(item.citation for item in dict.fromkeys(answer.sources)),
         drew_on=answer.drew_on,
         details=details,

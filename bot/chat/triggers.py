@@ -4,7 +4,8 @@ import re
 
 from bot.access import people
 from bot.actions import conversations
-from bot.assistant.context import NAME, Answer
+from bot.assistant.context import Answer
+from bot.core import options
 from bot.events import Incoming, Place, Sender, Trigger
 from memory import Item
 from memory.context.turn import Live
@@ -32,7 +33,7 @@ _TO_OTHERS = re.compile(
     r"|^\W*(?:(?:can|could|does|did|has|is) )?(?:any|some|every)(?:one|body)\b",
     re.IGNORECASE,
 )
-_CALLS_BOT = re.compile(rf"{NAME}\b ?(?:[,:!?]|$|(?:can|could|what|how|why|please)\b)", re.I)
+_AFTER_CALL = r"(?!\w) ?(?:[,:!?]|$|(?:can|could|what|how|why|please)\b)"
 _LAUGH = re.compile(r"(?:\W|:\w+:|lol|lmao|rofl|ha(?:ha)+|he(?:he)+|\+1)*", re.IGNORECASE)
 _REQUEST = re.compile(
     r"(?:remind|remember|forget|make|show|write|add|try|shorten|translate|run|save|tell|list|give)\b",
@@ -52,7 +53,7 @@ def should_answer(incoming: Incoming) -> bool:
     text = incoming.text[:1000].strip()
     lead = _LEAD.match(text)
     opening, rest = (text[: lead.end()], text[lead.end() :]) if lead else ("", text)
-    if _CALLS_BOT.match(rest):
+    if re.match(re.escape(options.get().name) + _AFTER_CALL, rest, re.IGNORECASE):
         return True
     if _calls_someone(incoming.place.platform, opening, rest):
         return False
@@ -87,7 +88,7 @@ def _calls_someone(platform: str, opening: str, rest: str) -> bool:
     if last is None:
         return False
     name = last[1] or last[2]
-    if name.casefold() == NAME.casefold():
+    if name.casefold() == options.get().name.casefold():
         return False
     is_short = len(rest.split()) <= 2 and name.istitle()
     return bool(last[2]) or is_short or people.has_first_name(platform, name)

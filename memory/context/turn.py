@@ -12,7 +12,8 @@ from memory.search.query import Query
 
 DEFAULT_BUDGET = 3000
 FILES_SHARE = 0.65  # Of the budget, for the files that came with the message.
-INSTRUCTIONS = "You are Rosemary, a helpful assistant with long-term memory."
+INTRODUCTION = "You are {name}, a helpful assistant with long-term memory."
+INSTRUCTIONS = INTRODUCTION.format(name="Rosemary")
 HOW_TO_ANSWER = "Answer {asker} in plain sentences."
 
 

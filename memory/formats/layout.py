@@ -13,6 +13,8 @@ ID = r"[a-z0-9][a-z0-9_-]{0,99}"
 SPACE = rf"users/{ID}|teams/{ID}/channels/{ID}"
 
 PROFILE = "identity/user_profile.md"
+INSTRUCTIONS = "identity/instructions.md"
+TEAM_INSTRUCTIONS = "instructions.md"  # In the team's folder.
 PREFERENCES = "identity/preferences.json"
 WORKFLOWS = "procedural/workflows.md"
 COMMANDS = "procedural/commands.md"

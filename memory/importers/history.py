@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
@@ -14,7 +14,7 @@ from memory.kinds import Role
 
 BATCH = 20_000  # A channel's messages that are held at once.
 
-OWN_ANSWER = "Rosemary's own answers"
+OWN_ANSWER = "the bot's own answers"
 EVENT = "joins, pins and other events"
 NO_TEXT = "messages with no text"
 EMPTY = "conversations with no text"
@@ -105,9 +105,9 @@ def skip_damaged(skipped: Skipped) -> Iterator[None]:
         skipped[f"unreadable: {error}"] += 1
 
 
-def is_own_answer(message: Message) -> bool:
+def is_own_answer(message: Message, names: Collection[str]) -> bool:
     """Tell whether this bot posted it. It may repeat what has been forgotten since."""
-    return message.role == Role.TOOL and message.author.lower() == "rosemary"
+    return message.role == Role.TOOL and message.author.casefold() in names
 
 
 def group_sessions(

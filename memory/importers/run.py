@@ -1,7 +1,7 @@
 """One import: from the files as downloaded to searchable memory."""
 
 from collections.abc import Callable, Generator, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from memory.documents import library, splitting
@@ -48,6 +48,7 @@ class Plan:
     author: Callable[[Channel, str], str | None]
     dry: bool = False
     linked: frozenset[Space] = field(default_factory=frozenset)
+    bot_names: frozenset[str] = frozenset({"rosemary"})  # Casefolded.
 
 
 def run_in_steps(
@@ -98,6 +99,13 @@ def _import_conversation(
     if not conversation.messages:
         stats.skipped[history.EMPTY] += 1
         return
+    if conversation.channel:
+        kept = [m for m in conversation.messages if not history.is_own_answer(m, plan.bot_names)]
+        if own_answers := len(conversation.messages) - len(kept):
+            stats.skipped[history.OWN_ANSWER] += own_answers
+        if not kept:
+            return
+        conversation = replace(conversation, messages=kept)
     space = plan.place(conversation)
     session = make_session_id(stats.format, conversation.id, space)
     items = []

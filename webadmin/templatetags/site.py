@@ -12,7 +12,7 @@ from django.utils.html import format_html
 from django.utils.safestring import SafeString
 
 from bot.assistant.scheduled import outbox
-from bot.core import markup
+from bot.core import markup, options
 from bot.models import Person
 from webadmin import markdown
 
@@ -28,6 +28,11 @@ FORMATS = {  # Of imports, where no session has that as its platform.
     "discord-package": "Discord data package",
     "always-on-memory": "Always-on memory agent",
 }
+
+
+@register.simple_tag(name="bot_name")
+def get_bot_name() -> str:
+    return options.get().name
 
 
 @register.simple_tag(name="icon")

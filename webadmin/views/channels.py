@@ -5,10 +5,12 @@ from django.shortcuts import render
 from django.urls import reverse
 
 from bot.access import rights
-from bot.actions import facts, pages, recall, sessions
+from bot.actions import facts, instructions, pages, recall, sessions
 from bot.actions.backfill import control
 from bot.chat.commands import channel as commands
+from bot.chat.commands.instructions import PLACES, change
 from bot.models import Channel
+from memory.spaces.instructions import MAX_CHARS, Scope
 from webadmin import forms
 from webadmin.views.sessions import build_rows
 from webadmin.visitor import PageRequest, redirect_to, require_sign_in
@@ -46,7 +48,16 @@ def show_channel(request: PageRequest, path: str) -> HttpResponse:
     if request.htmx:
         return render(request, "channels/switches.html", context)
     recent, _ = sessions.list_sessions(visitor.reach, sessions.Filter([space]), 0, RECENT)
+    writable = {
+        Scope.TEAM: rights.manages_team(visitor.identity, channel),
+        Scope.CHANNEL: context["manages"],
+    }
     context |= {
+        "instructions": [
+            {"scope": scope, "place": PLACES[scope], "file": file, "writable": writable[scope]}
+            for scope, file in reversed(instructions.read(space).items())
+        ],
+        "most_instruction_chars": MAX_CHARS,
         "name": visitor.reach.names[space],
         "pages": {
             name: pages.read(visitor.reach, path, name).text for name in ("profile", "workflows")
@@ -63,6 +74,15 @@ def switch(request: PageRequest, path: str) -> HttpResponse:
     channel = _get_channel(request, path)
     commands.give_from_site(request.visitor.identity, channel, data["name"], data["words"])
     return redirect_to(request, reverse("channel", args=[path]), "Done.")
+
+
+@require_sign_in("POST")
+def instruct(request: PageRequest, path: str) -> HttpResponse:
+    data = forms.validate(forms.InstructionsForm(request.POST))
+    identity, channel = request.visitor.identity, _get_channel(request, path)
+    said = change(identity, channel, data["scope"], data["text"], data["version"])
+    commands.announce(identity, channel, said)
+    return redirect_to(request, reverse("channel", args=[path]), "Saved.")
 
 
 def _get_channel(request: PageRequest, path: str) -> Channel:

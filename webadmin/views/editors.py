@@ -34,11 +34,11 @@ class PreferenceField:
 
 PAGES = {
     "profile": PageHelp(
-        "What Rosemary should always keep in mind. It is part of every answer here.",
+        "What the assistant should always keep in mind. It is part of every answer here.",
         "I work on the payments team, in Lisbon.\n\nI like short answers, with the command first.",
     ),
     "workflows": PageHelp(
-        "Steps that Rosemary follows when a message calls for them. Begin each with ## and a name.",
+        "Steps to follow when a message calls for them. Begin each with ## and a name.",
         "## Release\n\n1. Tag the commit.\n2. Write the notes.\n3. Tell #announcements.",
     ),
     "commands": PageHelp(

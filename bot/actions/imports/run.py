@@ -14,7 +14,7 @@ from bot import errors
 from bot.access import audience, people, rights
 from bot.actions.imports import teams
 from bot.actions.imports.teams import Placement, Team
-from bot.core import queue, services
+from bot.core import naming, queue, services
 from bot.errors import ErrorCode, Refused
 from bot.models import Identity, Import, ImportState, JobKind
 from memory import Space
@@ -70,6 +70,7 @@ def advance(
         placement.resolve_author,
         dry,
         frozenset(people.list_own_spaces(identity)),
+        naming.list_own_names(),
     )
     earlier, spaces, pulse = record.report.get("new", 0), 0, 0.0
     record.state, record.error = ImportState.RUNNING, ""

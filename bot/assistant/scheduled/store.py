@@ -14,9 +14,8 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from bot.access.audience import Reach
-from bot.assistant.context import NAME
 from bot.assistant.scheduled.payloads import Payload
-from bot.core import services
+from bot.core import options, services
 from bot.core.leases import Lease
 from bot.events import Place
 from bot.models import Identity, RunState, ScheduledItem, ScheduledKind
@@ -70,7 +69,7 @@ def make_content(
         kind=ItemKind.SCHEDULED,
         space=space,
         text=text,
-        author=NAME,
+        author=options.get().name,
         at=timezone.now().replace(microsecond=0),
         role=Role.ASSISTANT,
         speaker=speaker,

@@ -11,6 +11,7 @@ from bot.chat.commands import (
     catchup,
     channel,
     confirm,
+    instructions,
     reading,
     reminders,
     workflows,
@@ -52,6 +53,7 @@ COMMANDS = {
         *catchup.COMMANDS,
         *confirm.COMMANDS,
         *channel.COMMANDS,
+        *instructions.COMMANDS,
         *account.COMMANDS,
         Command("help", "List these commands", _show_help, protective=True),
     )

@@ -63,7 +63,7 @@ def give_from_site(identity: Identity, channel: Channel, name: str, words: str) 
     if reply.problem:
         raise Refused(reply.problem, markup.strip_markup(reply.text))
     if not reply.private:
-        _post(identity, channel, reply.text)
+        announce(identity, channel, reply.text)
 
 
 def announce_ended(platform: str) -> None:
@@ -72,7 +72,7 @@ def announce_ended(platform: str) -> None:
     for each in untold.select_related("channel", "identity"):
         if each.identity:
             text = markup.escape(control.describe(each))
-            _post(each.identity, each.channel, text, f"{each.id} {each.until} {each.state}")
+            announce(each.identity, each.channel, text, f"{each.id} {each.until} {each.state}")
         untold.filter(pk=each.pk, state=each.state).update(untold=False)
 
 
@@ -111,7 +111,7 @@ def _get_managed(request: Request) -> Channel:
     return channel
 
 
-def _post(identity: Identity, channel: Channel, text: str, once: str = "") -> None:
+def announce(identity: Identity, channel: Channel, text: str, once: str = "") -> None:
     there = (each for each in people.list_linked(identity) if each.platform == channel.platform)
     outbox.enqueue(next(there, identity), channel.space, channel.place, Answer(text), once)
 

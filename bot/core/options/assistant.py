@@ -4,7 +4,16 @@ from datetime import timedelta
 from typing import Annotated
 
 from bot.core.options.choices import CapField, Router
-from bot.core.options.fields import Flag, Minutes, Number, Topic, choose_from, declare, raise_to
+from bot.core.options.fields import (
+    Flag,
+    Minutes,
+    Name,
+    Number,
+    Topic,
+    choose_from,
+    declare,
+    raise_to,
+)
 
 
 # `memory` knows nothing of these classes. It reads and checks the variables of the next two topics
@@ -74,6 +83,7 @@ class Embeddings(Topic, title="Embeddings"):
 
 
 class Conversations(Topic, title="Conversations"):
+    name: Name = declare("Rosemary", "[What the bot calls itself](assistant.md#a-name-and-a-tone)")
     context_tokens: Annotated[Number, raise_to(500)] = declare(
         3000,
         "The prompt's budget, at least 500. Tool declarations and the answer come on top.",

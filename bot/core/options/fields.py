@@ -16,6 +16,7 @@ from bot.core.options.choices import NO, YES, LogFormat, LogLevel
 _UNPREFIXED = ("aws_", "azure_", "database_", "discord_", "openai_", "redis_", "slack_")
 # A row of nines means "never", and must not run off the calendar.
 _MOST_MINUTES = 10**7
+_MOST_NAME_CHARS = 32  # Discord's limit. Slack's is 35.
 
 
 def to_variable(field_name: str) -> str:
@@ -87,6 +88,13 @@ def _parse_flag(text: str) -> bool:
     return word in YES
 
 
+def _parse_name(text: str) -> str:
+    name = " ".join(text.split())
+    if not (len(name) <= _MOST_NAME_CHARS and name.isprintable() and re.search(r"\w", name)):
+        raise InvalidValue(text, f"a name of up to {_MOST_NAME_CHARS} characters")
+    return name
+
+
 def _parse_ids(text: str) -> frozenset[str]:
     return frozenset(re.findall(r"[^,\s]+", text))
 
@@ -129,3 +137,4 @@ Number = Annotated[int, BeforeValidator(_parse_number)]
 Minutes = Annotated[Number, AfterValidator(lambda number: min(number, _MOST_MINUTES))]
 Flag = Annotated[bool, BeforeValidator(_parse_flag)]
 Ids = Annotated[frozenset[str], BeforeValidator(_parse_ids)]
+Name = Annotated[str, BeforeValidator(_parse_name)]

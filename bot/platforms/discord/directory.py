@@ -71,6 +71,11 @@ class DiscordDirectory:
             return False
         return all(server.make_gate(governing, p).admits(member) for p in (VIEW, MANAGE_MESSAGES))
 
+    def moderates_team(self, team: str, user: str) -> bool:
+        server = self._get_server(team)
+        member = self.get_member(team, user) if server else None
+        return bool(server and member and server.make_moderators().admits(member))
+
     def _get_server(self, team: str) -> Server | None:
         return self._wait(self._lookups.get_server(team)) if api.are_ids(team) else None
 

@@ -12,6 +12,7 @@ VIEW = Permissions.view_channel.flag
 HISTORY = Permissions.read_message_history.flag
 CONNECT = Permissions.connect.flag
 MANAGE_MESSAGES = Permissions.manage_messages.flag
+MANAGE_SERVER = Permissions.manage_guild.flag
 MANAGE_THREADS = Permissions.manage_threads.flag
 VOICE, STAGE = ChannelType.voice.value, ChannelType.stage_voice.value
 
@@ -57,6 +58,11 @@ class Server:
         if found.age_restricted:
             gates.append(OF_AGE)
         return tuple(gates)
+
+    def make_moderators(self) -> Gate:
+        """Return those whose roles let them moderate the whole server."""
+        roles = self._find_roles_with(ADMINISTRATOR | MANAGE_SERVER | MANAGE_MESSAGES)
+        return _simplify([({self.owner} | roles, True)], self.id in roles, self.own)
 
     def make_gate(self, channel: str, permission: int) -> Gate:
         """Return exactly those, the bot aside, who hold one permission in a channel."""

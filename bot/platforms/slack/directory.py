@@ -69,6 +69,10 @@ class SlackDirectory:
                 channel
             )
 
+    def moderates_team(self, team: str, user: str) -> bool:
+        person = self._find_colleague(team, user)
+        return person is not None and person.admin
+
     def _find_colleague(self, team: str, user: str) -> User | None:
         found = self._workspace.get_user(user) if team in self.list_teams() else None
         return None if found is None or found.outsider or found.deactivated else found

@@ -7,6 +7,7 @@ from urllib.parse import quote
 
 from bot.access import platforms
 from bot.access.directory import Unreachable
+from bot.core import naming, options
 from bot.core.options import SetupError
 from bot.platforms.findings import Finding
 from bot.platforms.slack import api
@@ -68,7 +69,7 @@ def check_command_name() -> str:
 def build_manifest() -> api.Json:
     return {
         "display_information": {
-            "name": "Rosemary",
+            "name": options.get().name,
             "description": "An assistant that remembers",
             "background_color": "#2f5d50",
         },
@@ -78,7 +79,7 @@ def build_manifest() -> api.Json:
                 "messages_tab_enabled": True,
                 "messages_tab_read_only_enabled": False,
             },
-            "bot_user": {"display_name": "rosemary", "always_online": True},
+            "bot_user": {"display_name": naming.make_handle(), "always_online": True},
             "shortcuts": [
                 {
                     "name": "Remember this",
@@ -96,7 +97,7 @@ def build_manifest() -> api.Json:
             "slash_commands": [
                 {
                     "command": check_command_name(),
-                    "description": "Search and manage what Rosemary remembers",
+                    "description": f"Search and manage what {options.get().name} remembers",
                     "usage_hint": "search | remember | forget | show | help",
                     "should_escape": True,
                 }

@@ -90,9 +90,7 @@ def _read_messages(
             skipped[history.EVENT] += 1
             continue
         message = _read_message(raw, channel)
-        if history.is_own_answer(message):
-            skipped[history.OWN_ANSWER] += 1
-        elif not (message.text.strip() or message.quotes):
+        if not (message.text.strip() or message.quotes):
             skipped[history.NO_TEXT] += 1
         else:
             yield message

@@ -124,8 +124,6 @@ def _read_messages(
                 message = _read_message(raw, channel, workspace)
                 if message is None:
                     skipped[history.EVENT] += 1
-                elif history.is_own_answer(message):
-                    skipped[history.OWN_ANSWER] += 1
                 elif message.id in seen:
                     skipped[history.REPEATED] += 1
                 elif not (message.text.strip() or message.quotes):
