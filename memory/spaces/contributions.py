@@ -12,8 +12,8 @@ from memory.formats.items import ROLES, Item
 from memory.formats.layout import Space
 from memory.index.catalog import Catalog
 from memory.index.table import Table
+from memory.index.terms import extract_terms
 from memory.kinds import ItemKind, Role
-from memory.search.query import extract_keywords
 from memory.spaces import lookup
 
 
@@ -50,8 +50,8 @@ def list_facts(
 
     def select(table: Table) -> NDArray[np.intp]:
         wanted = _flag_speakers(table, speakers)
-        for terms in filter(None, map(extract_keywords, names)):
-            wanted[table.postings.find(terms[0])[0]] = True
+        for term in extract_terms(" ".join(names)):
+            wanted[table.postings.find(term)[0]] = True
         return np.flatnonzero(wanted & _flag_kind(table, readable, ItemKind.FACT))
 
     def is_theirs(fact: Item) -> bool:
