@@ -1,6 +1,7 @@
 """Text files over a backend: cached, written conditionally, and noted in the journal."""
 
 import logging
+import secrets
 import sys
 from collections.abc import Callable
 from contextlib import suppress
@@ -112,9 +113,22 @@ def check_format(backend: Backend) -> None:
 
 
 def check_conditions(backend: Backend) -> None:
-    """Raise if the backend ignores the condition on a write, which would lose messages."""
+    """Raise unless the backend takes a write if its condition holds, and only then."""
     check_format(backend)
+    _check_true_conditions(backend)
     for untrue in (None, "0" * 32):
         with suppress(Conflict):
             backend.write(FORMAT_KEY, f"{FORMAT}\n".encode(), untrue)
             raise StoreError(f"{backend} ignores conditional writes, which Rosemary needs.")
+
+
+def _check_true_conditions(backend: Backend) -> None:
+    key = f".probes/{secrets.token_hex(8)}"  # Its own, as several machines may start at once.
+    try:
+        first = backend.write(key, b"1", None, durable=False)
+        backend.delete(key, backend.write(key, b"2", first, durable=False))
+    except Conflict:
+        raise StoreError(
+            f"{backend} refuses a conditional write whose condition holds, so no file could be "
+            "updated: use a server that supports If-Match."
+        ) from None

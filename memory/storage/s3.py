@@ -2,9 +2,10 @@
 
 import os
 import secrets
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from typing import TYPE_CHECKING, Any
+from functools import partial
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import boto3
 from botocore.config import Config
@@ -16,9 +17,12 @@ from memory.storage.backend import Blob, is_content
 if TYPE_CHECKING:
     from types_boto3_s3 import S3Client
 
+T = TypeVar("T")
+
 ABSENT = {"404", "NoSuchKey", "NotFound"}
+UNMET = {"412", "PreconditionFailed"}
 # Servers differ in how they refuse a condition, above all when the object is gone.
-CONFLICTS = {"412", "PreconditionFailed", "409", "ConditionalRequestConflict", *ABSENT}
+CONFLICTS = {*UNMET, "409", "ConditionalRequestConflict", *ABSENT}
 REFUSED_KEYS = "S3 refused access, so check AWS_ACCESS_KEY_ID, its secret and its rights"
 REASONS = {
     "NoSuchBucket": "the bucket does not exist",
@@ -53,6 +57,7 @@ class S3Backend:
         elif encryption:
             self._encryption = {"ServerSideEncryption": "aws:kms", "SSEKMSKeyId": encryption}
         self._opened: tuple[int, S3Client] | None = None
+        self._quote: str | None = None  # Around an ETag in a condition, once a write has shown it.
 
     def __str__(self) -> str:
         return f"s3://{self._bucket}/{self._prefix}".rstrip("/")
@@ -70,12 +75,18 @@ class S3Backend:
 
     def write(self, key: str, data: bytes, expect: str | None, *, durable: bool = True) -> str:
         mark = {"write": secrets.token_hex(8)}
-        condition: dict[str, Any] = {"IfMatch": f'"{expect}"'} if expect else {"IfNoneMatch": "*"}
+
+        def put(**condition: Any) -> str:
+            return self._client.put_object(
+                **self._locate(key), **condition, **self._encryption, Body=data, Metadata=mark
+            )["ETag"].strip('"')
+
         with _translate_errors("be written"):
             try:
-                return self._client.put_object(
-                    **self._locate(key), **condition, **self._encryption, Body=data, Metadata=mark
-                )["ETag"].strip('"')
+                if not expect:
+                    return put(IfNoneMatch="*")
+                version, self._quote = self._send_if_match(put, key, expect)
+                return version
             except ClientError as error:
                 if _get_code(error) not in CONFLICTS:
                     raise
@@ -92,7 +103,8 @@ class S3Backend:
         # Some servers ignore a condition on deleting, or count a missing object as meeting it.
         if self.get_version(key) == expect:
             with _translate_errors("be written"), _ignore_codes(CONFLICTS):
-                self._client.delete_object(**self._locate(key), IfMatch=f'"{expect}"')
+                remove = partial(self._client.delete_object, **self._locate(key))
+                self._send_if_match(remove, key, expect)
                 return
         raise Conflict("The file changed while it was being deleted.")
 
@@ -137,6 +149,23 @@ class S3Backend:
                 ) from None
             self._opened = (os.getpid(), client)
         return self._opened[1]
+
+    def _send_if_match(self, send: Callable[..., T], key: str, expect: str) -> tuple[T, str]:
+        """Send a conditional request, and return its result and the quoting that the server took.
+
+        HTTP wants the ETag quoted, but Ceph and DigitalOcean Spaces match only a bare one.
+        """
+        known = self._quote
+        quote = '"' if known is None else known
+        try:
+            return send(IfMatch=f"{quote}{expect}{quote}"), quote
+        except ClientError as error:
+            # Only a true condition is sent again: another server may ignore a bare ETag.
+            if known is not None or _get_code(error) not in UNMET:
+                raise
+            if self.get_version(key) != expect:
+                raise
+        return send(IfMatch=expect), ""
 
     def _locate(self, key: str) -> dict[str, Any]:
         return {"Bucket": self._bucket, "Key": self._prefix + key}

@@ -1,0 +1,76 @@
+"""One bucket on loopback, for the ways in which S3-compatible servers differ over If-Match."""
+
+import asyncio
+import threading
+from hashlib import md5
+
+from aiohttp import web
+
+
+class S3StandIn:
+    def __init__(self, quoted="checked", bare="checked"):
+        """Each form of the ETag is "checked", or always "refused", or "ignored"."""
+        self.quoted, self.bare = quoted, bare
+        self.objects = {}
+        self.refusals = 0
+        self._loop = asyncio.new_event_loop()
+        self._thread = threading.Thread(target=self._loop.run_forever, daemon=True)
+
+    def __enter__(self):
+        self._loop.run_until_complete(self._start())
+        self._thread.start()
+        return self
+
+    def __exit__(self, *_):
+        asyncio.run_coroutine_threadsafe(self._runner.cleanup(), self._loop).result(30)
+        self._loop.call_soon_threadsafe(self._loop.stop)
+        self._thread.join()
+        self._loop.close()
+
+    @property
+    def env(self):
+        return {
+            "AWS_ENDPOINT_URL": f"http://127.0.0.1:{self._runner.addresses[0][1]}",
+            "AWS_ACCESS_KEY_ID": "stand-in",
+            "AWS_SECRET_ACCESS_KEY": "stand-in",
+            "AWS_DEFAULT_REGION": "us-east-1",
+            "AWS_EC2_METADATA_DISABLED": "true",
+            "NO_PROXY": "127.0.0.1",
+        }
+
+    async def _start(self):
+        app = web.Application()
+        app.router.add_route("*", "/memory/{key:.+}", self._serve)
+        self._runner = web.AppRunner(app, access_log=None, shutdown_timeout=0.1)
+        await self._runner.setup()
+        await web.TCPSite(self._runner, "127.0.0.1", 0).start()
+
+    async def _serve(self, request):
+        key, sent = request.match_info["key"], await request.read()
+        if request.method != "PUT" and key not in self.objects:
+            return _refuse(404, "NoSuchKey")
+        if not self._holds(request.headers, self.objects.get(key)):
+            self.refusals += 1
+            return _refuse(412, "PreconditionFailed")
+        if request.method == "DELETE":
+            del self.objects[key]
+            return web.Response(status=204)
+        if request.method == "PUT":
+            self.objects[key] = sent
+        body = b"" if request.method == "PUT" else self.objects[key]
+        return web.Response(body=body, headers={"ETag": f'"{md5(self.objects[key]).hexdigest()}"'})
+
+    def _holds(self, headers, stored):
+        if "If-None-Match" in headers:
+            return stored is None
+        tag = headers.get("If-Match")
+        if tag is None:
+            return True
+        handling = self.quoted if tag.startswith('"') else self.bare
+        if handling != "checked":
+            return handling == "ignored"
+        return stored is not None and tag.strip('"') == md5(stored).hexdigest()
+
+
+def _refuse(status, code):
+    return web.Response(status=status, text=f"<Error><Code>{code}</Code></Error>")
