@@ -102,9 +102,10 @@ class Model:
         return "".join(self._ask(request, None)).strip()
 
     def transcribe(self, file_name: str, recording: bytes) -> str:
-        from memory.model.wire import transcribe
+        from memory.model.wire import connect, transcribe
 
-        return repair_surrogates(transcribe(self._get_client(), self.name, file_name, recording))
+        with connect(self.settings.route_audio()) as client:
+            return repair_surrogates(transcribe(client, self.name, file_name, recording))
 
     def check(self) -> None:
         """Raise ModelError unless the model answers a tiny request."""

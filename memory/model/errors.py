@@ -52,6 +52,8 @@ CAP_TOO_SMALL = (
 )
 
 _QUOTA = re.compile(r"insufficient_quota|credit_balance|billing|(spend|usage)\w*_limit_exceeded")
+# Anthropic says so only in words, as a bad request.
+_NO_CREDIT = re.compile(r"credit balance is too low|reached your specified (\w+ )?api usage limits")
 _TOO_LONG = re.compile(
     r"context[ _](length|size|window)|maximum number of tokens|prompt is too long|max_model_len"
 )
@@ -130,7 +132,7 @@ class ErrorResponse:
         status, words = self.status, f"{self.labels} {self.message}"
         if self.has_reached_cap:
             return ModelError(ErrorKind.EMPTY, CAP_TOO_SMALL)
-        if status == 402 or _QUOTA.search(self.labels):
+        if status == 402 or _QUOTA.search(self.labels) or _NO_CREDIT.search(self.message):
             return ModelError(ErrorKind.QUOTA)
         if status == 429 or "rate_limit" in self.labels:
             return ModelError(ErrorKind.RATE_LIMIT)

@@ -1,13 +1,14 @@
 """Which model to ask, where, and within what limits."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TypeVar
-from urllib.parse import quote, urlencode, urlsplit
+from urllib.parse import SplitResult, quote, urlencode, urlsplit
 
 from memory.model.errors import ErrorKind, ModelError
 
 OPENAI_URL = "https://api.openai.com/v1"
+AZURE_AUDIO_VERSION = "2025-03-01-preview"  # Earlier ones lack gpt-4o-transcribe.
 CAP_FIELDS = ("max_tokens", "max_completion_tokens")
 _SERVICE = ("OPENAI_BASE_URL", "OPENAI_API_KEY", "AZURE_OPENAI_ENDPOINT", "AZURE_OPENAI_API_KEY")
 
@@ -34,6 +35,16 @@ class ModelSettings:
         """Whether the service is OpenAI's own or Azure's, and not only compatible."""
         host = urlsplit(self.base_url).hostname or ""
         return self.azure or host.endswith((".openai.com", ".openai.azure.com"))
+
+    def route_audio(self) -> "ModelSettings":
+        """Return the settings for transcribing, which Azure's /openai/v1 route does not do."""
+        url = urlsplit(self.base_url)
+        at_azure = self.azure or (url.hostname or "").endswith(".azure.com")
+        if not (at_azure and url.path.endswith("/openai/v1")):
+            return self
+        root = url._replace(path=url.path.removesuffix("/openai/v1"))
+        base_url = _make_deployment_url(root, self.name, AZURE_AUDIO_VERSION)
+        return replace(self, base_url=base_url, azure=True)
 
     @classmethod
     def read(cls, get: Get) -> "ModelSettings | None":
@@ -95,8 +106,12 @@ def _read_azure(get: Get, deployment: str) -> tuple[str, str]:
     version = get("OPENAI_API_VERSION")
     if version in ("", "v1", "preview"):
         return parts._replace(path=f"{root}/openai/v1", query="").geturl(), key
-    path = f"{root}/openai/deployments/{quote(deployment, safe='')}"
-    return parts._replace(path=path, query=urlencode({"api-version": version})).geturl(), key
+    return _make_deployment_url(parts._replace(path=root), deployment, version), key
+
+
+def _make_deployment_url(root: SplitResult, deployment: str, version: str) -> str:
+    path = f"{root.path}/openai/deployments/{quote(deployment, safe='')}"
+    return root._replace(path=path, query=urlencode({"api-version": version})).geturl()
 
 
 def _read_url(get: Get, name: str) -> str:

@@ -21,6 +21,8 @@ NOW = {"Retry-After": "0"}
         (429, error_body("PRIVATE", "other", type="insufficient_quota"), "quota"),
         (429, error_body("PRIVATE", "credit_balance_exhausted"), "quota"),
         (429, error_body("PRIVATE", "project_spend_limit_exceeded"), "quota"),
+        (400, error_body("Your credit balance is too low to access the API. PRIVATE"), "quota"),
+        (400, error_body("You have reached your specified API usage limits. PRIVATE"), "quota"),
         (429, error_body("PRIVATE", "rate_limit_exceeded"), "rate_limit"),
         (429, error_body("PRIVATE", "slow_down"), "rate_limit"),
         (404, {"error": "model PRIVATE not found"}, "not_found"),

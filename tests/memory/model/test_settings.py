@@ -107,6 +107,28 @@ def test_azure_gets_its_route_and_only_its_own_key(connect, model_server, suffix
     assert "max_completion_tokens" in model_server.requests[0]
 
 
+@pytest.mark.parametrize(("chosen", "sent"), [("", "2025-03-01-preview"), ("2024-06-01",) * 2])
+def test_azure_transcribes_on_the_deployment_route(connect, model_server, chosen, sent):
+    model_server.transcript = "Good morning"
+    model = connect(
+        ROSEMARY_MODEL="my whisper",
+        OPENAI_BASE_URL="",
+        AZURE_OPENAI_ENDPOINT=model_server.url.removesuffix("/v1"),
+        AZURE_OPENAI_API_KEY=model_server.key,
+        OPENAI_API_VERSION=chosen,
+    )
+    assert model.transcribe("a.mp3", b"ID3") == "Good morning"
+    route = "/openai/deployments/my%20whisper/audio/transcriptions"
+    assert model_server.paths == [f"{route}?api-version={sent}"]
+
+
+def test_only_azures_openai_route_is_changed_for_audio():
+    azure = read(LOCAL | {"OPENAI_BASE_URL": "https://acme.openai.azure.com/openai/v1/"})
+    assert "/openai/deployments/m?" in azure.route_audio().base_url
+    other = read(LOCAL | {"OPENAI_BASE_URL": "http://127.0.0.1:1/openai/v1"})
+    assert other.route_audio() == other
+
+
 def test_a_password_in_the_address_is_used_and_never_logged(connect, model_server, caplog):
     caplog.set_level(logging.DEBUG)
     model_server.key = ""

@@ -184,6 +184,10 @@ class _Handler(BaseHTTPRequestHandler):
             authorized = self.headers["Authorization"] == f"Bearer {standin.key}"
         if standin.key and not authorized:
             return self.send(401, error_body("Incorrect API key provided.", "invalid_api_key"))
+        if route == "/openai/v1/audio/transcriptions":
+            return self.send(404, error_body("No such deployment.", "DeploymentNotFound"))
+        if route.startswith("/openai/deployments/") and "api-version=" not in self.path:
+            return self.send(404, error_body("Resource not found", "404"))
         if route.endswith("/audio/transcriptions") and standin.transcript is not None:
             return self.send(200, {"text": standin.transcript})
         if route == "/v1/embeddings":
