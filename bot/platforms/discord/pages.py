@@ -2,6 +2,7 @@
 
 from bot.core import markup
 from bot.events import Reply
+from bot.platforms.discord import tables
 from bot.platforms.splitting import split
 
 LIMIT = 2000
@@ -9,7 +10,7 @@ SMALL = "-# "
 
 
 def split_text(markdown: str) -> list[str]:
-    return split(markdown, LIMIT, _measure)
+    return split(tables.rewrite(markdown), LIMIT, _measure)
 
 
 def split_reply(reply: Reply) -> list[str]:

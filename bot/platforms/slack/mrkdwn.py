@@ -12,6 +12,7 @@ from markdown_it.rules_inline import StateInline
 from markdown_it.tree import SyntaxTreeNode as Node
 
 from bot.platforms.splitting import split
+from bot.platforms.tables import align, get_address, render_bare
 
 # `chat.update` refuses more than 4,000. Counting bytes is safe however Slack counts.
 LIMIT = 3900
@@ -68,7 +69,7 @@ def _render_block(node: Node) -> str:
         case "bullet_list" | "ordered_list":
             return _render_list(node)
         case "table":
-            return _render_table(node)
+            return _render_code("\n".join(align(node)))
         case "hr":
             return "———"
         case _:
@@ -89,16 +90,6 @@ def _render_nested(node: Node) -> str:
     if node.type.endswith("_list") and "```" not in text:  # Indenting code would change it.
         return "\n".join(f"    {line}" for line in text.split("\n"))
     return text
-
-
-def _render_table(node: Node) -> str:
-    """Line the columns up in a code block, as Slack has no tables."""
-    rows = [
-        [_render_bare(cell) for cell in row.children] for row in node.walk() if row.type == "tr"
-    ]
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    rows.insert(1, ["-" * width for width in widths])
-    return _render_code("\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows))
 
 
 def _render_code(code: str) -> str:
@@ -122,7 +113,7 @@ def _render_span(node: Node, active: str) -> str:
                 _render_text(node.content) if "`" in node.content else f"`{_escape(node.content)}`"
             )
         case "link" | "image":
-            return _render_link(_get_address(node), "".join(map(_render_bare, node.children)))
+            return _render_link(get_address(node), "".join(map(render_bare, node.children)))
         case kind if kind in _MARKERS and (marker := _MARKERS[kind]) not in active:
             lines = _render_inline(node.children, active + marker).split("\n")
             return "\n".join(f"{marker}{line}{marker}" if line else "" for line in lines)
@@ -136,20 +127,6 @@ def _render_link(address: str, label: str) -> str:
     if label in {"", address}:
         return f"<{_escape(address)}>"
     return f"<{_escape(address)}|{_defuse_broadcasts(_escape(label))}>"
-
-
-def _get_address(node: Node) -> str:
-    return str(node.attrs.get("href") or node.attrs.get("src") or "")
-
-
-def _render_bare(node: Node) -> str:
-    """Return the words alone, for places where Slack shows no styles."""
-    if node.type in {"softbreak", "hardbreak"}:
-        return " "
-    if node.type in {"text", "code_inline"}:
-        return node.content
-    words, address = "".join(map(_render_bare, node.children)), _get_address(node)
-    return f"{words} ({address})" if address not in {"", words} else words
 
 
 def _render_text(text: str) -> str:
