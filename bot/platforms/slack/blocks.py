@@ -22,9 +22,8 @@ def build_sections(text: str) -> list[Json]:
         cut = next((at for at in breaks if at > 0), SECTION_CHARS)
         pieces.append(text[:cut])
         text = text[cut:]
-    # Unless it is verbatim, Slack makes links and mentions of what looks like one.
     return [
-        {"type": "section", "text": {"type": "mrkdwn", "text": piece, "verbatim": True}}
+        {"type": "section", "text": _build_text(piece), "expand": True}
         for piece in [*pieces, text]
         if piece.strip()
     ]
@@ -42,6 +41,11 @@ def build_actions(buttons: Sequence[Button]) -> Json:
         for number, button in enumerate(buttons)
     ]
     return {"type": "actions", "elements": elements}
+
+
+def drop_buttons(message: Json) -> list[Json]:
+    """Return the message's other blocks."""
+    return [block for block in message.get("blocks") or () if block.get("type") != "actions"]
 
 
 def build_header(title: str) -> Json:
@@ -69,6 +73,11 @@ def build_question_form(callback: str, about: str, example: str) -> Json:
 
 def read_question(form: Json) -> str:
     return str(form["state"]["values"][QUESTION][QUESTION].get("value") or "").strip()
+
+
+def _build_text(mrkdwn: str) -> Json:
+    # Unless it is verbatim, Slack makes links and mentions of what looks like one.
+    return {"type": "mrkdwn", "text": mrkdwn, "verbatim": True}
 
 
 def _build_label(text: str) -> Json:

@@ -8,7 +8,7 @@ from bot.assistant.scheduled.outbox import Undeliverable
 from bot.chat import commands, dispatch
 from bot.chat.commands import controls
 from bot.events import Place, Reply, Speaker
-from bot.platforms.slack import api, blocks, setup
+from bot.platforms.slack import api, blocks, mrkdwn, setup
 from bot.platforms.slack.api import PLATFORM, Json
 from bot.platforms.slack.inbound import Inbound
 from bot.platforms.slack.outlet import Chat, render
@@ -53,7 +53,9 @@ class Controls:
         command = _make_command(body) | {"text": body["actions"][0]["value"]}
         reply, message = await self._inbound.handle_command(command), body.get("message", {})
         if message.get("text") and not reply.problem:  # An ephemeral one can't be edited.
-            await self._chat.edit(command["channel_id"], message["ts"], message["text"], [])
+            # The blocks are what people see: `text` is only what notifications show.
+            text, shown = message["text"][: mrkdwn.LIMIT], blocks.drop_buttons(message)
+            await self._chat.edit(command["channel_id"], message["ts"], text, shown)
 
     async def _handle_home_press(self, body: Json) -> None:
         speaker, place = await self._inbound.find_speaker(body["user"]["id"]), Place(PLATFORM)

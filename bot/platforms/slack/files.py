@@ -39,10 +39,14 @@ def _fetch(file: api.Json) -> bytes:
     # A file in Drive or Dropbox has that service's address, which must never see our token.
     if file.get("is_external") or not _is_slacks(url):
         raise Refused(ErrorCode.INVALID, "It is kept outside Slack: upload the file itself.")
-    headers = {"Authorization": f"Bearer {api.get_token('SLACK_BOT_TOKEN')}"}
     return downloads.fetch(
-        url, headers, page="html" in f"{file.get('mimetype')} {file.get('name')}".lower()
+        url, _authorize, page="html" in f"{file.get('mimetype')} {file.get('name')}".lower()
     )
+
+
+def _authorize(url: str) -> dict[str, str]:
+    token = api.get_token("SLACK_BOT_TOKEN")
+    return {"Authorization": f"Bearer {token}"} if _is_slacks(url) else {}
 
 
 def _is_slacks(url: str) -> bool:

@@ -22,6 +22,7 @@ WORKING = "_Thinking…_"
 UNFINISHED = " …"
 BURST = 3  # Posts in a row. After that, Slack's one a second applies.
 RESPONSES = 5  # What one response_url takes.
+UPLOAD_SECONDS = 600  # The SDK's timeout covers the whole transfer.
 NOT_INVITED = "I can't hear this channel until someone invites me to it."
 
 
@@ -54,6 +55,8 @@ class Chat:
         self.client = AsyncWebClient(token, api.get_base_url(), timeout=api.TIMEOUT)
         self.client.retry_handlers.append(AsyncRateLimitErrorRetryHandler(max_retry_count=5))
         self._impatient = AsyncWebClient(token, api.get_base_url(), timeout=api.TIMEOUT)
+        self._uploader = AsyncWebClient(token, api.get_base_url(), timeout=UPLOAD_SECONDS)
+        self._uploader.retry_handlers = self.client.retry_handlers
         self._drafts_paid_at = 0.0
 
     def may_draft(self) -> bool:
@@ -115,6 +118,14 @@ class Chat:
         buttons: Sequence[Button] = (),
     ) -> None:
         """Show the texts to one person: in the channel where Slack lets us, or else by DM."""
+        if unsent := await self.post_ephemeral(channel, thread, user, texts, buttons):
+            opened = await self.client.conversations_open(users=user)
+            await self.post(opened["channel"]["id"], "", unsent, buttons)
+
+    async def post_ephemeral(
+        self, channel: str, thread: str, user: str, texts: Sequence[str], buttons: Sequence[Button]
+    ) -> list[str]:
+        """Show the texts to one person in the channel, and return those that Slack refused."""
         unsent = list(texts)
         with suppress(*api.FAILURES):
             while unsent:
@@ -128,9 +139,7 @@ class Chat:
                     link_names=False,
                 )
                 del unsent[0]
-        if unsent:
-            opened = await self.client.conversations_open(users=user)
-            await self.post(opened["channel"]["id"], "", unsent, buttons)
+        return unsent
 
     async def send_file(self, user: str, reply: Reply) -> Reply:
         """Send the reply's file by DM, as an ephemeral message can't hold one, and say so."""
@@ -138,7 +147,7 @@ class Chat:
             return reply
         try:
             opened = await self.client.conversations_open(users=user)
-            await self.client.files_upload_v2(
+            await self._uploader.files_upload_v2(
                 channel=opened["channel"]["id"], filename=reply.file.name, file=reply.file.fetch()
             )
         except api.FAILURES as error:
@@ -211,20 +220,22 @@ class MessageOutlet:
 async def answer_command(chat: Chat, command: api.Json, reply: Reply) -> None:
     """Answer a command, through its response_url where the bot is not a member."""
     channel, url = command["channel_id"], command.get("response_url", "")
-    reply = await chat.send_file(command["user_id"], reply)
+    user, thread = command["user_id"], command.get("thread_ts", "")
+    reply = await chat.send_file(user, reply)
     if reply.private:
-        unsent = await _respond(url, "ephemeral", await render(reply), reply.buttons)
+        unsent = await render(reply)
+        if thread:  # A response_url answers outside it.
+            unsent = await chat.post_ephemeral(channel, thread, user, unsent, reply.buttons)
+        unsent = await _respond(url, "ephemeral", unsent, reply.buttons)
     else:
         try:
-            await chat.post(
-                channel, command.get("thread_ts", ""), await render(reply), reply.buttons
-            )
+            await chat.post(channel, thread, await render(reply), reply.buttons)
             return
         except api.FAILURES as error:
             if api.get_reason(error) in {"not_in_channel", "channel_not_found"}:
                 reply = replace(reply, notes=(*reply.notes, NOT_INVITED))
         unsent = await _respond(url, "in_channel", await render(reply), reply.buttons)
-    await chat.whisper(channel, "", command["user_id"], unsent, reply.buttons)
+    await chat.whisper(channel, "", user, unsent, reply.buttons)
 
 
 async def _respond(

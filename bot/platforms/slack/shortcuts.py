@@ -50,6 +50,7 @@ class Shortcuts:
         message = await self._translate(channel, body["message"])
         reply = await dispatch.call(controls.remember_message, speaker, message)
         command = {"channel_id": channel, "user_id": user, "response_url": body["response_url"]}
+        command["thread_ts"] = message.place.thread
         await answer_command(self._chat, command, replace(reply, private=True))
 
     async def _open_form(self, body: Json) -> None:

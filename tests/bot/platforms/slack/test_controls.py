@@ -15,9 +15,15 @@ def test_only_the_asker_can_press_forget(slack, model, general, ada, bo):
     offer = slack.answer(slack.mention(ada, general, "Forget the vault code"), "Shall I forget")
     refusal = slack.press(bo, offer, "Forget")
     assert (refusal.only_for, "not yours" in refusal.text) == (bo, True)
+    assert refusal.thread == offer.thread != ""
+    slack.fail("chat.postEphemeral")
+    assert slack.press(bo, offer, "Forget").only_for == bo
+    words = offer.blocks[:-1]
     done = slack.press(ada, offer, "Forget")
     assert done.text.startswith("Forgotten")
+    assert done.thread == offer.thread
     wait_until(lambda: not offer.buttons)
+    assert offer.blocks == words
     assert "marmalade" not in slack.command(bo, general, "search vault").text
 
 
@@ -47,8 +53,10 @@ def test_a_run_takes_its_answer_in_the_thread_and_its_approval_by_button(
 
 def test_the_shortcut_keeps_a_message_that_the_home_tab_then_shows(slack, general, ada, bo):
     assert "Send me a message" in slack.open_home(ada)
-    said = slack.say(bo, general, "The printer is called Gutenberg <!channel>")
-    assert slack.shortcut(ada, said, "Remember this").only_for == ada
+    root = slack.say(bo, general, "Good morning")
+    said = slack.say(bo, general, "The printer is called Gutenberg <!channel>", root.ts)
+    kept = slack.shortcut(ada, said, "Remember this")
+    assert (kept.only_for, kept.thread) == (ada, root.ts)
     slack.command(ada, general, "remind in 2 days to rest")
     home = slack.open_home(ada)
     assert all(words in home for words in ("Gutenberg", said.ts.replace(".", ""), "“rest”"))

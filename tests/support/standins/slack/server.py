@@ -48,6 +48,9 @@ class Server:
         self._acks = {}
         self._envelopes = itertools.count(1)
         self.files = {}  # Contents by id, of what people posted and what the bot uploaded.
+        self.redirects = {}  # Where the download of a file, by id, is sent on to.
+        self.downloads = []  # The host and the Authorization header of each.
+        self.upload_seconds = 0
         self._sockets = {}  # Each with its transport. Events go to them in turn.
         self._loop = asyncio.new_event_loop()
         self._thread = threading.Thread(target=self._loop.run_forever, daemon=True)
@@ -194,8 +197,13 @@ class Server:
         id = request.match_info["id"]
         if request.method == "POST":
             self.files[id] = await request.read()
+            await asyncio.sleep(self.upload_seconds)
             return web.Response(text="OK")
+        self.downloads.append((request.url.host, request.headers.get("Authorization")))
+        if id in self.redirects:
+            return web.Response(status=302, headers={"Location": self.redirects[id]})
         signed = request.headers.get("Authorization") == f"Bearer {self.bot_token}"
+        signed |= "signature" in request.query
         if not (signed and "files:read" in self.scopes):  # Slack answers with its sign-in page.
             return web.Response(text="<html>Sign in</html>", content_type="text/html")
         return web.Response(body=self.files[id])

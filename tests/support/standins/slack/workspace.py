@@ -170,6 +170,7 @@ class SlackStandIn(History):
     def press(self, user, post, label):
         """Press a message's button, and return the first message that it brings."""
         container = {"type": "message", "message_ts": post.ts, "is_ephemeral": bool(post.only_for)}
+        container |= {"thread_ts": post.thread} if post.thread else {}
         fields = {"type": "block_actions", "actions": [post.buttons[label]], "container": container}
         return self._interact(user, post, fields | ({} if post.only_for else _about(post)))
 
