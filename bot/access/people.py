@@ -72,6 +72,17 @@ def identify_local(name: str, operator: bool = False) -> Identity:
     return identity
 
 
+def is_known_locally(name: str) -> bool:
+    """Tell whether the name has an account, or a folder that outlived the database."""
+    speaker = Speaker(LOCAL, name.strip(), name.strip())
+    folder = Space.person(make_speaker_id(speaker)).path
+    return bool(find(speaker) or services.get_catalog().files.backend.list_versions(folder))
+
+
+def list_local_names() -> list[str]:
+    return list(Identity.objects.filter(platform=LOCAL).values_list("name", flat=True))
+
+
 def has_first_name(platform: str, name: str) -> bool:
     """Tell whether anyone known on the platform goes by it."""
     named = Q(name__iexact=name) | Q(name__istartswith=f"{name} ")

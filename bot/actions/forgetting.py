@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from itertools import islice
 
 from bot.access import rights
 from bot.access.audience import Reach
@@ -12,13 +11,13 @@ from bot.core.markup import format_count
 from bot.models import Identity, ScheduledItem, ScheduledKind
 from memory import Item
 from memory.documents import library
-from memory.index.terms import extract_terms
+from memory.index.terms import extract_emoji, extract_terms
 from memory.kinds import ItemKind
-from memory.search.query import extract_keywords
+from memory.search.query import extract_keywords, extract_search_terms
 from memory.spaces import lookup
 from memory.upkeep import forgetting
 
-MORE = "More match than I can take at once. Forget these, and then ask again."
+MORE = "More match than these. Forget these, and then ask again."
 
 
 def find_matches(
@@ -26,22 +25,34 @@ def find_matches(
 ) -> tuple[list[Item], bool]:
     """Return what they could forget that fits a description, and whether there is more."""
     hits = recall.search(identity, words, limit=4 * limit, reach=reach, skip=skip)
-    if not (wanted := set(extract_keywords(words))):
+    if not (wanted := set(extract_search_terms(words))):
         return [], False
     scheduled = lookup.list_by_kind(
         services.get_catalog(), reach.home, ItemKind.SCHEDULED
     )  # No search finds these.
     own = (item for item in scheduled if rights.is_author(identity, item))
-    exact = [i for i in [*(hit.item for hit in hits), *own] if wanted <= set(extract_terms(i.text))]
+    items = [*(hit.item for hit in hits), *own]
+    exact = [i for i in items if wanted <= {*extract_terms(i.text), *extract_emoji(i.text)}]
     close = exact or [hit.item for hit in hits if hit.relevant]
-    changeable = (item for item in close if rights.may_change(identity, item))
-    found = list(islice(changeable, limit + 1))
-    return found[:limit], len(found) > limit
+    changeable = [item for item in close if rights.may_change(identity, item)]
+    keywords = extract_keywords(words)
+    found = ([item for item in changeable if _has_in_order(item, keywords)] or changeable)[:limit]
+    cited = {item.citation for item in found}  # What was made from these goes with them.
+    return found, any(i not in found and cited.isdisjoint(i.made_from) for i in changeable)
 
 
 def has_every_word(item: Item, words: str) -> bool:
-    """Tell whether it has even the small words: "not allergic" must not take "I am allergic"."""
-    return set(extract_terms(words)) <= set(extract_terms(item.text))
+    """Tell whether it has even the small words, in their order.
+
+    "Not allergic" must not take "I am allergic", nor "Ann owes Bo" take "Bo owes Ann".
+    """
+    has_emoji = set(extract_emoji(words)) <= set(extract_emoji(item.text))
+    return has_emoji and _has_in_order(item, extract_terms(words))
+
+
+def _has_in_order(item: Item, terms: Sequence[bytes]) -> bool:
+    said = iter(extract_terms(item.text))
+    return all(term in said for term in terms)
 
 
 def forget(identity: Identity, reach: Reach, ids: Sequence[str]) -> list[Item]:

@@ -48,7 +48,7 @@ SCHEMA = {
 _POLITE = r"\s*(?:(?:hey|hi|ok|okay|please|(?:can|could|would|will) you),? )*"
 _SMALL_TALK = re.compile(
     r"\W*(?:(?:hi|hello|hey|thanks?|thank you|thx|cheers|bye|goodbye|good (?:morning|evening|night)"
-    r"|ok|okay|cool|great|nice|lol|there|a lot|so much)\b\W*){1,5}",
+    r"|ok|okay|cool|great|nice|lol|there|a lot|so much)\b\W*){1,5}|[^\w?]+",
     re.IGNORECASE,
 )
 _DEEP = re.compile(

@@ -14,7 +14,7 @@ from bot.errors import Refused
 from memory import Item
 from memory.context.turn import Turn
 from memory.errors import Conflict, InvalidInput, NotFound
-from memory.index.terms import extract_terms
+from memory.index.terms import extract_emoji, extract_terms
 from memory.kinds import Role
 from memory.search.asking import ends_in_question, is_question
 from memory.spaces import lookup, transcripts
@@ -114,7 +114,8 @@ def _forget(context: AnswerContext, turn: Turn, words: str) -> Answer:
 def _says(context: AnswerContext, item: Item, words: str) -> bool:
     """Tell whether the item is theirs, and holds these words and no others."""
     is_own = rights.is_author(context.identity, item) and item.text == item.own_text
-    return is_own and extract_terms(_get_statement(item)) == extract_terms(words)
+    said = _get_statement(item)
+    return is_own and all(split(said) == split(words) for split in (extract_terms, extract_emoji))
 
 
 def _get_statement(item: Item) -> str:

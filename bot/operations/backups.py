@@ -7,6 +7,7 @@ import zipfile
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 from django.conf import settings
@@ -55,6 +56,7 @@ def create(path: Path) -> mirror.MirrorResult:
     with _open_scratch_folder() as folder:
         copy = LocalBackend(folder / "memory")
         done = mirror.mirror(services.get_catalog().files.backend, copy, durable=False)
+        done = replace(done, files=len(restoring.list_memory_files(copy)))
         snapshots.take(folder / DATABASE)  # Second, so that it knows every space in the files.
         unfinished = path.with_name(f"{path.name}.part")
         try:

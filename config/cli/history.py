@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from config.cli.people import start_as
+from config.cli.people import start_as, start_as_known
 
 if TYPE_CHECKING:
     from bot.models import Identity
@@ -85,7 +85,8 @@ def import_(
 @click.option("--user", required=True, metavar="NAME", help="Whose memory to export.")
 def export(path: Path | None, user: str) -> None:
     """Write a person's Markdown to a ZIP, and print its path. A PATH of - is standard output."""
-    identity = start_as(user)
+    if not (identity := start_as_known(user)):
+        raise click.ClickException("Nothing was exported.")
     from bot.actions import exports
 
     if path is None or path.is_dir():

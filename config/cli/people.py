@@ -1,6 +1,7 @@
 """The subcommands that act as one local person."""
 
 import json
+from difflib import get_close_matches
 from typing import TYPE_CHECKING
 
 import click
@@ -18,6 +19,20 @@ def start_as(name: str, operator: bool = False) -> "Identity":
     from bot.access import people
 
     return people.identify_local(name, operator=operator or name == OPERATOR)
+
+
+def start_as_known(name: str) -> "Identity | None":
+    """Start Rosemary, and return the local person of this name. Say so if there is none."""
+    startup.start()
+    from bot.access import people
+
+    if name == OPERATOR or people.is_known_locally(name):
+        return start_as(name)
+    close = get_close_matches(name, names := people.list_local_names(), 1, 0.7)
+    close = [each for each in names if each.casefold() == name.casefold()] or close
+    hint = f" Did you mean {close[0]!r}?" if close else ""
+    click.echo(f"There is no person called {name!r}.{hint}", err=True)
+    return None
 
 
 @click.command()
@@ -50,14 +65,16 @@ def search(query: str, user: str, limit: int, as_json: bool) -> None:
     """Search all that a person may read."""
     if not query.strip():
         raise click.BadParameter("give a word or a question to search for.", param_hint="QUERY")
-    identity = start_as(user)
+    identity = start_as_known(user)
     from bot.access import audience
     from bot.actions import recall
     from bot.platforms import terminal
 
-    reach = audience.get_private_reach(identity)
-    hits = recall.search(identity, query, limit=limit, reach=reach)
-    results = [recall.serialise_hit(hit, reach) for hit in hits]
+    results = []
+    if identity:
+        reach = audience.get_private_reach(identity)
+        hits = recall.search(identity, query, limit=limit, reach=reach)
+        results = [recall.serialise_hit(hit, reach) for hit in hits]
     if as_json:
         click.echo(json.dumps({"results": results}, indent=2, default=str))
     else:

@@ -1,5 +1,6 @@
 """Reading and editing the items of any file, whatever its format."""
 
+import re
 from collections.abc import Callable, Iterator
 
 from memory.formats import bullets, prose, records
@@ -21,6 +22,8 @@ _READERS: dict[ItemKind, Callable[[Location, str, int], Iterator[Span]]] = {
     ItemKind.SCHEDULED: records.read,
 }
 KINDS = tuple(_READERS)
+NAMED_LINES = 10
+_FRAME = re.compile(bullets.FRAME, re.MULTILINE)
 _BULLETED = {ItemKind.FACT, ItemKind.INSIGHT}
 
 
@@ -54,15 +57,27 @@ def terminate(where: Location, text: str) -> str:
     return bullets.terminate(text) if where.kind in _BULLETED else records.terminate(text)
 
 
-def find_unread_line(where: Location, text: str, spans: list[Span]) -> int:
-    """Return the number of the first line that is not understood, or 0.
-
-    Around facts people may write what they like, but not in a transcript.
-    """
+def find_unread_lines(where: Location, text: str, spans: list[Span]) -> list[int]:
+    """Return the numbers of the lines that say something and are in no item."""
+    if where.kind not in KINDS:
+        return [number for number, line in enumerate(text.split("\n"), 1) if "\0" in line]
+    found, position, number = [], 0, 1
     starts = [0, *(span.end for span in spans)]
     for start, end in zip(starts, [*(span.start for span in spans), len(text)], strict=True):
-        for number, line in enumerate(text[start:end].split("\n"), 1):
-            stray = where.kind == ItemKind.MESSAGE and line.strip() and not line.startswith("# ")
-            if stray or "\0" in line or (where.kind in KINDS and '{"id":' in line):
-                return text.count("\n", 0, start) + number
-    return 0
+        number, position = number + text.count("\n", position, start), start
+        framed = _FRAME.sub(lambda frame: _blank(where, frame[0]), text[start:end])
+        found += [n for n, line in enumerate(framed.split("\n"), number) if line.strip()]
+    return found
+
+
+def format_lines(numbers: list[int]) -> str:
+    """Return "Line 3" or "Lines 3, 4 and 9"."""
+    named = list(map(str, numbers[:NAMED_LINES]))
+    last = f"{len(numbers) - NAMED_LINES:,} more" if numbers[NAMED_LINES:] else named.pop()
+    return f"Lines {', '.join(named)} and {last}" if named else f"Line {last}"
+
+
+def _blank(where: Location, frame: str) -> str:
+    """Empty the lines of a title, rule or comment, unless it is what is left of a record."""
+    is_record = '{"id":' in frame or (_READERS[where.kind] is records.read and "##" in frame[:2])
+    return frame if is_record or "\0" in frame else "\n" * frame.count("\n")

@@ -6,12 +6,12 @@ from collections.abc import Iterator
 from memory.formats.items import Item, Span, derive_id
 from memory.formats.layout import Location
 
-_HEADING = re.compile(r"^## +(?:Workflow: *)?(\S.*)$", re.MULTILINE)
-_PARAGRAPH = re.compile(r"(?:^[ \t]*\S.*(?:\n|\Z))+", re.MULTILINE)
+_HEADING = re.compile(r"^##[^\S\n]+(?:Workflow:[^\S\n]*)?(\S.*)$", re.MULTILINE)
+_PARAGRAPH = re.compile(r"(?:^[^\S\n]*+\S.*(?:\n|\Z))+", re.MULTILINE)
 
 
 def write_section(name: str, body: str) -> str:
-    guarded = re.sub(r"^(\\*## )", r"\\\1", body.strip("\n"), flags=re.MULTILINE)
+    guarded = re.sub(r"^(\\*##[^\S\n])", r"\\\1", body.strip("\n"), flags=re.MULTILINE)
     return f"## {name}\n\n{guarded}\n\n"
 
 
@@ -21,7 +21,7 @@ def read_sections(where: Location, text: str, start: int = 0) -> Iterator[Span]:
     ends = [heading.start() for heading in headings[1:]] + [len(text)]
     for heading, end in zip(headings, ends, strict=False):
         name = heading[1].strip()
-        body = re.sub(r"^\\(\\*## )", r"\1", text[heading.end() : end], flags=re.MULTILINE)
+        body = re.sub(r"^\\(\\*##[^\S\n])", r"\1", text[heading.end() : end], flags=re.MULTILINE)
         words = name + "\n" + body.strip("\n")
         item = Item(derive_id(where, name), where.kind, where.space, words)
         yield Span(item, heading.start(), end)

@@ -8,9 +8,10 @@ from memory.formats.items import Item, Span, read_item, write_comment, write_tim
 from memory.formats.layout import Location
 
 _RECORD = re.compile(
-    r"^### ((?:(?!<!--)[^\n])*), (\d{4}-\d\d-\d\d[\dT :.+-]*?Z?)(?: <!-- (\{.*\}) -->)?[ \t]*\n"
+    r"^###[^\S\n]((?:(?!<!--)[^\n])*),[^\S\n](\d{4}-\d\d-\d\d[\dT :.+-]*?Z?)"
+    r"(?: <!-- (\{.*\}) -->)?[ \t]*\n"
     r"(?:\n+(?=>))?"  # Formatters put a blank line under a heading.
-    r"((?:(?!#)[ \t]*\S.*(?:\n|\Z))+)\n?",
+    r"((?:(?!#)[^\S\n]*+\S.*(?:\n|\Z))+)\n?",
     re.MULTILINE,
 )
 _QUOTE_MARK = re.compile(r"^> ?", re.MULTILINE)

@@ -142,11 +142,11 @@ def _restore_items(
 ) -> bool:
     text = contents.revise(where, text, lambda item: replace(item, text=redact(item.text)))
     spans = list(contents.read(where, text))
-    if line := contents.find_unread_line(where, text, spans):
+    if unread := contents.find_unread_lines(where, text, spans):
         name = where.key.removeprefix(where.space / "")
-        stats.skipped[f"unreadable: line {line} of {name} is not understood."] += 1
+        stats.skipped[f"unreadable: line {unread[0]} of {name} is not understood."] += 1
     # What is not understood can't be checked against the tombstones.
-    whole = not (line and target.marks)
+    whole = not (unread and target.marks)
     if where.kind == ItemKind.MESSAGE:
         stats.count(where.session, [span.item for span in spans])
     elif where.kind != ItemKind.SUMMARY:

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from memory.index import paging
 
 # Change it with the columns, the terms or the kinds: older snapshots are then rebuilt.
-MAGIC = b"rosemary-index-5"
+MAGIC = b"rosemary-index-6"
 ALIGNMENT = 64
 SLICE_BYTES = 32 * 2**20
 

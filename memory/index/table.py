@@ -16,7 +16,7 @@ from memory.index.postings import Postings
 from memory.index.replies import cues, linking
 from memory.index.rows import COLUMNS, Names, Rows, hash_text
 from memory.index.snapshot import Snapshot
-from memory.index.terms import get_word_terms, split_words
+from memory.index.terms import extract_emoji, get_word_terms, split_words
 from memory.index.titles import Titles
 from memory.kinds import ItemKind
 from memory.storage.files import File
@@ -186,7 +186,13 @@ class Table:
             tokens = split_words(text)
             found = list(chain.from_iterable(map(get_word_terms, tokens)))
             self.postings.add(
-                row, [*found, *traits.extract_name_terms(tokens), *_list_source_terms(item)]
+                row,
+                [
+                    *found,
+                    *extract_emoji(text),
+                    *traits.extract_name_terms(tokens),
+                    *_list_source_terms(item),
+                ],
             )
             before = after = -1
             if session:

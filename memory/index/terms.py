@@ -19,6 +19,11 @@ _MARKS = "\u0300-\u036f\u0591-\u05c7\u064b-\u0652\u0900-\u0963\u0966-\u0dff"  # 
 _LETTER = rf"(?:[^\W_{UNSPACED}]|[{_MARKS}])"
 SPACED_WORD = rf"{_LETTER}+(?:['’._-]{_LETTER}+)*(?:\+\+|#(?!\w))?"
 WORD = re.compile(rf"[{UNSPACED}]+|{SPACED_WORD}")
+# A flag, or a pictograph without its skin tone.
+EMOJI = re.compile(
+    "[\U0001f1e6-\U0001f1ff]{2}|[\u231a-\u23ff\u2600-\u27bf\u2b05-\u2b55"
+    "\U0001f000-\U0001f1e5\U0001f200-\U0001f3fa\U0001f400-\U0001faff]"
+)
 _ASCII_WORD = re.compile(r"[a-z0-9]+(?:['._-][a-z0-9]+)*(?:\+\+|#(?!\w))?")
 _IS_UNSPACED = re.compile(f"[{UNSPACED}]")
 _ACCENTS = re.compile("[\u0300-\u036f\u0591-\u05c7\u064b-\u0652\u00ad\u200b-\u200d]")
@@ -65,6 +70,11 @@ def split_words(text: str) -> list[str]:
 
 def extract_terms(text: str) -> list[bytes]:
     return list(chain.from_iterable(map(get_word_terms, split_words(text))))
+
+
+def extract_emoji(text: str) -> list[bytes]:
+    """Return the terms for emoji. Search knows them, and what compares wording does not."""
+    return [] if text.isascii() else [found.encode() for found in EMOJI.findall(text)]
 
 
 def stem_words(words: list[str]) -> list[str]:

@@ -9,7 +9,7 @@ from memory.formats.layout import Space
 from memory.index.catalog import Catalog
 from memory.kinds import Role
 from memory.search import filters
-from memory.search.query import MAX_QUERY_CHARS, Query, extract_keywords
+from memory.search.query import MAX_QUERY_CHARS, Query, extract_search_terms
 
 
 def list_matching(catalog: Catalog, spaces: Collection[Space], query: Query) -> list[Item]:
@@ -22,7 +22,7 @@ def list_matching(catalog: Catalog, spaces: Collection[Space], query: Query) -> 
             allowed = table.flag_readable(spaces)[columns["audience"]] & (columns["digest"] != 0)
             allowed &= columns["role"] == ROLES.index(Role.USER)
             rows = np.flatnonzero(filters.apply(table, query, allowed))
-            for term in extract_keywords(query.text[:MAX_QUERY_CHARS]):
+            for term in extract_search_terms(query.text[:MAX_QUERY_CHARS]):
                 rows = np.intersect1d(rows, table.postings.find(term)[0])
             in_order = rows[np.argsort(columns["at"][rows], kind="stable")]
             found += index.read_items(in_order[-query.limit :])

@@ -6,7 +6,7 @@ from datetime import UTC, datetime, tzinfo
 
 from memory.formats.items import Item
 from memory.formats.layout import Space
-from memory.index.terms import extract_terms, get_word_terms, split_words
+from memory.index.terms import extract_emoji, extract_terms, get_word_terms, split_words
 
 MAX_QUERY_CHARS = 2000
 
@@ -47,3 +47,8 @@ def extract_keywords(text: str) -> list[bytes]:
     """Return the terms to look up, less stop words unless that is all, as in "The Who"."""
     found = dict.fromkeys(term for word in split_words(text) for term in get_word_terms(word))
     return [term for term in found if term not in STOP_WORDS] or list(found)
+
+
+def extract_search_terms(text: str) -> list[bytes]:
+    """Return the keywords and the emoji."""
+    return [*extract_keywords(text), *extract_emoji(text)]

@@ -4,8 +4,8 @@ import re
 import unicodedata
 from typing import NamedTuple
 
-from memory.index.terms import SPACED_WORD, UNSPACED, extract_terms
-from memory.search.query import MAX_QUERY_CHARS, extract_keywords
+from memory.index.terms import EMOJI, SPACED_WORD, UNSPACED, extract_emoji, extract_terms
+from memory.search.query import MAX_QUERY_CHARS, extract_search_terms
 
 WIDTH = 240
 SCANNED_CHARS = 100_000
@@ -14,7 +14,7 @@ ELLIPSIS = "…"
 _LETTERS = [*range(0x0E00, 0x0F00), *range(0x1000, 0x10A0), *range(0x1780, 0x1800)]  # Thai and kin
 _MARKS = "".join(mark for mark in map(chr, _LETTERS) if unicodedata.category(mark)[0] == "M")
 _LETTER = rf"(?P<letter>[{''.join(map(chr, _LETTERS))}][{_MARKS}]*)"
-_WORD = re.compile(rf"{_LETTER}|[{UNSPACED}]|{SPACED_WORD}")
+_WORD = re.compile(rf"{_LETTER}|[{UNSPACED}]|{SPACED_WORD}|{EMOJI.pattern}")
 
 
 class Piece(NamedTuple):
@@ -25,7 +25,7 @@ class Piece(NamedTuple):
 def make_snippet(text: str, query: str, width: int = WIDTH) -> list[Piece]:
     """Return about `width` characters on one line, where the query's words are densest."""
     text = " ".join(text[:SCANNED_CHARS].split())
-    wanted = set(extract_keywords(query[:MAX_QUERY_CHARS]))
+    wanted = set(extract_search_terms(query[:MAX_QUERY_CHARS]))
     matches = [
         (*word.span(), found)
         for word in _WORD.finditer(text)
@@ -50,7 +50,7 @@ def _extract_terms(word: re.Match[str]) -> list[bytes]:
     One Thai letter says nothing, so it counts only in a pair. It keeps its marks.
     """
     if not word["letter"]:
-        return extract_terms(word[0])
+        return extract_terms(word[0]) or extract_emoji(word[0])
     around = word.string[max(word.start() - 1, 0) : word.end() + 1]
     return [term for term in extract_terms(around) if len(term.decode(errors="ignore")) == 2]
 

@@ -45,10 +45,11 @@ def _check_files(catalog: Catalog, space: Space) -> Iterator[Problem]:
             yield Problem(f"{where.key}: {error}")
             continue
         spans = list(contents.read(where, text))
-        if line := contents.find_unread_line(where, text, spans):
+        if unread := contents.find_unread_lines(where, text, spans):
+            verb, what = ("are", "they are") if unread[1:] else ("is", "it is")
             yield Problem(
-                f"Line {line} of {where.key} is not understood, so it is neither recalled "
-                f"nor reached by forgetting: {BY_HAND}."
+                f"{contents.format_lines(unread)} of {where.key} {verb} not understood, so {what} "
+                f"neither recalled nor reached by forgetting: {BY_HAND}."
             )
         for item, start, end in spans:
             if f'"id":"{item.id}"' in text[start:end]:  # Others' ids come from their words.

@@ -16,6 +16,8 @@ from memory.kinds import ItemKind, Role
 from memory.spaces import replies, revisions, sessions
 from memory.spaces.bookkeeping import tombstones
 from memory.storage import journal, mirror
+from memory.storage.backend import Backend
+from memory.storage.files import FORMAT_KEY
 from memory.upkeep import erasure, forgetting
 
 # These are written whole, so an item that one lacks was taken out on purpose.
@@ -28,6 +30,7 @@ def restore(backup: Catalog, catalog: Catalog) -> tuple[Counter[str], set[Space]
     Return counts of what was done, and the spaces that stay erased. This changes `backup`.
     """
     done, spaces, erased = Counter[str](), backup.list_spaces(), _find_erased_since(backup, catalog)
+    lacking = list_memory_files(backup.files.backend) - list_memory_files(catalog.files.backend)
     for space in spaces:
         forgetting.finish(backup, space)
         forgetting.finish(catalog, space)
@@ -51,8 +54,15 @@ def restore(backup: Catalog, catalog: Catalog) -> tuple[Counter[str], set[Space]
     homes = tuple(space / "" for space in spaces)
     for key in mirror.list_files(backup.files.backend):
         if not key.startswith(homes):
-            done["Files restored"] += _copy(backup, catalog, key)
+            _copy(backup, catalog, key)
+    done["Files restored"] = len(lacking & list_memory_files(catalog.files.backend))
     return +done, erased
+
+
+def list_memory_files(store: Backend) -> set[str]:
+    """Return the files that a restore to an empty home brings, which makes its own FORMAT."""
+    keys = mirror.list_files(store)
+    return {key for key in keys if key != FORMAT_KEY and not key.endswith(layout.FORGETTING)}
 
 
 def _find_erased_since(backup: Catalog, catalog: Catalog) -> set[Space]:
@@ -107,7 +117,7 @@ def _fill(backup: Catalog, catalog: Catalog, space: Space) -> Counter[str]:
         if key not in present:
             if where:  # An item may have moved to another file.
                 _drop(backup, where, ids)
-            done["Files restored"] += _copy(backup, catalog, key)
+            _copy(backup, catalog, key)
         elif where and where.kind not in WHOLE:
             done["Items restored to other files"] += _merge_items(backup, catalog, where, ids)
     return done
@@ -127,14 +137,12 @@ def _drop(backup: Catalog, where: Location, ids: set[str]) -> None:
     )
 
 
-def _copy(backup: Catalog, catalog: Catalog, key: str) -> bool:
+def _copy(backup: Catalog, catalog: Catalog, key: str) -> None:
     if blob := backup.files.backend.read(key):
         with suppress(Conflict):
             catalog.files.backend.write(key, blob.data, None)
             if layout.locate(key):
                 catalog.files.announce(key)
-            return True
-    return False
 
 
 def _merge_items(backup: Catalog, catalog: Catalog, where: Location, ids: set[str]) -> int:

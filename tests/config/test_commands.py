@@ -48,6 +48,15 @@ def test_search_as_json_keeps_the_exact_text_and_shows_nobody_elses(talked):
     assert search(rosemary, "grace") == []
 
 
+def test_a_mistyped_person_is_named_and_not_created(talked):
+    rosemary, _ = talked
+    searched = rosemary.run("search", "boat", "--user", "Ada")
+    assert "There is no person called 'Ada'. Did you mean 'ada'?" in searched.stderr
+    exported = rosemary.run("export", "--user", "Ada", check=False)
+    assert exported.returncode == 1
+    assert "There is no person called 'Ada'" in exported.stderr
+
+
 def test_reindex_and_upkeep_lose_nothing(talked):
     rosemary, _ = talked
     shutil.rmtree(rosemary.home / "cache", ignore_errors=True)

@@ -2,7 +2,6 @@
 
 import re
 import shlex
-import textwrap
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -13,6 +12,7 @@ from bot.core import services
 from bot.errors import ErrorCode, Refused
 from memory import Item, Space
 from memory.context import builder
+from memory.formats import steps as step_format
 from memory.kinds import ItemKind
 from memory.model import ModelError
 from memory.spaces import listings
@@ -47,8 +47,7 @@ SCHEMA = {
     "required": ["steps"],
 }
 
-_ITEM = re.compile(r"^(?:\d{1,3}[.)]|[-*+]) +(?:\[[ xX]\] +)?", re.MULTILINE)
-_KIND = re.compile(rf"\**({'|'.join(StepKind)})\**(?::\**\s*|$)", re.IGNORECASE)
+_KIND = re.compile(rf"\**({'|'.join(StepKind)})\**(?:\s*[:：]\**\s*|$)", re.IGNORECASE)
 # Code keeps its braces.
 _PARAMETER = re.compile(
     r"```.*?```|(?<![$\\{])\{(?P<name>[^\W\d][\w-]{0,30})(?:=(?P<default>[^{}\n]*))?\}", re.DOTALL
@@ -165,13 +164,9 @@ def fill_in(text: str, values: Mapping[str, str]) -> str:
 
 def _parse_steps(body: str) -> list[Step]:
     """Make a step of each list item. Prose before the list goes with each prompt."""
-    fenced = [match.span() for match in re.finditer("```.*?```", body, re.DOTALL)]
-    marks = [m for m in _ITEM.finditer(body) if not any(a < m.start() < b for a, b in fenced)]
-    preface = body[: marks[0].start()].strip() if marks else ""
+    preface, texts = step_format.split(body, tuple(StepKind))
     steps = []
-    for mark, end in zip(marks, [*(m.start() for m in marks[1:]), len(body)], strict=False):
-        first, _, more = body[mark.end() : end].partition("\n")
-        text = f"{first}\n{textwrap.dedent(more)}".strip()
+    for text in texts:
         kind = _KIND.match(text)
         step = (
             Step(StepKind(kind[1].lower()), text[kind.end() :])

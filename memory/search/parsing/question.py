@@ -8,7 +8,7 @@ from functools import reduce
 
 import numpy as np
 
-from memory.index.terms import WORD, fold, get_word_terms, split_words
+from memory.index.terms import WORD, extract_emoji, fold, get_word_terms, split_words
 from memory.index.traits import FIRST_PERSON, MONTHS, SECOND_PERSON
 from memory.search.everyday import EVERYDAY
 from memory.search.parsing import dates, people
@@ -82,9 +82,12 @@ def read(query: Query, scopes: Sequence[Scope]) -> Question:
             names[written] = found
         else:
             terms |= {term: _pick_word(term, written, found) for term in found}
+    plain = set(map(fold, written_words))
+    emoji = extract_emoji(text)[:MAX_TERMS] if plain.isdisjoint(_PLEASANTRIES) else []
+    # One that nobody has used is an ornament, unless it is all that is asked for.
+    terms |= {e: e.decode() for e in emoji if not plain or any(len(s.find(e)[0]) for s in scopes)}
     if not terms and not when.spans:  # Nothing but names and stop words, so those are meant.
         terms, names = dict.fromkeys(extract_keywords(text), text), {}
-    plain = set(map(fold, written_words))
     forms = {name: bool(pattern.search(folded)) for name, pattern in _FORMS.items()}
     asks = bool(forms["question"] or plain & {"what", "what's", "whats", "when", "where"})
     bland = _BLAND.issuperset(terms)

@@ -102,3 +102,17 @@ def test_an_erased_persons_scheduled_items_leave_their_channels_too(home, ada, g
     ada.command("erase everything")
     runner.run_all()
     assert on_disk(home, WORD) == []
+
+
+@pytest.mark.parametrize(
+    ("meant", "other"), [("Ann owes Bo money", "Bo owes Ann money"), ("I love 🍕", "I love 🐱")]
+)
+def test_forgetting_by_words_heeds_their_order_and_emoji(ada, meant, other):
+    for text in (meant, other):
+        ada.command(f"remember {text}")
+    listed = ada.command(f"forget {meant}")
+    assert meant in listed.text
+    assert other not in listed.text
+    ada.command(listed.buttons[0].command)
+    assert other in ada.command("show").text
+    assert meant not in ada.command("show").text

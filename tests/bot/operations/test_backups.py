@@ -40,13 +40,16 @@ def test_an_empty_home_gives_the_same_answers_and_takes_the_same_token(
 ):
     ada.say("My wombat is Gus")
     ada.command("remember The wombat eats at six")
-    token, before = tokens.issue_token(ada.identity), found(ada, "wombat")
-    backups.create(archive)
+    token = tokens.issue_token(ada.identity)
+    ada.say("A slip")
+    ada.command(f"forget {found(ada, 'slip')[0].id}")
+    before = found(ada, "wombat")
+    count = backups.create(archive).files
 
     call_command("flush", interactive=False)
     settings.HOME = tmp_path / "new"
     people.identify_local("operator", operator=True)  # The site has been started once.
-    assert "The database is restored." in backups.restore(archive)
+    assert {"The database is restored.", f"Files restored: {count}"} <= {*backups.restore(archive)}
     assert tokens.find_token_holder(token) == ada.identity
     assert found(ada, "wombat") == before
     assert Talker.local("Bo").say("Hello").problem is None

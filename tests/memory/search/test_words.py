@@ -72,3 +72,18 @@ def test_half_an_emoji_in_a_query_of_stop_words_is_no_error(either):
     either.talk("I saw The Who")
     either.embed()
     assert either.texts("The Who \ud83d") == ["I saw The Who"]
+
+
+def test_an_emoji_is_found_and_marked_whatever_its_skin_tone(memory):
+    texts = {
+        "👍": "Fine by me 👍🏽",
+        "🦄": "🦄🦄",
+        "🇫🇷": "Off to 🇫🇷",
+        "❤️": "We ❤ it",
+        "🇫🇮": "Or 🇫🇮",
+    }
+    for text in texts.values():
+        memory.talk(text)
+    assert {emoji: memory.texts(emoji)[0] for emoji in texts} == texts
+    assert memory.texts("who sent 🦄?")[0] == "🦄🦄"
+    assert Piece("👍", True) in make_snippet(texts["👍"], "👍")

@@ -40,7 +40,12 @@ def test_an_edit_is_read_and_outlives_later_writes(catalog, files, save):
     forgetting.forget(catalog, [doomed])
 
     kept = lookup.list_by_kind(catalog, [ANN], "fact")
-    assert [f.text for f in kept] == ["The boat is green.", "Zoë has the key.", "The oars are new."]
+    assert [f.text for f in kept] == [
+        "The boat is green.",
+        "A stray note.",
+        "Zoë has the key.",
+        "The oars are new.",
+    ]
     assert kept[0].id == blue.id
     assert said(catalog, ANN, "s") == ["I live in Tromsø.", "Typed.", "Later."]
     assert len(holding(files, "a stray note")) == 2
