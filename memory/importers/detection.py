@@ -86,4 +86,9 @@ def _explain_refusal(bundle: Bundle) -> str:
             "conversat"
         ):
             return f"There is nothing to import: {entry.path} holds no conversations."
+    for entry in bundle.find_all(r".*\.html?")[:1]:
+        return (
+            f"{entry.path} is a page to read in a browser. For ChatGPT, import the export's ZIP or "
+            "its conversations.json; in DiscordChatExporter, choose JSON."
+        )
     return f"This is not an export that can be imported. The formats are those of {KNOWN}."

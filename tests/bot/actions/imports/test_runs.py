@@ -133,6 +133,7 @@ REFUSED = {
     "holds no conversations": {"conversations.json": []},
     "not valid JSON": {"conversations.json": "[{oops, and more of it}]"},
     "nested too deeply": {"conversations.json": "[" * 100_000},
+    "ZIP or its conversations.json": {"chat.html": "<html><title>ChatGPT Data Export</title>"},
     "not an export": {"holiday.jpg": b"\xff\xd8\xff"},
     "holds nothing to import": {"conversations.json": [exports.chatgpt("c1", "")]},
 }
