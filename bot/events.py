@@ -7,6 +7,7 @@ from enum import StrEnum, auto
 
 from bot.errors import ErrorCode
 from memory.formats.quotes import Quote
+from memory.search.query import Query
 
 LOCAL = "local"  # The site, the API and the terminal.
 
@@ -77,7 +78,9 @@ class Incoming:
     trigger: Trigger = Trigger.DIRECT
     attachments: tuple[Attachment, ...] = ()
     session: str = ""  # Set by surfaces where the person picks the session.
-    kept: bool = True  # False for a question that is answered and not stored.
+    kept: bool = True  # False for a question that is answered and not stored. It gives no command.
+    within: Query | None = None  # Filters that the answer must keep to.
+    retry_of: str = ""  # The id of the session's last question, which this asks again.
     calls_other: bool = False  # It opens by mentioning someone else.
     during_answer: bool = False  # It came while the bot was answering its author there.
     quotes: tuple[Quote, ...] = ()  # What it holds besides its author's own words.
@@ -111,6 +114,8 @@ class Draft:
     """All of the model's answer so far, as Markdown. Empty while it has yet to start."""
 
     text: str
+    session: str = ""  # The first draft says where the message was stored,
+    question: str = ""  # and under which id.
 
 
 @dataclass(frozen=True)
@@ -144,6 +149,7 @@ class Reply:
     retry_after: int = 0  # Seconds, when the problem is "rate_limited".
     buttons: tuple[Button, ...] = ()
     resumed: Resumed | None = None
+    ends_session: bool = False  # A surface where the person picks the session must leave it.
     recalled: tuple[Source, ...] = ()  # All that the model was shown from memory.
     file: Attachment | None = None  # Only on a private reply.
 

@@ -102,17 +102,17 @@ class ConfirmErasureForm(forms.Form):
 class MessageForm(forms.Form):
     message = MultilineField()
     session = TextField()
+    retry = TextField()  # In place of a message, the id of one to answer again.
 
 
-class QuestionForm(forms.Form):
-    q = MultilineField()
-    deep = FlagField()
-
-
-class SearchForm(FilterForm):
+class SearchForm(FilterForm, PagingForm):
     q = TextField()
     kind = TextField()
     author = TextField()
+
+
+class QuestionForm(SearchForm):
+    deep = FlagField()
 
 
 # Sessions

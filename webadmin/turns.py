@@ -1,6 +1,7 @@
 """Chat on the site and over the API, through the same pipeline as on the platforms."""
 
 from collections.abc import AsyncIterator
+from typing import Any
 
 from bot.chat import dispatch
 from bot.events import LOCAL, Incoming, Place, Reply, Update
@@ -12,9 +13,10 @@ ASK = Place(LOCAL, thread="ask")  # A question on the search page, which is not 
 
 
 def stream_updates(
-    identity: Identity, place: Place, text: str, session: str
+    identity: Identity, place: Place, text: str, session: str, **fields: Any
 ) -> AsyncIterator[Update]:
-    incoming = Incoming(identity.speaker, place, text, session=session, kept=place != ASK)
+    """Yield the updates for a message. `fields` are further ones of its `Incoming`."""
+    incoming = Incoming(identity.speaker, place, text, session=session, kept=place != ASK, **fields)
     return dispatch.stream_updates(incoming)
 
 

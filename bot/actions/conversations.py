@@ -66,7 +66,8 @@ def map_threads(space: Space, platform: str) -> dict[str, str]:
 
 def leave(space: Space, place: Place) -> None:
     """Let the next message here begin a session."""
-    _query(space, place).update(session="")
+    if not _query(space, place).update(session="") and _find_backfilled(space, place):
+        Conversation.objects.get_or_create(space=space.path, thread=_make_key(place))
 
 
 def close(space: Space, session: str) -> None:

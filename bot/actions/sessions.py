@@ -12,6 +12,7 @@ from bot.errors import ErrorCode, Refused
 from bot.models import Identity
 from memory import Item, Session, Space
 from memory.kinds import Role
+from memory.search.query import MAX_QUERY_CHARS, extract_keywords
 from memory.spaces import sessions, transcripts
 from memory.spaces.sessions import Outline
 from memory.spaces.transcripts import AddResult, Message, Page
@@ -28,6 +29,7 @@ class Filter:
     since: datetime | None = None
     until: datetime | None = None
     archived: bool | None = None
+    title: str = ""  # Words that the title must have.
 
     def admits(self, outline: Outline) -> bool:
         first, last = outline.first_at, outline.last_at
@@ -45,8 +47,17 @@ def list_sessions(
     """Return one page of sessions, the latest first, and how many there are in all."""
     catalog = services.get_catalog()
     spaces = reach.spaces if wanted.spaces is None else reach.spaces & set(wanted.spaces)
+    titled = (
+        sessions.find_titled(catalog, spaces, extract_keywords(wanted.title[:MAX_QUERY_CHARS]))
+        if wanted.title
+        else None
+    )
+    if titled is not None:
+        spaces = frozenset(space for space, _ in titled)
     found = [
-        outline for outline in sessions.list_outlines(catalog, spaces) if wanted.admits(outline)
+        outline
+        for outline in sessions.list_outlines(catalog, spaces)
+        if (titled is None or (outline.space, outline.id) in titled) and wanted.admits(outline)
     ]
     return [sessions.describe(catalog, each) for each in found[offset : offset + limit]], len(found)
 
@@ -121,8 +132,7 @@ def rename(identity: Identity, session: Session, title: str) -> None:
 
 def set_archived(identity: Identity, session: Session, archived: bool) -> None:
     rights.require_manager(identity, session.space)
-    change = sessions.archive if archived else sessions.unarchive
-    change(services.get_catalog(), session.space, session.id)
+    sessions.set_archived(services.get_catalog(), session.space, session.id, archived)
     if archived:
         conversations.close(session.space, session.id)
 

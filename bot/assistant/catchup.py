@@ -116,7 +116,12 @@ def _read_since(context: AnswerContext, space: Space, since: datetime) -> list[I
 
 
 def _browse(context: AnswerContext, query: Query) -> list[Item]:
-    query = replace(query, kinds=["message"], skip=[context.asked.id] if context.asked else [])
+    query = replace(
+        query,
+        kinds=["message"],
+        within=context.within,
+        skip=[context.asked.id] if context.asked else [],
+    )
     return browsing.list_matching(
         services.get_catalog(), context.reach.spaces & set(query.spaces), query
     )

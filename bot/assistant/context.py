@@ -24,6 +24,7 @@ from memory.errors import Conflict, InvalidInput, NotFound
 from memory.kinds import ItemKind, Role
 from memory.model import Model, ModelError
 from memory.search.everyday import find_uncommon_terms
+from memory.search.query import Query
 from memory.text import make_well_formed
 
 ABILITIES = (
@@ -66,6 +67,7 @@ class AnswerContext:
     place: Place
     reach: Reach
     asked: Item | None = None  # The message being answered, if there is one and it was stored.
+    within: Query | None = None  # Filters that every search for this answer must keep to.
 
     @classmethod
     def build(cls, identity: Identity, place: Place) -> "AnswerContext":
@@ -105,6 +107,7 @@ class AnswerContext:
             places=self.reach.names,
             timezone=self.preferences.timezone,
             budget=prompt_budget.choose(self.speakers),
+            within=self.within,
         )
         return replace(turn, **fields)
 

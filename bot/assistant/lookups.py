@@ -46,7 +46,14 @@ def carry_out(
 
 
 def _search(context: AnswerContext, turn: Turn, query: str) -> Turn:
-    hits = recall.search(context.identity, query, limit=FOUND, reach=context.reach, skip={turn.id})
+    hits = recall.search(
+        context.identity,
+        query,
+        limit=FOUND,
+        reach=context.reach,
+        skip={turn.id},
+        within=turn.within,
+    )
     found = [hit.item for hit in hits if hit.relevant and hit.item.kind != ItemKind.WORKFLOW]
     asked = quote_json(clip(query, 30))
     turn = add_remark(turn, f"You searched for {asked}. What was found is among the records.")

@@ -73,6 +73,7 @@ def make(context: AnswerContext, words: str, author: str = "") -> Query:
         timezone=context.preferences.timezone,
         author=author,
         spaces=_find_channels(context, words),
+        within=context.within,
     )
     spans = _find_spans(_CHANNEL.sub(" ", words), context.get_time())
     candidates = [replace(query, since=since, until=until) for since, until in spans]

@@ -11,7 +11,7 @@ from bot.core import markup, services
 from memory import Hit, Item
 from memory.context.turn import Turn
 from memory.kinds import ItemKind
-from memory.search import conversations, ranking
+from memory.search import conversations, filters, ranking
 from memory.search.asking import ends_in_question, is_question
 from memory.search.query import Query
 from memory.upkeep import derivation
@@ -50,7 +50,9 @@ def quote_memory(context: AnswerContext, turn: Turn) -> Answer:
     if context.asked and context.asked.own_text == turn.text and not is_question(turn.text):
         return Answer("Noted.", quoted=True)
     text = turn.search or turn.text
-    query = Query(text, SEARCHED, skip={turn.id}, asker=turn.asker, timezone=turn.timezone)
+    query = Query(
+        text, SEARCHED, skip={turn.id}, asker=turn.asker, timezone=turn.timezone, within=turn.within
+    )
     hits = _filter_quotable(ranking.search(services.get_catalog(), turn.readable, query))
     if not (found := _gather(turn, hits)):
         return Answer("I found nothing about that.", quoted=True)
@@ -101,14 +103,14 @@ def _read_around(turn: Turn, hit: Hit) -> _Found:
     to_bot = {reply.question for reply in derivation.find_derived(catalog, whole, ())}
     said = [
         item
-        for item in whole
+        for item in filters.narrow(whole, turn.within)
         if item.kind == ItemKind.MESSAGE and item.text and item.id != turn.id
         if not item.is_reply and (item.citation not in to_bot or item == hit.item)
     ]
     is_note = hit.item.citation in to_bot and hit.item.space.is_personal
     if is_note or hit.item not in said:
         return _Found(hit, [hit.item])
-    return _Found(hit, said, len(whole) < conversations.MAX_ROWS)
+    return _Found(hit, said, len(whole) < conversations.MAX_ROWS and not turn.within)
 
 
 def _has_answer(found: _Found) -> bool:

@@ -11,7 +11,17 @@ from bot.actions.attachments import Posted
 from bot.assistant import answering, pending_replies
 from bot.assistant.context import Answer, AnswerContext, AnswerStream, drain, explain_refusals
 from bot.assistant.scheduled import store
-from bot.chat import commands, gathering, leases, listening, live, notices, recording, triggers
+from bot.chat import (
+    commands,
+    gathering,
+    leases,
+    listening,
+    live,
+    notices,
+    recording,
+    retries,
+    triggers,
+)
 from bot.chat.gathering import Gathered
 from bot.core import markup
 from bot.errors import EXPECTED, ErrorCode, Refused
@@ -27,6 +37,7 @@ log = logging.getLogger(__name__)
 PAUSED = "You have paused memory, so this was not saved."
 BARE_MENTION = "What do you make of this?"
 QUOTE_SAVED = "That is saved. Ask me about it when you like."
+FILTERED = "This draws only on what your filters let through."
 ANSWER_LOST = "Your message is saved, but my answer could not be."
 
 
@@ -89,18 +100,26 @@ def _take_steps(incoming: Incoming) -> Iterator[Update]:
         return
     space = recording.find_space(incoming, message.identity)
     asked = _record(message, space)
-    yield Draft("")
+    with retries.hold(incoming, asked):
+        yield Draft("", asked.session, asked.id) if asked else Draft("")
+        reply = yield from _write_reply(message, space, asked)
+    yield reply
+
+
+def _write_reply(
+    message: Admitted, space: Space, asked: Item | None
+) -> Generator[Draft, None, Reply]:
+    incoming = message.incoming
     files = Posted()
     if message.kept:
         files = attachments.read(incoming, message.identity, space, to_answer=True)
     if not message.incoming.text.strip():
-        yield _acknowledge(message, files.results)
-        return
+        return _acknowledge(message, files.results)
     gathered, turn = _gather_context(message, space, asked, files)
     answer = yield from _answer(message, gathered.context, turn)
     answer = gathering.drop_own_quotes(answer)
     answer_kept = _record_answer(message, gathered, answer)
-    yield _make_reply(message, gathered, answer, turn.session, files, answer_kept)
+    return _make_reply(message, gathered, answer, turn.session, files, answer_kept)
 
 
 def _admit(incoming: Incoming) -> Admitted | None:
@@ -112,14 +131,15 @@ def _admit(incoming: Incoming) -> Admitted | None:
     if incoming.empty and gathering.points_at_something(incoming):
         incoming = replace(incoming, text=BARE_MENTION, kept=False)
     speaker, place = incoming.speaker, incoming.place
-    if (line := commands.parse_spoken(incoming.text)) is not None:
+    is_new = incoming.kept and not incoming.retry_of
+    if is_new and (line := commands.parse_spoken(incoming.text)) is not None:
         return Admitted(incoming, commands.admit(speaker, place, line), command=line)
     if incoming.empty:
         admission.admit(speaker, place)
         command = platforms.get_command_name(place.platform)
         raise Refused(ErrorCode.INVALID, f"Tell me or ask me something, or try {command} help.")
     identity = admission.admit(speaker, place, RequestKind.CHAT)
-    if incoming.kept and incoming.text.strip():
+    if is_new and incoming.text.strip():
         return Admitted(incoming, identity, awaited=store.take_awaited(identity, place))
     return Admitted(incoming, identity)
 
@@ -141,6 +161,9 @@ def _obey(message: Admitted) -> Generator[Draft, None, Reply | None]:
 def _record(message: Admitted, space: Space) -> Item | None:
     if not (message.kept and (message.incoming.text.strip() or message.incoming.quotes)):
         return None
+    if message.incoming.retry_of:
+        reach = audience.get_reach(message.identity, message.incoming.place)
+        return retries.take_up(message.incoming, space, reach.spaces)
     return recording.record_message(message.incoming, message.identity, space)
 
 
@@ -157,7 +180,9 @@ def _gather_context(
     message: Admitted, space: Space, asked: Item | None, files: Posted
 ) -> tuple[Gathered, Turn]:
     incoming, identity, place = message.incoming, message.identity, message.incoming.place
-    context = AnswerContext(identity, place, audience.get_reach(identity, place), asked)
+    context = AnswerContext(
+        identity, place, audience.get_reach(identity, place), asked, incoming.within
+    )
     gathered = gathering.look_around(context, incoming)
     if incoming.attachments and not message.kept:
         gathered.seen.add_files(live.read_own_files(context, incoming))
@@ -209,6 +234,8 @@ def _make_reply(
         reply = gathered.context.make_reply(answer)
     notes = [*map(documents.describe_result, files.results), *dict.fromkeys(gathered.seen.notes)]
     notes += [*reply.notes, *recall.list_search_notes()]
+    if incoming.within:
+        notes.append(FILTERED)
     if incoming.kept and not message.kept:
         notes.append(PAUSED)
     if not answer_kept:

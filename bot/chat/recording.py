@@ -65,6 +65,8 @@ def record_answer(
     details["answers"] = asked.id
     if answer.quoted:
         details["quoted"] = True
+    if answer.failure:
+        details[replies.FAILED] = str(answer.failure.kind)
     message = Message(
         answer.text,
         Role.ASSISTANT,

@@ -16,7 +16,7 @@ from memory.index.catalog import Catalog
 from memory.kinds import ItemKind
 from memory.model import estimate_tokens
 from memory.model.tokens import clip
-from memory.search import ranking
+from memory.search import filters, ranking
 from memory.search.asking import is_question
 from memory.search.query import Query
 from memory.spaces import listings
@@ -73,9 +73,11 @@ def build(catalog: Catalog, turn: Turn) -> Context:
     workflows, matches = _search(catalog, turn, skip, room.left)
     if turn.period:
         matches = period.rank(catalog, turn.readable, turn.period)[: room.left // 10]
-    matches = [*turn.attached, *matches]
+    matches = filters.narrow([*turn.attached, *matches], turn.within)
     strongest = (
-        i for i in pinned.list_strongest_facts(catalog, turn.home) if i not in matches[:20]
+        i
+        for i in filters.narrow(pinned.list_strongest_facts(catalog, turn.home), turn.within)
+        if i not in matches[:20]
     )
     facts = room.take(Passage("Facts:", dated=True), strongest, 0.12)
     saved = Passage("Saved workflows, to use if they are asked for:", tokens=room.left // 4)
@@ -143,7 +145,9 @@ def _write_system(catalog: Catalog, turn: Turn) -> tuple[str, list[Item]]:
     lines += [ON_CITING] if turn.guidance else []
     room = (turn.budget - layout.count_tokens([*lines, PROFILE, turn.guidance])) // 6
     for space in turn.home:
-        for item in listings.list_by_kind(catalog, space, ItemKind.PROFILE):
+        for item in filters.narrow(
+            listings.list_by_kind(catalog, space, ItemKind.PROFILE), turn.within
+        ):
             line = f"> {clip(layout.flatten(item.text[: room * 6 + 1]), room - 5)}"
             if room > 10:
                 lines += [line] if shown else [PROFILE, line]
@@ -161,7 +165,9 @@ def _search(
     """
     wanted = turn.text if turn.search is None else turn.search
     limit = min(max(room // TOKENS_PER_MATCH, 16), MOST_MATCHES)
-    query = Query(wanted, limit, skip=skip, asker=turn.asker, timezone=turn.timezone)
+    query = Query(
+        wanted, limit, skip=skip, asker=turn.asker, timezone=turn.timezone, within=turn.within
+    )
     asked = turn.text.strip().casefold()
     hits = ranking.search(catalog, turn.readable, query)
     workflows = [

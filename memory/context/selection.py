@@ -105,9 +105,9 @@ def _rank_candidates(
 ) -> list[Item | tuple[_Conversation, int]]:
     """Return the other items, and the places of messages in their conversations, the best first."""
     scopes = {index.tenant: Scope(index, turn.readable) for index in indexes}
-    if turn.period:  # So that a conversation brings nothing from outside it.
-        for scope in scopes.values():
-            scope.allowed = filters.apply(scope.table, turn.period, scope.allowed)
+    for bounds in filter(None, [turn.period, turn.within]):
+        for scope in scopes.values():  # So that a conversation brings nothing from outside them.
+            scope.allowed = filters.apply(scope.table, bounds, scope.allowed)
     conversations: dict[tuple[str, int], _Conversation] = {}
     values: dict[Item | tuple[tuple[str, int], int], float] = defaultdict(float)
     for rank, item in enumerate(matches):

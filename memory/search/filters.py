@@ -1,11 +1,13 @@
 """Narrowing a search by kind, author, space and time."""
 
+from collections.abc import Iterable
 from datetime import datetime
 
 import numpy as np
 from numpy.typing import NDArray
 
 from memory.formats.contents import KINDS
+from memory.formats.items import Item
 from memory.index.table import Table
 from memory.index.terms import fold, split_words
 from memory.search.query import Query
@@ -13,11 +15,7 @@ from memory.search.query import Query
 
 def apply(table: Table, query: Query, allowed: NDArray[np.bool_]) -> NDArray[np.bool_]:
     """Return those of the allowed rows that the query's filters let through."""
-
-    def make_timestamp(at: datetime) -> float:
-        return (at if at.tzinfo else at.replace(tzinfo=query.timezone)).timestamp()
-
-    rows, wanted = table.rows, allowed
+    rows, wanted = table.rows, apply(table, query.within, allowed) if query.within else allowed
     if query.kinds:
         wanted = wanted & np.array([kind in query.kinds for kind in KINDS]).take(rows["kind"])
     if query.author.strip():
@@ -28,10 +26,32 @@ def apply(table: Table, query: Query, allowed: NDArray[np.bool_]) -> NDArray[np.
         inside = [name.partition(" ")[0] in paths for name in table.audiences.names]
         wanted = wanted & np.array(inside).take(rows["audience"])
     if query.since:
-        wanted = wanted & (rows["at"] >= make_timestamp(query.since)) & (rows["at"] != 0)
+        wanted = wanted & (rows["at"] >= _make_timestamp(query, query.since)) & (rows["at"] != 0)
     if query.until:
-        wanted = wanted & (rows["at"] < make_timestamp(query.until)) & (rows["at"] != 0)
+        wanted = wanted & (rows["at"] < _make_timestamp(query, query.until)) & (rows["at"] != 0)
     return wanted
+
+
+def narrow(items: Iterable[Item], query: Query | None) -> list[Item]:
+    """Do as `apply` does, for items that no search found. With no query, all are let through."""
+    if query is None:
+        return list(items)
+    author = query.author.strip()
+    return [
+        item
+        for item in narrow(items, query.within)
+        if not query.kinds or item.kind in query.kinds
+        if not author or _is_called(f"{item.speaker}\n{item.author}", author)
+        if not query.spaces or item.space in query.spaces
+        if not query.since
+        or (item.at and item.at.timestamp() >= _make_timestamp(query, query.since))
+        if not query.until
+        or (item.at and item.at.timestamp() < _make_timestamp(query, query.until))
+    ]
+
+
+def _make_timestamp(query: Query, at: datetime) -> float:
+    return (at if at.tzinfo else at.replace(tzinfo=query.timezone)).timestamp()
 
 
 def _is_called(author: str, wanted: str) -> bool:

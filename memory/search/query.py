@@ -33,6 +33,7 @@ class Query:
     spaces: Collection[Space] = ()  # Only from these of the spaces searched. Empty for all.
     since: datetime | None = None  # Inclusive. A time with no zone is in `timezone`.
     until: datetime | None = None  # Exclusive.
+    within: "Query | None" = None  # Its filters apply as well.
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,7 @@ from memory.formats.items import SHOWN, USED, Citation, Item, make_id, write_cit
 from memory.formats.layout import Space
 
 REMOVED = "removed"
+FAILED = "failed"  # Holds the kind of error that cut the reply short, or left it only quoting.
 
 
 def make_details(
@@ -54,6 +55,10 @@ def make_marker(reply: Item) -> Item:
         reply.role,
         details=details | {REMOVED: True},
     )
+
+
+def is_failed(item: Item) -> bool:
+    return item.is_reply and FAILED in item.details
 
 
 def is_marker(item: Item) -> bool:

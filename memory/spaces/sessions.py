@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from functools import reduce
 
 import numpy as np
 
@@ -22,6 +23,7 @@ MAX_TITLE_CHARS = 200
 OPENING_CHARS = 60
 
 _FIELD = re.compile(r"^[-*] (\w+): *(\S+)", re.MULTILINE)
+_REOPENED = re.compile(r"^[-*] reopened:.*\n?", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -93,10 +95,24 @@ def list_outlines(catalog: Catalog, spaces: Collection[Space]) -> list[Outline]:
     )
 
 
+def find_titled(
+    catalog: Catalog, spaces: Collection[Space], terms: Collection[bytes]
+) -> set[tuple[Space, str]]:
+    """Return the space and id of each session whose title has all of the terms."""
+    found = set()
+    with catalog.open_indexes(spaces) as indexes:
+        for index in indexes if terms else ():
+            table = index.table
+            for number in reduce(np.intersect1d, map(table.titles.find, terms)).tolist():
+                path, id = table.sessions[number].split(" ")
+                found.add((Space(path), id))
+    return {(space, id) for space, id in found if space in spaces}
+
+
 def describe(catalog: Catalog, outline: Outline) -> Session:
     space, id = outline.space, outline.id
     card = catalog.files.read(layout.get_card_key(space, id)).text
-    started = outline.first_at or _parse_started(card)
+    started = outline.first_at or _parse_time(card, "started")
     return Session(
         space,
         id,
@@ -138,6 +154,27 @@ def archive(catalog: Catalog, space: Space, id: str) -> None:
     catalog.files.update(
         layout.get_archive_key(space, id), lambda text: text or format_archive_note(id)
     )
+
+
+def set_archived(catalog: Catalog, space: Space, id: str, archived: bool) -> None:
+    """Archive or reopen the session by someone's choice, which upkeep doesn't reverse."""
+    if not (archived or catalog.files.read(layout.get_archive_key(space, id)).text):
+        return
+
+    def note(card: str) -> str:
+        card = _REOPENED.sub("", card)
+        line = f"- reopened: {write_time(get_current_second())}\n"
+        return card if archived else f"{card.rstrip() or '#'}\n{line}"
+
+    catalog.files.update(layout.get_card_key(space, id), note)
+    (archive if archived else unarchive)(catalog, space, id)
+
+
+def is_held_open(catalog: Catalog, outline: Outline) -> bool:
+    """Tell whether someone has reopened the session since its last message."""
+    card = catalog.files.read(layout.get_card_key(outline.space, outline.id)).text
+    reopened = _parse_time(card, "reopened")
+    return bool(reopened and outline.last_at and reopened >= outline.last_at)
 
 
 def format_archive_note(id: str) -> str:
@@ -231,15 +268,15 @@ def _build_outline(
 
 
 def _get_last_activity(catalog: Catalog, outline: Outline) -> float:
-    at = outline.last_at or _parse_started(
-        catalog.files.read(layout.get_card_key(outline.space, outline.id)).text
+    at = outline.last_at or _parse_time(
+        catalog.files.read(layout.get_card_key(outline.space, outline.id)).text, "started"
     )
     return at.timestamp() if at else 0
 
 
-def _parse_started(card: str) -> datetime | None:
+def _parse_time(card: str, field: str) -> datetime | None:
     try:
-        return read_time(dict(_FIELD.findall(card)).get("started", ""))
+        return read_time(dict(_FIELD.findall(card)).get(field, ""))
     except ValueError:
         return None
 

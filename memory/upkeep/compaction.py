@@ -95,7 +95,7 @@ def compact(
             break
         if not report.finished:
             break
-        if resting and not outline.archived:
+        if resting and not (outline.archived or sessions.is_held_open(catalog, outline)):
             sessions.archive(catalog, space, outline.id)
             if _find_unsummarised(catalog, space, outline.id)[0]:  # A message came meanwhile.
                 sessions.unarchive(catalog, space, outline.id)

@@ -46,6 +46,7 @@ class Result(BaseModel):
     score: float
     link: str | None
     until: datetime | None = Field(description="When a newer fact superseded this one.")
+    relevant: bool = Field(description="False if it is only loosely related to the query.")
 
 
 class Results(BaseModel):
@@ -67,7 +68,9 @@ class Results(BaseModel):
             until=search_filters.parse_bound(asked.until or "", end=True),
         )
         return cls(
-            results=[Result(**recall.serialise_hit(hit, reach)) for hit in hits],
+            results=[
+                Result(**recall.serialise_hit(hit, reach), relevant=hit.relevant) for hit in hits
+            ],
             notes=recall.list_search_notes(),
         )
 

@@ -95,6 +95,7 @@ class Message(BaseModel):
     source_id: str | None
     link: str | None
     removed: bool = Field(description="A reply that went with something forgotten. It is empty.")
+    failed: bool = Field(description="A reply that the model broke off, or could not write.")
 
     @classmethod
     def from_item(cls, item: memory.Item) -> "Message":
@@ -107,6 +108,7 @@ class Message(BaseModel):
             source_id=item.source_id or None,
             link=item.link or None,
             removed=replies.is_marker(item),
+            failed=replies.is_failed(item),
         )
 
 

@@ -18,6 +18,7 @@ from webadmin import markdown
 
 register = template.Library()
 register.filter("markdown", markdown.render)
+register.filter("linked", markdown.render_plain)
 register.filter("safe_link", markup.check_link)
 
 PLATFORMS = {"discord": "Discord", "slack": "Slack", "local": "Web", "api": "API"}
@@ -70,9 +71,9 @@ def format_time(at: datetime | None) -> SafeString | str:
     at, now = timezone.localtime(at), timezone.localtime()
     days = {now.date(): "Today", now.date() - timedelta(days=1): "Yesterday"}
     if day := days.get(at.date()):
-        shown = f"{day}, {at:%H:%M}"
+        shown = f"{day}, {at:%H:%M %Z}"
     else:
-        shown = dateformat.format(at, "j M, H:i" if at.year == now.year else "j M Y")
+        shown = dateformat.format(at, "j M, H:i T" if at.year == now.year else "j M Y, H:i T")
     full = dateformat.format(at, "l j F Y, H:i T")
     return format_html('<time datetime="{}" title="{}">{}</time>', at.isoformat(), full, shown)
 

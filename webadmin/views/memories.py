@@ -12,6 +12,7 @@ from bot.access import rights
 from bot.actions import documents, facts, forgetting, inbox, pages, recall, sessions
 from bot.core import services
 from bot.errors import ErrorCode, Refused
+from memory.index.terms import fold
 from memory.kinds import ItemKind
 from webadmin import forms
 from webadmin.templatetags.site import build_url
@@ -39,11 +40,11 @@ def list_memories(request: PageRequest) -> HttpResponse:
         until=data["until"],
     )
     every = facts.list_cards(visitor.reach, facts.Filter(history=True))
-    words = data["q"].casefold()
+    words = fold(data["q"]).split()
     found = [
         card
         for card in every
-        if wanted.admits(card) and words in f"{card.item.text} {card.item.author}".casefold()
+        if wanted.admits(card) and _has_words(f"{card.item.text} {card.item.author}", words)
     ]
     context = {
         "cards": found[offset : offset + CARDS],
@@ -154,6 +155,10 @@ def consolidate(request: PageRequest) -> HttpResponse:
     return reload_page(
         request, facts.describe_consolidation(facts.consolidate(request.visitor.identity))
     )
+
+
+def _has_words(text: str, words: list[str]) -> bool:
+    return not words or all(map(fold(text).__contains__, words))
 
 
 def _list_commonest(names: Iterable[str]) -> list[str]:

@@ -15,7 +15,7 @@ from webadmin.visitor import PageRequest, require_sign_in
 DAYS = 30
 RECENT = 5
 TIERS = {
-    "short": "Short term: open sessions",
+    "short": "Short term: messages in open sessions",
     "medium": "Medium term: facts that can fade",
     "long": "Long term: facts that last",
 }

@@ -92,7 +92,7 @@ def archive(request: PageRequest, id: str) -> HttpResponse:
     sessions.set_archived(
         request.visitor.identity, sessions.get(request.visitor.reach, id), archived
     )
-    toast = "Archived. It stays searchable." if archived else "Reopened."
+    toast = "Archived. It stays searchable." if archived else "Reopened. It stays open."
     return redirect_to(request, reverse("session", args=[id]), toast)
 
 

@@ -11,6 +11,7 @@ from bot.core import services
 from memory import Item
 from memory.kinds import ItemKind, Role
 from memory.search import browsing
+from memory.search.filters import narrow
 from memory.search.query import Query
 from memory.spaces import transcripts
 from memory.text import make_well_formed
@@ -44,7 +45,9 @@ class Functions:
 
     def search(self, query: str, limit: int = 20, **filters: str) -> list[Record]:
         wanted = self._make_query(query, limit, **filters)
-        narrowed = {name: getattr(wanted, name) for name in ("author", "spaces", "since", "until")}
+        narrowed = {
+            name: getattr(wanted, name) for name in ("author", "spaces", "since", "until", "within")
+        }
         hits = recall.search(
             self.context.identity,
             wanted.text,
@@ -71,7 +74,8 @@ class Functions:
             return self._make_records([item])
         session = (services.get_catalog(), item.space, item.session, self.context.reach.spaces)
         at = transcripts.read(*session, around=item.id, limit=1).offset
-        return self._make_records(transcripts.read(*session, offset=max(at - 3, 0), limit=7).items)
+        beside = transcripts.read(*session, offset=max(at - 3, 0), limit=7).items
+        return self._make_records(narrow(beside, self.context.within))
 
     def _make_query(
         self,
@@ -98,6 +102,7 @@ class Functions:
             spaces=spaces,
             since=datetime.fromisoformat(since) if since else None,
             until=datetime.fromisoformat(until[:10]) + timedelta(1) if until else None,
+            within=context.within,
         )
 
     def _make_records(self, items: list[Item]) -> list[Record]:

@@ -1,7 +1,7 @@
 """The commands that show what is remembered."""
 
 from bot.access import audience
-from bot.actions import conversations, exports, live_uses, recall
+from bot.actions import conversations, exports, live_uses, matches, recall
 from bot.chat.commands.request import Command, Request, reply_privately
 from bot.core import markup, services
 from bot.core.markup import format_count
@@ -16,8 +16,14 @@ CHANNELS = 20
 
 
 def search(request: Request) -> Reply:
-    hits = recall.search(request.identity, request.words, limit=RESULTS, reach=request.reach)
-    lines = request.format_items(hit.item for hit in hits if hit.relevant)
+    hits = recall.search(request.identity, request.words, limit=2 * RESULTS, reach=request.reach)
+    close, _ = matches.divide(hits, request.words)
+    lines = request.format_items(hit.item for hit in close[:RESULTS])
+    if len(close) > RESULTS:
+        lines += [
+            "",
+            f"More match. {request.format_command('web')} opens the site, to see them all.",
+        ]
     return reply_privately(
         *lines or ["I found nothing about that."], notes=recall.list_search_notes()
     )

@@ -101,9 +101,8 @@ def start_conversation(request: Request) -> Reply:
     conversations.leave(
         request.identity.space if place.private else channels.get_space(place), place
     )
-    return reply_privately(
-        "Your next message starts a new conversation. I still remember the old ones."
-    )
+    said = "Your next message starts a new conversation. I still remember the old ones."
+    return Reply(said, private=True, ends_session=True)
 
 
 COMMANDS = [

@@ -241,3 +241,12 @@ def test_the_sites_switches_are_a_moderators_and_are_announced(past):
     assert [channel for channel, _ in sent] == [past.place.channel] * 2
     assert "read this channel's past" in sent[0][1]
     assert "stopped listening" in sent[1][1]
+
+
+def test_new_leaves_a_thread_that_was_only_backfilled(past):
+    thread = past.open_thread(past.ada, "Old opening")
+    past.write(past.bo, "Old reply", thread)
+    past.backfill()
+    past.ada.command("new", past.in_thread(thread))
+    past.bo.say("Later", past.in_thread(thread), addressed=False)
+    assert ["Later"] in [[item.text for item in session] for session in past.sessions()]

@@ -15,7 +15,8 @@ async function* lines(response) {
 }
 
 // Resolves to the last line. `unsent` says that the message was not stored.
-export async function answer(address, fields, box, changed = (change) => change()) {
+// `changed` makes each change to the page, and `heard` is given each line.
+export async function answer(address, fields, box, { changed = (change) => change(), heard } = {}) {
   let failure = { text: UNREACHABLE, unsent: true };
   try {
     const body = new URLSearchParams(fields);
@@ -24,6 +25,8 @@ export async function answer(address, fields, box, changed = (change) => change(
     else {
       failure = { text: BROKEN };
       for await (const line of lines(response)) {
+        heard?.(line);
+        if (!("html" in line)) continue;
         changed(() => {
           box.className = line.done ? "" : "prose";
           box.innerHTML = line.html;

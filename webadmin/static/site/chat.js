@@ -1,5 +1,7 @@
 import { answer } from "./answers.js";
+import { fetchPage, updateFrame, updateMessages } from "./transcript.js";
 
+const POLL = 1500;
 const form = document.querySelector("#composer");
 const messages = document.querySelector("#messages");
 const { message, session } = form.elements;
@@ -14,21 +16,45 @@ function following(change) {
   if (atEnd) toEnd();
 }
 
-async function say(text, shown = text) {
+// An answer that began before the page did is looked for until it is there.
+let polling;
+async function refresh() {
+  clearTimeout(polling);
+  const stored = await fetchPage();
+  if (stored) updateFrame(stored);
+  if (send.disabled) return;
+  if (stored) following(() => updateMessages(stored));
+  if (messages.querySelector("[data-pending]")) polling = setTimeout(refresh, POLL);
+}
+
+// With no `shown`, the question is on the page already.
+async function say(fields, shown) {
   const exchange = document.querySelector("#exchange").content.cloneNode(true);
-  const box = exchange.querySelector("[data-answer]");
-  exchange.querySelector(".verbatim").textContent = shown;
+  const [question, reply] = exchange.children;
+  if (shown) question.querySelector(".verbatim").textContent = shown;
+  else question.remove();
   messages.querySelector(".empty")?.remove();
   messages.append(exchange);
   send.disabled = true;
   toEnd();
-  const last = await answer(form.action, { message: text, session: session.value }, box, following);
-  send.disabled = false;
-  if (last.session) {
-    session.value = last.session;
-    history.replaceState(null, "", last.address);
+
+  function heard(line) {
+    if (!line.address) return;
+    session.value = line.session;
+    history.replaceState(null, "", line.address);
+    if (!line.session) messages.replaceChildren(reply);
+    if (!line.question) return;
+    question.dataset.message = line.question;
+    reply.dataset.message = `re-${line.question}`;
+    refresh();
   }
+
+  const box = reply.querySelector("[data-answer]");
+  const last = await answer(form.action, { ...fields, session: session.value }, box, { changed: following, heard });
+  reply.toggleAttribute("data-finished", "done" in last);
+  send.disabled = false;
   message.focus({ preventScroll: true });
+  refresh();
   return last;
 }
 
@@ -37,13 +63,19 @@ form.addEventListener("submit", async (event) => {
   const text = message.value;
   if (send.disabled || !text.trim()) return;
   message.value = "";
-  if ((await say(text)).unsent) message.value ||= text;
+  if ((await say({ message: text }, text)).unsent) message.value ||= text;
 });
 
 messages.addEventListener("click", async ({ target }) => {
-  if (send.disabled || !target.dataset.command) return;
-  const last = await say(`/memory ${target.dataset.command}`, target.textContent);
-  if (!last.unsent) target.parentElement.remove();
+  const { command, retry } = target.dataset;
+  if (send.disabled) return;
+  if (retry) {
+    target.closest(".message").remove();
+    await say({ retry });
+  } else if (command) {
+    const last = await say({ message: `/memory ${command}` }, target.textContent);
+    if (!last.unsent) target.parentElement.remove();
+  }
 });
 
 message.addEventListener("keydown", (event) => {
@@ -53,3 +85,4 @@ message.addEventListener("keydown", (event) => {
 });
 
 if (session.value) document.fonts.ready.then(toEnd);
+if (messages.querySelector("[data-pending]")) polling = setTimeout(refresh, POLL);

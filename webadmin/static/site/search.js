@@ -7,6 +7,7 @@ const KEPT = 6;
 const form = document.querySelector("#search");
 const recent = document.querySelector("#recent");
 const ask = document.querySelector("#ask");
+const card = document.querySelector("#answer");
 const { q } = form.elements;
 const { person } = form.dataset;
 
@@ -28,21 +29,28 @@ function note() {
   if (query) keep([query, ...queries().filter((other) => other !== query)]);
 }
 
+// An answer belongs to the words and filters that it was asked with.
+function dropAnswer() {
+  card.hidden = true;
+  card.replaceChildren();
+}
+form.addEventListener("input", dropAnswer);
+
 recent.addEventListener("click", ({ target: { dataset } }) => {
   if ("clear" in dataset) keep([]);
   if (!dataset.query) return;
   q.value = dataset.query;
+  dropAnswer();
   q.focus();
   form.requestSubmit();
 });
 
 async function inquire(fields) {
   if (!q.value.trim()) return q.focus();
-  const card = document.querySelector("#answer");
   card.replaceChildren(document.querySelector("#waiting").content.cloneNode(true));
   card.hidden = false;
   note();
-  await answer(ask.dataset.address, { q: q.value, ...fields }, card.querySelector("[data-answer]"));
+  await answer(ask.dataset.address, { ...Object.fromEntries(new FormData(form)), ...fields }, card.querySelector("[data-answer]"));
 }
 
 ask.addEventListener("click", () => inquire({}));

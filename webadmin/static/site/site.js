@@ -53,7 +53,20 @@ on("htmx:beforeSwap", ({ detail, target }) => {
   }
 });
 
+// A second press is dropped while the first is on its way. An editor's may hold newer text.
+const isRepeat = ({ elt, verb, triggeringEvent }) =>
+  verb === "post" && ["submit", "click"].includes(triggeringEvent?.type) && elt.matches(".htmx-request:not([data-editor])");
+const SUBMIT_GAP = 2000; // For a form without htmx, which can't tell when its answer has come.
+const submitted = new WeakMap();
+on("submit", (event) => {
+  const { target, timeStamp } = event;
+  if (event.defaultPrevented || target.method !== "post") return;
+  if (timeStamp - submitted.get(target) < SUBMIT_GAP) event.preventDefault();
+  else submitted.set(target, timeStamp);
+});
+
 on("htmx:confirm", (event) => {
+  if (isRepeat(event.detail)) return event.preventDefault();
   if (!event.detail.question) return;
   event.preventDefault();
   const dialog = $("#confirm");
