@@ -228,8 +228,10 @@ class ReminderForm(forms.Form):
 
 
 class StartRunForm(forms.Form):
-    name = TextField()
-    words = TextField()
+    """The parameters' values come beside these, each under `value_` and its name."""
+
+    workflow = TextField()
+    when = TextField()
 
 
 class RunActionForm(forms.Form):

@@ -62,6 +62,7 @@ urlpatterns = [
     path("agenda/remind/", agenda.remind, name="remind"),
     path("agenda/runs/", agenda.start_run, name="start-run"),
     path("agenda/runs/<slug:id>/", agenda.show_or_control_run, name="run"),
+    path("agenda/check/<slug:name>/", agenda.check_page, name="check-page"),
     path("agenda/arrivals/", agenda.show_arrivals, name="arrivals"),
     path("agenda/dismiss/", agenda.dismiss, name="dismiss"),
     path("channels/", channels.list_channels, name="channels"),

@@ -9,7 +9,6 @@ from bot.core import queue, services
 from bot.models import Identity
 from memory import Item, Space
 from memory.errors import NotFound
-from memory.kinds import ItemKind
 from memory.spaces import pages, preferences, workflows
 from memory.spaces.workflows import Workflow
 from memory.storage.files import File
@@ -37,13 +36,7 @@ def write(identity: Identity, space: Space, page: str, text: str, version: str |
 
 def find_page(item: Item) -> str:
     """Return the page that a workflow or a part of a profile is written on."""
-    if item.kind == ItemKind.PROFILE:
-        return "profile"
-    heading, catalog = f"## {item.text.splitlines()[0]}\n", services.get_catalog()
-    others = (
-        p for p in ("commands", "snippets") if heading in pages.read(catalog, item.space, p).text
-    )
-    return next(others, "workflows")
+    return pages.find(item)
 
 
 def read_preferences(identity: Identity) -> dict[str, Any]:

@@ -8,7 +8,7 @@ from enum import StrEnum
 from bot.assistant import catchup, periods
 from bot.assistant.context import AnswerContext, add_instruction, quote_json
 from bot.assistant.scheduled import time_parser
-from bot.assistant.workflows import plans, runs
+from bot.assistant.workflows import calls, plans
 from bot.core import options, services
 from bot.errors import Refused
 from memory.context import builder
@@ -124,7 +124,7 @@ def _is_small_talk(text: str) -> bool:
 def _match_request(context: AnswerContext, text: str) -> Route | None:
     if len(text) < 2000 and (match := _RUN.fullmatch(text)):
         try:
-            _, values, when = runs.parse_call(context, match[1])
+            _, values, when = calls.parse(context, match[1])
         except (Refused, NotFound) as error:
             if isinstance(error, Refused) and "=" in text:  # A call with a mistake in it.
                 return Route(Path.WORKFLOW, match[1])
@@ -192,7 +192,7 @@ def _is_follow_up(text: str) -> bool:
 
 
 def _classify(context: AnswerContext, turn: Turn, may_act: bool) -> Route | None:
-    names = [each.name for each in plans.list_saved(context.reach.home)][:30] if may_act else []
+    names = [each.name for each in plans.list_workflows(context.reach.home)][:30] if may_act else []
     with suppress(ModelError):
         if model := context.get_model():
             asking = add_instruction(turn, CLASSIFIER.format(names=quote_json(names)))

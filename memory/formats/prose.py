@@ -7,6 +7,10 @@ from memory.formats.items import Item, Span, derive_id
 from memory.formats.layout import Location
 
 _HEADING = re.compile(r"^##[^\S\n]+(?:Workflow:[^\S\n]*)?(\S.*)$", re.MULTILINE)
+_FENCED = re.compile(r"```.*?```", re.DOTALL)
+# A heading of the top level, or one with no space, that has more than headings under it.
+_NEAR_MISS = re.compile(r"^(?:# |##(?=[^\s#])).*\n\s*+(?!#|\Z)", re.MULTILINE)
+_LOOSE = re.compile(r"^(?!# )[^\S\n]*+\S.*", re.MULTILINE)
 _PARAGRAPH = re.compile(r"(?:^[^\S\n]*+\S.*(?:\n|\Z))+", re.MULTILINE)
 
 
@@ -25,6 +29,16 @@ def read_sections(where: Location, text: str, start: int = 0) -> Iterator[Span]:
         words = name + "\n" + body.strip("\n")
         item = Item(derive_id(where, name), where.kind, where.space, words)
         yield Span(item, heading.start(), end)
+
+
+def list_strays(text: str) -> list[str]:
+    """Return the lines that seem meant to begin a section, and don't."""
+    text = _FENCED.sub("…", text)
+    first = _HEADING.search(text)
+    preface = text[: first.start()] if first else text
+    loose = None if _NEAR_MISS.search(preface) else _LOOSE.search(preface)
+    found = [*filter(None, [loose]), *_NEAR_MISS.finditer(text)]
+    return [match[0].strip() for match in found]
 
 
 def read_paragraphs(where: Location, text: str, start: int = 0) -> Iterator[Span]:

@@ -2,9 +2,11 @@
 
 from memory.errors import Conflict, InvalidInput
 from memory.formats import layout
+from memory.formats.items import Item, derive_id
 from memory.formats.layout import Space
 from memory.formats.secrets import redact
 from memory.index.catalog import Catalog
+from memory.kinds import ItemKind
 from memory.storage.files import File
 
 PAGES = {
@@ -14,6 +16,21 @@ PAGES = {
     "snippets": layout.SNIPPETS,
 }
 MAX_PAGE_CHARS = 200_000
+
+
+def find(item: Item) -> str:
+    """Return the page that a workflow, a command, a snippet or a part of a profile is on."""
+    if item.kind == ItemKind.PROFILE:
+        return "profile"
+    name = item.text.partition("\n")[0]
+    others = (
+        p for p in ("commands", "snippets") if derive_id(locate(item.space, p), name) == item.id
+    )
+    return next(others, "workflows")
+
+
+def locate(space: Space, page: str) -> layout.Location:
+    return layout.require_location(space / PAGES[page])
 
 
 def read(catalog: Catalog, space: Space, page: str) -> File:

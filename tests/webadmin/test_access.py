@@ -8,6 +8,8 @@ from django.test import Client
 from django.urls import get_resolver
 
 from bot.actions import facts
+from bot.chat import scheduler
+from bot.events import LOCAL
 from bot.models import ScheduledItem, ScheduledKind, Token
 from tests.support.replies import body_of
 from webadmin.views.agenda import STOP_POLLING
@@ -33,14 +35,16 @@ def walk(ada, home):
     ada("PUT", "/memory/profile", {"content": f"Born in {SECRET}."})
     ada("POST", "/memory/compact")
     ada("POST", "/memory/workflows", {"name": "trip", "content": f"1. Ask: Back to {SECRET}?"})
-    run = ada.submit("/agenda/runs/", name="trip")["HX-Redirect"].split("/")[-2]
+    (workflow,) = re.findall('name="workflow" value="(.+?)"', ada.sees("/agenda/"))
+    run = ada.submit("/agenda/runs/", workflow=workflow)["HX-Redirect"].split("/")[-2]
+    scheduler.tick(LOCAL)
     ada.submit("/agenda/remind/", words=f"in 1 day to write to {SECRET}")
     reminder = ScheduledItem.objects.get(kind=ScheduledKind.REMINDER).id
     space, token = ada.identity.space.path, Token.objects.get(identity=ada.identity).pk
     fields = {"id": fact.id, "session": session, "space": space, "where": space, "text": "x"}
     fields |= {"q": "born", "query": "born", "identity": ada.identity.id, "title": "x"}
     fields |= {"person": ada.identity.id, "message": "Where was I born?"}
-    fields |= {"do": "cancel", "name": "trip", "words": f"cancel {reminder}"}
+    fields |= {"do": "cancel", "workflow": workflow, "words": f"cancel {reminder}"}
     values = {"name": "profile", "path": space, "platform": "slack", "code": "x"}
 
     def filled(route):

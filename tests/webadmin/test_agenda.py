@@ -16,7 +16,10 @@ from tests.support.scripts import in_turn, program
 
 def start(caller, steps):
     caller("POST", "/memory/workflows", {"name": "trip", "content": steps})
-    return caller.submit("/agenda/runs/", name="trip", words="")["HX-Redirect"]
+    (key,) = re.findall('name="workflow" value="(.+?)"', caller.sees("/agenda/"))
+    path = caller.submit("/agenda/runs/", workflow=key)["HX-Redirect"]
+    scheduler.tick(LOCAL)
+    return path
 
 
 def test_a_reminder_waits_on_every_page_until_it_is_dismissed(ada, bob):

@@ -1,6 +1,6 @@
 """Tags and filters that every template has."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import datetime, timedelta
 from urllib.parse import urlencode
 
@@ -97,6 +97,12 @@ def pick_hue(name: str) -> int:
 @register.filter(name="spaced")
 def replace_underscores(name: str) -> str:
     return name.replace("_", " ")
+
+
+@register.filter(name="pairs")
+def list_pairs(mapping: Mapping[str, object]) -> list[tuple[str, object]]:
+    """Return a mapping's items. In a template, `.items` would find a key of that name first."""
+    return list(mapping.items())
 
 
 @register.filter(name="arrivals")

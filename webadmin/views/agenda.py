@@ -1,12 +1,16 @@
 """Reminders, workflows and their runs, and what has arrived for a person with no chat platform."""
 
-from django.http import HttpRequest, HttpResponse
+from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.urls import reverse
 from django.views.decorators.http import require_GET
 
+from bot.access import admission
+from bot.access.limits import RequestKind
+from bot.actions import pages
+from bot.assistant.context import Answer, AnswerContext
 from bot.assistant.scheduled import outbox, reminders
-from bot.assistant.workflows import plans, runs, steps
+from bot.assistant.workflows import calls, checks, plans, runs, steps
 from bot.chat import commands
 from bot.core import markup
 from bot.errors import Refused
@@ -21,9 +25,15 @@ STOP_POLLING = 286  # The status at which htmx stops.
 @require_sign_in()
 def show_agenda(request: PageRequest) -> HttpResponse:
     visitor = request.visitor
+    warnings = []
+    for space in visitor.reach.home:
+        text = pages.read(visitor.reach, space.path, "workflows").text
+        warnings += checks.list_warnings(visitor.identity, visitor.reach, space, "workflows", text)
     context = {
+        "warnings": warnings,
+        "broken": checks.find_broken(visitor.identity, visitor.reach),
         "reminders": reminders.list_reminders(visitor.identity, visitor.reach),
-        "workflows": plans.list_saved(visitor.reach.home),
+        "workflows": plans.list_workflows(visitor.reach.home),
         "runs": runs.list_runs(visitor.identity, visitor.reach, RUNS),
     }
     return render(request, "agenda/page.html", context)
@@ -39,12 +49,28 @@ def remind(request: PageRequest) -> HttpResponse:
 def start_run(request: PageRequest) -> HttpResponse:
     visitor = request.visitor
     data = forms.read(request, forms.StartRunForm)
-    before = runs.list_runs(visitor.identity, visitor.reach, 1)
-    said = _run_command(request, f"run {data['name']} {data['words']}")
-    after = runs.list_runs(visitor.identity, visitor.reach, 1)
-    if [run.id for run in after] == [run.id for run in before]:  # It was scheduled.
-        return reload_page(request, said)
-    return redirect_to(request, reverse("run", args=[after[0].id]))
+    admission.admit(visitor.identity.speaker, turns.AGENDA, RequestKind.CHAT)
+    context = AnswerContext(visitor.identity, turns.AGENDA, visitor.reach)
+    values = {
+        name.removeprefix("value_"): value
+        for name, value in request.POST.dict().items()
+        if name.startswith("value_")
+    }
+    started = runs.start(context, calls.compose(context, data["workflow"], values, data["when"]))
+    if isinstance(started, Answer):
+        return reload_page(request, markup.strip_markup(started.text))
+    return redirect_to(request, reverse("run", args=[started.id]))
+
+
+@require_sign_in("POST")
+def check_page(request: PageRequest, name: str) -> HttpResponse:
+    """Warn of mistakes in a page of workflows, commands or snippets, as it is being written."""
+    if name not in {"workflows", "commands", "snippets"}:
+        raise Http404
+    visitor, data = request.visitor, forms.read(request, forms.EditorForm)
+    space = pages.get_space(visitor.reach, data["space"])
+    warnings = checks.list_warnings(visitor.identity, visitor.reach, space, name, data["text"])
+    return render(request, "agenda/warnings.html", {"warnings": warnings})
 
 
 @require_sign_in("GET", "HEAD", "POST")

@@ -8,7 +8,7 @@ from django.http import HttpResponse
 from django.shortcuts import render
 
 from bot.actions import matches, recall, sessions
-from memory import Hit
+from memory import Hit, Session
 from memory.errors import NotFound
 from memory.search.snippets import make_snippet
 from webadmin import forms
@@ -63,7 +63,7 @@ def _find_results(visitor: Visitor, data: dict[str, Any]) -> dict[str, Any]:
     found = matches.find_all(visitor.identity, query, reach=visitor.reach, **filters)
     total = len(found.close)
     offset = min(data["offset"], max(total - 1, 0) // RESULTS * RESULTS)
-    titled, titles = [], 0
+    titled, titles = list[Session](), 0
     if not (offset or data["kind"] or data["author"]):
         wanted = sessions.Filter(
             filters.get("spaces"), since=data["since"], until=data["until"], title=query

@@ -6,12 +6,12 @@ from datetime import datetime, timedelta
 
 from django.utils import timezone
 
-from bot.access import people
-from bot.assistant.context import Answer, AnswerContext
+from bot.access import audience, people
+from bot.assistant.context import Answer, AnswerContext, get_audience
 from bot.assistant.scheduled import store
 from bot.assistant.scheduled.payloads import PostPayload
 from bot.assistant.scheduled.time_parser import When
-from bot.core import services
+from bot.core import markup, services
 from bot.events import LOCAL, Place, Reply
 from bot.models import Identity, ScheduledItem, ScheduledKind
 from memory import Item, Space
@@ -52,11 +52,26 @@ def enqueue(
     store.save(post, [item], used)
 
 
+def report_failure(scheduled: ScheduledItem, call: Item, error: Exception) -> None:
+    """Tell the owner, privately, of a workflow that could not run. Name it if they may read it."""
+    identity, place = scheduled.identity, Place(scheduled.platform)
+    if identity.person.paused:
+        return
+    reason, readable = markup.escape(str(error)), audience.get_reach(identity, place).spaces
+    origins = store.list_origins(call)
+    if get_audience([call, *origins]) <= readable:
+        said = f"Your workflow “{markup.format_excerpt(call.text, 150)}” could not run. {reason}"
+        answer = Answer(said, drew_on=call.audience, used=tuple(origins))
+    else:
+        answer = Answer(f"{_describe_run(scheduled)} could not run. {reason}")
+    enqueue(identity, identity.space, place, answer, scheduled.id)
+
+
 def report_loss(lost: ScheduledItem) -> None:
     """Tell the owner, privately, of a reminder or run that went with something forgotten."""
     identity = lost.identity
     if lost.kind == ScheduledKind.RUN or lost.due is None:
-        what = f"A workflow run of yours (`{lost.id}`)"
+        what = _describe_run(lost)
     else:
         due = When(lost.due).describe(people.get_preferences(identity).timezone)
         what = f"Your reminder that was due {due}"
@@ -114,6 +129,11 @@ def dismiss(identity: Identity, id: str) -> bool:
             store.query_owned(identity, ScheduledKind.POST).filter(id=id, platform=LOCAL),
         )
     )
+
+
+def _describe_run(scheduled: ScheduledItem) -> str:
+    zone = people.get_preferences(scheduled.identity).timezone
+    return f"The workflow that you started {When(scheduled.created).describe(zone)}"
 
 
 def _describe_lateness(post: ScheduledItem, context: AnswerContext) -> list[str]:

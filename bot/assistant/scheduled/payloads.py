@@ -47,4 +47,5 @@ class PostPayload(Payload):
 class RunPayload(Payload):
     began_on: str = _store_as("began")  # A platform.
     reported: int = _store_as("told", default=0)  # How many steps' results the person has had.
+    watched: bool = False  # Its page shows how it ends, so nothing is posted.
     trouble: str = ""  # Why it failed, in our own words.

@@ -12,7 +12,7 @@ from bot.assistant.tools.base import (
     Tool,
     ToolContext,
 )
-from bot.assistant.workflows import plans, runs
+from bot.assistant.workflows import calls, plans, runs
 from bot.core import markup
 from bot.errors import ErrorCode, Refused
 from memory.errors import NotFound
@@ -54,7 +54,7 @@ def _propose_saving(call: ToolContext, arguments: Arguments) -> Proposal:
     context, name, body = call.context, " ".join(arguments["name"].split()), arguments["steps"]
     rights.require_manager(context.identity, context.home)
     action = call.make_action(ActionKind.SAVE_WORKFLOW, f"{name}\n{body}")
-    taken = any(w.name.casefold() == name.casefold() for w in plans.list_saved([context.home]))
+    taken = any(w.name.casefold() == name.casefold() for w in plans.list_workflows([context.home]))
     conversation = [item.text for item in call.shown if item.session == call.session]
     trusted = (
         not taken
@@ -90,7 +90,7 @@ def _propose_running(call: ToolContext, arguments: Arguments) -> Proposal:
     words = arguments["name"]
     found = plans.find_named(call.context.reach.home, words)
     if found is None:
-        raise NotFound(runs.UNKNOWN)
+        raise NotFound(calls.UNKNOWN)
     values, others = plans.parse_arguments(*found)
     wanted = set(extract_keywords(" ".join([found[0].name, *values.values(), others])))
     question = Answer(f"Shall I run “{markup.format_excerpt(words)}”?")

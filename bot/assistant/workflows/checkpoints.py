@@ -4,7 +4,7 @@ Its first item cites the others and all that the run has read, and the others ci
 any of these therefore removes the whole run.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from bot.assistant.context import Answer
@@ -35,6 +35,11 @@ class Run:
         return self.head.text
 
     @property
+    def values(self) -> dict[str, str]:
+        """Its parameters' values, if it was begun with no plan."""
+        return dict(self.head.details.get("values", {}))
+
+    @property
     def trouble(self) -> str:
         """Why it stopped, if it failed."""
         return RunPayload.read(self.scheduled).trouble
@@ -49,11 +54,29 @@ class Run:
         return {step.fills: markup.strip_markup(result) for step, result in pairs if step.fills}
 
 
-def begin(scheduled: ScheduledItem, call: str, steps: Sequence[Step], used: Sequence[Item]) -> Run:
-    head = store.make_content(scheduled, call, used)
-    parts = [_make_part(head, step.text, step=step.kind, fills=step.fills) for step in steps]
-    head = replace(head, sources=(*head.sources, *(part.citation for part in parts)))
-    return load(store.save(scheduled, [head, *parts], used))
+def begin(
+    scheduled: ScheduledItem,
+    call: str,
+    steps: Sequence[Step],
+    used: Sequence[Item],
+    values: Mapping[str, str] | None = None,
+) -> Run:
+    """Save a new run. One with no steps yet keeps the `values` that it is to be planned with."""
+    head = store.make_content(scheduled, call, used, details={"values": values} if values else {})
+    return load(store.save(scheduled, _attach_steps(head, steps), used))
+
+
+def add_plan(run: Run, steps: Sequence[Step], used: Sequence[Item]) -> Run:
+    """Give a run its steps, unless another process has."""
+    more = store.make_content(run.scheduled, "", used)
+
+    def extend(items: list[Item]) -> list[Item]:
+        if len(items) != 1:
+            return items
+        sources, drew_on = (*items[0].sources, *more.sources), items[0].drew_on | more.drew_on
+        return _attach_steps(replace(items[0], sources=sources, drew_on=drew_on), steps)
+
+    return _update(run, extend, used)
 
 
 def load(scheduled: ScheduledItem) -> Run:
@@ -84,13 +107,22 @@ def record(run: Run, result: Answer) -> Run:
         sources = tuple(dict.fromkeys([*head.sources, *more.sources, part.citation]))
         return [replace(head, sources=sources), *items[1:], part]
 
+    return _update(run, extend, used)
+
+
+def _update(run: Run, change: Callable[[list[Item]], list[Item]], used: Sequence[Item]) -> Run:
     if not scheduled_files.write(
-        services.get_catalog(), store.get_key(run.scheduled), extend, used
+        services.get_catalog(), store.get_key(run.scheduled), change, used
     ):
         store.remove(run.scheduled)
         raise Conflict(store.GONE)
     store.query_row(run.scheduled).update(attempts=1)
     return load(run.scheduled)
+
+
+def _attach_steps(head: Item, steps: Sequence[Step]) -> list[Item]:
+    parts = [_make_part(head, step.text, step=step.kind, fills=step.fills) for step in steps]
+    return [replace(head, sources=(*head.sources, *(part.citation for part in parts))), *parts]
 
 
 def _make_part(head: Item, text: str, **details: object) -> Item:

@@ -2,12 +2,13 @@
 
 import re
 import shlex
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from enum import StrEnum
 
-from bot.assistant.context import AnswerContext, add_instruction, quote_json
+from bot.assistant.context import AnswerContext, add_instruction, find_echoed, quote_json
 from bot.core import services
 from bot.errors import ErrorCode, Refused
 from memory import Item, Space
@@ -15,7 +16,7 @@ from memory.context import builder
 from memory.formats import steps as step_format
 from memory.kinds import ItemKind
 from memory.model import ModelError
-from memory.spaces import listings
+from memory.spaces import listings, pages
 
 
 class StepKind(StrEnum):
@@ -64,6 +65,15 @@ class Step:
 @dataclass(frozen=True)
 class Workflow:
     item: Item
+    repeat: int = 0  # How many above it on its page have its name, and so its id.
+
+    @property
+    def key(self) -> str:
+        return f"{self.item.id}-{self.repeat}"
+
+    @property
+    def page(self) -> str:
+        return pages.find(self.item)
 
     @property
     def name(self) -> str:
@@ -85,18 +95,27 @@ class Workflow:
 
 def list_saved(spaces: Sequence[Space]) -> list[Workflow]:
     """Return the workflows, commands and snippets."""
-    catalog = services.get_catalog()
-    return [
-        Workflow(i)
-        for space in spaces
-        for i in listings.list_by_kind(catalog, space, ItemKind.WORKFLOW)
-    ]
+    catalog, seen, saved = services.get_catalog(), Counter[str](), []
+    for space in dict.fromkeys(spaces):
+        for item in listings.list_by_kind(catalog, space, ItemKind.WORKFLOW):
+            saved.append(Workflow(item, seen[item.id]))
+            seen[item.id] += 1
+    return saved
+
+
+def list_workflows(spaces: Sequence[Space]) -> list[Workflow]:
+    return [each for each in list_saved(spaces) if each.page == "workflows"]
 
 
 def find_named(spaces: Sequence[Space], call: str) -> tuple[Workflow, str] | None:
-    """Return the workflow whose name the words begin with, and the words that follow."""
+    """Do as `match_name` does. A command or a snippet is found only if no workflow is."""
+    return match_name(list_workflows(spaces), call) or match_name(list_saved(spaces), call)
+
+
+def match_name(saved: Sequence[Workflow], call: str) -> tuple[Workflow, str] | None:
+    """Return the one with the longest name that the words begin with, and the words that follow."""
     call = call.strip()
-    for workflow in sorted(list_saved(spaces), key=lambda each: -len(each.name)):
+    for workflow in sorted(saved, key=lambda each: (-len(each.name), each.page != "workflows")):
         name = r"\s+".join(map(re.escape, workflow.name.split()))
         pattern = rf"(?:(?:my|our|the) )?[\"“]?{name}[\"”]?(?: workflow)?[.!,:]?(?:\s+|$)"
         if match := re.match(pattern, call, re.IGNORECASE):
@@ -155,7 +174,12 @@ def plan(
         if step.kind == StepKind.REMEMBER and unread:
             planned.append(Step(StepKind.APPROVE, "Shall I remember that?"))
         planned.append(replace(step, text=fill_in(step.text, values)))
-    return planned, seen
+    return planned, find_echoed(" ".join(s.text for s in planned), seen, besides=workflow.body)
+
+
+def has_steps(workflow: Workflow) -> bool:
+    """Tell whether it lists its steps, so that no model is needed to plan it."""
+    return bool(_parse_steps(workflow.body))
 
 
 def fill_in(text: str, values: Mapping[str, str]) -> str:

@@ -1,6 +1,5 @@
 """Starting, stopping and resuming runs. A run stays with the audience that it began in."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import timedelta
@@ -10,56 +9,54 @@ from django.utils import timezone
 from bot import errors
 from bot.access import admission, audience, channels, rights
 from bot.access.audience import Reach
-from bot.assistant.context import Answer, AnswerContext, AnswerStream, drain, find_echoed
-from bot.assistant.scheduled import outbox, reminders, store, time_parser
+from bot.assistant.context import Answer, AnswerContext, AnswerStream, drain
+from bot.assistant.scheduled import outbox, reminders, store
 from bot.assistant.scheduled.payloads import RunPayload
-from bot.assistant.workflows import checkpoints, plans, steps
+from bot.assistant.workflows import calls, checkpoints, plans, steps
+from bot.assistant.workflows.calls import Call
 from bot.assistant.workflows.checkpoints import Run
-from bot.assistant.workflows.plans import StepKind, Workflow
+from bot.assistant.workflows.plans import StepKind
 from bot.core import markup
 from bot.errors import ErrorCode, Refused
 from bot.events import Button, Draft, Place, Resumed
 from bot.models import Identity, RunState, ScheduledItem, ScheduledKind
 from memory import Item, Space
 from memory.errors import Conflict, InvalidInput, NotFound
-from memory.formats.secrets import redact
 from memory.model import ModelError
 
 APPROVED = "Approved."
 KEPT = timedelta(days=30)  # After it last moved.
 CRASHES = 3  # The step itself may be what kills the process.
-UNKNOWN = "There is no workflow of that name here."
 MISSING = "You have no run with that id."
 OUT_OF_REACH = "That run drew on memory that is out of reach here."
-
-
-def parse_call(
-    context: AnswerContext, words: str, spaces: Sequence[Space] = ()
-) -> tuple[Workflow, dict[str, str], time_parser.When | None]:
-    if not (found := plans.find_named([*context.reach.home, *spaces], redact(words))):
-        raise NotFound(UNKNOWN)
-    given, others = plans.parse_arguments(*found)
-    when, others = time_parser.split(others, context.get_time()) or (None, others)
-    return (
-        found[0],
-        plans.complete_arguments(found[0], given, re.sub("^(?:for|with|on) ", "", others)),
-        when,
-    )
 
 
 def call(context: AnswerContext, words: str, spaces: Sequence[Space] = ()) -> AnswerStream:
     """Run the workflow that the words name, or schedule it if they end with a time."""
     rights.require_unpaused(context.identity)
-    workflow, values, when = parse_call(context, words, spaces)
-    used = [workflow.item, *filter(None, [context.asked])]
-    if when:
-        return reminders.schedule(context, when, plans.format_call(workflow, values), used)
+    wanted = calls.parse(context, words, spaces)
+    used = [wanted.workflow.item, *filter(None, [context.asked])]
+    if wanted.when:
+        return reminders.schedule(context, wanted.when, calls.format_scheduled(wanted), used)
     scheduled = _build(context, once=context.asked.id if context.asked else "")
     if store.query_row(scheduled).exists():  # The turn that began it was cut short.
         return (yield from resume(context.identity, scheduled.id, context.place))
-    run = _begin(context, scheduled, workflow, values, used, lease=store.LEASE.length)
+    run = _begin(context, scheduled, wanted, used, lease=store.LEASE.length)
     with store.hold(scheduled):
         return (yield from _proceed(context, run))
+
+
+def start(context: AnswerContext, wanted: Call) -> Run | Answer:
+    """Leave a run for the scheduler, for someone to watch. If it has a time, schedule it."""
+    rights.require_unpaused(context.identity)
+    workflow, used = wanted.workflow, [wanted.workflow.item]
+    if wanted.when:
+        return reminders.schedule(context, wanted.when, calls.format_scheduled(wanted), used)
+    scheduled = _build(context, once="", watched=True)
+    if plans.has_steps(workflow) or workflow.repeat:  # A repeat can't be found again by its id.
+        return _begin(context, scheduled, wanted, used)
+    title = plans.format_call(workflow, wanted.values)
+    return checkpoints.begin(scheduled, title, [], used, wanted.values)
 
 
 def resume(
@@ -135,16 +132,17 @@ def list_runs(identity: Identity, reach: Reach, limit: int) -> list[Run]:
 
 def continue_unattended(scheduled: ScheduledItem) -> None:
     """Carry on with a run that is scheduled, or whose process died. The caller holds its lease."""
-    run = checkpoints.load(scheduled)
+    run, payload = checkpoints.load(scheduled), RunPayload.read(scheduled)
     try:
         _require_access(scheduled)
         if scheduled.attempts >= CRASHES:
             raise Refused(ErrorCode.INTERNAL, "It was interrupted several times in the same step.")
-        result = drain(_proceed(_make_context(run), run, since=RunPayload.read(scheduled).reported))
+        result = drain(_proceed(_make_context(run), run, since=payload.reported))
     except (Refused, NotFound, Conflict) as error:
         _settle(scheduled, RunState.FAILED, trouble=str(error))
-        _report_failure(scheduled, error)
-    else:
+        outbox.report_failure(scheduled, run.head, error)
+        return
+    if not payload.watched:
         outbox.enqueue(scheduled.identity, run.head.space, scheduled.place, result, scheduled.id)
 
 
@@ -156,33 +154,23 @@ def start_scheduled(schedule: ScheduledItem, item: Item) -> None:
         if schedule.channel:
             rights.require_manager(context.identity, context.home)
         origins = [i for i in store.list_origins(item) if i.audience <= context.reach.spaces]
-        # An edited workflow has a new id, and so is looked for by name where it was.
-        cited = (source.space for source in item.sources if source.space in context.reach.spaces)
-        homes = [*cited, *context.reach.home]
-        if not (found := plans.find_named(homes, item.text)):
-            raise NotFound(UNKNOWN)
+        wanted = calls.read_scheduled(item, plans.list_saved(calls.list_homes(item, context.reach)))
         scheduled = _build(context, once=f"{schedule.id} {schedule.due}")
         if not store.query_row(scheduled).exists():
-            _begin(
-                context,
-                scheduled,
-                found[0],
-                plans.parse_arguments(*found)[0],
-                [found[0].item, *origins],
-            )
+            _begin(context, scheduled, wanted, [wanted.workflow.item, *origins])
     except (Refused, NotFound) as error:
         if isinstance(error, Refused) and error.code == ErrorCode.UNREACHABLE:
             raise
-        _report_failure(schedule, error)
+        outbox.report_failure(schedule, item, error)
 
 
-def _build(context: AnswerContext, once: str) -> ScheduledItem:
+def _build(context: AnswerContext, once: str, watched: bool = False) -> ScheduledItem:
     return store.build(
         ScheduledKind.RUN,
         context.identity,
         context.home,
         context.place,
-        RunPayload(began_on=context.place.platform),
+        RunPayload(began_on=context.place.platform, watched=watched),
         due=timezone.now(),
         once=once,
     )
@@ -191,17 +179,22 @@ def _build(context: AnswerContext, once: str) -> ScheduledItem:
 def _begin(
     context: AnswerContext,
     scheduled: ScheduledItem,
-    workflow: Workflow,
-    values: dict[str, str],
+    wanted: Call,
     used: Sequence[Item],
     lease: timedelta = timedelta(),
 ) -> Run:
-    planned, seen = plans.plan(context, workflow, values)
-    borrowed = find_echoed(" ".join(step.text for step in planned), seen, besides=workflow.body)
+    planned, borrowed = plans.plan(context, wanted.workflow, wanted.values)
     scheduled.leased_until = timezone.now() + lease
-    return checkpoints.begin(
-        scheduled, plans.format_call(workflow, values), planned, [*used, *borrowed]
-    )
+    title = plans.format_call(wanted.workflow, wanted.values)
+    return checkpoints.begin(scheduled, title, planned, [*used, *borrowed])
+
+
+def _plan_late(context: AnswerContext, run: Run) -> Run:
+    """Plan a run that was begun without waiting for the model."""
+    saved = plans.list_saved(context.reach.home)
+    if not (workflow := next((w for w in saved if w.item.citation in run.head.sources), None)):
+        raise NotFound(calls.RENAMED)
+    return checkpoints.add_plan(run, *plans.plan(context, workflow, run.values))
 
 
 def _make_context(run: Run) -> AnswerContext:
@@ -220,6 +213,7 @@ def _make_context(run: Run) -> AnswerContext:
 
 def _proceed(context: AnswerContext, run: Run, since: int | None = None) -> AnswerStream:
     """Take steps until one must wait. The answer shows the results from step `since` on."""
+    run = run if run.steps else _plan_late(context, run)
     since = len(run.results) if since is None else since
     began_on = RunPayload.read(run.scheduled).began_on
     run.scheduled.data = RunPayload(began_on=began_on, reported=since).dump()
@@ -312,18 +306,3 @@ def _require_access(scheduled: ScheduledItem) -> None:
     readable = audience.get_private_reach(identity, place.platform, place).spaces
     if scheduled.channel and channels.get_space(place) not in readable:
         raise Refused(ErrorCode.FORBIDDEN, "You can no longer read its channel.")
-
-
-def _report_failure(scheduled: ScheduledItem, error: Exception) -> None:
-    """Tell the owner, privately and in our own words only."""
-    if not scheduled.identity.person.paused:
-        answer = Answer(
-            f"A workflow of yours (`{scheduled.id}`) could not run. {markup.escape(str(error))}"
-        )
-        outbox.enqueue(
-            scheduled.identity,
-            scheduled.identity.space,
-            Place(scheduled.platform),
-            answer,
-            scheduled.id,
-        )

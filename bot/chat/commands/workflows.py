@@ -5,7 +5,7 @@ import re
 from bot.access import channels, limits
 from bot.access.limits import RequestKind
 from bot.assistant.context import AnswerContext, drain
-from bot.assistant.workflows import plans, runs, steps
+from bot.assistant.workflows import calls, plans, runs, steps
 from bot.assistant.workflows.checkpoints import Run
 from bot.chat import notices
 from bot.chat.commands.request import Command, Request, reply_in_context, reply_privately
@@ -25,10 +25,10 @@ _CONTROL = re.compile(
 def list_workflows(request: Request) -> Reply:
     spaces = _list_spaces(request)
     if request.words:
-        if not (found := plans.find_named(spaces, request.words)):
-            raise NotFound(runs.UNKNOWN)
+        if not (found := plans.match_name(plans.list_saved(spaces), request.words)):
+            raise NotFound(calls.UNKNOWN)
         return reply_privately(f"**{markup.format_excerpt(found[0].name)}**", "", found[0].body)
-    saved = plans.list_saved(spaces)
+    saved = plans.list_workflows(spaces)
     lines = [f"- {_format_usage(each, request)}" for each in saved[:LISTED]]
     if len(saved) > LISTED:
         lines.append(f"- {len(saved) - LISTED} more, on the site")
@@ -74,14 +74,15 @@ def _start(request: Request) -> Reply:
     return notices.add_redaction_note(reply_in_context(context, answer), request.words)
 
 
-def _suggest_workflows(request: Request) -> dict[str, str]:
+def _suggest_saved(request: Request) -> dict[str, str]:
     return {each.name: each.name for each in plans.list_saved(_list_spaces(request))}
 
 
 def _suggest_runs(request: Request) -> dict[str, str]:
     found = runs.list_runs(request.identity, request.reach, RUNS)
     stopped = (each for each in found if each.scheduled.state in {RunState.PAUSED, RunState.FAILED})
-    return _suggest_workflows(request) | {f"resume {r.title}": f"resume {r.id}" for r in stopped}
+    names = {each.name: each.name for each in plans.list_workflows(_list_spaces(request))}
+    return names | {f"resume {r.title}": f"resume {r.id}" for r in stopped}
 
 
 def _list_spaces(request: Request) -> list[Space]:
@@ -117,7 +118,7 @@ COMMANDS = [
         "List workflows and runs, or show one",
         list_workflows,
         "name",
-        choices=_suggest_workflows,
+        choices=_suggest_saved,
     ),
     Command(
         "run",

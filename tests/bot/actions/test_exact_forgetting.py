@@ -157,7 +157,7 @@ def test_the_confirmation_counts_what_goes_and_the_owner_is_told(ada, drawn_on, 
     assert "no reminders" in ada.command("remind").text
     notices = sorted(reply.text for _, reply in later(seconds=1))
     assert [text.split(" ")[:3] for text in notices] == [
-        ["A", "workflow", "run"],
+        ["The", "workflow", "that"],
         ["Your", "reminder", "that"],
     ]
     assert "zeppelin" not in " ".join(notices)

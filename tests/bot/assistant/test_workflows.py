@@ -6,7 +6,7 @@ import pytest
 
 from bot.access import channels, people
 from bot.actions import pages
-from bot.assistant.workflows import runs
+from bot.assistant.workflows import calls
 from bot.events import Resumed
 from tests.support.scripts import in_turn, last_message, press, run_id, save
 from tests.support.talking import Talker
@@ -99,7 +99,7 @@ def test_a_channels_run_resumed_in_private_keeps_to_the_channel(ada, general, mo
 @pytest.mark.parametrize(
     ("line", "complaint"),
     [
-        ("run nothing", runs.UNKNOWN),
+        ("run nothing", calls.UNKNOWN),
         ("run greet colour=red", "takes name=…"),
         ('run greet name="Bo', "not closed"),
         ("run long", "at most 20 steps"),
