@@ -2,9 +2,10 @@
 
 import json
 from collections.abc import Mapping
+from datetime import tzinfo
 from typing import Any
-from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
+from memory.dates import zones
 from memory.errors import InvalidInput
 from memory.formats import layout
 from memory.formats.layout import Space
@@ -14,6 +15,7 @@ from memory.index.catalog import Catalog
 KNOWN = ("name", "language", "timezone")
 MAX_VALUE_CHARS = 80
 MAX_CHARS = 20_000
+UNKNOWN_ZONE = "That time zone is unknown: give one such as Europe/Paris, Chicago, PST or UTC+2."
 
 
 def read(catalog: Catalog, space: Space) -> dict[str, Any]:
@@ -31,6 +33,8 @@ def update(catalog: Catalog, space: Space, changes: Mapping[str, Any]) -> dict[s
     """Set the keys given. None removes one."""
     for key in KNOWN:
         _check(key, changes.get(key))
+    if zone := zones.parse(changes.get("timezone") or ""):
+        changes = {**changes, "timezone": str(zone)}
 
     def apply(text: str) -> str:
         merged = _parse(text) | dict(changes)
@@ -48,11 +52,8 @@ def update(catalog: Catalog, space: Space, changes: Mapping[str, Any]) -> dict[s
     return _parse(catalog.files.update(space / layout.PREFERENCES, apply).text)
 
 
-def find_zone(name: str) -> ZoneInfo | None:
-    try:
-        return ZoneInfo(name)
-    except (ZoneInfoNotFoundError, ValueError, OSError):
-        return None
+def find_zone(name: str) -> tzinfo | None:
+    return zones.load(name)
 
 
 def _check(key: str, value: object) -> None:
@@ -61,7 +62,7 @@ def _check(key: str, value: object) -> None:
     if not isinstance(value, str) or len(value) > MAX_VALUE_CHARS or not value.isprintable():
         raise InvalidInput(f"The {key} must be one line of up to {MAX_VALUE_CHARS} characters.")
     if key == "timezone" and not find_zone(value):
-        raise InvalidInput("That time zone is unknown: give one such as Europe/Paris.")
+        raise InvalidInput(UNKNOWN_ZONE)
 
 
 def _parse(text: str) -> dict[str, Any]:

@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from datetime import datetime
 from typing import Any, Self
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, field_validator
 
-from bot.assistant.scheduled.time_parser import Repeat
+from bot.assistant.times import repeats
+from bot.assistant.times.repeats import Repeat
 from bot.events import Button
 from bot.models import ScheduledItem
 
@@ -30,6 +31,12 @@ class ReminderPayload(Payload):
     runs: bool  # Its text calls a workflow.
     zone: str
     repeat: Repeat | None
+
+    @field_validator("repeat", mode="before")
+    @classmethod
+    def _upgrade_repeat(cls, stored: Any) -> Any:
+        is_old = isinstance(stored, dict) and "start" in stored and "rules" not in stored
+        return repeats.upgrade(stored) if is_old else stored
 
 
 class ConfirmationPayload(Payload):

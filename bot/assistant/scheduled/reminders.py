@@ -74,7 +74,8 @@ def list_reminders(identity: Identity, reach: Reach) -> list[Reminder]:
     found = store.query_owned(identity, ScheduledKind.REMINDER).order_by("due")
     for scheduled, (content, *_) in store.filter_visible(found, reach):
         payload = ReminderPayload.read(scheduled)
-        when = When(scheduled.due or scheduled.created, payload.repeat)
+        zone = preferences.find_zone(payload.zone) if payload.repeat else None
+        when = When(scheduled.due or scheduled.created, payload.repeat, zone)
         where = reach.names[content.space] if scheduled.channel else ""
         reminders.append(Reminder(scheduled.id, content.text, when, payload.runs, where))
     return reminders
@@ -100,8 +101,8 @@ def fire(scheduled: ScheduledItem, item: Item) -> None:
 def advance(scheduled: ScheduledItem) -> None:
     """Move a reminder to its next time, or remove it. Missed occurrences are not made up for."""
     payload = ReminderPayload.read(scheduled)
-    if payload.repeat:
-        due = payload.repeat.find_next(timezone.now(), preferences.find_zone(payload.zone) or UTC)
+    zone = preferences.find_zone(payload.zone) or UTC
+    if due := payload.repeat and payload.repeat.find_next(timezone.now(), zone):
         store.query_row(scheduled).update(due=due, attempts=0)
     else:
         store.remove(scheduled)
@@ -113,7 +114,8 @@ def _add(
     rights.require_unpaused(context.identity)
     if store.query_owned(context.identity, ScheduledKind.REMINDER).count() >= MAX_REMINDERS:
         raise Refused(ErrorCode.INVALID, f"You have {MAX_REMINDERS} reminders: cancel one first.")
-    payload = ReminderPayload(runs=runs, zone=str(context.preferences.timezone), repeat=when.repeat)
+    zone = str(when.zone or context.preferences.timezone)
+    payload = ReminderPayload(runs=runs, zone=zone, repeat=when.repeat)
     identity, space, place = _choose_destination(context, used, runs)
     scheduled = store.build(
         ScheduledKind.REMINDER, identity, space, place, payload, due=when.at, once=once

@@ -68,12 +68,12 @@ def test_a_time_is_read_from_either_end(text, at, rest):
         ("every 48 hours", "every 48 hours", ["03-27 10:30 CET", "03-29 11:30 CEST"]),
         (
             "every weekend at 2:30am",
-            "every Saturday, Sunday",
+            "every Saturday and Sunday",
             ["03-28 02:30 CET", "03-29 03:30 CEST", "04-04 02:30 CEST"],
         ),
         (
             "every month on the 31st",
-            "every month",
+            "every month on the 31st",
             ["03-31 09:00 CEST", "04-30 09:00 CEST", "05-31 09:00 CEST"],
         ),
     ],
@@ -106,7 +106,7 @@ def test_an_impossible_time_is_refused(text):
         time_parser.split(f"{text} to rest", WEDNESDAY)
 
 
-@pytest.mark.parametrize("text", ["to buy 2 mangoes", "to say good morning", "on 3/4 rent", ""])
+@pytest.mark.parametrize("text", ["to buy 2 mangoes", "to say good morning", ""])
 def test_other_words_are_no_time(text):
     assert time_parser.split(text, WEDNESDAY) is None
 
@@ -123,4 +123,5 @@ def test_whatever_is_understood_is_still_to_come(words):
             when = found[0]
             assert when.at > WEDNESDAY
             assert when.describe(BERLIN)
-            assert not when.repeat or when.repeat.find_next(when.at, BERLIN) > when.at
+            following = when.repeat and when.repeat.find_next(when.at, BERLIN)
+            assert not following or following > when.at

@@ -1,0 +1,1 @@
+"""Reading when something is to happen, from English and with no model."""

@@ -1,0 +1,1 @@
+"""Days and time zones as people write them in English, for search and reminders alike."""

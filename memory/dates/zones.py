@@ -1,0 +1,121 @@
+"""A time zone in its usual spellings: Europe/London, london, PST, Eastern time, India or UTC+2."""
+
+import re
+from collections import defaultdict
+from contextlib import suppress
+from datetime import UTC, datetime, timedelta, timezone, tzinfo
+from functools import cache
+from importlib.resources import files
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+
+# People say EST all year, so these are places and not fixed offsets.
+_ABBREVIATIONS = {
+    "UTC": "utc gmt zulu",
+    "America/Los_Angeles": "pt pst pdt pacific",
+    "America/Denver": "mt mst mdt mountain",
+    "America/Chicago": "ct cst cdt central",
+    "America/New_York": "et est edt eastern",
+    "America/Halifax": "ast adt atlantic",
+    "America/Anchorage": "akst akdt",
+    "America/Sao_Paulo": "brt",
+    "Pacific/Honolulu": "hst",
+    "Europe/London": "bst",
+    "Europe/Berlin": "cet cest",
+    "Europe/Athens": "eet eest",
+    "Europe/Moscow": "msk",
+    "Africa/Johannesburg": "sast",
+    "Asia/Kolkata": "ist",
+    "Asia/Karachi": "pkt",
+    "Asia/Singapore": "sgt",
+    "Asia/Hong_Kong": "hkt",
+    "Asia/Tokyo": "jst",
+    "Asia/Seoul": "kst",
+    "Australia/Perth": "awst",
+    "Australia/Adelaide": "acst acdt",
+    "Australia/Sydney": "aest aedt aet",
+    "Pacific/Auckland": "nzst nzdt nzt",
+}
+# Well-known places that the database doesn't name.
+_PLACES = {
+    "America/Los_Angeles": "california,san francisco,seattle,san diego,las vegas,la,sf,west coast",
+    "America/Phoenix": "arizona",
+    "America/Chicago": "dallas,houston,austin,minneapolis",
+    "America/New_York": "nyc,ny,new york city,boston,washington dc,atlanta,miami,east coast",
+    "America/Toronto": "ottawa",
+    "America/Sao_Paulo": "rio de janeiro,brasilia",
+    "Europe/London": "uk,united kingdom,britain,british,england,scotland,wales,edinburgh",
+    "Europe/Berlin": "central european,central europe,german,munich,hamburg,frankfurt,cologne",
+    "Europe/Athens": "eastern european",
+    "Europe/Madrid": "spain,barcelona",
+    "Europe/Lisbon": "portugal",
+    "Europe/Rome": "milan",
+    "Europe/Zurich": "geneva",
+    "Europe/Kyiv": "ukraine",
+    "Africa/Johannesburg": "cape town",
+    "Asia/Dubai": "uae,abu dhabi",
+    "Asia/Kolkata": "indian,delhi,new delhi,mumbai,bangalore,bengaluru,chennai,hyderabad",
+    "Asia/Shanghai": "china,beijing,shenzhen",
+    "Asia/Seoul": "korea,south korea",
+    "Australia/Sydney": "australian eastern",
+    "Pacific/Auckland": "new zealand,wellington",
+    "UTC": "greenwich mean,coordinated universal",
+}
+_TOO_VAGUE = {"north", "south", "east", "west", "center", "general", "factory", "georgia"}
+
+ABBREVIATION = "|".join(" ".join(_ABBREVIATIONS.values()).split())
+OFFSET = r"(?:utc|gmt) ?([+−-]) ?(\d\d?)(?::?([0-5]\d))?"
+_OFFSET = re.compile(OFFSET.replace("(?:utc|gmt)", "(?:utc|gmt)?"), re.IGNORECASE)
+_PADDING = re.compile(r"^(?:the|us) |(?: (?:standard|daylight|summer))?(?: time)?(?: ?zone)?$")
+
+
+def load(name: str) -> tzinfo | None:
+    """Return the zone of a stored name, or of one that was typed into a file."""
+    with suppress(ZoneInfoNotFoundError, ValueError, OSError):
+        return ZoneInfo(name)
+    return parse(name)
+
+
+def parse(words: str) -> tzinfo | None:
+    """Return the one zone that the words name. Its `str` is a name for `load`."""
+    words = " ".join(words.split()).strip("\"'`“”.!")
+    if offset := _OFFSET.fullmatch(words):
+        size = timedelta(hours=int(offset[2]), minutes=int(offset[3] or 0))
+        if not size:
+            return ZoneInfo("UTC")
+        return timezone(size if offset[1] == "+" else -size) if int(offset[2]) <= 14 else None
+    names, key = _index_names(), _make_key(words)
+    name = names.get(key) or names.get(_PADDING.sub("", key))
+    return ZoneInfo(name) if name else None
+
+
+def _make_key(name: str) -> str:
+    plain = name.lower().replace("_", " ").replace(".", "").replace("ã", "a").replace("ü", "u")
+    return re.sub(" ?/ ?", "/", plain)
+
+
+@cache
+def _index_names() -> dict[str, str]:
+    known = files("tzdata").joinpath("zones").read_text("utf-8").split()
+    countries = {code: name for code, name, *_ in _read_table("iso3166.tab")}
+    places, in_country = {}, defaultdict(list)
+    for code, _, name, *_ in _read_table("zone.tab"):
+        places[name.rpartition("/")[2]] = name
+        in_country[countries[code]].append(name)
+    older = {name.rpartition("/")[2]: name for name in known if not name.startswith("Etc/")}
+    whole = {name: each[0] for name, each in in_country.items() if _keep_the_same_time(each)}
+    found = older | whole | places | {name: name for name in known}
+    found |= {word: name for name, words in _ABBREVIATIONS.items() for word in words.split()}
+    found |= {word: name for name, words in _PLACES.items() for word in words.split(",")}
+    return {key: name for each, name in found.items() if (key := _make_key(each)) not in _TOO_VAGUE}
+
+
+def _read_table(name: str) -> list[list[str]]:
+    lines = files("tzdata").joinpath("zoneinfo", name).read_text("utf-8").splitlines()
+    return [line.split("\t") for line in lines if not line.startswith("#")]
+
+
+def _keep_the_same_time(names: list[str]) -> bool:
+    seasons = [datetime(datetime.now(UTC).year, month, 15, tzinfo=UTC) for month in (1, 7)]
+    return len(names) == 1 or all(
+        len({day.astimezone(ZoneInfo(name)).utcoffset() for name in names}) == 1 for day in seasons
+    )
