@@ -39,6 +39,9 @@ class Outlet:
     async def draft(self, text: str) -> None:
         pass
 
+    async def show_progress(self, text: str) -> None:
+        pass
+
     async def send(self, reply: Reply) -> Sequence[str]:
         if reply.problem:
             raise SystemExit(f"A turn failed: {reply.text}")

@@ -116,6 +116,7 @@ class Draft:
     text: str
     session: str = ""  # The first draft says where the message was stored,
     question: str = ""  # and under which id.
+    progress: bool = False  # The text says what the bot is doing, and is no part of the answer.
 
 
 @dataclass(frozen=True)

@@ -84,7 +84,7 @@ def _ask_model(context: AnswerContext, model: Model, turn: Turn, may_act: bool) 
         if not valid and (answer.text or not offered):
             break
         if valid:
-            yield Draft("Searching memory…")
+            yield Draft("Searching memory…", progress=True)
             turn = lookups.carry_out(context, turn, valid, prompts[-1].records)
         if not valid:
             offered = []

@@ -42,7 +42,7 @@ def read(model: Model, turn: Turn) -> Generator[Draft, None, Read]:
     longest = max(room // len(sections) - 2 * PART_TOKENS, 20)
     shown, done = [], list[Item]()
     for number, section in enumerate(sections, 1):
-        yield Draft(f"Reading part {number} of {len(sections)}…")
+        yield Draft(f"Reading part {number} of {len(sections)}…", progress=True)
         try:
             notes = _take_notes(model, section, turn.text, longest)
         except ModelError:

@@ -23,6 +23,7 @@ P = ParamSpec("P")
 T = TypeVar("T")
 
 DRAFT_SECONDS = 1.2  # Both platforms allow about one edit a second.
+STOPPED = "Stopped, as you asked."
 
 # A turn holds its thread while the model writes, so quick calls get threads of their own.
 _turns = ThreadPoolExecutor(64, "turn")
@@ -31,6 +32,7 @@ _locks: WeakValueDictionary[tuple[str, ...], asyncio.Lock] = WeakValueDictionary
 _answering = Counter[tuple[Place, str]]()  # Calls on the bot that are queued or under way.
 _edits: dict[tuple[str, str], Incoming] = {}  # Each message's last edit, until its turn is over.
 _deleted: set[tuple[str, str]] = set()  # Messages that were deleted before their turns were over.
+_stopped: set[tuple[str, str]] = set()  # Messages whose answers are no longer wanted.
 
 
 class Outlet(Protocol):
@@ -38,6 +40,9 @@ class Outlet(Protocol):
 
     async def draft(self, text: str) -> None:
         """Show the answer so far. Empty text means that one is coming: show typing."""
+
+    async def show_progress(self, text: str) -> None:
+        """Show what the bot is doing, until the answer takes its place."""
 
     async def send(self, reply: Reply) -> Sequence[str]:
         """Post a reply and return the platform's ids for it.
@@ -75,6 +80,7 @@ async def handle_message(incoming: Incoming, outlet: Outlet) -> None:
                 await _deliver(incoming, outlet)
             finally:
                 _deleted.discard(key)
+                _stopped.discard(key)
 
 
 async def handle_edit(platform: str, message: str, incoming: Incoming) -> None:
@@ -99,6 +105,12 @@ async def handle_deletion(platform: str, message: str) -> None:
     await call(edits.apply_deletion, platform, message)
 
 
+def stop(platform: str, message: str) -> None:
+    """End the message's turn at its next word or step. The unfinished answer is not stored."""
+    if get_lock("message", platform, message).locked():
+        _stopped.add((platform, message))
+
+
 async def handle_file_deletion(platform: str, file: str) -> None:
     await call(edits.apply_file_deletion, platform, file)
 
@@ -114,7 +126,7 @@ async def _deliver(incoming: Incoming, outlet: Outlet) -> None:
     async with aclosing(_run_pipeline(incoming, DRAFT_SECONDS)) as stream:
         async for update in stream:
             if isinstance(update, Draft):
-                await _try_draft(outlet, update.text)
+                await _try_draft(outlet, update)
                 continue
             posted = await outlet.send(update)
             if posted and update.session:
@@ -126,7 +138,7 @@ def _respond_unless_deleted(incoming: Incoming) -> Iterator[Update]:
     if key in _deleted or withdrawals.is_deleted(*key):
         return
     try:
-        for update in pipeline.respond(incoming):
+        for update in _respond_until_stopped(incoming):
             # Another process may have heard of it, which is too slow to ask at every word.
             streaming = isinstance(update, Draft) and update.text
             if key in _deleted or (not streaming and withdrawals.is_deleted(*key)):
@@ -135,6 +147,19 @@ def _respond_unless_deleted(incoming: Incoming) -> Iterator[Update]:
     finally:
         if key in _deleted or withdrawals.is_deleted(*key):
             edits.apply_deletion(*key)  # The turn may have stored something since.
+
+
+def _respond_until_stopped(incoming: Incoming) -> Iterator[Update]:
+    written = ""
+    for update in pipeline.respond(incoming):
+        if isinstance(update, Draft):
+            if (incoming.place.platform, incoming.id) in _stopped:
+                break
+            written = "" if update.progress else update.text
+        yield update
+    else:
+        return
+    yield Reply(written, notes=(STOPPED,)) if written else Reply(STOPPED)
 
 
 @contextmanager
@@ -215,9 +240,9 @@ def _measure(platform: str, result: str, started: float) -> None:
     log.info("A message was answered.", extra={"fields": fields})
 
 
-async def _try_draft(outlet: Outlet, text: str) -> None:
+async def _try_draft(outlet: Outlet, draft: Draft) -> None:
     try:
-        await outlet.draft(text)
+        await (outlet.show_progress if draft.progress else outlet.draft)(draft.text)
     except Exception as error:  # A lost preview must not cost the answer.
         log.warning("Could not show a draft: %s", type(error).__name__)
 

@@ -60,13 +60,19 @@ def _run_check(check: Callable[[], list[Finding]]) -> list[Finding]:
 
 
 @click.command()
-def manifest() -> None:
+@click.option("--guests", is_flag=True, help="Leave out the agent view, which guests can't use.")
+def manifest(guests: bool) -> None:
     """Print the manifest from which Slack creates the app."""
     startup.start()
     from bot.platforms.slack import setup
 
-    click.echo(json.dumps(setup.build_manifest(), indent=2))
-    click.echo(f"\nTo create the app from it, open:\n{setup.create_link()}", err=True)
+    click.echo(json.dumps(setup.build_manifest(agent_view=not guests), indent=2))
+    if not guests:
+        click.echo(
+            "\nSlack keeps guests away from agents. If they need it, add --guests.", err=True
+        )
+    link = setup.create_link(agent_view=not guests)
+    click.echo(f"\nTo create the app from it, open:\n{link}", err=True)
 
 
 COMMANDS = [doctor, manifest]

@@ -100,7 +100,7 @@ def _inquire(
     tried: list[str] = []
     while True:
         read = f", {markup.format_count(len(memory.read), 'record')} read" if memory.used else ""
-        yield Draft(f"Going through memory: step {len(tried) + 1}{read}…")
+        yield Draft(f"Going through memory: step {len(tried) + 1}{read}…", progress=True)
         last = len(tried) >= PROGRAMS or budget.spent
         if last and steps:
             steps[-1]["content"] += f"\n\n{LAST_CHANCE}"

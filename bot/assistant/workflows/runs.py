@@ -224,7 +224,12 @@ def _proceed(context: AnswerContext, run: Run, since: int | None = None) -> Answ
         if (step := run.next) is None or step.kind in steps.QUESTIONS:
             state = RunState.WAITING if step else RunState.DONE
             break
-        yield Draft(f"{_format_heading(run)}: step {len(run.results) + 1} of {len(run.steps)}…")
+        position = f"step {len(run.results) + 1} of {len(run.steps)}"
+        try:
+            yield Draft(f"{_format_heading(run)}: {position}…", progress=True)
+        except GeneratorExit:  # The turn was stopped, so the run must not go on unattended.
+            _settle(run.scheduled, RunState.PAUSED, unless=(RunState.CANCELLED,))
+            raise
         try:
             taken.append(steps.take(context, run, step))
         except (Refused, InvalidInput, ModelError) as error:

@@ -115,6 +115,9 @@ class MessageOutlet:
         except discord.Forbidden:
             await self._explain_refusal()
 
+    async def show_progress(self, text: str) -> None:
+        await self.draft(text)
+
     async def send(self, reply: Reply) -> Sequence[str]:
         self.stop_typing()
         if reply.file and not await self._send_file(reply.file):

@@ -17,6 +17,7 @@ from bot.core.options import SetupError
 Json = dict[str, Any]
 
 PLATFORM = "slack"
+AGENT_SCOPE = "assistant:write"  # It comes with the agent view.
 TIMEOUT = 10
 RETRY_SECONDS = 30  # When Slack doesn't say.
 FAILURES = (SlackClientError, ClientError, HTTPException, OSError)
@@ -50,6 +51,15 @@ class Installation:
     name: str
     url: str
     scopes: frozenset[str] | None  # None when Slack doesn't say.
+    bot: str = ""  # Its bot_id, which some of its messages carry in place of a user.
+
+    @property
+    def is_agent(self) -> bool:
+        return AGENT_SCOPE in (self.scopes or ())
+
+    def has_posted(self, message: Json) -> bool:
+        by_bot = bool(self.bot) and message.get("bot_id") == self.bot
+        return by_bot or message.get("user") == self.user
 
     def make_permalink(self, channel: str, ts: str, thread: str = "") -> str:
         link = f"{self.url}/archives/{channel}/p{ts.replace('.', '')}"
@@ -91,6 +101,7 @@ def identify(client: WebClient) -> Installation:
         name=found.get("user") or found["user_id"],
         url=(found.get("url") or "https://slack.com").rstrip("/"),
         scopes=frozenset(scope.strip() for scope in scopes.split(",")) if scopes else None,
+        bot=found.get("bot_id") or "",
     )
 
 

@@ -15,6 +15,16 @@ def build_message(text: str, buttons: Sequence[Button]) -> list[Json] | None:
     return [*build_sections(text), build_actions(buttons)] if buttons else None
 
 
+def build_ending(footer: Sequence[str], buttons: Sequence[Button]) -> list[Json]:
+    """Return what goes under a streamed answer: its small print and its buttons."""
+    small = [
+        {"type": "context", "elements": [section["text"]]}
+        for text in footer
+        for section in build_sections(text)
+    ]
+    return [*small, build_actions(buttons)] if buttons else small
+
+
 def build_sections(text: str) -> list[Json]:
     pieces = []
     while len(text) > SECTION_CHARS:

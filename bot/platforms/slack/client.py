@@ -170,6 +170,9 @@ def _build_app(
     async def on_file_deleted(event: Json) -> None:
         await dispatch.handle_file_deletion(PLATFORM, event["file_id"])
 
+    async def on_stop(event: Json) -> None:
+        await inbound.handle_stop(event)
+
     async def on_revoked(event: Json) -> None:
         await inbound.handle_removal(event)
         revoked.set()
@@ -182,6 +185,7 @@ def _build_app(
     app.event("message")(on_message)
     app.event("app_mention")(on_message)
     app.event(setup.FILE_EVENT)(on_file_deleted)
+    app.event(setup.STOP_EVENT)(on_stop)
     for name in setup.DIRECTORY_EVENTS:
         app.event(name)(on_change)
     for name in setup.TOKEN_EVENTS:

@@ -33,6 +33,8 @@ class Controls:
         async def on_home(event: Json) -> None:
             if event.get("tab") == "home":
                 await self._show_home(await self._inbound.find_speaker(event["user"]))
+            elif event.get("tab") == "messages":
+                await self._suggest_prompts(event["channel"])
 
         app.action(re.compile(f"{blocks.ACTION}-"))(on_press)
         app.event(setup.HOME_EVENT)(on_home)
@@ -48,6 +50,13 @@ class Controls:
             if api.get_reason(error) in CLOSED:
                 raise Undeliverable from error
             raise
+
+    async def _suggest_prompts(self, channel: str) -> None:
+        """Set the manifest's prompts, for an app that was made an agent in Slack's settings."""
+        if self._inbound.translator.workspace.installation.is_agent:
+            await self._chat.features.attempt(
+                "assistant.threads.setSuggestedPrompts", channel_id=channel, prompts=setup.PROMPTS
+            )
 
     async def _handle_press(self, body: Json) -> None:
         command = _make_command(body) | {"text": body["actions"][0]["value"]}

@@ -145,12 +145,12 @@ class SlackHistory:
 
     def _select(self, messages: Sequence[Json]) -> list[Json]:
         """Return what was posted, once each and oldest first, without the bot's drafts."""
-        own = self._workspace.installation.user
+        app = self._workspace.installation
         kept = {
             message["ts"]: message
             for message in messages
             if is_spoken(message)
-            if not (message.get("user") == own and outlet.is_draft(message.get("text") or ""))
+            if not (app.has_posted(message) and outlet.is_draft(message.get("text") or ""))
         }
         return [kept[ts] for ts in sorted(kept)]
 

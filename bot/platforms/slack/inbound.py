@@ -10,8 +10,9 @@ from bot.chat import commands, dispatch, edits, leases
 from bot.core import redis
 from bot.events import Place, Reply, Sender, Speaker
 from bot.platforms.slack import api, files, reading
+from bot.platforms.slack.answers import MessageOutlet
 from bot.platforms.slack.api import PLATFORM, Json
-from bot.platforms.slack.outlet import Chat, MessageOutlet, answer_command, make_message_id
+from bot.platforms.slack.outlet import Chat, answer_command, make_message_id
 from bot.platforms.slack.translation import Translator, is_direct, is_spoken
 from bot.platforms.slack.workspace import CHANGES
 from memory.formats import slack_quotes
@@ -27,6 +28,7 @@ class Inbound:
         self._chat = chat
         self._app = self._workspace.installation
         self._rechecks = reading.Allowance(RECHECKS)
+        self._outlets: set[MessageOutlet] = set()  # Of the messages in hand.
 
     def invalidate(self, event: Json) -> None:
         """Drop what is cached about the person and the channel that an event names."""
@@ -95,6 +97,19 @@ class Inbound:
             place = Place(PLATFORM, self._app.team, event["channel"])
             await dispatch.call(erasure.erase_channel, place)
 
+    async def handle_stop(self, event: Json) -> None:
+        """Follow a press of the stop button. Nobody can stop another's answer."""
+        where = (event["channel"], event["thread_ts"])
+        begun = [
+            each for each in self._outlets if each.used and (each.channel, each.thread) == where
+        ]
+        if not begun:
+            await self._chat.features.set_session(*where, working=False)
+        for outlet in begun:
+            if outlet.user == event.get("user"):
+                dispatch.stop(PLATFORM, outlet.asked)
+                await outlet.status.clear()
+
     async def handle_command(self, command: Json) -> Reply:
         channel, thread = command["channel_id"], command.get("thread_ts", "")
         speaker = await self.find_speaker(command["user_id"], command.get("user_name", ""))
@@ -115,17 +130,18 @@ class Inbound:
         return await asyncio.to_thread(self.translator.find_speaker, id, fallback)
 
     async def _handle_spoken(self, channel: str, message: Json) -> None:
-        if message.get("user") == self._app.user:
+        if self._app.has_posted(message):
             return
         async with dispatch.get_lock(PLATFORM, channel):
             incoming = await asyncio.to_thread(self.translator.translate, channel, message)
-        if incoming.sender == Sender.BOT and incoming.place.private:
-            return  # Nobody listens to a DM.
+            direct = incoming.place.private
+            if incoming.sender == Sender.BOT and direct:
+                return  # Nobody listens to a DM.
+            outlet = MessageOutlet(self._chat, self._app, channel, message, direct)
+            if await outlet.open_thread():
+                incoming = replace(incoming, place=replace(incoming.place, thread=outlet.thread))
         # Nothing may be awaited before it is handed on, or a later message could overtake it.
-        ts, thread = message["ts"], message.get("thread_ts") or ""
-        outlet = MessageOutlet(
-            self._chat, channel, incoming.speaker.id, ts, thread, incoming.place.private
-        )
+        self._outlets.add(outlet)
         try:
             await dispatch.handle_message(incoming, outlet)
         except Exception:
@@ -134,6 +150,7 @@ class Inbound:
                     await outlet.send(FAILED)
             raise
         finally:
+            self._outlets.discard(outlet)
             await outlet.withdraw_draft()
 
     async def _handle_change(self, event: Json) -> None:
@@ -142,7 +159,7 @@ class Inbound:
         if message.get("subtype") == "tombstone":  # A deleted message whose thread lives on.
             await self._follow_deletion(channel, message["ts"])
             return
-        if message.get("user") == self._app.user or not is_spoken(message):
+        if self._app.has_posted(message) or not is_spoken(message):
             return
         if _extract_content(message) != _extract_content(before):
             await self._follow_edit(channel, message)

@@ -93,7 +93,7 @@ def _render_nested(node: Node) -> str:
 
 
 def _render_code(code: str) -> str:
-    code = re.sub(r"`(?=``)", f"`{_GAP}", _escape(code.removesuffix("\n")))
+    code = re.sub(r"`(?=``)", f"`{_GAP}", escape(code.removesuffix("\n")))
     return f"```\n{code}\n```"
 
 
@@ -110,7 +110,7 @@ def _render_span(node: Node, active: str) -> str:
             return "\n"
         case "code_inline":
             return (
-                _render_text(node.content) if "`" in node.content else f"`{_escape(node.content)}`"
+                _render_text(node.content) if "`" in node.content else f"`{escape(node.content)}`"
             )
         case "link" | "image":
             return _render_link(get_address(node), "".join(map(render_bare, node.children)))
@@ -125,15 +125,15 @@ def _render_link(address: str, label: str) -> str:
     if not _LINKABLE.fullmatch(address):  # "[x](!channel)" would become a ping.
         return _render_text(f"{label} ({address})" if address and address != label else label)
     if label in {"", address}:
-        return f"<{_escape(address)}>"
-    return f"<{_escape(address)}|{_defuse_broadcasts(_escape(label))}>"
+        return f"<{escape(address)}>"
+    return f"<{escape(address)}|{_defuse_broadcasts(escape(label))}>"
 
 
 def _render_text(text: str) -> str:
     parts = _URL.split(text)
-    parts[1::2] = [f"<{_escape(address)}>" for address in parts[1::2]]
+    parts[1::2] = [f"<{escape(address)}>" for address in parts[1::2]]
     parts[::2] = [
-        _STYLED.sub(rf"{_INERT}\g<0>{_INERT}", _defuse_broadcasts(_escape(words)))
+        _STYLED.sub(rf"{_INERT}\g<0>{_INERT}", _defuse_broadcasts(escape(words)))
         for words in parts[::2]
     ]
     return "".join(parts)
@@ -143,5 +143,5 @@ def _defuse_broadcasts(text: str) -> str:
     return _BROADCAST.sub(f"@{_GAP}", text)
 
 
-def _escape(text: str) -> str:
+def escape(text: str) -> str:
     return text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")

@@ -11,10 +11,10 @@ from slack_sdk.http_retry.builtin_async_handlers import AsyncRateLimitErrorRetry
 from slack_sdk.web.async_client import AsyncWebClient
 from slack_sdk.webhook.async_client import AsyncWebhookClient
 
-from bot.chat import dispatch, leases
 from bot.core import markup
 from bot.events import Button, Reply
 from bot.platforms.slack import api, blocks, mrkdwn
+from bot.platforms.slack.agent import Features
 
 log = logging.getLogger(__name__)
 
@@ -57,6 +57,7 @@ class Chat:
         self._impatient = AsyncWebClient(token, api.get_base_url(), timeout=api.TIMEOUT)
         self._uploader = AsyncWebClient(token, api.get_base_url(), timeout=UPLOAD_SECONDS)
         self._uploader.retry_handlers = self.client.retry_handlers
+        self.features = Features(self._impatient)
         self._drafts_paid_at = 0.0
 
     def may_draft(self) -> bool:
@@ -94,7 +95,12 @@ class Chat:
         """Edit without waiting out a rate limit: a draft can be skipped, or an answer posted."""
         try:
             await self._impatient.chat_update(
-                channel=channel, ts=ts, text=text, blocks=shown, parse="none", link_names=False
+                channel=channel,
+                ts=ts,
+                text=text,
+                blocks=shown or [],
+                parse="none",
+                link_names=False,
             )
         except api.FAILURES as error:
             log.info("Could not edit a Slack message: %s", api.get_reason(error))
@@ -156,65 +162,6 @@ class Chat:
             )
             return replace(reply, text=markup.escape(refusal))
         return replace(reply, text=f"{reply.text} It is in our direct messages.")
-
-
-class MessageOutlet:
-    """Answers one message, by posting a placeholder and editing it."""
-
-    def __init__(
-        self, chat: Chat, channel: str, user: str, ts: str, thread: str, direct: bool
-    ) -> None:
-        self._chat = chat
-        self._channel = channel
-        self._user = user
-        self._direct = direct
-        self._asked = make_message_id(channel, ts)
-        self._asked_in = thread
-        self._answer_in = thread if direct else thread or ts
-        self._draft = ""  # Its ts.
-        self._shown = ""
-        self.used = False  # The bot has begun to answer.
-
-    async def draft(self, text: str) -> None:
-        self.used = True
-        start = await asyncio.to_thread(mrkdwn.split_messages, text[: mrkdwn.LIMIT])
-        shown = start[0] + UNFINISHED if start else WORKING
-        if not self._draft and (earlier := leases.get_interrupted(api.PLATFORM, self._asked)):
-            self._draft = earlier.draft
-        if not self._draft:
-            (self._draft,) = await self._chat.post(self._channel, self._answer_in, [shown])
-            self._shown = shown
-            await dispatch.call(leases.note_draft, api.PLATFORM, self._asked, self._draft)
-        elif shown != self._shown and self._chat.may_draft():
-            await self._chat.edit(self._channel, self._draft, shown)
-            self._shown = shown
-
-    async def send(self, reply: Reply) -> Sequence[str]:
-        self.used = True
-        texts = await render(await self._chat.send_file(self._user, reply))
-        if reply.private and not self._direct:
-            # An ephemeral message can't start a thread: nobody would see it there.
-            await self._chat.whisper(
-                self._channel, self._asked_in, self._user, texts, reply.buttons
-            )
-            return []
-        posted = []
-        shown = blocks.build_message(texts[0], reply.buttons) if len(texts) == 1 else None
-        if (
-            texts
-            and self._draft
-            and await self._chat.edit(self._channel, self._draft, texts[0], shown)
-        ):
-            posted, texts, self._draft = [self._draft], texts[1:], ""
-        posted += await self._chat.post(self._channel, self._answer_in, texts, reply.buttons)
-        if (draft := self._draft) and not await self.withdraw_draft():
-            posted.append(draft)
-        return [make_message_id(self._channel, ts) for ts in posted]
-
-    async def withdraw_draft(self) -> bool:
-        """Leave no unfinished message behind."""
-        draft, self._draft = self._draft, ""
-        return not draft or await self._chat.delete(self._channel, draft)
 
 
 async def answer_command(chat: Chat, command: api.Json, reply: Reply) -> None:

@@ -45,9 +45,18 @@ DIRECTORY_EVENTS = (
 )
 HOME_EVENT = "app_home_opened"
 FILE_EVENT = "file_deleted"
+STOP_EVENT = "agent_session_stopped"
 REMEMBER_SHORTCUT = "remember_this"
 ASK_SHORTCUT = "ask_about_this"
 TOKEN_EVENTS = ("app_uninstalled", "tokens_revoked")
+AGENT_DESCRIPTION = "Remembers what you and your team say, and answers with links to its sources."
+# Slack takes four. Each works with no model.
+PROMPTS = (
+    {"title": "Catch me up", "message": "Catch me up"},
+    {"title": "What do you remember about me?", "message": "memory show"},
+    {"title": "My reminders", "message": "memory remind"},
+    {"title": "What can you do?", "message": "memory help"},
+)
 
 # Slack rejects the whole manifest for one of its own names, without saying why.
 _BUILT_IN = re.compile(
@@ -66,7 +75,10 @@ def check_command_name() -> str:
     return name
 
 
-def build_manifest() -> api.Json:
+def build_manifest(agent_view: bool = True) -> api.Json:
+    """Return the app's manifest. Slack keeps guests away from an app with the agent view."""
+    view = {"agent_description": AGENT_DESCRIPTION, "suggested_prompts": list(PROMPTS)}
+    scopes = [*SCOPES, DM_LIST_SCOPE, *([api.AGENT_SCOPE] if agent_view else [])]
     return {
         "display_information": {
             "name": options.get().name,
@@ -74,6 +86,7 @@ def build_manifest() -> api.Json:
             "background_color": "#2f5d50",
         },
         "features": {
+            **({"agent_view": view} if agent_view else {}),
             "app_home": {
                 "home_tab_enabled": True,
                 "messages_tab_enabled": True,
@@ -103,7 +116,7 @@ def build_manifest() -> api.Json:
                 }
             ],
         },
-        "oauth_config": {"scopes": {"bot": sorted([*SCOPES, DM_LIST_SCOPE])}},
+        "oauth_config": {"scopes": {"bot": sorted(scopes)}},
         "settings": {
             "event_subscriptions": {
                 "bot_events": [
@@ -112,6 +125,7 @@ def build_manifest() -> api.Json:
                     *TOKEN_EVENTS,
                     FILE_EVENT,
                     HOME_EVENT,
+                    *([STOP_EVENT] if agent_view else []),
                 ]
             },
             "interactivity": {"is_enabled": True},
@@ -122,9 +136,9 @@ def build_manifest() -> api.Json:
     }
 
 
-def create_link() -> str:
+def create_link(agent_view: bool = True) -> str:
     """Return the link to Slack's form for a new app, with the manifest filled in."""
-    compact = json.dumps(build_manifest(), separators=(",", ":"))
+    compact = json.dumps(build_manifest(agent_view), separators=(",", ":"))
     return f"https://api.slack.com/apps?new_app=1&manifest_json={quote(compact, safe='')}"
 
 

@@ -113,7 +113,7 @@ class Translator:
         )
 
     def _find_sender(self, message: Json, author: User | None) -> Sender:
-        if message.get("user") == self.workspace.installation.user:
+        if self.workspace.installation.has_posted(message):
             return Sender.SELF
         if not self.is_human(message) or (author and author.bot):
             return Sender.BOT

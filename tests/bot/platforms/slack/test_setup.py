@@ -20,6 +20,12 @@ def test_the_manifest_fits_slacks_schema(shared_data):
     jsonschema.validate(setup.build_manifest(), json.loads(schema.read_text()))
 
 
+def test_the_manifest_for_guests_declares_no_agent():
+    agent, plain = (json.dumps(setup.build_manifest(view)) for view in (True, False))
+    for name in ("agent_view", "assistant:write", "agent_session_stopped"):
+        assert (name in agent, name in plain) == (True, False)
+
+
 def test_the_link_carries_the_manifest_with_the_renamed_command(monkeypatch):
     monkeypatch.setenv("SLACK_COMMAND", "recall")
     (carried,) = parse_qs(urlsplit(setup.create_link()).query)["manifest_json"]

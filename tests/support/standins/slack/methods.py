@@ -37,6 +37,7 @@ class Post:
     earlier: list = field(default_factory=list)  # Its text before each edit.
     blocks: list = field(default_factory=list)
     fields: dict = field(default_factory=dict)  # The rest of its payload, such as `files`.
+    streaming: bool = False
 
     @property
     def buttons(self):
@@ -51,7 +52,8 @@ class Post:
 
 def buttons(blocks):
     """By label."""
-    return {each["text"]["text"]: each for block in blocks for each in block.get("elements", ())}
+    rows = [block["elements"] for block in blocks if block["type"] == "actions"]
+    return {each["text"]["text"]: each for row in rows for each in row}
 
 
 class Methods(Server):
@@ -136,9 +138,11 @@ class Methods(Server):
 
     def api_chat_update(self, call):
         post, text = self._own(call), self._text(call)
+        if post.streaming:
+            raise Refusal("streaming_state_conflict")
         post.earlier.append(post.text)
         post.fields["edited"] = {"user": self.bot, "ts": self.next_ts()}
-        post.text, post.blocks = text, self._blocks(call.get("blocks"), 50)
+        post.text, post.blocks = text, self._blocks(call.get("blocks", post.blocks), 50)
         return {"channel": post.channel, "ts": post.ts}
 
     def api_chat_delete(self, call):
@@ -203,7 +207,9 @@ class Methods(Server):
         blocks = json.loads(blocks) if isinstance(blocks, str) else blocks or []
         sound = len(blocks) <= most
         for block in blocks:
-            if text := block.get("text"):
+            if block["type"] == "rich_text":
+                continue
+            if text := block["elements"][0] if block["type"] == "context" else block.get("text"):
                 sound &= 0 < len(text["text"]) <= (150 if block["type"] == "header" else 3000)
                 if text["type"] == "mrkdwn" and (PING.search(text["text"]) or not text["verbatim"]):
                     self.violations.append(f"a ping in {text!r}")

@@ -12,9 +12,12 @@ from aiohttp import WSMsgType, web
 ACK_SECONDS = 3
 # Calls a minute. Posting is counted for each channel.
 RATES = {
+    "chat.appendStream": 100,
     "chat.delete": 50,
     "chat.postEphemeral": 100,
     "chat.postMessage": 60,
+    "chat.startStream": 20,
+    "chat.stopStream": 20,
     "chat.update": 50,
     "conversations.history": 50,
     "conversations.info": 50,

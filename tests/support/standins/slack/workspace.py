@@ -4,7 +4,7 @@ import time
 
 from bot.platforms.slack.setup import build_manifest
 from tests.support.harness import wait_until
-from tests.support.standins.slack.history import History
+from tests.support.standins.slack.agents import Agents
 from tests.support.standins.slack.methods import Post, buttons
 
 MESSAGE_EVENTS = {"channel": "channels", "group": "groups", "im": "im", "mpim": "mpim"}
@@ -21,7 +21,7 @@ def _choose(name, post):
     return {"type": "message_action", "callback_id": id} | _about(post)
 
 
-class SlackStandIn(History):
+class SlackStandIn(Agents):
     def user(self, name, *, id=None, guest=False, admin=False, outsider=False, **fields):
         id = id or f"U{next(self._serial):08}"
         self.users[id] = {
@@ -228,7 +228,7 @@ class SlackStandIn(History):
         def finished():
             for other in self.since(post):
                 wanted = bool(other.only_for) == ephemeral and containing in other.text
-                if wanted and not other.text.endswith(UNFINISHED):
+                if wanted and not (other.streaming or other.text.endswith(UNFINISHED)):
                     return other
             return None
 
