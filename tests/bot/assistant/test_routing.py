@@ -61,7 +61,7 @@ def test_deep_recall_counts_cites_and_shows_progress(told, ada, model_server):
     )
     *drafts, reply = pipeline.respond(ada.message(QUESTION))
     assert "NameError" in model_server.prompts()[1]
-    assert Draft("Going through memory: step 3, 14 records read…") in drafts
+    assert Draft("Going through memory: step 3, 14 records read…", progress=True) in drafts
     last, first = reply.sources
     assert (last.text[-7:], first.text[-6:]) == ("week 14", "week 1")
     assert reply.text == f"14 times, last in [(1)]({last.link}), first in [(2)]({first.link})."
