@@ -89,6 +89,7 @@ def test_published_payloads_are_answered_with_documented_arguments(slack, shared
     press = published("recorded-chat/actions-reactions/slack.json")["action"]
     user = slack.user("recorded", id=press["user"]["id"])
     channel = slack.channel("recorded", [user], id=press["channel"]["id"])
+    slack.write(user, channel, "In its thread", press["container"]["thread_ts"])
     press["actions"][0] |= {"action_id": "command-0", "value": "help"}
     start = Post(channel, user, slack.next_ts(), "")
     slack.deliver("interactive", press | {"response_url": slack.response_url(user, channel)})
