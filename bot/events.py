@@ -88,6 +88,7 @@ class Incoming:
     title: str = ""  # Of its thread or forum post.
     title_by: str = ""  # The account that opened that.
     sender: Sender = Sender.PERSON
+    mentioned: tuple[Speaker, ...] = ()  # The people whom `text` names as @Name, in order.
 
     @property
     def empty(self) -> bool:

@@ -66,6 +66,16 @@ class KeptPause(models.Model):
     id = models.CharField(primary_key=True, max_length=100)  # The id that their identity had.
 
 
+class Mute(models.Model):
+    """Someone's refusal of another person's reminders."""
+
+    receiver = models.ForeignKey(Identity, models.CASCADE, related_name="mutes")
+    sender = models.CharField(max_length=100, blank=True)  # An identity's id, or "" for everyone.
+
+    class Meta:
+        constraints = [models.UniqueConstraint("receiver", "sender", name="one_mute")]
+
+
 class Channel(models.Model):
     """A channel with a space. Who can read it is asked of the platform each time."""
 

@@ -13,7 +13,7 @@ from bot.models import Identity, RateLimit
 
 MINUTE = 60
 SIGN_INS = 10
-MOST_OWED = MINUTE + 0.001
+DAY = 24 * 3600
 
 
 class RequestKind(StrEnum):
@@ -45,22 +45,37 @@ def spend(key: str, limit: int) -> None:
     """Allow `limit` requests at once, and then that many a minute. 0 allows any number."""
     if not limit:
         return
-    owed = redis.run_script(_OWE, f"limit:{key}", MINUTE / limit, MOST_OWED)
-    if owed is None:
-        owed = _owe(key, MINUTE / limit)
-    if owed > MOST_OWED:
-        wait = math.ceil(owed - MINUTE)
+    if wait := _try_to_spend(key, limit, MINUTE):
         message = f"That is too many at once, so it was not saved. Try again in {wait} s."
         raise Refused(ErrorCode.RATE_LIMITED, message, wait)
 
 
-def _owe(key: str, cost: float) -> float:
+def spend_daily(key: str, limit: int, what: str) -> None:
+    """Allow `limit` at once, and then that many a day."""
+    if wait := _try_to_spend(key, limit, DAY):
+        hours = math.ceil(wait / 3600)
+        message = (
+            f"You can set {limit} {what} in a day, so this is not set. Try again in {hours} h."
+        )
+        raise Refused(ErrorCode.RATE_LIMITED, message, wait)
+
+
+def _try_to_spend(key: str, limit: int, period: int) -> int:
+    """Count one request and return 0, or else return the seconds to wait."""
+    cost, most = period / limit, period + 0.001
+    owed = redis.run_script(_OWE, f"limit:{key}", cost, most)
+    if owed is None:
+        owed = _owe(key, cost, most)
+    return math.ceil(owed - period) if owed > most else 0
+
+
+def _owe(key: str, cost: float, most: float) -> float:
     """Return the seconds owed with this request, and count it unless they are too many."""
     now = time.time()
     with transaction.atomic():
         row, _ = RateLimit.objects.select_for_update().get_or_create(key=key)
         owed = max(row.paid_at - now, 0) + cost
-        if owed <= MOST_OWED:
+        if owed <= most:
             row.paid_at = now + owed
             row.save()
     return owed

@@ -11,6 +11,7 @@ from bot.assistant.context import (
     explain_refusals,
 )
 from bot.assistant.deep_recall import loop
+from bot.assistant.for_others import schedules, wording
 from bot.assistant.routing import Path
 from bot.assistant.scheduled import reminders
 from bot.assistant.tools.base import ToolContext
@@ -31,7 +32,7 @@ def write(context: AnswerContext, turn: Turn, may_act: bool) -> AnswerStream:
     match route.path:
         case Path.CATCHUP:
             return catchup.catch_up(context)
-        case Path.REMIND | Path.WORKFLOW:
+        case Path.REMIND | Path.WORKFLOW | Path.FOR_OTHERS:
             return (yield from explain_refusals(_do_as_asked(context, route)))
         case Path.SUGGESTED:
             call = Call("run_workflow", {"name": route.words})
@@ -76,6 +77,10 @@ def write(context: AnswerContext, turn: Turn, may_act: bool) -> AnswerStream:
 def _do_as_asked(context: AnswerContext, route: routing.Route) -> AnswerStream:
     if route.path == Path.WORKFLOW:
         return (yield from runs.call(context, route.words))
+    if route.path == Path.FOR_OTHERS:
+        request = wording.parse_message(route.words, context.mentioned, context.get_time())
+        assert request is not None  # The route was chosen by it.
+        return schedules.add(context, request)
     when, text = reminders.parse(context, route.words.rstrip("? "))
     asked = context.asked
     return reminders.remind(

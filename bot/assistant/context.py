@@ -14,7 +14,7 @@ from bot.access.people import Preferences
 from bot.actions import instructions, recall
 from bot.core import markup, options, services
 from bot.errors import Refused
-from bot.events import LOCAL, Button, Draft, Place, Reply, Resumed
+from bot.events import LOCAL, Button, Draft, Place, Reply, Resumed, Speaker
 from bot.models import Channel, Identity
 from memory import Item, Space
 from memory.context import attribution, markers
@@ -68,6 +68,7 @@ class AnswerContext:
     reach: Reach
     asked: Item | None = None  # The message being answered, if there is one and it was stored.
     within: Query | None = None  # Filters that every search for this answer must keep to.
+    mentioned: Sequence[Speaker] = ()  # The people that it mentions.
 
     @classmethod
     def build(cls, identity: Identity, place: Place) -> "AnswerContext":

@@ -7,6 +7,7 @@ from enum import StrEnum
 
 from bot.assistant import catchup, periods
 from bot.assistant.context import AnswerContext, add_instruction, quote_json
+from bot.assistant.for_others import wording
 from bot.assistant.scheduled import time_parser
 from bot.assistant.workflows import calls, plans
 from bot.core import options, services
@@ -27,6 +28,7 @@ class Path(StrEnum):
     DEEP = "deep"
     WORKFLOW = "workflow"
     REMIND = "remind"
+    FOR_OTHERS = "for others"  # A digest, or a reminder for someone else.
     CATCHUP = "catchup"
     SUGGESTED = "suggested"  # A workflow that the model chose, trusted as its tool would be.
 
@@ -132,6 +134,8 @@ def _match_request(context: AnswerContext, text: str) -> Route | None:
             # "Run backup every night?" may only be a question.
             if not ((values or when) and text.rstrip().endswith("?")):
                 return Route(Path.WORKFLOW, match[1])
+    if wording.parse_message(text, context.mentioned, context.get_time()):
+        return Route(Path.FOR_OTHERS, text)
     match = _REMIND.fullmatch(text)
     if match and not _RECALLING.match(match[1]) and _is_for_the_rules(context, match[1]):
         return Route(Path.REMIND, match[1])

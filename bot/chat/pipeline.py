@@ -180,9 +180,8 @@ def _gather_context(
     message: Admitted, space: Space, asked: Item | None, files: Posted
 ) -> tuple[Gathered, Turn]:
     incoming, identity, place = message.incoming, message.identity, message.incoming.place
-    context = AnswerContext(
-        identity, place, audience.get_reach(identity, place), asked, incoming.within
-    )
+    reach = audience.get_reach(identity, place)
+    context = AnswerContext(identity, place, reach, asked, incoming.within, incoming.mentioned)
     gathered = gathering.look_around(context, incoming)
     if incoming.attachments and not message.kept:
         gathered.seen.add_files(live.read_own_files(context, incoming))

@@ -19,8 +19,9 @@ from django.utils import timezone
 from pydantic import ValidationError
 
 from bot.assistant.context import AnswerContext
+from bot.assistant.for_others import schedules
 from bot.assistant.scheduled import outbox, reminders, store
-from bot.assistant.scheduled.payloads import ReminderPayload
+from bot.assistant.scheduled.payloads import Purpose, ReminderPayload
 from bot.assistant.workflows import runs
 from bot.events import LOCAL, Place, Reply
 from bot.models import Identity, RunState, ScheduledItem, ScheduledKind
@@ -85,7 +86,8 @@ def _needs_model(scheduled: ScheduledItem) -> bool:
         return False
     if scheduled.kind == ScheduledKind.REMINDER:
         with suppress(ValidationError):  # One damaged row must not stop the others.
-            return ReminderPayload.read(scheduled).runs
+            is_digest = schedules.get_purpose(scheduled) == Purpose.DIGEST
+            return is_digest or ReminderPayload.read(scheduled).runs
     return scheduled.kind == ScheduledKind.RUN
 
 
@@ -165,6 +167,8 @@ def _fire_reminder(reminder: ScheduledItem, content: Item, send: Send | None) ->
     with suppress(Conflict):  # Forgotten in this very moment.
         if ReminderPayload.read(reminder).runs:
             runs.start_scheduled(reminder, content)
+        elif schedules.get_purpose(reminder) != Purpose.OWN:
+            schedules.fire(reminder, content)
         else:
             reminders.fire(reminder, content)
     reminders.advance(reminder)
@@ -176,7 +180,7 @@ def _send_post(post: ScheduledItem, content: Item, send: Send | None) -> None:
     if send:
         reply = outbox.make_reply(post, content, AnswerContext.build(post.identity, post.place))
         name = f"{post.id[:10]}{int(post.created.timestamp()):x}"
-        send(post.place, post.identity.account, reply, name)
+        send(post.place, outbox.get_account(post), reply, name)
         store.remove(post)
 
 

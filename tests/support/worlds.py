@@ -3,7 +3,16 @@
 from bot.access import platforms
 from bot.events import Place, Speaker
 from bot.platforms.discord import directory as discord_directory
-from tests.support.standins.discord.servers import CONNECT, HISTORY, STAGE, TALK, TEXT, VIEW, VOICE
+from tests.support.standins.discord.servers import (
+    CONNECT,
+    HISTORY,
+    MANAGE_MESSAGES,
+    STAGE,
+    TALK,
+    TEXT,
+    VIEW,
+    VOICE,
+)
 from tests.support.standins.slack import TEAM
 from tests.support.talking import Talker
 
@@ -63,6 +72,12 @@ class DiscordWorld:
         if self.directory:
             self.directory.close()
         platforms.set_directory("discord", None)
+
+    def promote(self, person):
+        """Let them, like everyone, moderate each channel that they can see."""
+        for channel in self.channels.values():
+            channel.guild.everyone.permissions |= MANAGE_MESSAGES
+        self.refresh()
 
     def write(self, person, place, text):
         """Post without telling the bot. Return the id and the link."""
@@ -139,6 +154,10 @@ class SlackWorld:
 
     def refresh(self):
         self.team.refresh()
+
+    def promote(self, person):
+        self.slack.users[person.speaker.id]["is_admin"] = True
+        self.refresh()
 
     def write(self, person, place, text):
         ts = self.slack.write(person.speaker.id, place.channel, text).ts

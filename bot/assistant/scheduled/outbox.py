@@ -19,6 +19,8 @@ from memory.spaces import lookup
 
 LATE = timedelta(minutes=2)
 OUT_OF_REACH = "Something is due for you, but it drew on memory that is now out of reach here."
+NOT_SENT = "Your reminder for someone else could not be delivered."
+NOT_POSTED = "I couldn't post what you scheduled, so it is on the site. Am I in that channel?"
 
 
 class Undeliverable(Exception):
@@ -38,12 +40,13 @@ def enqueue(
     answer: Answer,
     once: str = "",
     due: datetime | None = None,
+    to: str = "",
 ) -> None:
     """Queue a post, in place of an undelivered one with the same `once`.
 
-    A reminder gives its id as `once`, and when it was `due`.
+    A reminder gives its id as `once`, and when it was `due`. `to` is someone else's account.
     """
-    payload = PostPayload(buttons=answer.buttons, was_due=due, origin=once)
+    payload = PostPayload(buttons=answer.buttons, was_due=due, origin=once, to=to)
     sending = None if place.platform == LOCAL else timezone.now()  # The others are fetched.
     post = store.build(ScheduledKind.POST, identity, space, place, payload, due=sending, once=once)
     used = [*answer.sources, *answer.used]
@@ -91,8 +94,20 @@ def is_early(post: ScheduledItem) -> bool:
     return ScheduledItem.objects.filter(id=payload.origin, due=payload.was_due).exists()
 
 
+def get_account(post: ScheduledItem) -> str:
+    return PostPayload.read(post).to or post.identity.account
+
+
 def leave_on_site(post: ScheduledItem) -> None:
-    store.query_row(post).update(platform=LOCAL, team="", channel="", thread="", due=None)
+    """Give up on sending it, and tell its owner if it was due for others."""
+    payload, owner = PostPayload.read(post), post.identity
+    if payload.to or (post.channel and payload.was_due):
+        answer = Answer(f"{NOT_SENT if payload.to else NOT_POSTED} (`{payload.origin}`)")
+        enqueue(owner, owner.space, Place(post.platform), answer, f"told {payload.origin}")
+    if payload.to:
+        store.remove(post)
+    else:
+        store.query_row(post).update(platform=LOCAL, team="", channel="", thread="", due=None)
 
 
 def make_reply(post: ScheduledItem, item: Item, context: AnswerContext) -> Reply:

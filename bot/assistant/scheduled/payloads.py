@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from datetime import datetime
+from enum import StrEnum
 from typing import Any, Self
 
 from pydantic import BaseModel, Field, field_validator
@@ -39,6 +40,24 @@ class ReminderPayload(Payload):
         return repeats.upgrade(stored) if is_old else stored
 
 
+class Purpose(StrEnum):
+    OWN = "own"  # A reminder for its owner, or a workflow's schedule.
+    PERSON = "person"
+    CHANNEL = "channel"
+    DIGEST = "digest"
+
+
+class OthersPayload(ReminderPayload):
+    """That of a digest or a reminder for others. Any reminder's can be read as one."""
+
+    purpose: Purpose = Purpose.OWN
+    to: str = ""  # The receiver's account.
+    team: str = ""  # One that both people are in.
+    moderator: bool = False  # Its owner must moderate the channel.
+    read_to: dict[str, datetime] = {}  # How far a digest has come in each space.
+    left_out: list[str] = []  # The spaces that were out of its reach last time.
+
+
 class ConfirmationPayload(Payload):
     action: str = _store_as("deed")
     ids: Sequence[str]
@@ -49,6 +68,7 @@ class PostPayload(Payload):
     buttons: Sequence[Button]
     was_due: datetime | None = _store_as("meant")  # If it is a reminder's.
     origin: str = _store_as("of")  # The id of the reminder or run that it comes from.
+    to: str = ""  # The account that gets it, if not its owner's.
 
 
 class RunPayload(Payload):

@@ -35,7 +35,7 @@ class Reminder:
     text: str
     when: When
     runs: bool  # The text names a workflow.
-    where: str  # The channel that it posts in, if it does.
+    where: str  # The channel that it posts in, or the other person whom it is for.
 
 
 def parse(context: AnswerContext, words: str) -> tuple[When, str]:
@@ -73,12 +73,17 @@ def list_reminders(identity: Identity, reach: Reach) -> list[Reminder]:
     reminders = []
     found = store.query_owned(identity, ScheduledKind.REMINDER).order_by("due")
     for scheduled, (content, *_) in store.filter_visible(found, reach):
-        payload = ReminderPayload.read(scheduled)
-        zone = preferences.find_zone(payload.zone) if payload.repeat else None
-        when = When(scheduled.due or scheduled.created, payload.repeat, zone)
+        payload, when = ReminderPayload.read(scheduled), get_when(scheduled)
         where = reach.names[content.space] if scheduled.channel else ""
+        where = str(content.details.get("to") or where)
         reminders.append(Reminder(scheduled.id, content.text, when, payload.runs, where))
     return reminders
+
+
+def get_when(scheduled: ScheduledItem) -> When:
+    payload = ReminderPayload.read(scheduled)
+    zone = preferences.find_zone(payload.zone) if payload.repeat else None
+    return When(scheduled.due or scheduled.created, payload.repeat, zone)
 
 
 def cancel(identity: Identity, id: str) -> None:
@@ -108,12 +113,22 @@ def advance(scheduled: ScheduledItem) -> None:
         store.remove(scheduled)
 
 
+def require_room(identity: Identity, count: int = 1) -> None:
+    rights.require_unpaused(identity)
+    if store.query_owned(identity, ScheduledKind.REMINDER).count() + count > MAX_REMINDERS:
+        raise Refused(
+            ErrorCode.INVALID, f"You can have {MAX_REMINDERS} reminders: cancel one first."
+        )
+
+
+def add_zone_note(context: AnswerContext, answer: Answer) -> Answer:
+    return answer.add_note(NO_ZONE) if context.preferences.timezone is UTC else answer
+
+
 def _add(
     context: AnswerContext, when: When, text: str, used: Sequence[Item], once: str, runs: bool
 ) -> ScheduledItem:
-    rights.require_unpaused(context.identity)
-    if store.query_owned(context.identity, ScheduledKind.REMINDER).count() >= MAX_REMINDERS:
-        raise Refused(ErrorCode.INVALID, f"You have {MAX_REMINDERS} reminders: cancel one first.")
+    require_room(context.identity)
     zone = str(when.zone or context.preferences.timezone)
     payload = ReminderPayload(runs=runs, zone=zone, repeat=when.repeat)
     identity, space, place = _choose_destination(context, used, runs)
@@ -141,8 +156,7 @@ def _choose_destination(
 
 def _confirm(context: AnswerContext, scheduled: ScheduledItem, said: str) -> Answer:
     answer = Answer(said, buttons=(Button("Cancel", f"remind cancel {scheduled.id}"),))
-    if context.preferences.timezone is UTC:
-        answer = answer.add_note(NO_ZONE)
+    answer = add_zone_note(context, answer)
     if scheduled.platform == LOCAL:
         answer = answer.add_note(ON_THE_SITE)
     return answer

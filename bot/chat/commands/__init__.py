@@ -1,6 +1,7 @@
 """`/memory` and its subcommands, written once for every surface."""
 
 import re
+from collections.abc import Sequence
 
 from bot.access import admission, people
 from bot.access.limits import RequestKind
@@ -82,10 +83,10 @@ def _fits(command: Command, words: str) -> bool:
     return bool(command.argument or not words)
 
 
-def run(speaker: Speaker, place: Place, line: str) -> Reply:
+def run(speaker: Speaker, place: Place, line: str, mentioned: Sequence[Speaker] = ()) -> Reply:
     """Admit and carry out a slash command. Whatever goes wrong is put in the reply."""
     try:
-        return execute(admit(speaker, place, line), place, line)
+        return execute(admit(speaker, place, line), place, line, mentioned=mentioned)
     except Exception as error:
         return notices.make_failure_reply(error)
 
@@ -96,10 +97,17 @@ def admit(speaker: Speaker, place: Place, line: str) -> Identity:
     return admission.admit(speaker, place, RequestKind.COMMAND, protective=protective)
 
 
-def execute(identity: Identity, place: Place, line: str, message: Incoming | None = None) -> Reply:
+def execute(
+    identity: Identity,
+    place: Place,
+    line: str,
+    message: Incoming | None = None,
+    mentioned: Sequence[Speaker] = (),
+) -> Reply:
     """Carry out an admitted subcommand. `message` held it, unless it was a slash command."""
     command, words = _split(line)
-    reply = _answer(command, Request(identity, place, words, message))
+    mentioned = message.mentioned if message else mentioned
+    reply = _answer(command, Request(identity, place, words, message, mentioned))
     return notices.add_first_contact(reply, identity, place)
 
 

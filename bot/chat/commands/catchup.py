@@ -3,11 +3,15 @@
 from bot.access import limits
 from bot.access.limits import RequestKind
 from bot.assistant import catchup
+from bot.assistant.for_others import wording
+from bot.chat.commands import for_others
 from bot.chat.commands.request import Command, Request, reply_in_context
 from bot.events import Reply
 
 
 def catch_up(request: Request) -> Reply:
+    if digest := wording.parse_catchup_command(request.words):
+        return for_others.schedule(request, digest)
     limits.charge(request.identity, RequestKind.CHAT)
     context = request.make_private_context()
     return reply_in_context(context, catchup.catch_up(context, request.words))

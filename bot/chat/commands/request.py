@@ -1,6 +1,6 @@
 """What a command is, and what it is given."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -9,7 +9,7 @@ from bot.access.audience import Reach
 from bot.actions import recall
 from bot.assistant.context import Answer, AnswerContext
 from bot.core import markup
-from bot.events import Incoming, Place, Reply
+from bot.events import Incoming, Place, Reply, Speaker
 from bot.models import Identity
 from memory import Item
 
@@ -20,6 +20,7 @@ class Request:
     place: Place
     words: str
     message: Incoming | None = None  # None for a slash command, which nobody else sees.
+    mentioned: Sequence[Speaker] = ()
 
     @property
     def aloud(self) -> bool:

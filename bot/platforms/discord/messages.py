@@ -14,6 +14,7 @@ from memory.formats import discord_quotes, discord_text
 
 PLATFORM = "discord"
 PRIVATE = Place(PLATFORM)
+MOST_LOOKUPS = 6  # Of people that one command mentions. Each costs a request.
 SPOKEN = {
     discord.MessageType.default,
     discord.MessageType.reply,
@@ -81,6 +82,14 @@ def translate(client: discord.Client, message: discord.Message, channel: object)
         title=channel.name if isinstance(channel, discord.Thread) else "",
         title_by=str(channel.owner_id) if isinstance(channel, discord.Thread) else "",
         sender=sender,
+        mentioned=_list_mentioned(message),
+    )
+
+
+def _list_mentioned(message: discord.Message) -> tuple[Speaker, ...]:
+    users = {user.id: user for user in getattr(message, "mentions", ()) if not user.bot}
+    return tuple(
+        make_speaker(users[id]) for id in dict.fromkeys(message.raw_mentions) if id in users
     )
 
 
@@ -165,6 +174,19 @@ def read_command_words(interaction: discord.Interaction[discord.Client], words: 
         return _find_channel_name(interaction.guild, interaction.user, int(match[1])) or match[0]
 
     return re.sub(r"<#(\d{1,20})>", replace_id, words)
+
+
+async def resolve_mentions(
+    interaction: discord.Interaction[discord.Client], words: str
+) -> tuple[str, list[Speaker]]:
+    """Return a command's words with names for the members that they mention, and those people."""
+    guild, found = interaction.client.get_guild(interaction.guild_id or 0), []
+    for id in list(dict.fromkeys(re.findall(r"<@!?(\d{1,20})>", words)))[:MOST_LOOKUPS]:
+        with suppress(*api.FAILURES):
+            if guild and not (member := await guild.fetch_member(int(id))).bot:
+                found.append(make_speaker(member))
+    names = {person.id: f"@{person.name}" for person in found}
+    return re.sub(r"<@!?(\d{1,20})>", lambda tag: names.get(tag[1], tag[0]), words), found
 
 
 def _list_own_ids(client: discord.Client, message: discord.Message) -> set[int]:

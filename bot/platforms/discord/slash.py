@@ -1,9 +1,10 @@
 """`/memory`, with a subcommand for each of the core's commands."""
 
+import asyncio
 import logging
 import re
 from collections.abc import Awaitable, Callable, Sequence
-from functools import partial
+from contextlib import suppress
 from textwrap import shorten
 from typing import Any
 
@@ -12,11 +13,12 @@ from discord import app_commands
 from discord.webhook.async_ import async_context
 
 from bot import errors
+from bot.access.directory import Unreachable
 from bot.chat import commands, dispatch
 from bot.chat.commands.request import Command
 from bot.core import status
 from bot.events import Button, Place, Reply, Speaker
-from bot.platforms.discord import buttons, messages, pages
+from bot.platforms.discord import blocking, buttons, messages, pages
 from bot.platforms.discord.lookups import LiveLookups
 from bot.platforms.discord.outlet import FILE_REFUSED, make_file
 
@@ -55,7 +57,17 @@ def _make_callback(command: Command, lookups: LiveLookups) -> Callable[..., Any]
 
     async def run_required(interaction: Interaction, words: str) -> None:
         line = f"{command.name} {messages.read_command_words(interaction, words)}".strip()
-        await answer(interaction, partial(commands.run, line=line), lookups)
+        loop = asyncio.get_running_loop()
+
+        def run(speaker: Speaker, place: Place) -> Reply:
+            named, mentioned = line, list[Speaker]()
+            if "<@" in line:  # Only now, as Discord gives three seconds to defer the command.
+                with suppress(Unreachable):
+                    resolving = messages.resolve_mentions(interaction, line)
+                    named, mentioned = blocking.wait(loop, resolving)
+            return commands.run(speaker, place, named, mentioned)
+
+        await answer(interaction, run, lookups)
 
     async def run_optional(interaction: Interaction, words: str = "") -> None:
         await run_required(interaction, words)

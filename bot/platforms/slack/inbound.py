@@ -117,8 +117,9 @@ class Inbound:
         place = await asyncio.to_thread(self.translator.find_place, channel, thread, direct)
         typed = command.get("text") or ""
         text = await asyncio.to_thread(self.translator.make_plain, typed, channel)
+        mentioned = await asyncio.to_thread(self.translator.find_mentioned, typed)
         try:
-            reply = await dispatch.call_slowly(commands.run, speaker, place, text)
+            reply = await dispatch.call_slowly(commands.run, speaker, place, text, mentioned)
         except Exception:
             await answer_command(self._chat, command, FAILED)
             raise

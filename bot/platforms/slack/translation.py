@@ -61,6 +61,10 @@ class Translator:
         text = slack_text.remove_mention(text, self.workspace.installation.user)
         return slack_text.convert_to_plain(text, names)
 
+    def find_mentioned(self, text: str) -> tuple[Speaker, ...]:
+        ids = {*slack_text.find_user_ids(text)[:MOST_NAMES]} - {self.workspace.installation.user}
+        return self._list_mentioned(text, self.names.find_users(ids))
+
     def find_speaker(self, id: str, fallback: str = "") -> Speaker:
         return self._make_speaker(id, self.names.find_users([id]).get(id), fallback)
 
@@ -110,7 +114,12 @@ class Translator:
                 for quote in slack_quotes.extract_quotes(message)
             ),
             sender=sender,
+            mentioned=self._list_mentioned(markup, users),
         )
+
+    def _list_mentioned(self, markup: str, users: Users) -> tuple[Speaker, ...]:
+        found = (users.get(id) for id in slack_text.find_user_ids(markup))
+        return tuple(self._make_speaker(each.id, each) for each in found if each and not each.bot)
 
     def _find_sender(self, message: Json, author: User | None) -> Sender:
         if self.workspace.installation.has_posted(message):

@@ -3,11 +3,12 @@
 import random
 import re
 from collections import Counter
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 import pytest
+import time_machine
 
-from bot.access import channels
+from bot.access import audience, channels
 from bot.actions.backfill import control, job
 from bot.chat import scheduler
 from bot.core import services
@@ -221,3 +222,40 @@ def test_live_messages_and_links_keep_to_the_audience(world, model_server, monke
                 assert word in given or history.read_linked(links[word]) is None
             outcomes[word in given] += 1
     assert min(outcomes[True], outcomes[False]) >= 2
+
+
+@pytest.mark.parametrize("world", [("discord", 1), ("slack", 1)], ids=str, indirect=True)
+def test_digests_keep_to_the_audience_that_they_have_when_posted(world, model_server):
+    rng, origins, outcomes, sent = world.rng, {}, Counter(), []
+    model_server.reply = lambda body: " ".join(["Heard [1]", *PLANTED.findall(str(body))])
+    seats = [(one, p) for one in world.people for p in world.channels if world.reads(one, p)]
+    for place in world.channels:
+        control.set_listening(channels.register(place), True)
+    world.promote(boss := Counter(one for one, _ in seats).most_common(1)[0][0])
+    for place in (place for place in world.channels if world.sees(boss, place)):
+        reach = audience.get_reach(boss.identity, place).spaces
+        shared = [each for each in world.channels if channels.get_space(each) in reach]
+        for sources in (shared, rng.sample(list(world.channels), 1)):
+            named = " ".join(f"#{each.channel}" for each in sources)
+            boss.command(f"catchup {named} here every day", place)
+    for person in world.people[:2]:
+        person.command("catchup every day")
+    start = datetime.now(UTC)
+    for day in range(2):
+        for person, place in rng.sample(seats, 8):
+            origins[word := f"secret{len(origins)}x"] = person, place
+            person.say(
+                f"We decided on {word}", place, addressed=False, at=start + timedelta(day, 60)
+            )
+        world.change()
+        world.change()
+        with time_machine.travel(start + timedelta(day + 1)):
+            scheduler.tick(place.platform, lambda *post: sent.append(post))
+        while sent:
+            to, account, reply, _ = sent.pop()
+            (owner,) = [each for each in world.people if each.speaker.id == account]
+            here = next((p for p in world.channels if p.channel == to.channel), owner.dm)
+            words = PLANTED.findall(reply.text)  # The model repeats all that it was given.
+            assert [w for w in words if not may_see(world, origins[w], owner, here)] == []
+            outcomes[to.private] += any(origins[word][1] != here for word in words)
+    assert min(outcomes[True], outcomes[False]) >= 1

@@ -72,3 +72,13 @@ def test_a_recorded_press_is_answered(shared_data, discord, ada):
     ours = {"id": press.id, "token": press.token, "data": press.data | {"custom_id": "m:help"}}
     discord.gateway.dispatch("INTERACTION_CREATE", click | ours)
     assert press.wait_for().ephemeral
+
+
+def test_a_mention_and_a_command_remind_those_they_are_for(general, ada, bob):
+    ada.mention(general, f"remind <@{bob.id}> in 1 second to file it")
+    bob.dms.wait_for("**Reminder from Ada:** file it")
+    ada.command(general, "remind", f"<@{bob.id}> in 1 second to rest").wait_for("remind Bob by DM")
+    bob.press(bob.dms.wait_for("rest"), "No more from Ada").wait_for("no more reminders")
+    ada.command(general, "remind", f"<@{bob.id}> at 9 to go").wait_for("take reminders")
+    ada.mention(general, "remind @everyone in 1 second to stand up")
+    assert general.wait_for("**Reminder from Ada:** stand up").pinged == []

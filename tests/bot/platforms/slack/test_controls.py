@@ -101,3 +101,17 @@ def test_published_payloads_are_answered_with_documented_arguments(slack, shared
     wait_until(lambda: ada in slack.homes)
     documented = published("slack-methods/views.publish.json")["args"]
     assert {"user_id", "view"} <= slack.called("views.publish")[-1].keys() <= documented.keys()
+
+
+def test_a_mention_a_command_and_a_digest_reach_those_they_are_for(slack, general, ada, bo):
+    inbox = Post(slack.dm_channel(bo), bo, "0", "")
+    slack.answer(slack.mention(ada, general, f"remind <@{bo}> in 1 second to file it"), "by DM")
+    slack.answer(inbox, "file it")
+    slack.command(ada, general, f"remind <@{bo}|bo> in 1 second to rest")
+    slack.answer(inbox, "rest")
+    slack.command(bo, general, "remind off")
+    assert "take reminders" in slack.command(ada, general, f"remind <@{bo}> at 9 to go").text
+    asked = slack.mention(ada, general, f"Post a digest of <#{general}|> here in 2 seconds")
+    slack.answer(asked, "I'll post a digest of #general here")
+    (digest,) = wait_until(lambda: [p for p in slack.since(asked) if "*Digest of" in p.text])
+    assert (digest.thread, "file it" in digest.text) == ("", True)
