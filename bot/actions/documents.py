@@ -44,7 +44,7 @@ def add(identity: Identity, document: Document, data: bytes, models: bool = True
     document = replace(document, speaker=identity.id)
     with_senses = (lambda: get_media_models(identity, document.space)) if models else MediaModels
     result = reading.read(services.get_catalog(), document, data, with_senses)
-    if result.new:
+    if result.new or result.changes:
         queue.request([document.space], [JobKind.DESCRIBE, JobKind.EMBED])
     return result
 
@@ -125,4 +125,4 @@ def describe_result(result: ReadResult) -> str:
     if document.state == DocumentState.FAILED:
         return f"{library.clean_name(document.name)} was not read. {document.note}"
     done = "is saved" if result.new else "was saved already"
-    return f"{document.name} {done}. {document.note}".strip()
+    return " ".join([f"{document.name} {done}.", *result.changes, document.note]).strip()

@@ -24,7 +24,7 @@ def find_matches(
     identity: Identity, reach: Reach, words: str, limit: int, skip: Sequence[str] = ()
 ) -> tuple[list[Item], bool]:
     """Return what they could forget that fits a description, and whether there is more."""
-    hits = recall.search(identity, words, limit=4 * limit, reach=reach, skip=skip)
+    hits = recall.search(identity, words, limit=4 * limit, reach=reach, skip=skip, replaced=True)
     if not (wanted := set(extract_search_terms(words))):
         return [], False
     scheduled = lookup.list_by_kind(

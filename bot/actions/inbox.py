@@ -15,7 +15,7 @@ from bot.core import options, polling, queue, services
 from bot.events import LOCAL
 from bot.models import Identity, JobKind
 from memory import Item, Space
-from memory.documents import inbox, library
+from memory.documents import extraction, inbox, library
 from memory.documents.library import Document
 
 POLL_SECONDS = 2
@@ -65,7 +65,8 @@ def read(space: Space, seconds: float, wait: bool) -> inbox.Report:
     owner = Identity.objects.filter(id=space.owner, person__paused=False).first()
     if owner is None:
         return inbox.Report()
-    folder, models = get_folder(owner), " ".join(map(options.get_text, MODELS))
+    folder = get_folder(owner)
+    models = " ".join([*map(options.get_text, MODELS), f"readers-{extraction.EDITION}"])
     if wait and (files := inbox.list_files(folder)):
         age = time.time() - max(file.touched for file in files)
         time.sleep(min(max(inbox.SETTLE_SECONDS - age, 0), inbox.SETTLE_SECONDS))

@@ -156,6 +156,7 @@ def _list_recent(identity: Identity) -> list[Item]:
         for item in (
             [stored] if isinstance(stored, Item) else documents.read_contents(stored)[0][:1]
         )
+        if not item.until
     ]
 
 

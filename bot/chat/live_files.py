@@ -76,5 +76,7 @@ def _read_file(
             make_part(f"{id} {number}", each.text, f"{name}, {each.place}" if each.place else name)
             for number, each in enumerate(passages)
         ]
+    elif (stored := library.get(catalog, holder.space, id)) and stored.note:
+        found.notes.append(f"{name}: {stored.note}")
     found.origins |= {part.id: message for part in parts if part.is_live}
     found.parts += parts

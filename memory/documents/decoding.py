@@ -7,6 +7,10 @@ from contextlib import suppress
 from memory.errors import Unreadable
 from memory.storage.encoding import FALLBACK, normalise_newlines
 
+UNKNOWN_KIND = (
+    "This kind of file can't be read. Text, web pages, PDF, Office and OpenDocument files, "
+    "e-books, e-mail, calendars, notebooks, subtitles, images, audio and video can."
+)
 WESTERN = "Windows-1252"
 # With every encoding allowed, chardet misreads many short Western files. Windows-1250 is left out
 # for that reason: it would turn "naïve" into "naďve".
@@ -71,7 +75,4 @@ def _guess(data: bytes) -> str:
 
 def _check_is_text(sample: str) -> None:
     if len(_NOT_TEXT.findall(sample)) > len(sample) / 20:
-        raise Unreadable(
-            "This kind of file can't be read. Text, Markdown, CSV, JSON, YAML, XML, HTML, PDF, "
-            "DOCX, images, audio and video can."
-        )
+        raise Unreadable(UNKNOWN_KIND)

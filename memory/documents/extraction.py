@@ -1,25 +1,36 @@
 """From a file's bytes to its parts. A file is read whole, or refused with the reason."""
 
-import csv
-import io
-import json
 import re
-from collections.abc import Callable, Iterator
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from pathlib import PurePosixPath
+from functools import partial
 from typing import NamedTuple
 
-from memory.documents import decoding, splitting
+from memory.documents import isolation, splitting
+from memory.documents.readers import kinds
+from memory.documents.readers.content import (
+    Content,
+    Cut,
+    Rows,
+    Section,
+    Text,
+    count_unread,
+    join_places,
+)
+from memory.documents.readers.kinds import Kind
 from memory.documents.splitting import Part
 from memory.errors import Unreadable
 from memory.formats.secrets import redact
 from memory.model import Model, media
+from memory.storage.encoding import normalise_newlines
+from memory.text import make_well_formed
 
 MAX_BYTES = 50 * 2**20
 MAX_CHARS = 20_000_000
+MAX_SECONDS = 60
+MAX_PDF_SECONDS = 180
+EDITION = 2  # Goes up when more files can be read, so that the inbox tries its failures again.
 
-PROSE = {"", "txt", "text", "md", "markdown", "rst"}
 IMAGES = {
     b"\x89PNG\r\n": "image/png",
     b"\xff\xd8\xff": "image/jpeg",
@@ -29,6 +40,13 @@ IMAGES = {
 RECORDINGS = {"aac", "flac", "m4a", "mp3", "mpga", "oga", "ogg", "opus", "wav"}
 RECORDINGS |= {"avi", "mkv", "mov", "mp4", "mpeg", "webm"}
 OTHER_IMAGES = {"avif", "bmp", "heic", "heif", "tif", "tiff"}
+
+_DATA_URL = re.compile(r"(data:[\w.+/-]{1,100};base64,)[A-Za-z0-9+/=]{100,}")
+_SPLITTERS: dict[Cut, Callable[[str], Iterator[Part]]] = {
+    Cut.HEADINGS: splitting.split_by_heading,
+    Cut.PARAGRAPHS: partial(splitting.split_section, ""),
+    Cut.LINES: splitting.split_by_line,
+}
 
 
 @dataclass(frozen=True)
@@ -53,106 +71,68 @@ def find_image_type(data: bytes) -> str:
     return next((kind for magic, kind in IMAGES.items() if data.startswith(magic)), webp)
 
 
+def needs_model(name: str, data: bytes) -> bool:
+    return bool(find_image_type(data)) or kinds.get_extension(name) in RECORDINGS
+
+
 def extract(name: str, data: bytes, get_models: Callable[[], MediaModels]) -> Extraction:
     """Split a file into parts. Raise `Unreadable`, or `ModelError` for a picture or a recording."""
     check_size(len(data))
-    extension = PurePosixPath(name).suffix.lower().removeprefix(".")
     if not data:
         raise Unreadable("It is empty.")
-    if data.startswith(b"%PDF-") or extension == "pdf":
-        return _extract_pdf(data)
-    note = ""
-    if kind := find_image_type(data):
+    sections, notes = _read(name, data, get_models)
+    sections, embedded = _drop_embedded(sections)
+    if sum(map(_count_chars, sections)) > MAX_CHARS:
+        raise Unreadable(f"It has over {MAX_CHARS:,} characters, the most for a document.")
+    note = _clean(" ".join(filter(None, [*notes, count_unread("embedded file", embedded)])))
+    if not (parts := [part for section in sections for part in _split(section)]):
+        raise Unreadable(f"It has no text in it. {note}".strip())
+    return Extraction(parts, note)
+
+
+def _read(name: str, data: bytes, get_models: Callable[[], MediaModels]) -> Content:
+    extension, kind = kinds.get_extension(name), kinds.identify(name, data)
+    if image := find_image_type(data):
         if not (model := get_models().vision):
             raise Unreadable("No model is set that can read images.")
-        parts = splitting.split_section("", _clean_text(media.describe(model, data, kind)))
-    elif extension in RECORDINGS:
+        return Content([Text("", media.describe(model, data, image), Cut.PARAGRAPHS)])
+    if extension in RECORDINGS:
         if not (model := get_models().transcription):
             raise Unreadable("No model is set that can transcribe audio or video.")
-        parts = splitting.split_section("", _clean_text(media.transcribe(model, data, extension)))
-    elif extension in OTHER_IMAGES:
+        return Content([Text("", media.transcribe(model, data, extension), Cut.PARAGRAPHS)])
+    if extension in OTHER_IMAGES:
         raise Unreadable("Models can't read this kind of image: save it as PNG or JPEG.")
-    elif data.startswith(b"PK\x03\x04") or extension == "docx":
-        from memory.documents import word
+    if kind == Kind.TEXT:  # Its cost is bounded by its size.
+        return kinds.read(name, data)
+    return isolation.read(name, data, MAX_PDF_SECONDS if kind == Kind.PDF else MAX_SECONDS)
 
-        parts = splitting.split_by_heading(_clean_text(word.convert_to_markdown(data)))
+
+def _drop_embedded(sections: Sequence[Section]) -> tuple[list[Section], int]:
+    """Take out the files that are written into the text in base64, and count them."""
+    kept, total = [], 0
+    for section in sections:
+        if isinstance(section, Text) and ";base64," in section.text:
+            text, count = _DATA_URL.subn(r"\1…", section.text)
+            section, total = section._replace(text=text), total + count
+        kept.append(section)
+    return kept, total
+
+
+def _count_chars(section: Section) -> int:
+    if isinstance(section, Text):
+        return len(section.text)
+    return sum(len(line) for _, line in section.lines) // 2  # About half is the columns' names.
+
+
+def _split(section: Section) -> Iterator[Part]:
+    """Yield a section's parts. Secrets go first, before a cut could part one from its name."""
+    if isinstance(section, Rows):
+        parts = splitting.group_lines(section.noun, ((n, _clean(t)) for n, t in section.lines))
     else:
-        text, note = decoding.decode(data)
-        parts = _split_text(extension, text)
-    if not (found := list(parts)):
-        raise Unreadable("It has no text in it.")
-    return Extraction(found, note)
+        parts = _SPLITTERS[section.cut](_clean(section.text))
+    place = " ".join(_clean(section.place).split())
+    return (Part(join_places(place, part.place), part.text) for part in parts)
 
 
-def _extract_pdf(data: bytes) -> Extraction:
-    from memory.documents import pdf
-
-    texts, note = pdf.read(data, MAX_CHARS)
-    _check_length(sum(map(len, texts)))
-    pages = (splitting.split_section(f"page {n}", redact(text)) for n, text in enumerate(texts, 1))
-    return Extraction([part for page in pages for part in page], note)
-
-
-def _clean_text(text: str) -> str:
-    """Check the length and redact secrets, before splitting could cut one in two."""
-    _check_length(len(text))
-    return redact(text)
-
-
-def _check_length(chars: int) -> None:
-    if chars > MAX_CHARS:
-        raise Unreadable(f"It has over {MAX_CHARS:,} characters, the most for a document.")
-
-
-def _split_text(extension: str, text: str) -> Iterator[Part]:
-    if extension in {"html", "htm", "xhtml"} or re.match(r"\s*<(!doctype html|html)", text, re.I):
-        from memory.documents import html
-
-        return splitting.split_by_heading(_clean_text(html.convert_to_markdown(text)))
-    if extension in {"csv", "tsv"}:
-        with suppress(csv.Error):
-            if rows := list(splitting.group_lines("row", _read_rows(_clean_text(text)))):
-                return iter(rows)
-    if extension == "json":  # So that escaped letters can be found, and one line can be cut.
-        text = re.sub(r'"(?:[^"\\]|\\.)*"', _unescape, text) if "\\u" in text else text
-    prose = extension in PROSE or not extension.isalnum()
-    if prose:
-        return splitting.split_by_heading(_clean_text(text))
-    return splitting.split_by_line(_clean_text(text))
-
-
-def _unescape(string: re.Match[str]) -> str:
-    try:
-        return json.dumps(json.loads(string[0]), ensure_ascii=False)
-    except ValueError:
-        return string[0]
-
-
-def _read_rows(text: str) -> Iterator[tuple[int, str]]:
-    """Yield each row with its columns' names, so that a part makes sense by itself."""
-    text = re.sub(r"\Asep=.\n", "", text)
-    opening = text[:20_000].split("\n")[:20]
-    delimiter = max(",;\t|", key=lambda mark: sum(mark in line for line in opening))
-    rows = [
-        [cell.strip() for cell in row]
-        for row in csv.reader(io.StringIO(text), delimiter=delimiter, strict=True)
-    ]
-    # Titles and remarks may stand above the header, which is the first row of full width.
-    widths = [sum(map(bool, row)) for row in rows[:10]]
-    start = widths.index(max(widths)) if max(widths, default=0) > 1 else len(rows)
-    if start and start < len(rows) and widths[0] > 1 and widths[0] >= max(widths) - 1:
-        start = 0  # A header with no name over its first column.
-    header = rows[start] if start < len(rows) else []
-    size = 0
-    for at, row in enumerate(rows):
-        names = header + [""] * len(row) if at > start else [""] * len(row)
-        pairs = (
-            f"{name}: {cell}" if name else cell
-            for name, cell in zip(names, row, strict=False)
-            if cell
-        )
-        if line := redact("; ".join(pairs)):
-            size += len(line)
-            if size > 2 * MAX_CHARS:
-                raise csv.Error("Repeating the names makes it too long, so it is read as lines.")
-            yield at + 1, line
+def _clean(text: str) -> str:
+    return redact(normalise_newlines(make_well_formed(text)).replace("\0", ""))

@@ -124,7 +124,7 @@ def read_new(
         document, failed = result.document, result.document.state == DocumentState.FAILED
         if failed:
             library.save(catalog, document)
-        if result.new:
+        if result.new or result.changes:
             report.read += 1
         if result.transient:
             report.failure, tried = document.note, "passing"

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from datetime import UTC, datetime
@@ -59,6 +60,7 @@ class Document:
     speaker: str = ""
     link: str = ""
     imported: str = ""
+    replaced_by: str = ""  # The id of the version that took its place in search.
 
 
 def compute_id(content: bytes) -> str:
@@ -89,7 +91,7 @@ def is_forgotten(catalog: Catalog, space: Space, id: str) -> bool:
     if (known := get(catalog, space, id)) and known.state != DocumentState.FAILED:
         return not read_parts(catalog, space, id)
     # Erasing a space takes the cards too, and leaves only tombstones.
-    return tombstones.load_matcher(catalog, space)(_make_item(Document(space, id), 1, Part("", "")))
+    return tombstones.load_matcher(catalog, space)(make_item(Document(space, id), 1, Part("", "")))
 
 
 def is_partly_forgotten(catalog: Catalog, space: Space, id: str) -> bool:
@@ -113,7 +115,7 @@ def store(
     """
     document, marks = _normalise(document), tombstones.read_marks(catalog, document.space)
     was_forgotten = tombstones.make_matcher(marks)
-    items = [_make_item(document, number, part) for number, part in enumerate(parts, 1)]
+    items = [make_item(document, number, part) for number, part in enumerate(parts, 1)]
     if document.origin not in UNATTENDED:
         items = [replace(i, id=make_id(), source_id="") if was_forgotten(i) else i for i in items]
     else:
@@ -123,20 +125,29 @@ def store(
             items, annotation, document = kept, None, replace(document, note=note)
     if len(items) == 1 and annotation:
         items[0] = replace(items[0], details={**items[0].details, **annotation})
-    segments = [""]
-    for item in items:
-        if len(segments[-1]) >= SEGMENT_CHARS:
-            segments.append("")
-        segments[-1] += records.write(item)
-    folder = layout.get_document_folder(document.space, document.id)
-    for number, text in enumerate(segments if items else (), 1):
-        _put(catalog, f"{folder}/{number:06}.md", text)
+    write_parts(catalog, document, items)
     if len(items) > 1 and annotation and (summary := annotation.get("summary")):
         mark = {"imported": document.imported} if document.imported else {}
         write_overview(catalog, document, items, summary, {**annotation, **mark})
     return save(
         catalog, replace(document, parts=len(items)) if items else _make_forgotten(document)
     )
+
+
+def write_parts(catalog: Catalog, document: Document, items: Sequence[Item]) -> None:
+    """Write the items, in place of any parts that the document has."""
+    segments = [""]
+    for item in items:
+        if len(segments[-1]) >= SEGMENT_CHARS:
+            segments.append("")
+        segments[-1] += records.write(item)
+    folder = layout.get_document_folder(document.space, document.id)
+    texts = {f"{folder}/{number:06}.md": text for number, text in enumerate(segments, 1) if text}
+    for key, text in texts.items():
+        _put(catalog, key, text)
+    for key in catalog.files.backend.list_versions(folder):
+        if key not in texts and re.search(r"/\d{6}\.md$", key) and not key.endswith(OVERVIEW):
+            catalog.files.delete(key)
 
 
 def write_overview(
@@ -237,7 +248,12 @@ def clean_name(name: str) -> str:
     return redact(plain.strip())[:MAX_NAME_CHARS]
 
 
-def _make_item(document: Document, number: int, part: Part) -> Item:
+def make_source_id(text: str) -> str:
+    """Name a part by its words, so that a forgotten one stays out of the file's next version."""
+    return f"part:{hash_text(text):016x}"
+
+
+def make_item(document: Document, number: int, part: Part) -> Item:
     id = hashlib.blake2b(f"{document.space} {document.id} {number}".encode(), digest_size=8)
     details = {"document": document.id, "imported": document.imported}
     return Item(
@@ -249,8 +265,7 @@ def _make_item(document: Document, number: int, part: Part) -> Item:
         f"{document.name}, {part.place}" if part.place else document.name,
         document.at,
         speaker=document.speaker,
-        # By its words, so that a forgotten part stays out of the file's next version.
-        source_id=f"part:{hash_text(part.text):016x}",
+        source_id=make_source_id(part.text),
         link=document.link,
         details={name: value for name, value in details.items() if value},
     )

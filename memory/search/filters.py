@@ -2,20 +2,28 @@
 
 from collections.abc import Iterable
 from datetime import datetime
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.typing import NDArray
 
 from memory.formats.contents import KINDS
 from memory.formats.items import Item
+from memory.index import traits
 from memory.index.table import Table
 from memory.index.terms import fold, split_words
+from memory.kinds import ItemKind
 from memory.search.query import Query
+
+_replaced: WeakKeyDictionary[Table, tuple[int, NDArray[np.intp]]] = WeakKeyDictionary()
 
 
 def apply(table: Table, query: Query, allowed: NDArray[np.bool_]) -> NDArray[np.bool_]:
     """Return those of the allowed rows that the query's filters let through."""
     rows, wanted = table.rows, apply(table, query.within, allowed) if query.within else allowed
+    if not query.replaced and len(replaced := _find_replaced(table)):
+        wanted = wanted.copy()
+        wanted[replaced] = False
     if query.kinds:
         wanted = wanted & np.array([kind in query.kinds for kind in KINDS]).take(rows["kind"])
     if query.author.strip():
@@ -52,6 +60,16 @@ def narrow(items: Iterable[Item], query: Query | None) -> list[Item]:
 
 def _make_timestamp(query: Query, at: datetime) -> float:
     return (at if at.tzinfo else at.replace(tzinfo=query.timezone)).timestamp()
+
+
+def _find_replaced(table: Table) -> NDArray[np.intp]:
+    """Return the rows of documents' earlier versions."""
+    changes, rows = _replaced.get(table, (-1, np.empty(0, np.intp)))
+    if changes != table.changes:
+        rows = np.flatnonzero(table.rows["kind"] == KINDS.index(ItemKind.DOCUMENT))
+        rows = rows[traits.has(table.rows["traits"][rows], traits.OUTDATED)]
+        _replaced[table] = (table.changes, rows)
+    return rows
 
 
 def _is_called(author: str, wanted: str) -> bool:

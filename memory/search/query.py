@@ -34,6 +34,7 @@ class Query:
     since: datetime | None = None  # Inclusive. A time with no zone is in `timezone`.
     until: datetime | None = None  # Exclusive.
     within: "Query | None" = None  # Its filters apply as well.
+    replaced: bool = False  # Also in documents that a later version has replaced.
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,209 @@
+"""OpenDocument's texts, spreadsheets and presentations, whose XML holds the text as it is shown."""
+
+from collections.abc import Callable, Iterator
+from xml.etree.ElementTree import Element
+from zipfile import ZipFile
+
+from memory.documents.readers import formulas, numbering, package, spreadsheets, tables
+from memory.documents.readers.content import Content, Cut, Text, count_unread
+from memory.errors import Unreadable
+
+_SKIPPED = {"tracked-changes", "binary-data", "note-citation", "page-number", "number", "forms"}
+_SPACES = {"s": " ", "tab": " ", "line-break": "\n"}
+_ROW_GROUPS = {"table-header-rows", "table-rows", "table-row-group"}
+
+
+class _Reader:
+    def __init__(self, roots: list[Element], load: Callable[[str], Element | None]) -> None:
+        self._load = load
+        self._styles = {e.get("name"): e for root in roots for e in root.iter("style")}
+        self._lists = {e.get("name"): e for root in roots for e in root.iter("list-style")}
+        self._lists["outline"] = next(
+            (each for root in roots for each in root.iter("outline-style")), Element("")
+        )
+        self._counts: dict[str, dict[int, int]] = {}  # By list style and level.
+        self._counts_by_id: dict[str, dict[int, int]] = {}
+        self._cells = 0
+        self.pictures = 0
+
+    def read_children(self, element: Element) -> str:
+        inside = (self.read(child) + _squeeze(child.tail) for child in element)
+        return _squeeze(element.text) + "".join(inside)
+
+    def read_blocks(self, element: Element) -> str:
+        return "\n\n".join(filter(None, (self.read(child).strip() for child in element)))
+
+    def read(self, element: Element) -> str:
+        match element.tag:
+            case tag if tag in _SKIPPED or tag.endswith(("-source", "-decls")):
+                return ""
+            case tag if tag in _SPACES:
+                return _SPACES[tag]
+            case "h":
+                depth = int(element.get("outline-level", 1))
+                label = "" if element.get("is-list-header") else self._count("outline", depth)
+                words = self.read_children(element).strip()
+                return words and f"{'#' * min(depth, 6)} {label} {words}".replace("  ", " ")
+            case "span":
+                return self._read_span(element)
+            case "a" if element.get("href", "").startswith("http"):
+                words = self.read_children(element)
+                return words if "://" in words else f"{words} ({element.get('href')})"
+            case "list":
+                return "\n".join(self._read_list(element, "", 1))
+            case "table":
+                return tables.format_table(row for _, row in self.read_rows(element))
+            case "note" | "annotation":
+                label = "Note" if element.tag == "note" else "Comment"
+                words = " ".join(self.read_children(each) for each in element.iter("p"))
+                return f" [{label}: {words.strip()}] "
+            case "notes":
+                return (words := self.read_blocks(element)) and f"Notes: {words}"
+            case "frame":
+                return f" {self._read_frame(element)} "
+            case "math":
+                return formulas.format_mathml(element)
+            case "p" | "title" | "desc":
+                return self.read_children(element)
+        has_blocks = any(each.tag in {"p", "h", "list", "table", "frame"} for each in element)
+        return self.read_blocks(element) if has_blocks else self.read_children(element)
+
+    def read_rows(self, table: Element) -> Iterator[tuple[int, list[str]]]:
+        """Yield the rows that hold something, with their numbers."""
+        number = 1
+        spanning: dict[int, tuple[int, str]] = {}  # By column: its last row, and its text.
+        for row in _list_rows(table):
+            cells: list[str] = []
+            column = 0
+            for cell in row:
+                text, times = self.read_blocks(cell), int(cell.get("number-columns-repeated", 1))
+                if text:
+                    spanning[column] = (number + int(cell.get("number-rows-spanned", 1)), text)
+                elif spanning.get(column, (0, ""))[0] > number:
+                    text, times, rest = spanning[column][1], 1, times - 1
+                    cells += [""] * (column - len(cells)) + [text]
+                    column += 1 + rest
+                    continue
+                if text:  # Empty cells are repeated to the edge of the sheet.
+                    self._charge(column - len(cells) + times)
+                    cells += [""] * (column - len(cells)) + [text] * times
+                column += times
+            times = int(row.get("number-rows-repeated", 1))
+            if cells:
+                self._charge(len(cells) * (times - 1))
+                yield from ((number + at, cells) for at in range(times))
+            number += times
+
+    def _charge(self, cells: int) -> None:
+        self._cells += cells
+        spreadsheets.check_cells(self._cells)
+
+    def _read_span(self, span: Element) -> str:
+        text, style = self.read_children(span), self._styles.get(span.get("style-name"))
+        settings = {} if style is None else next((e.attrib for e in style), {})
+        if settings.get("text-line-through-style", "none") != "none" and text.strip():
+            return f"~~{text.strip()}~~ "
+        raised = settings.get("text-position", "0")[:3] not in {"0", "0% ", "sub"}
+        raised = raised and not settings["text-position"].startswith("-")
+        return f"^{text}" if raised and text[:1].isdigit() else text
+
+    def _read_frame(self, frame: Element) -> str:
+        """Read a frame's words. An image beside a table or an object is only its preview."""
+        blocks = []
+        for child in frame:
+            inner = self._load(child.get("href", "")) if child.tag == "object" else None
+            if child.tag != "image":
+                blocks.append(self.read(child if inner is None else _get_body(inner)).strip())
+        self.pictures += len(frame) > 0 and frame[0].tag in {"image", "object-ole"}
+        return "\n\n".join(filter(None, blocks))
+
+    def _read_list(self, element: Element, style: str, depth: int) -> Iterator[str]:
+        style = element.get("style-name", style)
+        if depth == 1:
+            if (earlier := element.get("continue-list")) in self._counts_by_id:
+                self._counts[style] = self._counts_by_id[str(earlier)]
+            elif element.get("continue-numbering") != "true":
+                self._counts[style] = {}
+            self._counts_by_id[element.get("id", "")] = self._counts.setdefault(style, {})
+        for item in element:
+            for at, child in enumerate(item):
+                if child.tag == "list":
+                    yield from self._read_list(child, style, depth + 1)
+                    continue
+                label = ""
+                if at == 0 and item.tag == "list-item" and child.tag != "h":
+                    label = self._count(style, depth, item.get("start-value")) or "-"
+                yield f"{'  ' * (depth - 1)}{label} {self.read(child).strip()}".removeprefix(
+                    " " * (not label)
+                )
+
+    def _count(self, style: str, depth: int, start: str | None = None) -> str:
+        """Count an item, and return its number as it is shown, or "" if it has none."""
+        levels = {int(each.get("level", 0)): each for each in self._lists.get(style, Element(""))}
+        level, counts = levels.get(depth, Element("")), self._counts.setdefault(style, {})
+        following = counts[depth] + 1 if depth in counts else level.get("start-value", 1)
+        counts[depth] = int(start or following)
+        for deeper in [each for each in counts if each > depth]:
+            del counts[deeper]
+        if not level.get("num-format"):
+            return ""
+        shown = range(depth - int(level.get("display-levels", 1)) + 1, depth + 1)
+        numbers = (
+            numbering.format_number(counts.get(at, 1), levels.get(at, level).get("num-format", "1"))
+            for at in shown
+        )
+        return level.get("num-prefix", "") + ".".join(numbers) + level.get("num-suffix", "")
+
+
+def read(archive: ZipFile) -> Content:
+    names = set(archive.namelist())
+    if "META-INF/manifest.xml" in names and b":encryption-data" in archive.read(
+        "META-INF/manifest.xml"
+    ):
+        raise Unreadable("It is locked with a password.")
+
+    def load(path: str) -> Element | None:
+        return package.parse_plain(archive.read(path)) if path in names else None
+
+    roots = [package.parse_plain(archive.read("content.xml"))]
+    if (styles := load("styles.xml")) is not None:
+        roots.append(styles)
+    return _read(roots, lambda folder: load(package.resolve("", f"{folder}/content.xml")))
+
+
+def read_flat(data: bytes) -> Content:
+    return _read([package.parse_plain(data)], lambda _: None)
+
+
+def _read(roots: list[Element], load: Callable[[str], Element | None]) -> Content:
+    reader, body = _Reader(roots[::-1], load), _get_body(roots[0])
+    if body.tag == "spreadsheet":
+        found = spreadsheets.join_sheets(
+            tables.read_sheet(f"sheet {each.get('name', '')}", reader.read_rows(each))
+            for each in body.iterfind("table")
+        )
+        reader.pictures += len(body.findall("table/shapes/frame/image"))
+    elif pages := body.findall("page"):
+        texts = enumerate(map(reader.read_blocks, pages), 1)
+        found = Content([Text(f"slide {number}", text, Cut.PARAGRAPHS) for number, text in texts])
+    else:
+        margins = (each for root in roots for each in root.iterfind(".//master-page/*"))
+        blocks = [*dict.fromkeys(map(reader.read_blocks, margins)), reader.read_blocks(body)]
+        found = Content([Text("", "\n\n".join(filter(None, blocks)))])
+    return Content(found.sections, [*found.notes, count_unread("picture", reader.pictures)])
+
+
+def _get_body(root: Element) -> Element:
+    return next(root.iterfind("body/*"), root)
+
+
+def _list_rows(holder: Element) -> Iterator[Element]:
+    for child in holder:
+        if child.tag == "table-row":
+            yield child
+        elif child.tag in _ROW_GROUPS:
+            yield from _list_rows(child)
+
+
+def _squeeze(text: str | None) -> str:
+    return (text or "").replace("\n", " ").replace("\xad", "")
