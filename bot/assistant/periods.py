@@ -22,7 +22,8 @@ NOTHING = "Your memory has no messages from the time, place or person that is as
 NO_CHANNEL = "No channel of that name is in reach here."
 
 _OVERVIEW = re.compile(
-    r"\b(?:summari[sz]e|summary of|recap|overview of|tl;?dr|catch me up|fill me in|update me"
+    r"\b(?:summari[sz]e|(?:summary|digest) of|recap|overview of|tl;?dr"
+    r"|catch me up|fill me in|update me"
     r"|what (?:did|have) I miss|anything (?:new|important|interesting|happen)"
     r"|what(?:['’]s| is| was| has| have)?(?: been)? (?:happen(?:ed|ing)|changed|new|going on"
     r"|said|discussed|decided|agreed)"

@@ -91,6 +91,14 @@ def refuse(identity: Identity, sender: str = mutes.EVERYONE) -> None:
                 outbox.leave_on_site(post)
 
 
+def list_repeating(identity: Identity) -> list[ScheduledItem]:
+    """Return the reminders that keep coming to them from others. A single one stays a surprise."""
+    found = ScheduledItem.objects.filter(
+        kind=ScheduledKind.REMINDER, platform=identity.platform, data__to=identity.account
+    )
+    return [each for each in found.order_by("due") if OthersPayload.read(each).repeat]
+
+
 def is_receiver(identity: Identity, scheduled: ScheduledItem) -> bool:
     wanted = (scheduled.platform, OthersPayload.read(scheduled).to)
     return any((each.platform, each.account) == wanted for each in people.list_linked(identity))

@@ -40,7 +40,10 @@ _DIGEST = re.compile(
     re.IGNORECASE,
 )
 _SOURCES = re.compile(
-    r"\b(?:of|for|from|on) (?:(?:what happened|what was said|the activity|activity|messages) in )?"
+    r"\b(?:of|for|from|on) "
+    r"(?:(?:what happened|what was said"
+    r"|(?:the )?(?:activity|messages|(?:last |past )?(?:day|week)))"
+    r" (?:in|of) )?"
     rf"(?:the )?(?P<names>(?:{_NAME}|{_THIS})(?:(?:,? and |, ?| & | (?=[#<])){_NAME})*)"
     r"(?: channels?\b)?",
     re.IGNORECASE,

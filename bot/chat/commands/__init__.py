@@ -30,6 +30,14 @@ _CODE = re.compile(r"\b\w{4}-\s*\w{4}-\s*\w{4}\b")  # It must not be stored as o
 _REMINDERS = re.compile(
     r"\s*(?:(?:what are|list|show(?: me)?|cancel) my reminders?|what reminders do I have)\W*", re.I
 )
+# The list has a button for each, which is safer than guessing the one that is meant.
+_STOPPING = re.compile(
+    r"\s*(?:please )?(?:stop reminding me|(?:stop|turn off|(?:cancel|list|show)(?=.*digest))"
+    r"(?: posting| sending)?"
+    r" (?:the |my |this |these |that )?(?:(?:#\S+|daily|weekly|team) ){0,2}(?:digest|reminder)s?"
+    r"(?: here| of #\S+)?)\W*",
+    re.IGNORECASE,
+)
 
 
 def _show_help(request: Request) -> Reply:
@@ -63,7 +71,7 @@ COMMANDS = {
 
 def parse_spoken(text: str) -> str | None:
     """Return the command in a message such as "memory search keys", or None for ordinary talk."""
-    if _REMINDERS.fullmatch(text):
+    if _REMINDERS.fullmatch(text) or _STOPPING.fullmatch(text[:200]):
         return "remind"
     if not (match := _CALLED.fullmatch(text)):
         return None

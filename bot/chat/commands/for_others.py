@@ -3,7 +3,7 @@
 import re
 from dataclasses import replace
 
-from bot.access import mutes, rights
+from bot.access import mutes, people, rights
 from bot.assistant.context import AnswerContext
 from bot.assistant.for_others import schedules, to_channels, to_people
 from bot.assistant.for_others.wording import DigestRequest, ReminderRequest
@@ -37,15 +37,36 @@ def switch(request: Request) -> Reply | None:
 
 
 def describe_standing(request: Request) -> list[str]:
-    """Return lines on whom they have muted, and for a moderator on what others post here."""
-    lines = []
-    if muted := mutes.list_muted(request.identity):
+    """Return lines on what others have set for them, and for a channel that they moderate."""
+    return [
+        *_describe_received(request),
+        *([] if request.place.private else _describe_posts(request)),
+    ]
+
+
+def _describe_received(request: Request) -> list[str]:
+    lines, muted = [], mutes.list_muted(request.identity)
+    zone = people.get_preferences(request.identity).timezone
+    coming = to_people.list_repeating(request.identity)
+    if coming := [
+        each for each in coming if not mutes.is_muted(request.identity.id, each.identity)
+    ]:
+        lines += ["", "**Set for you by others**"]
+        for each in coming:
+            sender, when = markup.format_excerpt(each.identity.name, 80), reminders.get_when(each)
+            lines.append(f"- From {sender}, {when.describe(zone)} `{each.id}`")
+        one, every = map(request.format_command, ("remind cancel ID", "remind off"))
+        lines += ["", f"{one} stops one, and {every} all of them."]
+    if muted:
         some = markup.format_count(len(muted), "person", "people")
         whom = "other people" if mutes.EVERYONE in muted else some
         undo = request.format_command("remind on")
         lines += ["", f"You take no reminders from {whom}. {undo} undoes that."]
-    if request.place.private:
-        return lines
+    return lines
+
+
+def _describe_posts(request: Request) -> list[str]:
+    lines = []
     here = AnswerContext.build(request.identity, request.place)
     waiting = [
         (each, content)

@@ -52,6 +52,10 @@ NOW = datetime(2027, 3, 1, 12, tzinfo=UTC)
             DigestRequest("every day at 8", ["here"], "#leads"),
         ),
         ("post a digest here tomorrow at 9", DigestRequest("tomorrow at 9", [], "here")),
+        (
+            "Post a recap of the last week in #eng every Monday",
+            DigestRequest("every Monday", ["#eng"], "here"),
+        ),
         ("Give me a summary of #eng on Friday", None),
         ("Give me a summary of each chapter", None),
         ("Give me a summary of #eng for each day of last week", None),
@@ -109,6 +113,7 @@ def test_the_receiver_stops_one_reminder_one_sender_or_everyone(team, ada, bo, g
     remind(ada, bo, "every day to file it")
     ((_, first),) = sent(days=1)
     assert press(cy, first, "Stop this one").problem == "not_found"
+    assert "From Ada, every day" in bo.say("Stop reminding me!").text
     press(bo, first, "Stop this one")
     assert sent(days=1) == []
 
@@ -198,6 +203,9 @@ def test_a_digest_has_what_is_new_and_a_quiet_day_has_none(ada, bo, general, eng
     bo.say("Who has the key?", eng, addressed=False)
     ((_, digest),) = sent(days=1)
     assert ("the key" in digest.text, "Postgres" in digest.text) == (True, False)
+    assert "the key" in bo.say("Post a digest of #eng here", general).text
+    press(ada, ada.say("Stop the #eng digest", general), "Cancel 1")
+    assert sent(days=1) == []
 
 
 def test_a_digest_is_checked_at_each_posting_and_loses_nothing_to_an_outage(
