@@ -156,6 +156,12 @@ class MemoryFilterForm(FilterForm, PagingForm):
 
 class FactForm(ItemForm):
     text = MultilineField()
+    version = TextField()
+
+
+class UndoForm(ItemForm):
+    change = TextField()
+    version = TextField()
 
 
 class PinForm(ItemForm):

@@ -1,6 +1,6 @@
 """The signed-in person, and what every page does for them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, wraps
 from operator import itemgetter
@@ -79,18 +79,19 @@ def require_sign_in(*methods: str, operator: bool = False) -> Callable[[View], V
     return decorate
 
 
-def redirect_to(request: PageRequest, address: str, toast: str = "") -> HttpResponse:
+def redirect_to(
+    request: PageRequest, address: str, toast: str = "", warnings: Sequence[str] = ()
+) -> HttpResponse:
     """Send the browser to an address, with a message to show there."""
-    if toast:
-        messages.success(request, toast)
+    _queue_toast(request, toast, warnings)
     if request.htmx:
         return HttpResponseClientRedirect(address)
     return redirect(address)
 
 
-def reload_page(request: PageRequest, toast: str) -> HttpResponse:
+def reload_page(request: PageRequest, toast: str, warnings: Sequence[str] = ()) -> HttpResponse:
     """Show the current page again, with a message."""
-    messages.success(request, toast)
+    _queue_toast(request, toast, warnings)
     if request.htmx:
         return HttpResponseClientRefresh()
     return redirect("overview")
@@ -106,6 +107,13 @@ def build_pager(offset: int, size: int, total: int) -> dict[str, int | None]:
         "before": max(offset - size, 0) if offset else None,
         "after": offset + size if offset + size < total else None,
     }
+
+
+def _queue_toast(request: PageRequest, toast: str, warnings: Sequence[str]) -> None:
+    if warnings:
+        messages.warning(request, " ".join([toast, *warnings]).strip())
+    elif toast:
+        messages.success(request, toast)
 
 
 def _ask_to_sign_in(request: PageRequest) -> HttpResponse:

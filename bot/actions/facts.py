@@ -14,7 +14,7 @@ from bot.errors import ErrorCode, Refused
 from bot.events import Place
 from bot.models import Identity, JobKind
 from memory import Item, Space
-from memory.errors import NotFound
+from memory.errors import Conflict, NotFound
 from memory.formats.items import Citation
 from memory.kinds import ItemKind
 from memory.learning import annotations, claims, consolidation
@@ -41,6 +41,7 @@ class Card:
     strength: float
     pinned: bool
     quote: str  # The speaker's words, if it was learned from a message.
+    version: str
 
 
 @dataclass(frozen=True)
@@ -169,6 +170,7 @@ def make_cards(reach: Reach, items: list[Item]) -> list[Card]:
             strength=standing.strength,
             pinned=bool(item.details.get("pinned")),
             quote=str(item.details.get("quote", "")),
+            version=facts.get_version(item),
         )
         for item, standing in zip(items, strength.measure_all(catalog, items), strict=True)
     ]
@@ -218,11 +220,21 @@ def get_receipt(reach: Reach, id: str) -> Receipt:
 
 
 def correct(
-    identity: Identity, reach: Reach, id: str, text: str, sources: Collection[Citation] = ()
+    identity: Identity,
+    reach: Reach,
+    id: str,
+    text: str,
+    sources: Collection[Citation] = (),
+    version: str = "",
 ) -> Item:
-    """Reword a fact. `sources` are where the new words came from."""
+    """Reword a fact. `sources` are where the new words came from.
+
+    Raise `Conflict` if it has been reworded since `version` was read.
+    """
     fact = _get_changeable(identity, reach, id)
     rights.require_unpaused(identity)
+    if version not in {"", facts.get_version(fact)} and facts.clean_text(text) != fact.text:
+        raise Conflict(facts.CHANGED)
     queue.request_after_forgetting([fact.space])
     corrections.cite(services.get_catalog(), fact, sources)
     corrections.reword(services.get_catalog(), fact, text)
@@ -234,11 +246,19 @@ def pin(identity: Identity, reach: Reach, id: str, pinned: bool) -> Item:
     return get(reach, id)
 
 
-def undo(identity: Identity, reach: Reach, id: str) -> str:
-    """Reverse a fact's last change, and return which it was. Undoing "added" removes the fact."""
-    fact = _get_changeable(identity, reach, id)
+def undo(identity: Identity, reach: Reach, id: str, change: str = "", version: str = "") -> str:
+    """Reverse a fact's last change, and return which it was. Undoing "added" removes the fact.
+
+    `change` and `version` say what the person saw, so that a stale page undoes nothing else.
+    """
+    try:
+        fact = _get_changeable(identity, reach, id)
+    except NotFound:
+        if change:
+            raise NotFound("Already undone or forgotten: that fact is no longer here.") from None
+        raise
     queue.request_after_forgetting([fact.space])
-    return corrections.undo(services.get_catalog(), fact)
+    return corrections.undo(services.get_catalog(), fact, change, version)
 
 
 def consolidate(identity: Identity) -> Counter[str]:

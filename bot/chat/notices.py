@@ -31,6 +31,9 @@ REDACTED = (
     "That looked like a password, key or token, so I redacted it before storing anything or asking "
     "the model. Your own message still shows it: delete that, and change the secret if others saw."
 )
+NOT_KEPT = (
+    "What looked like a password, key or token was not kept: “[redacted]” is stored in its place."
+)
 LATE = "This answer is late: I was away when you wrote."
 
 
@@ -56,6 +59,11 @@ def add_late_note(update: Update, incoming: Incoming) -> Update:
 
 def add_redaction_note(reply: Reply, said: str) -> Reply:
     return replace(reply, notes=(*reply.notes, REDACTED)) if redact(said) != said else reply
+
+
+def list_redaction_notes(*saved: str | None) -> list[str]:
+    """Return a note if any of these texts was not stored as given."""
+    return [NOT_KEPT] if any(text and redact(text) != text for text in saved) else []
 
 
 def describe_redactions(said: Sequence[str]) -> list[str]:

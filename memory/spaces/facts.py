@@ -26,6 +26,7 @@ from memory.storage.retry import retry_on_conflict
 
 MAX_FACT_CHARS = 4000
 STATED = "remembered"  # The category of what someone asked to have kept.
+CHANGED = "The fact changed after you opened it."
 
 
 def clean_text(text: str) -> str:
@@ -123,6 +124,11 @@ def get_categories(catalog: Catalog, items: Iterable[Item]) -> dict[Citation, st
     """Return the name of each one's file, so that moving a line by hand changes it."""
     found = lookup.locate_files(catalog, [item.citation for item in items])
     return {citation: layout.parse_category(key) for citation, key in found}
+
+
+def get_version(fact: Item) -> str:
+    """Return what an editor sends back, to show which wording it saw."""
+    return _compute_checksum(fact.text)
 
 
 def is_edited_by_hand(fact: Item) -> bool:

@@ -70,9 +70,17 @@ def find_undoable(catalog: Catalog, fact: Item) -> str:
     return "" if rewrites and facts.is_edited_by_hand(fact) else action
 
 
-def undo(catalog: Catalog, fact: Item) -> str:
-    """Reverse the fact's last change, and return which it was."""
+def undo(catalog: Catalog, fact: Item, change: str = "", version: str = "") -> str:
+    """Reverse the fact's last change, and return which it was.
+
+    Given the `change` or the `version` that someone saw, raise `Conflict` if that is out of date.
+    """
+    logged = fact_log.list_changes(catalog, fact)
     action = find_undoable(catalog, fact)
+    if change not in {"", action} or version not in {"", facts.get_version(fact)}:
+        if logged and logged[-1].action == ChangeKind.UNDONE:
+            raise Conflict("Already undone. Nothing more was changed.")
+        raise Conflict(f"{facts.CHANGED} Nothing was undone.")
     if not action:
         raise Conflict("There is nothing to undo, or the fact has since been edited by hand.")
     if action in {ChangeKind.ADDED, ChangeKind.SUPERSEDED}:
@@ -85,5 +93,6 @@ def undo(catalog: Catalog, fact: Item) -> str:
         facts.amend(catalog, fact, confirmed=fact.confirmed_by[:-1] or None, confirmed_at=None)
     else:
         facts.amend(catalog, fact, pinned=True if action == ChangeKind.UNPINNED else None)
-    fact_log.record(catalog, fact, ChangeKind.UNDONE)
+    # Two undos at the same moment reverse one change, and must be logged as one.
+    fact_log.record(catalog, fact, ChangeKind.UNDONE, after=logged)
     return action

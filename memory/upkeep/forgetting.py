@@ -11,6 +11,7 @@ from itertools import chain
 from typing import Any
 from urllib.parse import quote, unquote
 
+from memory.errors import Conflict
 from memory.formats import bullets, layout
 from memory.formats.items import FROM_THE_TEXT, Citation, Item, make_id
 from memory.formats.layout import Space
@@ -46,19 +47,32 @@ def preview(catalog: Catalog, items: Sequence[Item]) -> list[Item]:
 def correct(
     catalog: Catalog, item: Item, text: str, details: Mapping[str, Any] | None = None
 ) -> None:
-    """Change an item's text. What was made from the old text goes, unless the meaning is kept."""
+    """Change an item's text. What was made from the old text goes, unless the meaning is kept.
+
+    Raise `Conflict` for a fact that has been reworded since it was read.
+    """
+
+    def is_overtaken(stored: Item) -> bool:
+        return item.kind == ItemKind.FACT and stored.text not in {item.text, text}
+
+    def apply(stored: Item) -> Item:
+        return stored if is_overtaken(stored) else _reword(stored, text, details)
+
     text = facts.clean_text(text) if item.kind == ItemKind.FACT else transcripts.clean_text(text)
     # Platforms report a link's preview as an edit.
     stale = [old for old in lookup.read_stored(catalog, [item.citation]) if old.text != text]
     if not stale:
         return
+    if is_overtaken(stale[0]):
+        raise Conflict(facts.CHANGED)
     edited = _reword(stale[0], text, details)
     with track_removal(catalog, [item.space], []):
         outdated = _find_outdated(catalog, stale[0], edited)
         _remove_generations(catalog, outdated)
         _clear_titles(catalog, stale, [item.citation], text)
         tombstones.add(catalog, stale, wording_only=True)
-        revisions.revise(catalog, [item.citation], lambda old: _reword(old, text, details))
+        if any(map(is_overtaken, revisions.revise(catalog, [item.citation], apply))):
+            raise Conflict(facts.CHANGED)
         # Whoever writes a reply looks at its sources afterwards, as we now look for it.
         _remove_generations(catalog, _find_outdated(catalog, stale[0], edited))
         facts.revive(catalog, item.space)

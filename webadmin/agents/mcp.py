@@ -13,10 +13,11 @@ from starlette.types import Receive, Scope, Send
 
 from bot.access import audience
 from bot.actions import facts, forgetting, pages
-from bot.chat import dispatch
+from bot.chat import dispatch, notices
 from bot.models import Identity
 from memory.model.request import repair_surrogates
 from webadmin import failures
+from webadmin.api.schemas import Noted
 from webadmin.api.search import Author, ChannelName, Conversation, Results, Search, Since, Until
 
 T = TypeVar("T")
@@ -34,7 +35,7 @@ server = MCPServer(
 )
 
 
-class Remembered(BaseModel):
+class Remembered(Noted):
     id: str
     text: str
 
@@ -74,7 +75,7 @@ async def read_conversation(id: str, call: CallContext) -> Conversation:
 async def remember(text: str, call: CallContext) -> Remembered:
     """Keep one fact in the user's private memory. Write it so that it makes sense alone."""
     fact = await _run_as_caller(call, lambda identity: facts.remember(identity, text))
-    return Remembered(id=fact.id, text=fact.text)
+    return Remembered(id=fact.id, text=fact.text, notes=notices.list_redaction_notes(text))
 
 
 @server.tool(annotations=REMOVES)

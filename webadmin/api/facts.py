@@ -4,23 +4,24 @@ from collections import Counter
 from datetime import datetime
 from typing import Literal
 
-from ninja import Field, Query, Router
+from ninja import Field, Query, Router, Schema
 from pydantic import BaseModel
 
 from bot.access import audience
 from bot.actions import facts, forgetting, inbox
 from bot.actions.facts import Card
+from bot.chat import notices
 from bot.errors import ErrorCode, Refused
 from memory import Item
 from webadmin.api.auth import ApiRequest
-from webadmin.api.schemas import Paging, build_responses
+from webadmin.api.schemas import Noted, Paging, build_responses
 
 router = Router(tags=["Facts"])
 
 MATCHES = 50
 
 
-class Fact(BaseModel):
+class Fact(Noted):
     id: str
     text: str
     author: str
@@ -39,6 +40,7 @@ class Fact(BaseModel):
     topics: list[str]
     replaces: list[str]
     until: datetime | None = Field(description="When a newer fact superseded it.")
+    version: str = Field(description="Changes with the text.")
 
 
 class Facts(BaseModel):
@@ -59,6 +61,12 @@ class Statement(BaseModel):
 class Correction(BaseModel):
     text: str | None = None
     pinned: bool | None = None
+    version: str = Field(default="", description="Send back the one read, to refuse a lost edit.")
+
+
+class Seen(Schema):
+    change: str = Field(default="", description="Refuse unless this is the last change.")
+    version: str = Field(default="", description="Refuse unless this is the fact's version.")
 
 
 class Undone(BaseModel):
@@ -112,7 +120,8 @@ def list_facts(request: ApiRequest, wanted: Query[Wanted]) -> Facts:
 @router.post("/memory/facts", response=build_responses(Fact))
 def remember(request: ApiRequest, body: Statement) -> Fact:
     fact = facts.remember(request.auth, body.text)
-    return _serialise_fact(facts.make_cards(audience.get_private_reach(request.auth), [fact])[0])
+    (card,) = facts.make_cards(audience.get_private_reach(request.auth), [fact])
+    return _serialise_fact(card, body.text)
 
 
 @router.patch("/memory/facts/{id}", response=build_responses(Fact))
@@ -120,10 +129,10 @@ def correct(request: ApiRequest, id: str, body: Correction) -> Fact:
     reach = audience.get_private_reach(request.auth)
     fact = facts.get(reach, id)
     if body.text is not None:
-        fact = facts.correct(request.auth, reach, id, body.text)
+        fact = facts.correct(request.auth, reach, id, body.text, version=body.version)
     if body.pinned is not None:
         fact = facts.pin(request.auth, reach, id, body.pinned)
-    return _serialise_fact(facts.make_cards(reach, [fact])[0])
+    return _serialise_fact(facts.make_cards(reach, [fact])[0], body.text)
 
 
 @router.delete("/memory/facts/{id}", response=build_responses(Forgotten))
@@ -136,9 +145,10 @@ def delete(request: ApiRequest, id: str) -> Forgotten:
 
 
 @router.post("/memory/facts/{id}/undo", response=build_responses(Undone))
-def undo(request: ApiRequest, id: str) -> Undone:
+def undo(request: ApiRequest, id: str, seen: Query[Seen]) -> Undone:
     """Reverse the fact's last change. For a new fact, that removes it and keeps its message."""
-    return Undone(undone=facts.undo(request.auth, audience.get_private_reach(request.auth), id))
+    reach = audience.get_private_reach(request.auth)
+    return Undone(undone=facts.undo(request.auth, reach, id, seen.change, seen.version))
 
 
 @router.post("/memory/forget", response=build_responses(Forgotten))
@@ -175,7 +185,7 @@ def _serialise_forgotten(gone: list[Item], matches: list[Item], more: bool = Fal
     )
 
 
-def _serialise_fact(card: Card) -> Fact:
+def _serialise_fact(card: Card, sent: str | None = None) -> Fact:
     item = card.item
     fields = {name: value for name, value in vars(card).items() if name not in {"item", "quote"}}
     return Fact(
@@ -189,4 +199,5 @@ def _serialise_fact(card: Card) -> Fact:
         sources=[source.id for source in item.sources if source.space == item.space],
         replaces=item.get_list("replaces"),
         until=item.until,
+        notes=notices.list_redaction_notes(sent),
     )

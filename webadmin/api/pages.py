@@ -7,8 +7,9 @@ from pydantic import BaseModel, RootModel
 
 from bot.access import audience
 from bot.actions import pages
+from bot.chat import notices
 from webadmin.api.auth import ApiRequest
-from webadmin.api.schemas import build_responses
+from webadmin.api.schemas import Noted, build_responses
 
 router = Router(tags=["Profile and workflows"])
 
@@ -20,6 +21,10 @@ class Profile(BaseModel):
     )
 
 
+class SavedProfile(Noted, Profile):
+    pass
+
+
 class Preferences(RootModel[dict[str, Any]]):
     """`name`, `language` and `timezone` have a meaning. Other keys are kept as they are."""
 
@@ -27,6 +32,10 @@ class Preferences(RootModel[dict[str, Any]]):
 class Workflow(BaseModel):
     name: str = Field(min_length=1, examples=["Release"])
     content: str = Field(min_length=1, examples=["1. Tag the commit.\n2. Write the notes."])
+
+
+class SavedWorkflow(Noted, Workflow):
+    pass
 
 
 class Workflows(BaseModel):
@@ -39,10 +48,11 @@ def get_profile(request: ApiRequest) -> Profile:
     return Profile(content=file.text, version=file.version or "")
 
 
-@router.put("/memory/profile", response=build_responses(Profile))
-def put_profile(request: ApiRequest, body: Profile) -> Profile:
+@router.put("/memory/profile", response=build_responses(SavedProfile))
+def put_profile(request: ApiRequest, body: Profile) -> SavedProfile:
     file = pages.write(request.auth, request.auth.space, "profile", body.content, body.version)
-    return Profile(content=file.text, version=file.version or "")
+    notes = notices.list_redaction_notes(body.content)
+    return SavedProfile(content=file.text, version=file.version or "", notes=notes)
 
 
 @router.get("/memory/preferences", response=build_responses(Preferences))
@@ -62,8 +72,9 @@ def list_workflows(request: ApiRequest) -> Workflows:
     return Workflows(workflows=[Workflow(name=each.name, content=each.body) for each in found])
 
 
-@router.post("/memory/workflows", response=build_responses(Workflow))
-def save_workflow(request: ApiRequest, body: Workflow) -> Workflow:
+@router.post("/memory/workflows", response=build_responses(SavedWorkflow))
+def save_workflow(request: ApiRequest, body: Workflow) -> SavedWorkflow:
     """Add a workflow, or replace the one of that name."""
     saved = pages.save_workflow(request.auth, body.name, body.content)
-    return Workflow(name=saved.name, content=saved.body)
+    notes = notices.list_redaction_notes(body.name, body.content)
+    return SavedWorkflow(name=saved.name, content=saved.body, notes=notes)

@@ -13,6 +13,14 @@ class Error(BaseModel):
     message: str = Field(description="A sentence for a person.")
 
 
+class Noted(BaseModel):
+    notes: list[str] = Field(
+        default_factory=list,
+        exclude_if=lambda notes: not notes,
+        description="Present if something that was just sent, such as a password, was not kept.",
+    )
+
+
 class Paging(Schema):
     offset: int = Field(default=0, ge=0, le=10**9)
     limit: int = Field(default=100, ge=1, le=1000)

@@ -7,11 +7,12 @@ from ninja import Field, Query, Router, Schema
 from pydantic import BaseModel
 
 from bot.actions import tasks
+from bot.chat import notices
 from memory import Item
 from memory.learning import lessons
 from memory.spaces.tasks import Task as StoredTask
 from webadmin.api.auth import ApiRequest
-from webadmin.api.schemas import build_responses
+from webadmin.api.schemas import Noted, build_responses
 
 router = Router(tags=["Tasks"])
 
@@ -28,7 +29,7 @@ class NewTask(Change):
     input: str = Field(min_length=1, examples=["The build fails with ERR-4471."])
 
 
-class Task(BaseModel):
+class Task(Noted):
     id: str
     input: str
     output: str
@@ -56,9 +57,8 @@ class Similar(BaseModel):
 
 @router.post("/tasks", response=build_responses(Task))
 def record(request: ApiRequest, body: NewTask) -> Task:
-    return _serialise_task(
-        tasks.record(request.auth, body.input, body.output or "", body.status or "")
-    )
+    task = tasks.record(request.auth, body.input, body.output or "", body.status or "")
+    return _serialise_task(task, body)
 
 
 # The id and summary are published, so they don't follow the function's name.
@@ -76,7 +76,8 @@ def find_similar(request: ApiRequest, problem: Query[Problem]) -> Similar:
 
 @router.patch("/tasks/{id}", response=build_responses(Task))
 def revise(request: ApiRequest, id: str, body: Change) -> Task:
-    return _serialise_task(tasks.revise(request.auth, id, body.input, body.output, body.status))
+    task = tasks.revise(request.auth, id, body.input, body.output, body.status)
+    return _serialise_task(task, body)
 
 
 @router.post("/tasks/{id}/distill", response=build_responses(Lesson))
@@ -85,9 +86,14 @@ def distill(request: ApiRequest, id: str) -> Lesson:
     return _serialise_lesson(tasks.distil(request.auth, id))
 
 
-def _serialise_task(task: StoredTask) -> Task:
+def _serialise_task(task: StoredTask, sent: NewTask | Change) -> Task:
     return Task(
-        id=task.id, input=task.input, output=task.output, status=task.status, at=task.item.at
+        id=task.id,
+        input=task.input,
+        output=task.output,
+        status=task.status,
+        at=task.item.at,
+        notes=notices.list_redaction_notes(sent.input, sent.output),
     )
 
 

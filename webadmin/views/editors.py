@@ -1,5 +1,6 @@
 """Editing the profile, workflows, commands, snippets and preferences."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from typing import Any
@@ -7,16 +8,16 @@ from zoneinfo import available_timezones
 
 from django.http import Http404, HttpResponse
 from django.shortcuts import render
-from django.urls import reverse
+from django_htmx.http import trigger_client_event
 
 from bot.access import people, rights
 from bot.actions import pages
+from bot.chat import notices
 from memory import Space
 from memory.errors import Conflict
 from memory.spaces.preferences import KNOWN
 from webadmin import forms, markdown
-from webadmin.templatetags.site import build_url
-from webadmin.visitor import PageRequest, redirect_to, require_sign_in
+from webadmin.visitor import PageRequest, require_sign_in
 
 
 @dataclass(frozen=True)
@@ -27,7 +28,7 @@ class PageHelp:
 
 @dataclass
 class PreferenceField:
-    stored: str
+    was: str  # What `value` is compared with, to tell whether the person changed it.
     value: str
     conflict: bool = False
 
@@ -59,23 +60,22 @@ def edit_page(request: PageRequest, name: str) -> HttpResponse:
     visitor = request.visitor
     data = forms.read(request, forms.EditorForm)
     space = pages.get_space(visitor.reach, data["space"])
-    conflict = False
+    written = None
     if request.method == "POST":
-        try:
-            pages.write(visitor.identity, space, name, data["text"], data["version"])
-            return redirect_to(request, build_url("editor", name, space=space), "Saved.")
-        except Conflict:
-            conflict = True
-    file = pages.read(visitor.reach, space.path, name)
+        with suppress(Conflict):
+            written = pages.write(visitor.identity, space, name, data["text"], data["version"])
+    conflict = request.method == "POST" and written is None
+    file = pages.read(visitor.reach, space.path, name) if written is None else written
     context = _build_frame_context(request, name, space) | {
         "file": file,
         "text": data["text"] if conflict else file.text,
         "conflict": conflict,
+        "notes": [] if conflict else notices.list_redaction_notes(data["text"]),
         "writable": rights.manages(visitor.identity, space),
         "about": PAGES[name],
     }
     template = "editors/form.html" if request.htmx else "editors/page.html"
-    return render(request, template, context, status=409 if conflict else 200)
+    return _render_editor(request, template, context, conflict)
 
 
 @require_sign_in("POST")
@@ -92,7 +92,7 @@ def edit_preferences(request: PageRequest) -> HttpResponse:
     fields = {}
     for key in KNOWN:
         value = str(stored.get(key) or "")
-        fields[key] = PreferenceField(stored=value, value=value)
+        fields[key] = PreferenceField(was=value, value=value)
     conflict = False
     if request.method == "POST":
         data = forms.read(request, forms.PreferencesForm)
@@ -102,18 +102,32 @@ def edit_preferences(request: PageRequest) -> HttpResponse:
             if new != old:
                 changes[key] = new or None
                 field.value = new
-                field.conflict = field.stored.strip() not in {new, old}
+                field.conflict = field.was.strip() not in {new, old}
+            else:
+                field.was = field.value = old  # As the page still shows it.
         conflict = any(field.conflict for field in fields.values())
         if not conflict:
             pages.update_preferences(identity, changes)
-            return redirect_to(request, reverse("preferences"), "Saved.")
+            for field in fields.values():
+                field.was = field.value
     context = _build_frame_context(request, "preferences", identity.space) | {
         "fields": fields,
+        "chosen": people.get_preferences(identity),
         "others": {key: value for key, value in stored.items() if key not in KNOWN}.items(),
         "zones": _list_time_zones(),
     }
     template = "editors/preferences_form.html" if request.htmx else "editors/preferences.html"
-    return render(request, template, context, status=409 if conflict else 200)
+    return _render_editor(request, template, context, conflict)
+
+
+def _render_editor(
+    request: PageRequest, template: str, context: dict[str, Any], conflict: bool
+) -> HttpResponse:
+    """Show an editor. A save doesn't reload the page, which would lose what is typed meanwhile."""
+    response = render(request, template, context, status=409 if conflict else 200)
+    if request.method == "POST" and not conflict:
+        trigger_client_event(response, "saved")
+    return response
 
 
 def _build_frame_context(request: PageRequest, name: str, space: Space) -> dict[str, Any]:

@@ -10,8 +10,10 @@ from django.urls import reverse
 
 from bot.access import rights
 from bot.actions import documents, facts, forgetting, inbox, pages, recall, sessions
+from bot.chat import notices
 from bot.core import services
 from bot.errors import ErrorCode, Refused
+from memory.errors import Conflict
 from memory.index.terms import fold
 from memory.kinds import ItemKind
 from webadmin import forms
@@ -97,14 +99,21 @@ def open_item(request: PageRequest) -> HttpResponse:
 def remember(request: PageRequest) -> HttpResponse:
     data = forms.read(request, forms.FactForm)
     facts.remember(request.visitor.identity, data["text"])
-    return redirect_to(request, reverse("memories"), "Remembered in your private memory.")
+    notes = notices.list_redaction_notes(data["text"])
+    return redirect_to(request, reverse("memories"), "Remembered in your private memory.", notes)
 
 
 @require_sign_in("POST")
 def correct(request: PageRequest) -> HttpResponse:
+    identity, reach = request.visitor.identity, request.visitor.reach
     data = forms.read(request, forms.FactForm)
-    facts.correct(request.visitor.identity, request.visitor.reach, data["id"], data["text"])
-    return reload_page(request, "Corrected.")
+    try:
+        facts.correct(identity, reach, data["id"], data["text"], version=data["version"])
+    except Conflict:
+        (card,) = facts.make_cards(reach, [facts.get(reach, data["id"])])
+        context = {"card": card, "text": data["text"], "conflict": True}
+        return render(request, "memories/correct.html", context, status=409)
+    return reload_page(request, "Corrected.", notices.list_redaction_notes(data["text"]))
 
 
 @require_sign_in("POST")
@@ -116,8 +125,12 @@ def pin(request: PageRequest) -> HttpResponse:
 
 @require_sign_in("POST")
 def undo(request: PageRequest) -> HttpResponse:
-    data = forms.read(request, forms.ItemForm)
-    undone = facts.undo(request.visitor.identity, request.visitor.reach, data["id"])
+    identity, reach = request.visitor.identity, request.visitor.reach
+    data = forms.read(request, forms.UndoForm)
+    try:
+        undone = facts.undo(identity, reach, data["id"], data["change"], data["version"])
+    except Conflict as error:
+        return reload_page(request, "", [str(error)])
     if undone in {"added", "superseded"}:
         return redirect_to(request, reverse("memories"), "Undone. The fact is gone.")
     return reload_page(request, "Undone.")

@@ -10,6 +10,7 @@ from django.urls import reverse
 from bot.access import rights
 from bot.access.audience import Reach
 from bot.actions import recall, sessions
+from bot.chat import notices
 from memory import Item, Session
 from webadmin import forms
 from webadmin.templatetags.site import PLATFORMS
@@ -83,7 +84,12 @@ def rename(request: PageRequest, id: str) -> HttpResponse:
     sessions.rename(
         request.visitor.identity, sessions.get(request.visitor.reach, id), data["title"]
     )
-    return redirect_to(request, reverse("session", args=[id]), "Renamed.")
+    return redirect_to(
+        request,
+        reverse("session", args=[id]),
+        "Renamed.",
+        notices.list_redaction_notes(data["title"]),
+    )
 
 
 @require_sign_in("POST")

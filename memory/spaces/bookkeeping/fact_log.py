@@ -32,10 +32,15 @@ class Change:
     action: str  # A ChangeKind, unless the log was edited by hand.
 
 
-def record(catalog: Catalog, fact: Item, action: ChangeKind) -> None:
+def record(
+    catalog: Catalog, fact: Item, action: ChangeKind, after: list[Change] | None = None
+) -> None:
+    """Log a change. With `after`, only if those are still all of the fact's changes."""
     line = f"{write_time(get_current_second())} {action} {quote(fact.id)}\n"
 
     def append(text: str) -> str:
+        if after is not None and _parse_changes(text, fact) != after:
+            return text
         if len(text) > TRIM_CHARS:
             text = "\n".join(text.splitlines()[-LINES:])
         return bullets.terminate(text) + line
@@ -45,8 +50,7 @@ def record(catalog: Catalog, fact: Item, action: ChangeKind) -> None:
 
 def list_changes(catalog: Catalog, fact: Item) -> list[Change]:
     """Return the fact's changes, oldest first."""
-    lines = _LINE.findall(catalog.files.read(fact.space / layout.FACT_LOG).text)
-    return [Change(read_time(at), action) for at, action, id in lines if unquote(id) == fact.id]
+    return _parse_changes(catalog.files.read(fact.space / layout.FACT_LOG).text, fact)
 
 
 def find_last_change(catalog: Catalog, fact: Item) -> str:
@@ -58,3 +62,8 @@ def find_last_change(catalog: Catalog, fact: Item) -> str:
         else:
             actions.append(change.action)
     return actions[-1] if actions else ""
+
+
+def _parse_changes(log: str, fact: Item) -> list[Change]:
+    lines = _LINE.findall(log)
+    return [Change(read_time(at), action) for at, action, id in lines if unquote(id) == fact.id]

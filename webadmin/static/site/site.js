@@ -29,11 +29,21 @@ export function storage(use) {
 
 on("animationend", ({ target }) => target.matches(".toast") && target.remove());
 on("htmx:configRequest", ({ detail }) => Object.assign(detail.headers, csrf));
-on("htmx:sendError", ({ target }) => target.matches("[data-poll]") || toast(UNREACHABLE, true));
-on("htmx:responseError", ({ detail }) => {
-  $("dialog[open]")?.close(); // It would cover the toast.
-  toast(refusal(detail.xhr.responseText), true);
-});
+on("htmx:sendError", ({ target }) => target.matches("[data-poll]") || complain(target, UNREACHABLE));
+on("htmx:responseError", ({ target, detail }) => complain(target, refusal(detail.xhr.responseText)));
+
+// In the form, if it has a place for that, so that the error stays beside what was typed.
+const findProblem = (source) => source.matches("[data-poll]") ? null : source.closest("form")?.querySelector("[data-problem]");
+function complain(source, text) {
+  const problem = findProblem(source);
+  if (problem) {
+    Object.assign(problem, { textContent: text, hidden: false }).scrollIntoView({ block: "nearest" });
+  } else {
+    $("dialog[open]")?.close(); // It would cover the toast.
+    toast(text, true);
+  }
+}
+on("htmx:beforeSend", ({ target }) => findProblem(target)?.toggleAttribute("hidden", true));
 
 // A refresh must not take the focus from under someone, or run for a tab that nobody sees.
 const polled = new WeakMap();
@@ -128,8 +138,12 @@ on("change", ({ target }) => {
 });
 
 on("input", ({ target }) => target.closest("[data-editor]")?.toggleAttribute("data-unsaved", true));
-on("htmx:beforeOnLoad", ({ target, detail }) => {
-  if (detail.xhr.status === 200) target.removeAttribute("data-unsaved");
+const listTyped = (form) => JSON.stringify([...form.querySelectorAll("input:not([type=hidden]), textarea[name]")].map((field) => field.value));
+let saving = "";
+on("htmx:beforeSend", ({ target }) => target.matches("[data-editor]") && (saving = listTyped(target)));
+on("saved", ({ target }) => {
+  target.toggleAttribute("data-unsaved", listTyped(target) !== saving);
+  toast("Saved.");
 });
 addEventListener("beforeunload", (event) => $("[data-unsaved]") && event.preventDefault());
 
