@@ -32,6 +32,7 @@ class Place:
     channel: str = ""  # Owns the space: a public thread gives its parent, a private one itself.
     thread: str = ""  # Tells apart the conversations that share a space.
     name: str = ""
+    team_name: str = field(default="", compare=False)
 
     @property
     def private(self) -> bool:

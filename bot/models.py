@@ -31,6 +31,10 @@ class Person(AbstractBaseUser):
         return self.identities.all()[0]
 
     @property
+    def has_password(self) -> bool:
+        return bool(self.username) and self.has_usable_password()
+
+    @property
     def operator(self) -> bool:
         return self.identities.filter(operator=True).exists()
 
@@ -88,6 +92,7 @@ class Channel(models.Model):
     listening_since = models.DateTimeField(null=True)
     # It may hold messages that have no receipt.
     backfilled = models.BooleanField(default=False, db_default=False)
+    team_name = models.CharField(max_length=150, blank=True, db_default="")
 
     @property
     def place(self) -> Place:
@@ -113,7 +118,6 @@ class ImportState(StrEnum):
     DONE = "done"
     FAILED = "failed"
     UNDONE = "undone"
-    LEARNING = "studied"  # Done, and its owner has asked to learn from it.
 
 
 class Import(models.Model):
@@ -128,9 +132,22 @@ class Import(models.Model):
     error = models.TextField(blank=True)
     trail = models.JSONField(default=dict)  # The spaces and ids that an undo needs.
     started = models.DateTimeField(default=timezone.now)
+    sealed = models.TextField(blank=True, db_default="")  # The file's name, encrypted.
+    learning = models.BooleanField(db_default=False)  # Its owner has asked to learn from it.
 
     class Meta:
         ordering = ["-started"]
+
+
+class ImportOverlap(models.Model):
+    """What an import found stored already, and inherits if what brought that is undone."""
+
+    record = models.ForeignKey(Import, models.CASCADE, related_name="overlaps")
+    space = models.CharField(max_length=220, db_index=True)
+    hashes = models.BinaryField()  # Of ids, eight bytes each.
+
+    class Meta:
+        constraints = [models.UniqueConstraint("record", "space", name="one_overlap")]
 
 
 class BackfillState(StrEnum):
@@ -269,15 +286,17 @@ class Setting(models.Model):
 class CodePurpose(StrEnum):
     SIGN_IN = "sign-in"
     LINK = "link"
+    INVITE = "invite"
 
 
 class Code(models.Model):
-    """A secret that works once, to sign in or to link two identities."""
+    """A secret that works once, to sign in, to link two identities or to join as a new person."""
 
     digest = models.CharField(primary_key=True, max_length=64)
     purpose = models.CharField(max_length=20)
     person = models.ForeignKey(Person, models.CASCADE, related_name="codes")
     expires = models.DateTimeField()
+    invitee = models.CharField(max_length=150, blank=True, db_default="")  # Whom `person` invites.
 
 
 class RateLimit(models.Model):
@@ -299,9 +318,16 @@ class ProcessStatus(models.Model):
     since = models.DateTimeField(default=timezone.now)
     last_event = models.DateTimeField(null=True)
     overhears = models.BooleanField(null=True)  # A bot is shown what isn't addressed to it.
+    heartbeat = models.DateTimeField(null=True)
 
     class Meta:
         db_table = "bot_part"
+
+
+class FailedAnswer(models.Model):
+    """That someone got an error in place of a whole answer. It is kept for a day or two."""
+
+    at = models.DateTimeField(default=timezone.now, db_index=True)
 
 
 class JobKind(StrEnum):

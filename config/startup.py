@@ -10,8 +10,6 @@ from bot.core import options
 from bot.core.options import SetupError
 from config import environment, home
 
-OPERATOR = "operator"  # The name of the first person.
-
 
 class ConfigurationError(click.ClickException):
     """An error that trying again won't fix. The exit status tells a supervisor so."""

@@ -258,6 +258,10 @@ class PersonForm(forms.Form):
     person = TextField()
 
 
+class InvitationForm(forms.Form):
+    name = TextField()
+
+
 class ModelSetupForm(ModelKeyForm):
     provider = TextField()
     address = TextField()

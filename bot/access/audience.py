@@ -16,6 +16,7 @@ from bot.models import Channel, Conversation, Identity, ImportedChannel
 from memory import Space
 
 PRIVATE = "private memory"
+UNCHECKED = "{} did not say which channels you may read, so some may be left out for now."
 UNKNOWN = "I can't tell who can see this channel, so it draws only on itself."
 
 
@@ -26,10 +27,16 @@ class Reach:
     home: Sequence[Space]  # Their profiles apply here, and the first takes what is said.
     names: Mapping[Space, str]  # Every space in reach, and what to call it.
     reason: str
+    unchecked: frozenset[str] = frozenset()  # Platforms that didn't say what the person may read.
 
     @cached_property
     def spaces(self) -> frozenset[Space]:
         return frozenset(self.names)
+
+    @property
+    def notes(self) -> list[str]:
+        """What the person should know is missing."""
+        return [UNCHECKED.format(name.title()) for name in sorted(self.unchecked)]
 
 
 def get_reach(identity: Identity, place: Place) -> Reach:
@@ -49,15 +56,17 @@ def get_private_reach(
     of_age = shown_in is not None and _is_age_restricted(shown_in)
     identities = people.list_linked(identity)
     home = [each.space for each in identities]
+    unchecked: set[str] = set()
     readable = [
         channel
         for each in identities
         if each.platform != LOCAL and platform in {LOCAL, each.platform}
-        for channel in _find_readable_channels(each, of_age)
+        for channel in _find_readable_channels(each, of_age, unchecked)
     ]
     readable += _find_imported_channels(identities, platform)
     reason = "Only you see this, so it draws on your private memory and the channels you can read."
-    return Reach(home, dict.fromkeys(home, PRIVATE) | _label_channels(readable), reason)
+    names = dict.fromkeys(home, PRIVATE) | _label_channels(readable)
+    return Reach(home, names, reason, frozenset(unchecked))
 
 
 def may_draw_on(identity: Identity, place: Place, other: Place) -> bool:
@@ -91,33 +100,42 @@ def _is_age_restricted(place: Place) -> bool:
     return False
 
 
-def _find_readable_channels(identity: Identity, of_age: bool) -> Iterator[Channel]:
+def _find_readable_channels(
+    identity: Identity, of_age: bool, unchecked: set[str]
+) -> Iterator[Channel]:
+    """Yield them, and add the platform to `unchecked` if it fails to answer."""
     directory = platforms.get_directory(identity.platform)
     if directory is None:
         return
     by_team = defaultdict(list)
     for channel in Channel.objects.filter(platform=identity.platform):
         by_team[channel.team].append(channel)
-    with suppress(Unreachable):
-        for team in by_team.keys() & directory.list_teams() if by_team else ():
+    try:
+        teams = by_team.keys() & directory.list_teams() if by_team else set()
+    except Unreachable:
+        unchecked.add(identity.platform)
+        return
+    for team in teams:
+        try:
             yield from _find_readable_in_team(
                 directory, team, by_team[team], identity.account, of_age
             )
+        except Unreachable:
+            unchecked.add(identity.platform)
 
 
 def _find_readable_in_team(
     directory: Directory, team: str, candidates: Sequence[Channel], user: str, of_age: bool
 ) -> list[Channel]:
-    with suppress(Unreachable):
-        if member := directory.get_member(team, user):
-            readers = _find_readers(directory, team, candidates, about=user)
-            return [
-                each
-                for each in candidates
-                if (gates := readers.get(each.channel))
-                and all(of_age if g == OF_AGE else g.admits(member) for g in gates)
-            ]
-    return []
+    if (member := directory.get_member(team, user)) is None:
+        return []
+    readers = _find_readers(directory, team, candidates, about=user)
+    return [
+        each
+        for each in candidates
+        if (gates := readers.get(each.channel))
+        and all(of_age if g == OF_AGE else g.admits(member) for g in gates)
+    ]
 
 
 def _find_imported_channels(identities: Sequence[Identity], platform: str) -> Iterator[Channel]:

@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import UTC, datetime, time, timedelta
+from functools import partial
+from typing import Any
 
 from django.db.models import F, Q, Sum
 from django.utils import timezone
@@ -34,7 +36,7 @@ def get_chat_model(speakers: Sequence[str], space: Space) -> Model | None:
     `speakers` are their identities, the asker first.
     """
     if own := model_keys.get_settings(speakers):
-        return services.get_model(own)
+        return model_keys.get_model(own)
     return _meter(services.get_model(), TokenPurpose.CHAT, speakers, space)
 
 
@@ -48,7 +50,7 @@ def get_media_model(speakers: Sequence[str], space: Space, name: str) -> Model |
         else None
     )
     if own:
-        return services.get_model(replace(named or own, name=name, api_key=own.api_key))
+        return model_keys.get_model(replace(named or own, name=name, api_key=own.api_key))
     return _meter(services.get_model(named), TokenPurpose.CHAT, speakers, space)
 
 
@@ -66,6 +68,26 @@ def count_used_today(among: Q | None = None) -> int:
 
 def get_renewal_time() -> datetime:
     return datetime.combine(timezone.now().date() + timedelta(1), time(), UTC)
+
+
+def anonymise(identity: str) -> None:
+    """Take someone's id off their use of tokens, and keep the totals. Call in a transaction."""
+    for use in TokenUse.objects.select_for_update().filter(identity=identity):
+        _add(use, "")
+        use.delete()
+
+
+def _add(use: TokenUse, identity: str) -> None:
+    row: dict[str, Any] = {
+        "day": use.day,
+        "identity": identity,
+        "team": use.team,
+        "purpose": use.purpose,
+    }
+    while not TokenUse.objects.filter(**row).update(
+        calls=F("calls") + use.calls, input=F("input") + use.input, output=F("output") + use.output
+    ):
+        TokenUse.objects.get_or_create(**row)
 
 
 def _meter(
@@ -93,13 +115,10 @@ def _meter(
 
     def count(usage: Usage) -> None:
         identity = speakers[0] if speakers else ""
-        today = timezone.now().date()
-        whose = Q(day=today, identity=identity, team=team, purpose=purpose)
-        while not TokenUse.objects.filter(whose).update(
-            calls=F("calls") + 1,
-            input=F("input") + usage.input_tokens,
-            output=F("output") + usage.output_tokens,
-        ):
-            TokenUse.objects.get_or_create(day=today, identity=identity, team=team, purpose=purpose)
+        use = TokenUse(day=timezone.now().date(), team=team, purpose=purpose, calls=1)
+        use.input, use.output = usage.input_tokens, usage.output_tokens
+        _add(use, identity)
 
-    return MeteredModel(model, allow, count) if model else None
+    if model is None:
+        return None
+    return MeteredModel(model, partial(services.note_model_result, model), allow, count)

@@ -19,6 +19,9 @@ def register(place: Place) -> Channel:
     if name and name != channel.name:
         channel.name = name
         channel.save(update_fields=["name"])
+    if (team_name := place.team_name[:150]) and team_name != channel.team_name:
+        channel.team_name = team_name
+        Channel.objects.filter(platform=place.platform, team=place.team).update(team_name=team_name)
     return channel
 
 

@@ -52,7 +52,7 @@ def find(speaker: Speaker) -> Identity | None:
 
 def identify(speaker: Speaker) -> Identity:
     """Return the speaker's identity, made if they are new, with the name that they now go by."""
-    identity = find(speaker) or _create(speaker)
+    identity = find(speaker) or _create_or_find(speaker)
     name, zone = speaker.name[:MAX_NAME_CHARS], speaker.timezone or identity.timezone
     if (identity.name, identity.timezone) != (name, zone):
         identity.name, identity.timezone = name, zone
@@ -60,12 +60,16 @@ def identify(speaker: Speaker) -> Identity:
     return identity
 
 
-def identify_local(name: str, operator: bool = False) -> Identity:
-    """Return the person of this name on the site, the API and the terminal. Case matters."""
+def make_local_speaker(name: str) -> Speaker:
     name = name.strip()
     if not (0 < len(name) <= MAX_NAME_CHARS and name.isprintable()):
         raise InvalidInput(f"A name is one line of up to {MAX_NAME_CHARS} characters.")
-    identity = identify(Speaker(LOCAL, name, name))
+    return Speaker(LOCAL, name, name)
+
+
+def identify_local(name: str, operator: bool = False) -> Identity:
+    """Return the person of this name on the site, the API and the terminal. Case matters."""
+    identity = identify(make_local_speaker(name))
     if operator and not identity.operator:
         identity.operator = True
         identity.save(update_fields=["operator"])
@@ -159,16 +163,33 @@ def keep_pauses(speaker_ids: Iterable[str]) -> None:
             KeptPause.objects.get_or_create(id=id)
 
 
+def order_for_linking(one: Person, other: Person) -> list[Person]:
+    """Return the person whose password is kept, and then the other."""
+    return sorted([one, other], key=lambda person: (not person.has_password, person.pk))
+
+
 def link(one: Person, other: Person) -> None:
     """Make two people one. No file moves, so it can be undone."""
     if one == other:
         raise Refused(ErrorCode.INVALID, "These accounts are already linked.")
-    kept, dropped = sorted([one, other], key=lambda person: (not person.username, person.pk))
+    kept, dropped = order_for_linking(one, other)
     with transaction.atomic():
         dropped.identities.update(person=kept)
         kept.paused |= dropped.paused
         kept.save(update_fields=["paused"])
         dropped.delete()
+
+
+def describe_unlinking(person: Person) -> str:
+    """Name what unlinking one of their accounts would remove, or return ""."""
+    owned = {
+        f"the password of “{person.username}”": person.has_password,
+        "your model key": ModelKey.objects.filter(identity__person=person).exists(),
+        "the API tokens made on the site while linked": Token.objects.filter(
+            identity__person=person, shared=True
+        ).exists(),
+    }
+    return " and ".join(name for name, exists in owned.items() if exists)
 
 
 def unlink(identity: Identity) -> None:
@@ -182,8 +203,31 @@ def unlink(identity: Identity) -> None:
         identity.person = _create_person(paused=before.paused, noticed=before.noticed)
         identity.save(update_fields=["person"])
         before.codes.all().delete()
-        before.set_unusable_password()
-        before.save(update_fields=["password"])
+        remove_password(before)
+
+
+def remove_password(person: Person) -> None:
+    person.username = None
+    person.set_unusable_password()
+    person.save(update_fields=["username", "password"])
+
+
+def create(speaker: Speaker) -> Identity:
+    """Make a new person. Raise `IntegrityError` if the account is someone's already."""
+    id = make_speaker_id(speaker)
+    with transaction.atomic():
+        pauses, _ = KeptPause.objects.filter(id=id).delete()
+        identity = Identity.objects.create(
+            id=id,
+            person=_create_person(),
+            platform=speaker.platform,
+            realm=speaker.realm,
+            account=speaker.id,
+            name=speaker.name[:MAX_NAME_CHARS],
+        )
+        if pauses:
+            set_paused(identity, True)
+    return identity
 
 
 def _create_person(**fields: bool) -> Person:
@@ -193,17 +237,7 @@ def _create_person(**fields: bool) -> Person:
     return person
 
 
-def _create(speaker: Speaker) -> Identity:
-    id = make_speaker_id(speaker)
-    with suppress(IntegrityError), transaction.atomic():  # Another process may be as quick.
-        pauses, _ = KeptPause.objects.filter(id=id).delete()
-        identity = Identity.objects.create(
-            id=id,
-            person=_create_person(),
-            platform=speaker.platform,
-            realm=speaker.realm,
-            account=speaker.id,
-        )
-        if pauses:
-            set_paused(identity, True)
-    return Identity.objects.select_related("person").get(id=id)
+def _create_or_find(speaker: Speaker) -> Identity:
+    with suppress(IntegrityError):  # Another process may be as quick.
+        create(speaker)
+    return Identity.objects.select_related("person").get(id=make_speaker_id(speaker))

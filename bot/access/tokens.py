@@ -13,7 +13,11 @@ from bot.core import options
 from bot.core.states import ProcessState
 from bot.models import Code, CodePurpose, Identity, Person, ProcessStatus, Token
 
-LIFETIMES = {CodePurpose.SIGN_IN: timedelta(minutes=30), CodePurpose.LINK: timedelta(minutes=10)}
+LIFETIMES = {
+    CodePurpose.SIGN_IN: timedelta(minutes=30),
+    CodePurpose.LINK: timedelta(minutes=10),
+    CodePurpose.INVITE: timedelta(days=7),
+}
 UNMISTAKABLE = "ABCDEFGHJKMNPQRSTUVWXYZ23456789"
 
 
@@ -32,20 +36,25 @@ def issue_sign_in_link(person: Person) -> str:
     return f"{get_site_url()}/sign-in/{_issue(person, CodePurpose.SIGN_IN, secrets.token_hex(24))}"
 
 
+def issue_invitation_link(inviter: Person, invitee: str) -> str:
+    code = _issue(inviter, CodePurpose.INVITE, secrets.token_hex(24), invitee)
+    return f"{get_site_url()}/sign-in/{code}"
+
+
 def issue_link_code(person: Person) -> str:
     groups = ("".join(secrets.choice(UNMISTAKABLE) for _ in range(4)) for _ in range(3))
     return _issue(person, CodePurpose.LINK, "-".join(groups))
 
 
-def is_live(purpose: CodePurpose, code: str) -> bool:
-    return _find_codes(purpose, code).exists()
+def find_code(purpose: CodePurpose, code: str) -> Code | None:
+    """Return a code that still works, without using it up."""
+    return _find_codes(purpose, code).select_related("person").first()
 
 
 def redeem(purpose: CodePurpose, code: str) -> Person | None:
     """Use up a code, and return the person who was given it."""
-    codes = _find_codes(purpose, code)
-    found = codes.select_related("person").first()
-    return found.person if found and codes.delete()[0] else None
+    found = find_code(purpose, code)
+    return found.person if found and _find_codes(purpose, code).delete()[0] else None
 
 
 def get_site_url() -> str:
@@ -68,9 +77,11 @@ def _find_codes(purpose: CodePurpose, code: str) -> QuerySet[Code]:
     return Code.objects.filter(digest=digest, purpose=purpose, expires__gt=timezone.now())
 
 
-def _issue(person: Person, purpose: CodePurpose, code: str) -> str:
+def _issue(person: Person, purpose: CodePurpose, code: str, invitee: str = "") -> str:
     expires = timezone.now() + LIFETIMES[purpose]
-    person.codes.create(digest=_hash(code.upper()), purpose=purpose, expires=expires)
+    person.codes.create(
+        digest=_hash(code.upper()), purpose=purpose, expires=expires, invitee=invitee
+    )
     return code
 
 

@@ -61,11 +61,5 @@ def set_password(person: Person, username: str, password: str) -> None:
         raise Refused(ErrorCode.INVALID, "That user name is taken: choose another.") from None
 
 
-def remove_password(person: Person) -> None:
-    person.username = None
-    person.set_unusable_password()
-    person.save(update_fields=["username", "password"])
-
-
 def normalise_username(typed: str) -> str:
     return Person.normalize_username(typed).strip().casefold()

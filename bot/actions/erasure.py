@@ -4,7 +4,7 @@ from collections import Counter
 
 from django.db import connection, transaction
 
-from bot.access import channels, people, platforms
+from bot.access import budgets, channels, people, platforms
 from bot.access.directory import TokenRefused, Unreachable
 from bot.actions import conversations, documents, instructions, live_uses, titles
 from bot.actions.forgetting import remove
@@ -13,7 +13,7 @@ from bot.core import queue, services
 from bot.core.queue import Outcome, Slice
 from bot.errors import ErrorCode, Refused
 from bot.events import Place
-from bot.models import Channel, Conversation, Identity, JobKind, Person, Receipt, TokenUse
+from bot.models import Channel, Conversation, Identity, ImportOverlap, JobKind, Person, Receipt
 from memory import Space
 from memory.documents import copies
 from memory.kinds import ItemKind
@@ -35,6 +35,19 @@ def erase_person(actor: Identity, person: Person) -> Counter[str]:
         if person.paused:
             people.keep_pauses(identity.id for identity in identities)
     return queue.run_now(JobKind.ERASE, erase_space, spaces)
+
+
+def describe_last_operator(person: Person) -> str:
+    """Return a warning if erasing the person leaves no operator, or else ""."""
+    if (
+        not person.operator
+        or Identity.objects.filter(operator=True).exclude(person=person).exists()
+    ):
+        return ""
+    return (
+        "This account is the only operator. Without it, nobody can open Setup or Status until "
+        "Rosemary is restarted, which prints a link for a new one."
+    )
 
 
 def erase_channel(place: Place) -> None:
@@ -100,10 +113,11 @@ def erase_space(work: Slice) -> Outcome:
 def drop_rows(space: Space) -> None:
     with transaction.atomic():
         Channel.objects.filter(path=space.path).delete()
+        ImportOverlap.objects.filter(space=space.path).delete()
         Conversation.objects.filter(space=space.path).delete()
         Receipt.objects.filter(space=space.path).update(space="", item="", answer="", file="")
         if space.is_personal:
-            TokenUse.objects.filter(identity=space.owner).delete()
+            budgets.anonymise(space.owner)
 
 
 def empty_database_log() -> None:

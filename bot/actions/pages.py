@@ -3,9 +3,10 @@
 from collections.abc import Mapping
 from typing import Any
 
-from bot.access import rights
+from bot.access import platforms, rights
 from bot.access.audience import Reach
 from bot.core import queue, services
+from bot.errors import ErrorCode, Refused
 from bot.models import Identity
 from memory import Item, Space
 from memory.errors import NotFound
@@ -19,6 +20,11 @@ def get_space(reach: Reach, path: str) -> Space:
     for space in reach.names if path else reach.home:
         if path in {"", space.path}:
             return space
+    for platform in platforms.TOKENS:
+        silent = platform in reach.unchecked or platform not in platforms.list_configured()
+        if silent and path.startswith(f"teams/{platform}-"):
+            cause = f"{platform.title()} is not connected just now, so it can't say whether you may"
+            raise Refused(ErrorCode.UNREACHABLE, f"{cause} read that channel. Nothing is lost.")
     raise NotFound("There is no such memory.")
 
 

@@ -102,10 +102,11 @@ def list_shown(reach: Reach, reply: Item) -> list[Item]:
     return lookup.read_cited(services.get_catalog(), reach.spaces, replies.list_shown(reply))
 
 
-def list_search_notes() -> list[str]:
+def list_search_notes(reach: Reach | None = None) -> list[str]:
     """Return what a person should know about the search that was just made."""
     embedder = services.get_catalog().embedder
-    return [KEYWORD_ONLY] if embedder and not embedder.is_ready() else []
+    notes = [KEYWORD_ONLY] if embedder and not embedder.is_ready() else []
+    return notes + (reach.notes if reach else [])
 
 
 def make_sources(items: Iterable[Item], reach: Reach, zone: tzinfo = UTC) -> tuple[Source, ...]:

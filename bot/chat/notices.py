@@ -10,7 +10,7 @@ from django.db import DatabaseError
 from bot import errors
 from bot.access import platforms
 from bot.actions import receipts
-from bot.core import markup, options
+from bot.core import markup, options, status
 from bot.errors import ErrorCode
 from bot.events import LOCAL, Incoming, Place, Reply, Update
 from bot.models import Identity, Person
@@ -77,5 +77,7 @@ def make_failure_reply(error: Exception) -> Reply:
     refusal = errors.explain(error)
     if refusal.code in {ErrorCode.INTERNAL, ErrorCode.STORAGE_FAILED}:
         log.error("A request failed.", exc_info=error)
+        if not isinstance(error, DatabaseError):  # Or the reply would wait for it again.
+            status.note_failed_answer()
     text = markup.escape(str(refusal))
     return Reply(text, private=True, problem=refusal.code, retry_after=refusal.retry_after)

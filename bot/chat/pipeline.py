@@ -23,7 +23,7 @@ from bot.chat import (
     triggers,
 )
 from bot.chat.gathering import Gathered
-from bot.core import markup
+from bot.core import markup, status
 from bot.errors import EXPECTED, ErrorCode, Refused
 from bot.events import Draft, Incoming, Place, Reply, Speaker, Trigger, Update
 from bot.models import Identity, ScheduledItem
@@ -226,13 +226,15 @@ def _make_reply(
     answer_kept: bool,
 ) -> Reply:
     incoming = message.incoming
+    if answer.failure:
+        status.note_failed_answer()
     if answer.failure and not answer.text:
         saved = " Your message is saved." if message.kept else ""
         reply = Reply(markup.escape(f"{answer.failure}{saved}"), problem=ErrorCode.MODEL_FAILED)
     else:
         reply = gathered.context.make_reply(answer)
     notes = [*map(documents.describe_result, files.results), *dict.fromkeys(gathered.seen.notes)]
-    notes += [*reply.notes, *recall.list_search_notes()]
+    notes += [*reply.notes, *recall.list_search_notes(gathered.context.reach)]
     if incoming.within:
         notes.append(FILTERED)
     if incoming.kept and not message.kept:

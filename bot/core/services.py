@@ -3,19 +3,21 @@
 import re
 import threading
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 
 from django.conf import settings
 
-from bot.core import cluster, options
+from bot.core import cluster, options, status
 from bot.core.shared_vectors import SharedVectors
+from bot.core.states import ProcessState
 from bot.models import RunState, ScheduledItem, ScheduledKind
 from memory import Item
 from memory.errors import InvalidInput
 from memory.index.catalog import Catalog
 from memory.index.embeddings import embedder
-from memory.model import Model, ModelSettings
+from memory.model import Model, ModelError, ModelSettings
 from memory.storage.backend import Backend
 from memory.storage.local import LocalBackend
 
@@ -54,6 +56,17 @@ def get_upkeep_model() -> Model | None:
         lambda name: options.get_text(_FOR_UPKEEP.get(name, name)) or options.get_text(name)
     )
     return _make_model(found) if found else None
+
+
+def note_model_result(model: Model, error: ModelError | None) -> None:
+    """Let a request's result set the model's state, if it went to the operator's chat model."""
+    with suppress(ModelError):
+        if model.settings != ModelSettings.read(options.get_text):
+            return
+        if error is None:
+            status.observe("model", ProcessState.READY, model.name)
+        elif error.is_service_fault:
+            status.observe("model", ProcessState.FAILED, str(error))
 
 
 @lru_cache(maxsize=1)

@@ -7,6 +7,7 @@ class ProcessState(StrEnum):
     OFF = "off"
     STARTING = "starting"
     CONNECTING = "connecting"
+    UNTESTED = "untested"  # It is set up, and has not been asked anything yet.
     READY = "ready"
     LIMITED = "limited"
     FAILED = "failed"

@@ -4,16 +4,21 @@ import logging
 import sys
 import time
 from contextlib import suppress
+from datetime import timedelta
 
 from django.db import DatabaseError
 from django.utils import timezone
 
+from bot.core import polling
 from bot.core.states import ProcessState
-from bot.models import ProcessStatus
+from bot.models import FailedAnswer, ProcessStatus
 
 log = logging.getLogger(__name__)
 
 TOUCH_SECONDS = 10
+HEARTBEAT_SECONDS = 15
+SILENCE = timedelta(minutes=1)
+FAILURES_COUNTED = timedelta(days=1)
 _next_touch: dict[str, float] = {}
 
 
@@ -27,6 +32,46 @@ def report(part: str, state: ProcessState, detail: str = "") -> None:
     # One write, as several processes share the terminal.
     sys.stdout.write(f"{part.title()}: {state}{f' - {detail}' if detail else ''}\n")
     sys.stdout.flush()
+
+
+def observe(part: str, state: ProcessState, detail: str) -> None:
+    """Note how a request to a service went. Any process may, so it prints nothing."""
+    now = timezone.now()
+    with suppress(DatabaseError):
+        unchanged = ProcessStatus.objects.filter(name=part, state=state, detail=detail)
+        if not unchanged.update(last_event=now):
+            fields = {"state": state, "detail": detail, "since": now, "last_event": now}
+            ProcessStatus.objects.update_or_create(fields, name=part)
+
+
+def keep_alive(part: str) -> None:
+    """Keep noting that this process runs, as one that is killed can't say that it has stopped."""
+
+    def beat() -> None:
+        ProcessStatus.objects.filter(name=part).update(heartbeat=timezone.now())
+
+    polling.call_every(HEARTBEAT_SECONDS, beat, "heartbeat", at_once=True)
+
+
+def list_parts() -> dict[str, ProcessStatus]:
+    """Return each part's state by its name. A process that has fallen silent has failed."""
+    parts = {part.name: part for part in ProcessStatus.objects.order_by("name")}
+    for part in parts.values():
+        if part.heartbeat and part.state not in {ProcessState.OFF, ProcessState.FAILED}:
+            heard = max(part.heartbeat, part.since)
+            if timezone.now() - heard > SILENCE:
+                part.state, part.since = ProcessState.FAILED, heard
+                part.detail = "Its process has stopped reporting."
+    return parts
+
+
+def note_failed_answer() -> None:
+    with suppress(DatabaseError):
+        FailedAnswer.objects.create()
+
+
+def count_failed_answers() -> int:
+    return FailedAnswer.objects.filter(at__gt=timezone.now() - FAILURES_COUNTED).count()
 
 
 def touch(part: str) -> None:

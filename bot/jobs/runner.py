@@ -8,12 +8,12 @@ from django.contrib.sessions.backends.db import SessionStore
 from django.utils import timezone
 
 from bot.actions import erasure, inbox, receipts, withdrawals
-from bot.core import queue, services
+from bot.core import queue, services, status
 from bot.core.job_kinds import POLICIES, ROUTINE
 from bot.core.queue import Slice
 from bot.jobs import cache_purge
 from bot.jobs.handlers import HANDLERS
-from bot.models import Code, Job, JobKind, RateLimit, Receipt, Withdrawal
+from bot.models import Code, FailedAnswer, Job, JobKind, RateLimit, Receipt, Withdrawal
 from memory import Space
 from memory.spaces.bookkeeping import progress
 
@@ -105,6 +105,7 @@ def _tidy() -> None:
     services.get_catalog().files.backend.discard_unfinished()
     cache_purge.catch_up()
     Code.objects.filter(expires__lt=now).delete()
+    FailedAnswer.objects.filter(at__lt=now - status.FAILURES_COUNTED).delete()
     spent = Receipt.objects.filter(item="", at__lt=now - REDELIVERY)
     spent.exclude(message__contains=receipts.EDIT_MARK, at__gt=now - receipts.RECHECKED).delete()
     Withdrawal.objects.filter(done=True, at__lt=now - REDELIVERY).delete()

@@ -25,9 +25,9 @@ from prometheus_client.registry import Collector
 from prometheus_client.utils import floatToGoString
 
 from bot.access import rights
-from bot.core import options, services
+from bot.core import options, services, status
 from bot.core.states import ProcessState
-from bot.models import Conversation, Identity, Job, JobKind, Person, ProcessStatus, Receipt, Total
+from bot.models import Conversation, Identity, Job, JobKind, Person, Receipt, Total
 from memory import StoreError, meter
 
 SAVE_SECONDS = 10
@@ -120,10 +120,11 @@ def _build_gauges() -> Iterator[Metric]:
     now = timezone.now()
     due = Job.objects.filter(due__lte=now)
     waiting = dict(due.values_list("kind").annotate(Count("pk")))
-    ready = {part.name: part.state == ProcessState.READY for part in ProcessStatus.objects.all()}
+    known = [part for part in status.list_parts().values() if part.state != ProcessState.UNTESTED]
+    ready = {part.name: part.state == ProcessState.READY for part in known}
     for name, description, label, values in (
         ("queue_depth", "Chores that are due", "chore", dict.fromkeys(JobKind, 0) | waiting),
-        ("part_ready", "1 if the part last said that it was ready", "part", ready),
+        ("part_ready", "1 if the part was last seen to be ready", "part", ready),
     ):
         gauge = GaugeMetricFamily(f"rosemary_{name}", description, labels=[label])
         for key, number in values.items():

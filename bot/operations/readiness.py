@@ -22,10 +22,14 @@ WITHOUT_TOOLS = (
 
 def warm_up(announce: bool = False) -> None:
     """Load the embedding model, and the indexes of those who spoke last."""
-    for part, state in (("model", load_model_state), ("search", _load_search_state)):
-        found = state()
-        if announce:
-            status.report(part, *found)
+    model, search = load_model_state(), _load_search_state(probe=announce)
+    if announce:
+        status.report("search", *search)
+        last = status.list_parts().get("model")
+        # A restart mends nothing by itself, so a failure stands until the model answers.
+        status.report(
+            "model", *(_probe_model() if last and last.state == ProcessState.FAILED else model)
+        )
     catalog = services.get_catalog()
     recent = Conversation.objects.order_by("-updated").values_list("space", flat=True)[
         :WARMED_SPACES
@@ -40,18 +44,25 @@ def warm_up(announce: bool = False) -> None:
 
 def check() -> list[Finding]:
     """Check the model and search."""
-    state, detail = _load_search_state()
+    state, detail = _load_search_state(probe=True)
     return [*check_model(), Finding(state == ProcessState.READY, f"Search is {detail}")]
 
 
-def check_model() -> list[Finding]:
-    """Ask the model for an answer, and then for a call of a tool."""
-    try:
-        if (model := services.get_model()) is None:
-            return [Finding(False, f"No model is set: {NO_MODEL}.")]
-        model.check()
-    except ModelError as error:
-        return [Finding(False, str(error))]
+def observe() -> None:
+    """Try the model and search now, and note their states."""
+    status.observe("model", *_probe_model())
+    status.observe("search", *_load_search_state(probe=True))
+
+
+def check_model(note: bool = False) -> list[Finding]:
+    """Ask the model for an answer, and then for a call of a tool. With `note`, keep its state."""
+    state, detail = _probe_model()
+    if note:
+        status.observe("model", state, detail)
+    if state == ProcessState.FAILED:
+        return [Finding(False, detail)]
+    if (model := services.get_model()) is None:
+        return [Finding(False, f"No model is set: {NO_MODEL}.")]
     return [Finding(True, f"The model {model.name} answers."), check_tools(model.settings)]
 
 
@@ -69,6 +80,7 @@ def check_tools(settings: ModelSettings) -> Finding:
 
 
 def load_model_state() -> tuple[ProcessState, str]:
+    """Return what the settings alone tell of the model."""
     try:
         model = services.get_model()
     except ModelError as error:
@@ -77,14 +89,26 @@ def load_model_state() -> tuple[ProcessState, str]:
         return ProcessState.OFF, NO_MODEL
     import memory.model.wire  # noqa: F401 (the SDK takes a second to import)
 
+    return ProcessState.UNTESTED, f"{model.name} has not been asked anything yet"
+
+
+def _probe_model() -> tuple[ProcessState, str]:
+    try:
+        if (model := services.get_model()) is None:
+            return ProcessState.OFF, NO_MODEL
+        model.check()
+    except ModelError as error:
+        return ProcessState.FAILED, str(error)
     return ProcessState.READY, model.name
 
 
-def _load_search_state() -> tuple[ProcessState, str]:
+def _load_search_state(probe: bool) -> tuple[ProcessState, str]:
     if (embedder := services.get_catalog().embedder) is None:
         return ProcessState.READY, "by keyword only, as ROSEMARY_EMBEDDINGS is off."
     try:
         embedder.prepare()
+        if probe:  # A service has nothing to load, so only a request shows that it works.
+            embedder.embed(["ready"])
     except EmbeddingsUnavailable as error:
         return ProcessState.LIMITED, f"by keyword only. {error}"
     return ProcessState.READY, f"by keyword and meaning, with {embedder.name}."

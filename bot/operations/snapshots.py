@@ -15,12 +15,12 @@ from django.db.models import Model
 
 from bot.core import cluster
 from bot.errors import ErrorCode, Refused
-from bot.models import Code, Installation, ProcessStatus, Purge, RateLimit, Total
+from bot.models import Code, FailedAnswer, Installation, ProcessStatus, Purge, RateLimit, Total
 
 ALIAS = "snapshot"
 NEWER = "A newer Rosemary made this backup: upgrade this one."
 # These describe a running system, so they are not restored.
-TRANSIENT_MODELS = {RateLimit, Code, Installation, ProcessStatus, Purge, Total}
+TRANSIENT_MODELS = {RateLimit, Code, FailedAnswer, Installation, ProcessStatus, Purge, Total}
 
 
 def take(path: Path) -> None:

@@ -8,6 +8,7 @@ from django.utils import timezone
 
 from bot.access import budgets, rights
 from bot.models import Identity, TokenUse
+from bot.operations import labels
 
 DAYS = 30
 TOP_SPENDERS = 3  # Of people, and of teams.
@@ -40,11 +41,15 @@ def get_spending(identity: Identity) -> Spending:
     for each in Identity.objects.filter(id__in=list(speakers)):
         so_far = people.get(each.person_id, Share(each.name, 0, limits["person"]))
         people[each.person_id] = Share(so_far.payer, so_far.used + speakers[each.id], so_far.budget)
+    names = labels.name_teams()
     return Spending(
         {day: daily.get(day, 0) for day in days},
         [
             Share("Overall", daily.get(today, 0), limits["overall"]),
-            *(Share(f"Team {team}", count, limits["team"]) for team, count in teams[:TOP_SPENDERS]),
+            *(
+                Share(names.get(team, "An erased team"), count, limits["team"])
+                for team, count in teams[:TOP_SPENDERS]
+            ),
             *sorted(people.values(), key=lambda share: -share.used)[:TOP_SPENDERS],
         ],
     )

@@ -68,8 +68,9 @@ def import_(
                 result = run.start(identity, path, into, dry_run, show)
             lines = _format_report(result, user, dry_run)
         elif undo:
-            result = {"removed": run.take_back(run.get(identity, undo))}
-            lines = [f"Items removed: {result['removed']:,}"]
+            record = run.get(identity, undo)
+            result = {"removed": run.take_back(record)}
+            lines = [run.describe_undo(record, result["removed"])]
         elif learn:
             result, lines = _learn(identity, learn, yes, dry_run)
         else:
@@ -194,12 +195,18 @@ def _list_imports(identity: "Identity") -> tuple[dict[str, Any], list[str]]:
     from bot.actions.imports import run
 
     found = [
-        {"id": each.id, "state": each.state, "started": each.started.isoformat(), **each.report}
+        {
+            "id": each.id,
+            "state": each.state,
+            "started": each.started.isoformat(),
+            "name": run.read_name(each),
+            **each.report,
+        }
         for each in run.list_imports(identity)
     ]
     lines = [
         f"{each['id']}  {each['started'][:10]}  {each['state']:8}"
-        f"{each.get('format', '')}, {each.get('new', 0):,} items"
+        f"{each.get('format', '')}, {each.get('new', 0):,} items  {each['name']}".rstrip()
         for each in found
     ]
     return {"imports": found}, lines or ["No imports yet."]

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 
 import click
 
+from bot.core.options import OPERATOR
 from config import startup
-from config.startup import OPERATOR
 
 if TYPE_CHECKING:
     from bot.models import Identity

@@ -5,6 +5,7 @@ import signal
 import threading
 from contextlib import suppress
 
+from bot.core import status
 from bot.operations import readiness
 from bot.platforms import adapters
 from config.serving import parent_watch, refresh
@@ -13,6 +14,7 @@ from config.serving import parent_watch, refresh
 def run(platform: str) -> None:
     parent_watch.start()
     refresh.start()
+    status.keep_alive(platform)
     threading.Thread(target=readiness.warm_up, name="warm", daemon=True).start()
     asyncio.run(_serve(platform))
 

@@ -32,6 +32,7 @@ def run() -> None:
     inbox.watch()
     cache_purge.watch()
     status.report("jobs", ProcessState.READY)
+    status.keep_alive("jobs")
     workers.sentinel.join()
     if workers.sentinel.exitcode:
         # Its workers hold open what a normal exit would wait for. The supervisor kills them.

@@ -13,6 +13,7 @@ from django.urls import get_resolver
 from bot.access import people, tokens
 from bot.chat import scheduler
 from bot.core import status
+from bot.core.options import OPERATOR
 from bot.core.states import ProcessState
 from bot.events import LOCAL
 from bot.operations import readiness
@@ -20,7 +21,6 @@ from config import address
 from config.asgi import application
 from config.serving import parent_watch, refresh
 from config.serving.supervisor import GRACE_SECONDS
-from config.startup import OPERATOR
 
 
 def run(descriptor: int) -> None:
@@ -32,6 +32,7 @@ def run(descriptor: int) -> None:
     listener.set_inheritable(False)
     get_resolver().check()  # Imports every view now, so that "ready" is true.
     _announce(*listener.getsockname()[:2])
+    status.keep_alive("site")
     threading.Thread(target=_warm, name="warm", daemon=True).start()
     config = uvicorn.Config(
         application,

@@ -172,6 +172,8 @@ def _restore_items(
 
     changed = writer.update(where.key, merge)
     stats.new += len(added)
+    stored = {span.item.id for span in spans} - {span.item.id for span in added} - forgotten
+    stats.overlap[where.space].extend(map(hash_text, stored))
     stats.unmarked += [span.item.citation for span in added]
     return changed
 

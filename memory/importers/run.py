@@ -56,7 +56,7 @@ def run_in_steps(
 ) -> Generator[None, None, None]:
     """Import a little for each step. It may be closed at any one, and run again to go on."""
     with bundle.open_bundle(path, name) as files, Writer(catalog, plan.dry) as writer:
-        stats.files = files
+        stats.files, stats.overlap = files, writer.overlap
         if restore.matches(files):
             stats.format = restore.NAME
             yield from restore.run_in_steps(writer, files, plan.home, plan.linked, stats)
@@ -169,6 +169,7 @@ def _import_note(
         stats.skipped[history.FORGOTTEN] += 1
         return
     if (known := library.get(catalog, space, id)) and known.state == DocumentState.READY:
+        stats.overlap[space].append(hash_text(id))
         return
     stats.new += 1
     stats.spaces.add(space)
@@ -204,6 +205,7 @@ def _import_insight(catalog: Catalog, record: Insight, plan: Plan, stats: Import
     )
     stats.notes += 1
     if lookup.read_stored(catalog, [insight.citation]):
+        stats.overlap[space].append(hash_text(insight.id))
         return
     incomplete = any(library.is_partly_forgotten(catalog, space, id) for id in documents)
     if incomplete or tombstones.load_matcher(catalog, space)(insight):
@@ -240,6 +242,7 @@ def _import_page(
 
     page = catalog.files.read(where.key).text
     added = find_missing(page)
+    stats.overlap[plan.home].extend(map(hash_text, found.keys() - {item.id for item in added}))
     if added and len(extend(page)) > pages.MAX_PAGE_CHARS:
         _import_note(catalog, Note(f"Imported {where.kind}", text), plan, stats)
         return

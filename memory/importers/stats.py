@@ -1,14 +1,23 @@
 """Counts of what an import has found and done so far."""
 
-from collections import Counter
+from array import array
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 from memory.formats.items import Citation, Item
 from memory.formats.layout import Space
 from memory.importers.bundle import Bundle
 from memory.kinds import Role
+
+# For each space, the hashes of the ids of what an import brought and found stored already.
+Overlap = defaultdict[Space, "array[int]"]
+
+
+def make_overlap() -> Overlap:
+    return defaultdict(partial(array, "Q"))
 
 
 @dataclass
@@ -25,6 +34,7 @@ class ImportStats:
     spaces: set[Space] = field(default_factory=set)
     unmarked: list[Citation] = field(default_factory=list)
     created: list[str] = field(default_factory=list)
+    overlap: Overlap = field(default_factory=make_overlap)
 
     @property
     def found(self) -> bool:

@@ -18,6 +18,7 @@ from memory.formats.items import Item
 from memory.formats.layout import Space
 from memory.formats.secrets import redact
 from memory.importers import history
+from memory.importers.stats import make_overlap
 from memory.index.catalog import Catalog
 from memory.index.rows import hash_text
 from memory.spaces import sessions
@@ -45,6 +46,7 @@ class Writer:
         self.catalog = catalog
         self.dry = dry
         self.spaces: set[Space] = set()
+        self.overlap = make_overlap()
         self._origins: dict[Space, NDArray[np.uint64]] = {}
         self._unannounced: list[str] = []
         self._dry_run_ids: set[str] = set()
@@ -90,6 +92,7 @@ class Writer:
         skipped[history.REPEATED] += len(items) - len(by_origin)
         for origin in self._find_stored(space, list(by_origin)):
             del by_origin[origin]
+            self.overlap[space].append(origin)
         is_forgotten, salt = tombstones.load_matcher(self.catalog, space), hash_text(space.path)
         named = [replace(item, id=f"{origin ^ salt:016x}") for origin, item in by_origin.items()]
         waiting = [item for item in named if not is_forgotten(item)]

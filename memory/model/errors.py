@@ -96,6 +96,12 @@ class ModelError(Exception):
         }
         return self.kind in kinds
 
+    @property
+    def is_service_fault(self) -> bool:
+        """Whether it tells of the service's health, and not of one request or of our budget."""
+        faulty = self.is_outage or self.is_retryable or self.kind == ErrorKind.MALFORMED
+        return faulty and self.kind != ErrorKind.BUDGET
+
 
 @dataclass(repr=False)
 class ErrorResponse:

@@ -3,16 +3,26 @@
 from collections.abc import Callable, Generator
 
 from memory.model.client import Model, OnUsage
+from memory.model.errors import ModelError
 from memory.model.request import Request
 from memory.model.tokens import Usage, estimate_tokens
 
 
 class MeteredModel(Model):
-    """`allow` refuses by raising `ModelError`."""
+    """`allow` refuses by raising `ModelError`.
 
-    def __init__(self, model: Model, allow: Callable[[], None], count: OnUsage) -> None:
+    `observe` is given each chat request's error, or None, and may raise a clearer error.
+    """
+
+    def __init__(
+        self,
+        model: Model,
+        observe: Callable[[ModelError | None], None],
+        allow: Callable[[], None] = lambda: None,
+        count: OnUsage = lambda _: None,
+    ) -> None:
         super().__init__(model.settings)
-        self._model, self._allow, self._count = model, allow, count
+        self._model, self._observe, self._allow, self._count = model, observe, allow, count
 
     def transcribe(self, file_name: str, recording: bytes) -> str:
         """Transcribe, counting only the transcript's own tokens: services bill by the minute."""
@@ -28,4 +38,9 @@ class MeteredModel(Model):
                 on_usage(usage)
 
         self._allow()
-        yield from self._model._ask(request, count_usage)
+        try:
+            yield from self._model._ask(request, count_usage)
+        except ModelError as error:
+            self._observe(error)
+            raise
+        self._observe(None)

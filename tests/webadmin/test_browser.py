@@ -20,8 +20,8 @@ def test_a_bot_is_connected_and_disconnected_with_no_restart(running, page):
 
     page.goto("/operator/setup/")
     connect("mistyped", "Connect Discord")
-    expect(page.locator(".state")).to_have_text("Failed")
-    connect(running.discord.token, "Save and reconnect")
+    expect(page.get_by_role("alert")).to_contain_text("Discord refused the bot token")
+    connect(running.discord.token, "Connect Discord")
     expect(page.get_by_role("link", name="oauth2")).to_be_visible()
     accessible(page)
 

@@ -1,5 +1,6 @@
 """Uploads, pasted text, and imports, on the site."""
 
+import re
 import tempfile
 
 from django.core.files.uploadedfile import SimpleUploadedFile
@@ -8,6 +9,8 @@ from bot.actions import documents
 from bot.actions.imports import run
 from bot.jobs import runner
 from tests.support import exports
+from tests.support.standins.model import NOTHING_LEARNED
+from tests.support.talking import in_database
 
 
 def upload(caller, name, content, **fields):
@@ -64,3 +67,34 @@ def test_pasted_text_is_found_and_its_result_opens_the_document(ada):
     (hit,) = ada("POST", "/memory/search", {"query": "kiln"})["results"]
     assert (hit["kind"], hit["author"]) == ("document", "Pottery")
     assert "All documents" in ada.sees("/memory/open/", id=hit["id"])
+
+
+def test_rows_name_their_files_and_an_undo_says_what_a_later_import_keeps(ada):
+    chats = [exports.chatgpt(word, word) for word in ("kiln", "glaze")]
+    for name, held in (("<b>may.json", chats[:1]), ("june.json", chats)):
+        upload(ada, name, exports.encoded(held))
+        runner.run_all()
+    assert re.findall(r">([^<>]+)\.json<", ada.sees("/files/history/")) == ["june", "&lt;b&gt;may"]
+    assert "june" not in in_database()
+    undo = f"/files/history/{run.list_imports(ada.identity).last().id}/undo/"
+    ada.submit(undo)
+    page = ada.sees("/files/history/")
+    assert all(words in page for words in ("holds them too: 1.", "2 new"))
+    assert ada.found("kiln") == ["kiln"]
+    ada.submit(undo)
+    assert "Already undone" in ada.sees("/files/history/")
+
+
+def test_a_failed_import_stays_failed_when_it_is_learned_from(ada, model_server):
+    chats = [exports.chatgpt(f"c{n}", f"I live in Town{n} these days") for n in range(3)]
+    upload(ada, "cut.json", exports.encoded(chats)[:-50])
+    runner.run_all()
+    ada.submit(f"/files/history/{run.list_imports(ada.identity).get().id}/learn/")
+    model_server.key = "revoked"
+    runner.run_all()
+    assert "Learning from it is held up" in ada.sees("/files/history/")
+    model_server.key, model_server.reply = "stand-in-key", NOTHING_LEARNED
+    runner.retry()
+    runner.run_all()
+    assert "Town0" in model_server.prompts()[-1]
+    assert re.findall(r'class="state[^>]*>(\w+)', ada.sees("/files/history/")) == ["Failed"]

@@ -71,7 +71,7 @@ class Results(BaseModel):
             results=[
                 Result(**recall.serialise_hit(hit, reach), relevant=hit.relevant) for hit in hits
             ],
-            notes=recall.list_search_notes(),
+            notes=recall.list_search_notes(reach),
         )
 
 

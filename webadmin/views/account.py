@@ -33,6 +33,8 @@ def show_account(request: PageRequest) -> HttpResponse:
         "key": model_keys.has_key(identity),
         "used": account.count_tokens_used_today(identity),
         "budget": budgets.get_limits()["person"],
+        "losses": people.describe_unlinking(identity.person),
+        "warning": erasure.describe_last_operator(identity.person),
     }
     with suppress(ModelError):
         service = model_keys.get_service()
@@ -79,7 +81,7 @@ def change_password(request: PageRequest) -> HttpResponse:
     person = request.visitor.identity.person
     data = forms.read(request, forms.PasswordForm)
     if data["remove"]:
-        account.remove_password(person)
+        people.remove_password(person)
         toast = "Password removed."
     else:
         account.set_password(person, data["username"], data["password"])

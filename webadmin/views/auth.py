@@ -1,11 +1,12 @@
 """Signing in and out."""
 
-from django.contrib import auth
+from django.contrib import auth, messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
+from django.urls import reverse
 from django.views.decorators.http import require_http_methods, require_POST
 
-from bot.access import limits, platforms, tokens
+from bot.access import invitations, limits, platforms, tokens
 from bot.actions import account
 from bot.models import CodePurpose
 from bot.operations import setup
@@ -35,8 +36,13 @@ def sign_in(request: HttpRequest) -> HttpResponse:
 def redeem(request: HttpRequest, code: str) -> HttpResponse:
     """Sign in by a link. Only a POST spends it, as chat clients fetch links to preview them."""
     if request.method != "POST":
-        if tokens.is_live(CodePurpose.SIGN_IN, code):
-            return render(request, "auth/redeem.html")
+        for purpose in (CodePurpose.SIGN_IN, CodePurpose.INVITE):
+            if found := tokens.find_code(purpose, code):
+                return render(request, "auth/redeem.html", {"invitee": found.invitee})
+    elif person := invitations.accept(code):
+        auth.login(request, person)
+        messages.warning(request, "Welcome. Set a password now, so that you can sign in again.")
+        return redirect(f"{reverse('account')}#password")
     elif person := tokens.redeem(CodePurpose.SIGN_IN, code):
         first = person.last_login is None
         auth.login(request, person)

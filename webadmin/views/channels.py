@@ -4,9 +4,10 @@ from django.http import Http404, HttpResponse
 from django.shortcuts import render
 from django.urls import reverse
 
-from bot.access import rights
+from bot.access import outages, rights
 from bot.actions import facts, instructions, pages, recall, sessions
 from bot.actions.backfill import control
+from bot.chat import notices
 from bot.chat.commands import channel as commands
 from bot.chat.commands.instructions import PLACES, change
 from bot.models import Channel
@@ -26,12 +27,14 @@ def list_channels(request: PageRequest) -> HttpResponse:
         {
             "channel": known[space.path],
             "name": name,
+            "deaf": outages.describe_listening(known[space.path]),
             "progress": control.list_lines(known[space.path]),
             "stats": recall.get_stats(request.visitor.reach, space),
         }
         for space, name in request.visitor.channels
     ]
-    return render(request, "channels/list.html", {"channels": channels})
+    problems = [*outages.list_problems(request.visitor.identity), *request.visitor.reach.notes]
+    return render(request, "channels/list.html", {"channels": channels, "problems": problems})
 
 
 @require_sign_in()
@@ -42,6 +45,7 @@ def show_channel(request: PageRequest, path: str) -> HttpResponse:
     context = {
         "channel": channel,
         "manages": rights.manages(visitor.identity, space),
+        "problem": outages.describe_listening(channel),
         "backfill": control.get(channel),
         "progress": control.list_lines(channel),
     }
@@ -82,7 +86,12 @@ def instruct(request: PageRequest, path: str) -> HttpResponse:
     identity, channel = request.visitor.identity, _get_channel(request, path)
     said = change(identity, channel, data["scope"], data["text"], data["version"])
     commands.announce(identity, channel, said)
-    return redirect_to(request, reverse("channel", args=[path]), "Saved.")
+    return redirect_to(
+        request,
+        reverse("channel", args=[path]),
+        "Saved.",
+        notices.list_redaction_notes(data["text"]),
+    )
 
 
 def _get_channel(request: PageRequest, path: str) -> Channel:

@@ -106,8 +106,8 @@ def upload(request: PageRequest) -> HttpResponse:
             )
         if data["dry"]:
             return JsonResponse({"message": uploads.dry_run(identity, piece.name, path)})
-        uploads.submit(identity, piece.name, path)
-        return JsonResponse({"message": f"{piece.name} has arrived, and is being imported."})
+        record = uploads.submit(identity, piece.name, path)
+        return JsonResponse({"message": f"{piece.name} has arrived.", "state": record.state})
     finally:
         path.unlink(missing_ok=True)
 
@@ -115,15 +115,18 @@ def upload(request: PageRequest) -> HttpResponse:
 @require_sign_in()
 def list_imports(request: PageRequest) -> HttpResponse:
     found = run.list_imports(request.visitor.identity).exclude(state=ImportState.UNDONE)[:PAGE_SIZE]
-    context = {"imports": [(each, learn.is_under_way(each)) for each in found]}
+    context = {"imports": [(each, run.read_name(each), learn.find_job(each)) for each in found]}
     template = "files/imports.html" if request.htmx else "files/history.html"
     return render(request, template, context)
 
 
 @require_sign_in("POST")
 def undo_import(request: PageRequest, id: str) -> HttpResponse:
-    count = run.take_back(run.get(request.visitor.identity, id))
-    return redirect_to(request, reverse("imports"), f"Undone. Items removed: {count:,}.")
+    record = run.get(request.visitor.identity, id)
+    if record.state == ImportState.UNDONE:
+        return redirect_to(request, reverse("imports"), "Already undone.")
+    outcome = run.describe_undo(record, run.take_back(record))
+    return redirect_to(request, reverse("imports"), f"Undone. {outcome}")
 
 
 @require_sign_in("GET", "POST")

@@ -7,10 +7,10 @@ from django.http import Http404, HttpResponse
 from django.shortcuts import render
 from django.urls import reverse
 
-from bot.access import platforms
+from bot.access import invitations, platforms, tokens
 from bot.actions import erasure
-from bot.core import options
-from bot.models import ProcessStatus
+from bot.core import options, status
+from bot.models import CodePurpose, ProcessStatus
 from bot.operations import health, setup, spending
 from bot.platforms import adapters
 from webadmin import charts, forms
@@ -46,12 +46,31 @@ def retry_jobs(request: PageRequest) -> HttpResponse:
     return redirect_to(request, reverse("status"), "The failed jobs will be tried again now.")
 
 
+@require_sign_in("POST", operator=True)
+def check_services(request: PageRequest) -> HttpResponse:
+    health.check_services(request.visitor.identity)
+    return redirect_to(request, reverse("status"))
+
+
+@require_sign_in("POST", operator=True)
+def invite(request: PageRequest) -> HttpResponse:
+    name = forms.read(request, forms.InvitationForm)["name"]
+    context = {
+        "name": name,
+        "link": invitations.issue(request.visitor.identity, name),
+        "days": tokens.LIFETIMES[CodePurpose.INVITE].days,
+        "local": tokens.is_site_local(),
+    }
+    return render(request, "operator/invitation.html", context)
+
+
 @require_sign_in("GET", "POST", operator=True)
 def erase_person(request: PageRequest) -> HttpResponse:
     data = forms.read(request, forms.PersonForm)
     person = health.get_person(request.visitor.identity, data["person"])
     if request.method == "GET":
-        return render(request, "operator/erase.html", {"person": person})
+        context = {"person": person, "warning": erasure.describe_last_operator(person)}
+        return render(request, "operator/erase.html", context)
     forms.read(request, forms.ConfirmErasureForm)
     erasure.erase_person(request.visitor.identity, person)
     return redirect_to(request, reverse("status"), "That person is erased.")
@@ -68,8 +87,15 @@ def show_setup(request: PageRequest) -> HttpResponse:
         "model": options.get().model,
         # One from the environment can hold a password.
         "address": "" if options.is_fixed(address) else options.get_text(address),
-        "address_fixed": options.is_fixed(address),
+        "address_lock": setup.find_address_lock(),
+        "key_setting": key,
         "has_key": bool(options.get_text(key)),
+        "parts": _list_parts(),
+        "removable": [
+            platform
+            for platform, settings in platforms.TOKENS.items()
+            if any(name in options.saved for name in settings)
+        ],
         "given": {name: bool(options.get_text(name)) for name in names},
         "fixed": [name for name in names if options.is_fixed(name)],
         "configured": platforms.list_configured(),
@@ -93,7 +119,8 @@ def set_up_model(request: PageRequest) -> HttpResponse:
 @require_sign_in("POST", operator=True)
 def check_model(request: PageRequest) -> HttpResponse:
     findings = setup.check_model(request.visitor.identity)
-    return render(request, "operator/findings.html", {"findings": findings})
+    context = {"findings": findings, "process": _list_parts()["model"]}
+    return render(request, "operator/model_findings.html", context)
 
 
 @require_sign_in("GET", "POST", operator=True)
@@ -110,8 +137,8 @@ def set_up_platform(request: PageRequest, platform: str) -> HttpResponse:
         if data["check"]:
             findings = setup.check(identity, platform)
             return render(request, "operator/findings.html", {"findings": findings})
-        process = ProcessStatus.objects.filter(name=platform).first()
-        return render(request, "operator/state.html", {"process": process})
+        context = {"process": _list_parts().get(platform), "name": platform}
+        return render(request, "operator/state.html", context)
     if data["remove"]:
         setup.disconnect(identity, platform)
         return redirect_to(
@@ -120,3 +147,11 @@ def set_up_platform(request: PageRequest, platform: str) -> HttpResponse:
     names = platforms.TOKENS[platform]
     setup.connect(identity, platform, {name: data[name] for name in names})
     return redirect_to(request, reverse("setup"), f"Saved. Connecting to {platform.title()}.")
+
+
+def _list_parts() -> dict[str, ProcessStatus]:
+    """Return the parts' states, in the words of the Setup page."""
+    parts = status.list_parts()
+    for part in parts.values():
+        part.detail = setup.use_labels(part.detail)
+    return parts

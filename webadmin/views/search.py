@@ -77,7 +77,7 @@ def _find_results(visitor: Visitor, data: dict[str, Any]) -> dict[str, Any]:
         "pager": build_pager(offset, RESULTS, total),
         "sessions": build_rows(visitor.reach, titled),
         "titles": titles,
-        "notes": recall.list_search_notes(),
+        "notes": recall.list_search_notes(visitor.reach),
     }
 
 

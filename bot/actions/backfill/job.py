@@ -14,12 +14,12 @@ from bot.access.directory import Unreachable
 from bot.access.history import History, Page, RateLimited, Withheld
 from bot.actions.backfill.control import UNFINISHED
 from bot.actions.backfill.storing import Storer
+from bot.actions.imports import overlaps
 from bot.core import queue, services
 from bot.core.queue import Outcome, Slice
 from bot.events import Incoming
 from bot.models import Backfill, BackfillState, JobKind
 from memory import StoreError
-from memory.importers import undo
 from memory.importers.writer import Writer
 
 BATCH_SECONDS = 0.3  # What has been read waits this long for more, before it is stored.
@@ -57,7 +57,7 @@ def advance(work: Slice) -> Outcome:
 def _undo(backfill: Backfill) -> None:
     space = backfill.channel.space
     queue.request_after_forgetting([space])
-    count = undo.undo(services.get_catalog(), backfill.id, space)
+    count, _ = overlaps.undo_in_space(backfill.id, space)
     Backfill.objects.filter(pk=backfill.pk, state=BackfillState.UNDOING).update(
         state=BackfillState.UNDONE, read=count, added=0, problem="", untold=True
     )

@@ -25,21 +25,20 @@ def begin(record: Import) -> None:
         )
     if services.get_upkeep_model() is None:
         raise Refused(ErrorCode.INVALID, "Learning needs a model, and none is set.")
-    Import.objects.filter(pk=record.pk).update(state=ImportState.LEARNING)
+    Import.objects.filter(pk=record.pk).update(learning=True)
     queue.request(_list_spaces(record), [JobKind.LEARN_IMPORT])
 
 
-def is_under_way(record: Import) -> bool:
-    waiting = Job.objects.filter(
-        kind=JobKind.LEARN_IMPORT, space__in=record.trail.get("spaces", ())
-    )
-    return record.state == ImportState.LEARNING and waiting.exclude(due=None).exists()
+def find_job(record: Import) -> Job | None:
+    """Return a job that is learning from the import, or has failed to. Failures come first."""
+    if not record.learning:
+        return None
+    jobs = Job.objects.filter(kind=JobKind.LEARN_IMPORT, space__in=record.trail.get("spaces", ()))
+    return jobs.order_by("-error").first()
 
 
 def list_requested(space: Space) -> list[str]:
-    return [
-        r.id for r in Import.objects.filter(state=ImportState.LEARNING) if space in _list_spaces(r)
-    ]
+    return [r.id for r in Import.objects.filter(learning=True) if space in _list_spaces(r)]
 
 
 def _list_spaces(record: Import) -> list[Space]:

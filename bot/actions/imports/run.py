@@ -8,19 +8,21 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any
 
+from django.db import transaction
 from django.db.models import QuerySet
 
 from bot import errors
-from bot.access import audience, people, rights
-from bot.actions.imports import teams
+from bot.access import audience, encryption, people, rights
+from bot.actions.imports import overlaps, teams
 from bot.actions.imports.teams import Placement, Team
 from bot.core import naming, queue, services
 from bot.errors import ErrorCode, Refused
 from bot.models import Identity, Import, ImportState, JobKind
 from memory import Space
+from memory.documents import library
 from memory.errors import NotFound
 from memory.formats.items import Citation
-from memory.importers import run, undo
+from memory.importers import run
 from memory.importers.stats import ImportStats
 
 PULSE_SECONDS = 0.5
@@ -44,11 +46,18 @@ def start(
     unfinished = identity.imports.filter(
         source=source, state__in=[ImportState.RUNNING, ImportState.FAILED]
     )
-    return advance(unfinished.first() or build(identity, source), path, watcher, team, dry)
+    record = unfinished.first() or build(identity, source, path.resolve().name)
+    return advance(record, path, watcher, team, dry)
 
 
-def build(identity: Identity, source: str) -> Import:
-    return Import(secrets.token_hex(6), identity=identity, source=source)
+def build(identity: Identity, source: str, name: str = "") -> Import:
+    sealed = encryption.encrypt({"name": library.clean_name(name)})
+    return Import(secrets.token_hex(6), identity=identity, source=source, sealed=sealed)
+
+
+def read_name(record: Import) -> str:
+    """Return the name of the import's file, or "" if that is not known."""
+    return encryption.decrypt(record.sealed).get("name", "")
 
 
 def advance(
@@ -73,7 +82,7 @@ def advance(
         naming.list_own_names(),
     )
     earlier, spaces, pulse = record.report.get("new", 0), 0, 0.0
-    record.state, record.error = ImportState.RUNNING, ""
+    record.state, record.error, record.learning = ImportState.RUNNING, "", False
     try:
         with closing(run.run_in_steps(services.get_catalog(), path, plan, tally, name)) as steps:
             for _ in steps:
@@ -89,7 +98,10 @@ def advance(
         record.state, record.error = ImportState.FAILED, str(error)
         raise
     finally:
-        _save_progress(record, tally, earlier, dry)
+        with transaction.atomic():
+            _save_progress(record, tally, earlier, dry)
+            if not record._state.adding and not dry:
+                overlaps.save(record, tally.overlap)
         if tally.new and not dry:
             queue.request(tally.spaces, [JobKind.EMBED])
     if team and not dry:
@@ -111,23 +123,34 @@ def list_imports(identity: Identity) -> QuerySet[Import]:
 
 
 def take_back(record: Import) -> int:
-    """Remove what the import added. Returns how many items that was."""
-    if record.state == ImportState.RUNNING and not record.source:
-        raise Refused(
-            ErrorCode.CONFLICT, "That import is still running: undo it when it has ended."
-        )
-    trail, count = record.trail, 0
+    """Remove what the import added, and return how many items that was.
+
+    What a later import holds too becomes that one's, and is counted as the report's "kept".
+    """
+    running = list_imports(record.identity).filter(state=ImportState.RUNNING, source="")
+    # Until an upload has been read, nobody knows what it shares with this one.
+    if (running if record.report.get("new") else running.filter(pk=record.pk)).exists():
+        raise Refused(ErrorCode.CONFLICT, "An import is still running: undo when it has ended.")
+    trail, count, kept = record.trail, 0, 0
     unmarked = [Citation(Space(space), id) for space, id in trail.get("unmarked", ())]
     spaces = [Space(path) for path in trail.get("spaces", ())]
     for space in spaces:
-        count += undo.undo(
-            services.get_catalog(), record.id, space, unmarked, trail.get("created", ())
-        )
+        removed, left = overlaps.undo_in_space(record.id, space, unmarked, trail.get("created", ()))
+        count, kept = count + removed, kept + left
     teams.withdraw(spaces)
     queue.request_after_forgetting(spaces)
-    record.state, record.trail = ImportState.UNDONE, {}
-    record.save()
+    record.state, record.trail, record.sealed, record.learning = ImportState.UNDONE, {}, "", False
+    record.report["kept"] = kept
+    with transaction.atomic():
+        record.overlaps.all().delete()
+        record.save()
     return count
+
+
+def describe_undo(record: Import, removed: int) -> str:
+    kept = record.report.get("kept")
+    stays = f" Kept, as a later import holds them too: {kept:,}." if kept else ""
+    return f"Items removed: {removed:,}.{stays}"
 
 
 def _save_progress(record: Import, tally: ImportStats, earlier: int, dry: bool) -> None:
@@ -135,7 +158,7 @@ def _save_progress(record: Import, tally: ImportStats, earlier: int, dry: bool) 
     if dry or (record._state.adding and not tally.new):
         return
     trail = record.trail
-    trail["spaces"] = sorted({*trail.get("spaces", ()), *map(str, tally.spaces)})
+    trail["spaces"] = sorted({*trail.get("spaces", ()), *map(str, [*tally.spaces, *tally.overlap])})
     trail.setdefault("unmarked", []).extend([space.path, id] for space, id in tally.unmarked)
     trail.setdefault("created", []).extend(tally.created)
     tally.unmarked, tally.created = [], []

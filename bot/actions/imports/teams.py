@@ -51,7 +51,8 @@ class Placement:
         ):
             return self._identity.space
         if channel.id not in self._spaces:
-            place = Place(channel.platform, team, channel.id[:100], name=channel.name)
+            known_as = channel.team_name if channel.team == team else ""
+            place = Place(channel.platform, team, channel.id[:100], "", channel.name, known_as)
             self._spaces[channel.id] = channels.get_space(place)
             self._register(place, channel, self._team)
         return self._spaces[channel.id]

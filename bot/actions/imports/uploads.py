@@ -70,8 +70,8 @@ def submit(identity: Identity, name: str, staged: Path) -> Import:
         raise Refused(
             ErrorCode.INVALID, "Your earlier uploads are still being imported: wait for those."
         )
-    record = run.build(identity, "")
-    # A single Markdown or CSV file is told by its name, which is kept out of the path and of SQL.
+    record = run.build(identity, "", name.rpartition("/")[2])
+    # A single Markdown or CSV file is told by its name, which is kept out of the path.
     _get_name_path(record).write_text(name.rpartition("/")[2], errors="replace")
     staged.replace(_get_path(record))
     shared_files.send(_get_name_path(record))

@@ -86,6 +86,8 @@ def _fits(command: Command, words: str) -> bool:
     """Tell whether the words suit the command. "Memory new laptops come with" is a sentence."""
     if command.name == "backfill":
         return len(words.split()) <= 1 or time_parser.parse_period(words) is not None
+    if command.name == "link":
+        words = words.removesuffix(account.CONFIRM)
     if command.argument in _ONE_WORD:
         return len(words.split()) <= 1 or bool(_CODE.search(words))
     return bool(command.argument or not words)

@@ -15,6 +15,7 @@ from bot.events import LOCAL, Attachment, Reply
 from bot.models import CodePurpose
 
 MAX_FILE_BYTES = 9 * 2**20  # Discord takes 10 MB.
+CONFIRM = "confirm"
 ONLY_LOCAL = (
     "This link works only on the machine that runs me. To open the site from elsewhere, the "
     "operator must make it reachable and set ROSEMARY_URL to its address."
@@ -22,11 +23,12 @@ ONLY_LOCAL = (
 
 
 def link(request: Request) -> Reply:
-    if request.words.lower() == "off":
-        people.unlink(request.identity)
-        return reply_privately("This account is on its own again, with what you said through it.")
+    words = re.sub(r"[`\s]", "", request.words).lower()
+    confirmed, words = words.endswith(CONFIRM), words.removesuffix(CONFIRM)
+    if words == "off":
+        return _unlink(request, confirmed)
     if request.words:
-        return _redeem(request)
+        return _redeem(request, words, confirmed)
     code = tokens.issue_link_code(request.identity.person)
     return reply_privately(
         f"From your other account, send me {request.format_command(f'link {code}')} in private "
@@ -35,8 +37,40 @@ def link(request: Request) -> Reply:
     )
 
 
-def _redeem(request: Request) -> Reply:
-    other = tokens.redeem(CodePurpose.LINK, re.sub(r"[`\s]", "", request.words))
+def _unlink(request: Request, confirmed: bool) -> Reply:
+    person = request.identity.person
+    losses = markup.escape(people.describe_unlinking(person))
+    if person.has_password and not confirmed and people.list_linked(request.identity)[1:]:
+        return reply_privately(
+            f"You are still linked. Unlinking removes {losses}.",
+            f"To go ahead, send {request.format_command(f'link off {CONFIRM}')}",
+        )
+    people.unlink(request.identity)
+    return reply_privately(
+        "This account is on its own again, with what you said through it.",
+        *([f"That removed {losses}."] if losses else []),
+    )
+
+
+def _warn_of_lost_password(request: Request, code: str) -> Reply | None:
+    found, person = tokens.find_code(CodePurpose.LINK, code), request.identity.person
+    if found is None or found.person == person:
+        return None
+    kept, dropped = people.order_for_linking(person, found.person)
+    if not dropped.has_password:
+        return None
+    names = (markup.escape(str(each.username)) for each in (kept, dropped))
+    return reply_privately(
+        "Nothing is linked yet. Both accounts have a password, and linked accounts share one: "
+        "you would sign in as “{}”, and the login “{}” would be removed.".format(*names),
+        f"To go ahead, send {request.format_command(f'link {code.upper()} {CONFIRM}')}",
+    )
+
+
+def _redeem(request: Request, code: str, confirmed: bool) -> Reply:
+    if not (confirmed or request.aloud) and (warning := _warn_of_lost_password(request, code)):
+        return warning
+    other = tokens.redeem(CodePurpose.LINK, code)
     if request.aloud:
         raise Refused(
             ErrorCode.INVALID, "Others could see that code, so it is void. Ask for a new one."

@@ -25,7 +25,7 @@ def search(request: Request) -> Reply:
             f"More match. {request.format_command('web')} opens the site, to see them all.",
         ]
     return reply_privately(
-        *lines or ["I found nothing about that."], notes=recall.list_search_notes()
+        *lines or ["I found nothing about that."], notes=recall.list_search_notes(request.reach)
     )
 
 

@@ -14,6 +14,7 @@ from bot.events import Button, Reply
 from memory.spaces import lookup
 
 MATCHES = 8
+NO_OPERATOR = "No operator is left. Restarting Rosemary prints a link for a new one."
 REPLACED = "It replaces an earlier fact of yours, which I keep as history."
 
 
@@ -74,15 +75,19 @@ def share(request: Request) -> Reply:
 
 
 def erase(request: Request) -> Reply:
+    warning = erasure.describe_last_operator(request.identity.person)
     if request.words.lower() != "everything":
         return reply_privately(
             "This erases your private memory, all that you said in channels, and your account, for "
             "every account that you have linked. It can't be undone.",
+            *filter(None, [warning]),
             f"To go ahead, send {request.format_command('erase everything')}",
         )
     gone = erasure.erase_person(request.identity, request.identity.person)
     return reply_privately(
-        f"Erased: {forgetting.format_counts(gone)}, and your account.", memory_edits.AFTERWARDS
+        f"Erased: {forgetting.format_counts(gone)}, and your account.",
+        memory_edits.AFTERWARDS,
+        notes=[NO_OPERATOR] if warning else [],
     )
 
 

@@ -11,6 +11,8 @@ if TYPE_CHECKING:
 
 __all__ = ["YES", "DMPolicy", "LogFormat", "LogLevel", "Router", "SetupError"]
 
+OPERATOR = "operator"  # The name of the first person.
+
 saved: dict[str, str] = {}  # `bot.operations.saved.load` replaces it whole.
 
 # The environment and the saved settings as last seen, and what was built from them.

@@ -21,12 +21,12 @@ FAILURES = (discord.DiscordException, aiohttp.ClientError, OSError)
 _API_URL, _GATEWAY_URL = Route.BASE, str(DiscordWebSocket.DEFAULT_GATEWAY)
 
 
-def configure() -> str:
+def configure(token: str = "") -> str:
     """Point the SDK at the operator's addresses, for the whole process, and return the token."""
     Route.BASE = _get_address("DISCORD_API_URL", _API_URL, "https", "http").rstrip("/")
     gateway = _get_address("DISCORD_GATEWAY_URL", _GATEWAY_URL, "wss", "ws")
     DiscordWebSocket.DEFAULT_GATEWAY = URL(gateway)
-    token = options.get().discord_bot_token.removeprefix("Bot ")
+    token = (token or options.get().discord_bot_token).removeprefix("Bot ")
     if not token:
         raise SetupError(f"DISCORD_BOT_TOKEN is not set: copy the token under Bot at {PORTAL}.")
     if not (token.isascii() and token.isprintable()):
@@ -34,9 +34,9 @@ def configure() -> str:
     return token
 
 
-async def sign_in() -> tuple[HTTPClient, str]:
+async def sign_in(token: str = "") -> tuple[HTTPClient, str]:
     """Return a REST client, which the caller closes, and the bot's user id."""
-    token = configure()
+    token = configure(token)
     http = HTTPClient(asyncio.get_running_loop())
     try:
         return http, str((await http.static_login(token))["id"])

@@ -148,10 +148,11 @@ async def find_place(client: discord.Client, team: int, channel_id: int) -> Plac
 
 def make_place(team: int, channel_id: int, channel: object) -> Place:
     """Return the place. A channel that Discord won't describe is a closed space of its own."""
+    server = getattr(getattr(channel, "guild", None), "name", "")
     if isinstance(channel, discord.Thread) and not channel.is_private():
         name = channel.parent.name if channel.parent else ""
-        return Place(PLATFORM, str(team), str(channel.parent_id), str(channel_id), name)
-    return Place(PLATFORM, str(team), str(channel_id), name=getattr(channel, "name", ""))
+        return Place(PLATFORM, str(team), str(channel.parent_id), str(channel_id), name, server)
+    return Place(PLATFORM, str(team), str(channel_id), "", getattr(channel, "name", ""), server)
 
 
 async def _find_channel(client: discord.Client, id: int) -> object:

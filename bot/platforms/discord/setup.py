@@ -6,6 +6,7 @@ from typing import Any
 
 import discord
 
+from bot.access.directory import Unreachable
 from bot.core import markup, options
 from bot.core.options import SetupError
 from bot.platforms.discord import api, intent
@@ -38,6 +39,19 @@ def describe_servers(name: str, servers: int, application: str) -> str:
     if not servers:
         return f"{name} is in no server yet. Invite it: {make_invite_link(application)}"
     return f"{name} is in {markup.format_count(servers, 'server')}"
+
+
+def verify(tokens: Mapping[str, str]) -> None:
+    async def sign_in() -> None:
+        http, _ = await api.sign_in(tokens["DISCORD_BOT_TOKEN"])
+        await http.close()
+
+    try:
+        asyncio.run(asyncio.wait_for(sign_in(), TIMEOUT_SECONDS))
+    except discord.LoginFailure:
+        raise SetupError(api.BAD_TOKEN) from None
+    except api.FAILURES as error:
+        raise Unreachable(f"Discord did not answer ({type(error).__name__})") from None
 
 
 def check() -> list[Finding]:

@@ -82,8 +82,8 @@ def get_token(name: str) -> str:
     return value
 
 
-def make_web_client() -> WebClient:
-    return WebClient(get_token("SLACK_BOT_TOKEN"), get_base_url(), timeout=TIMEOUT)
+def make_web_client(token: str = "") -> WebClient:
+    return WebClient(token or get_token("SLACK_BOT_TOKEN"), get_base_url(), timeout=TIMEOUT)
 
 
 def identify(client: WebClient) -> Installation:
@@ -105,9 +105,9 @@ def identify(client: WebClient) -> Installation:
     )
 
 
-def fetch_socket_url() -> str:
+def fetch_socket_url(token: str = "") -> str:
     """Ask for a socket, which also checks the app token: the SDK retries a bad one for ever."""
-    app_token = get_token("SLACK_APP_TOKEN")
+    app_token = token or get_token("SLACK_APP_TOKEN")
     client = WebClient(base_url=get_base_url(), timeout=TIMEOUT)
     opened = _call_with_token(
         "SLACK_APP_TOKEN", lambda: client.apps_connections_open(app_token=app_token)

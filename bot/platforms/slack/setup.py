@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from urllib.parse import quote
 
 from bot.access import platforms
@@ -161,6 +161,13 @@ def describe_limits(installation: api.Installation) -> str:
         f"Without the scope {DM_LIST_SCOPE}, a DM sent during downtime is missed: add it under "
         "OAuth & Permissions and reinstall the app."
     )
+
+
+def verify(tokens: Mapping[str, str]) -> None:
+    if token := tokens.get("SLACK_BOT_TOKEN"):
+        api.identify(api.make_web_client(token))
+    if token := tokens.get("SLACK_APP_TOKEN"):
+        api.fetch_socket_url(token)
 
 
 def check() -> list[Finding]:

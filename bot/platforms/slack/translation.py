@@ -71,8 +71,10 @@ class Translator:
     def find_place(self, channel: str, thread: str, direct: bool) -> Place:
         if direct:
             return Place(PLATFORM, thread=thread)
-        found, team = self.names.find_channel(channel), self.workspace.installation.team
-        return Place(PLATFORM, team, channel, thread, found.name if found else "")
+        found, app = self.names.find_channel(channel), self.workspace.installation
+        return Place(
+            PLATFORM, app.team, channel, thread, found.name if found else "", app.team_name
+        )
 
     def is_human(self, message: Json) -> bool:
         """Tell whether a person wrote it, as far as the message itself says."""

@@ -189,6 +189,17 @@ def test_a_period_bounds_it_and_an_import_is_merged_with(past, bring):
 
 
 @only_slack
+def test_an_undo_leaves_what_a_later_import_holds_too(past, bring):
+    slack, channel, ada = past.slack, past.place.channel, past.ada.speaker.id
+    slack.write(ada, channel, "Who drives?").ts = "1709280060.000100"
+    slack.write(ada, channel, "Lately")
+    past.backfill()
+    bring(exports.slack(TEAM, ada, past.bo.speaker.id, channel), team=Team(TEAM))
+    past.backfill("undo")
+    assert ("Who drives?" in past.texts(), "Lately" in past.texts()) == (True, False)
+
+
+@only_slack
 def test_a_gap_is_filled_only_for_the_time_that_was_listened_to(past, team):
     now, other = timezone.now(), team.channel("other", past.ada)
     channels.register(other)

@@ -1,6 +1,6 @@
 // Uploads, by choosing or by dropping. A file goes in pieces, each well under the request limit.
 
-import { UNREACHABLE, csrf, refusal } from "./site.js";
+import { UNREACHABLE, csrf, refusal, toast } from "./site.js";
 
 const PIECE = 8 * 2 ** 20;
 const form = document.querySelector("[data-upload]");
@@ -31,6 +31,7 @@ async function send(file, fields, bar) {
 
 function add(files) {
   const fields = [...new FormData(form)];
+  if (!unsent) document.querySelector("#sending").replaceChildren();
   for (const file of files) {
     const line = Object.assign(document.createElement("p"), { className: "notice good" });
     const bar = Object.assign(document.createElement("progress"), { ariaLabel: "Uploading" });
@@ -42,6 +43,10 @@ function add(files) {
       const { message, state } = await send(file, fields, bar).catch(() => lost);
       line.textContent = message;
       line.className = `notice ${state === "failed" ? "bad" : "good"}`;
+      if (state === "running") {
+        line.remove(); // Its row in the list says how it goes on.
+        toast(message);
+      }
       unsent -= 1;
       htmx.trigger("#listed", "arrived");
     });

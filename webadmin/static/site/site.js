@@ -2,6 +2,7 @@
 
 export const UNREACHABLE = "Rosemary could not be reached. Check your connection and try again.";
 export const csrf = { "X-CSRFToken": document.body.dataset.csrf };
+const POLL_TIMEOUT = 20000;
 const $ = (selector) => document.querySelector(selector);
 const on = (name, listener) => document.addEventListener(name, listener);
 
@@ -29,8 +30,15 @@ export function storage(use) {
 
 on("animationend", ({ target }) => target.matches(".toast") && target.remove());
 on("htmx:configRequest", ({ detail }) => Object.assign(detail.headers, csrf));
-on("htmx:sendError", ({ target }) => target.matches("[data-poll]") || complain(target, UNREACHABLE));
-on("htmx:responseError", ({ target, detail }) => complain(target, refusal(detail.xhr.responseText)));
+on("htmx:configRequest", ({ target, detail }) => target.matches("[data-poll]") && (detail.timeout = POLL_TIMEOUT));
+for (const name of ["htmx:sendError", "htmx:timeout", "htmx:responseError"]) {
+  on(name, ({ target, detail }) => {
+    const text = refusal(detail.xhr.responseText); // A proxy's own error page counts as no answer.
+    if (target.matches("[data-poll]") && text === UNREACHABLE) $("#unreachable").hidden = false;
+    else complain(target, text);
+  });
+}
+on("htmx:beforeOnLoad", ({ detail }) => detail.xhr.status < 400 && $("#unreachable")?.toggleAttribute("hidden", true));
 
 // In the form, if it has a place for that, so that the error stays beside what was typed.
 const findProblem = (source) => source.matches("[data-poll]") ? null : source.closest("form")?.querySelector("[data-problem]");
@@ -130,11 +138,12 @@ on("click", ({ target }) => {
 
 on("change", ({ target }) => {
   if (!target.matches("[data-provider]")) return;
-  const { address, example } = target.selectedOptions[0].dataset;
+  const { address, example, keyLocked } = target.selectedOptions[0].dataset;
   const fields = target.form.elements;
   fields.address.value = address;
   fields.address.placeholder = target.value === "azure" ? "https://NAME.openai.azure.com" : "";
   fields.model.placeholder = example;
+  fields.key.disabled = keyLocked !== undefined;
 });
 
 on("input", ({ target }) => target.closest("[data-editor]")?.toggleAttribute("data-unsaved", true));
