@@ -41,7 +41,7 @@ def format_for_prompt(home: Space) -> list[str]:
 
 
 def drop_for_empty_team(channel: Space) -> None:
-    """Delete the team's, if the channel that was erased was its last."""
+    """Clear the team's, if the channel that was erased was its last."""
     others = Channel.objects.filter(path__startswith=f"{channel.tenant}/")
     if not (channel.is_personal or others.exists()):
-        services.get_catalog().files.delete(instructions.get_key(channel, Scope.TEAM))
+        instructions.write(services.get_catalog(), channel, Scope.TEAM, "")

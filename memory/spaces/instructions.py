@@ -20,7 +20,7 @@ class Scope(StrEnum):
 
 
 def read(catalog: Catalog, channel: Space, scope: Scope) -> File:
-    return catalog.files.read(get_key(channel, scope))
+    return catalog.files.read(_get_key(channel, scope))
 
 
 def write(
@@ -32,7 +32,7 @@ def write(
     """
     if len(text := text.strip()) > MAX_CHARS:
         raise InvalidInput(f"Instructions can have at most {MAX_CHARS:,} characters.")
-    key, text = get_key(channel, scope), redact(text)
+    key, text = _get_key(channel, scope), redact(text)
     # Cleared ones leave an empty file, or restoring a backup would bring them back.
     stored = f"{text}\n" if text else ""
     if version is None:
@@ -45,7 +45,7 @@ def write(
     return text
 
 
-def get_key(channel: Space, scope: Scope) -> str:
+def _get_key(channel: Space, scope: Scope) -> str:
     if scope == Scope.TEAM:
         return f"{channel.tenant}/{layout.TEAM_INSTRUCTIONS}"
     return channel / layout.INSTRUCTIONS
