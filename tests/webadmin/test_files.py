@@ -34,6 +34,14 @@ def test_a_document_sent_in_pieces_is_read_shown_and_forgotten_for_its_owner_alo
     assert not ada.found("kiln")
 
 
+def test_a_changed_file_replaces_the_old_one_in_search_and_both_are_listed(ada):
+    upload(ada, "kiln.txt", b"The kiln is blue", purpose="document")
+    answer = upload(ada, "kiln.txt", b"The kiln is red", purpose="document").json()
+    assert "takes the place" in answer["message"]
+    assert ada.found("kiln") == ["The kiln is red"]
+    assert ada.sees("/files/").count(">Replaced<") == 1
+
+
 def test_a_large_piece_stays_out_of_the_systems_temporary_folder(ada, tmp_path, monkeypatch):
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path / "absent"))
     assert upload(ada, "a.zip", bytes(8 * 2**20), upload="1", more="yes").status_code == 200

@@ -69,7 +69,7 @@ def _unfold(data: bytes) -> tuple[str, str]:
     """Join folded lines. That comes before decoding, as a fold may fall within a letter."""
     text, note = decoding.decode(data if b"\0" in data else re.sub(rb"\r?\n[ \t]", b"", data))
     text = re.sub(r"\n[ \t]", "", text)  # In UTF-16 they are still folded.
-    return re.sub(r"(?m)^((?:BEGIN|END):\w+)[ \t]+$", r"\1", text).strip(), note
+    return "\n".join(line.rstrip() for line in text.strip().split("\n")), note
 
 
 def _read_fields(entry: Any) -> Iterator[str]:

@@ -13,8 +13,8 @@ _COMMON_NAMES = frozenset(
     """account address age amount answer author category city code comment company contact cost
     count country customer date day department description details email id item key label location
     name note number owner person phone place price product qty quantity question role status
-    subject surname task team time title topic total type value what when where who year adresse
-    betrag ciudad datum fecha nom nombre nome ort stadt ville имя""".split()  # noqa: SIM905
+    subject surname task team time title topic total town type value what when where who year
+    adresse betrag ciudad datum fecha nom nombre nome ort stadt ville имя""".split()  # noqa: SIM905
 )
 _NUMERIC = re.compile(
     r"[-−+(]?(?:[$€£¥₹]|[A-Z]{3} )? ?[-−]?[.,]?\d[\d.,'\s]*(?:[eE][-+]?\d+)? ?(?:[%$€£)]|[A-Z]{3})?"
@@ -70,12 +70,12 @@ def _outranks(rows: Sequence[Row], at: int, first: int) -> bool:
     row, below = rows[at], rows[at + 1 :]
     if not below or _has_values(row, below):
         return False
-    if _count_common(row) > _count_common(rows[first]):
+    if _count_common(row) > max(_count_common(rows[first]), 1):
         return True
-    names_all = all(_count(each) <= _count(row) for each in below)
-    if _count_common(rows[first]) == _count(rows[first]):
-        return False
-    return names_all and _count_contrasts(row, below) > 0 and at - first < len(below) + 3
+    widest_above = max(map(_count, rows[:at]))
+    wider = sum(_count(each) > widest_above for each in below)
+    named = _count_contrasts(row, below) or _count_common(row) > _count_common(rows[first])
+    return wider > len(below) / 2 and bool(named)
 
 
 def _has_values(row: Row, below: Sequence[Row]) -> bool:

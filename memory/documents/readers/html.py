@@ -22,7 +22,9 @@ PARAGRAPHS = {
 }
 # These never hold only part of a word.
 APART = {"button", "data", "img", "label", "meter", "output", "select", "svg", "textarea", "time"}
+LABELS = {"a", "abbr", "cite", "code", "kbd", "q", "small", "span"}  # These seldom do.
 STRUCK = {"del", "s", "strike"}
+PEEKED = 30  # Nodes.
 MAX_SPAN = 100
 # Boundaries that become a space: between any two words, and only where a capital follows.
 _GAP, _SEAM = "\x01", "\x02"
@@ -83,7 +85,7 @@ class _Writer:
             return lambda: None
         before, after = _get_marks(tag)
         struck = tag.name in STRUCK or "line-through" in str(tag.get("style"))
-        if struck and tag.get_text().strip():
+        if struck and _peek(tag).strip():
             before, after = f"{before}{_GAP}~~", f"~~{_GAP}{after}"
         self.write(before)
         return partial(self.write, after)
@@ -160,7 +162,7 @@ def _read_whole(tag: Tag) -> str | None:
 
 def _get_marks(tag: Tag) -> tuple[str, str]:
     if re.fullmatch("h[1-6]", tag.name):
-        mark = f"{'#' * int(tag.name[1])} {_MARKER}" if tag.get_text().strip() else ""
+        mark = f"{'#' * int(tag.name[1])} {_MARKER}" if _peek(tag).strip() else ""
         return f"\n\n{mark}", "\n\n"
     if tag.name in LINES or tag.name == "tr":
         return "\n", ""
@@ -173,14 +175,14 @@ def _get_marks(tag: Tag) -> tuple[str, str]:
     if tag.name == "img" and tag.get("alt"):
         return f" {tag['alt']} ", ""
     edge = _GAP if _stands_apart(tag) else _SEAM
-    if tag.name == "a" and str(tag.get("href")).startswith("http") and "://" not in tag.get_text():
+    if tag.name == "a" and str(tag.get("href")).startswith("http") and "://" not in _peek(tag):
         return edge, f" ({tag['href']}){edge}"
     return edge, edge
 
 
 def _mark_script(tag: Tag) -> tuple[str, str]:
     """Keep 10<sup>2</sup> from being 102, and leave 1<sup>st</sup> and H<sub>2</sub>O whole."""
-    text, before = tag.get_text().strip(), tag.find_previous(string=True) or ""
+    text, before = _peek(tag).strip(), tag.find_previous(string=True) or ""
     if tag.name == "sub" and not before[-1:].isdigit():
         return "", ""
     if not re.match(r"[-−+]?\w", text) or text in {"st", "nd", "rd", "th", "e", "er", "TM"}:
@@ -192,18 +194,32 @@ def _stands_apart(tag: Tag) -> bool:
     """Return whether an inline element holds words of its own, as styles often lay them out."""
     style = str(tag.get("style", ""))
     if tag.name in APART | {"td", "th"} or re.search("display|float|margin|padding", style):
-        return len(tag.get_text()) != 1 or not tag.get_text().isalpha()  # Not a drop capital.
-    if tag.name not in {"a", "span", "small"}:
-        return False
+        return not re.fullmatch(r"[^\W\d]", _peek(tag))  # Not a drop capital.
+    if tag.name not in LABELS and "-" not in tag.name:
+        before = tag.previous_sibling  # <b>40</b><i>45</i> is two numbers.
+        ends = before.get_text()[-1:] + _peek(tag)[:1] if isinstance(before, Tag) else ""
+        return len(ends) == 2 and ends.isdigit()
     # Word processors start a new span wherever the formatting changes, even within a word.
     classes = " ".join(tag.get_attribute_list("class"))
     if style or tag.has_attr("lang") or re.fullmatch(r"(?:(?:c|s|T|calibre)\d+ ?)+", classes):
         return False
-    text = tag.get_text()
+    text = _peek(tag)
     if not text or (len(text) == 1 and text.isalpha()):
         return False
     beside = (tag.previous_sibling, tag.next_sibling)
     return text[0].isdigit() or any(isinstance(each, Tag) and each.name != "br" for each in beside)
+
+
+def _peek(tag: Tag) -> str:
+    """Return the start of its text. An unclosed tag holds all the rest of the page."""
+    text, waiting = "", tag.contents[:PEEKED][::-1]
+    for _ in range(PEEKED):
+        node = waiting.pop() if waiting else ""
+        if isinstance(node, Tag):
+            waiting += node.contents[:PEEKED][::-1]
+        else:
+            text += str(node)[:100]
+    return text
 
 
 def _format_table(table: _Table) -> str:

@@ -27,6 +27,7 @@ HEADERS = ("From", "To", "Cc", "Date", "Subject")
 MAX_NAME_CHARS = 60
 SHOWN_NOTES = 10
 _EXTENSIONS = {"message/rfc822": "eml", "text/calendar": "ics", "text/html": "html"}
+_ENCODING = "Content-Transfer-Encoding"
 _SIGNATURES = ("-signature", "pgp-keys")
 
 ReadFile = Callable[[str, bytes], Content]
@@ -138,6 +139,8 @@ def _parse(data: bytes) -> EmailMessage:
     plain = data.removeprefix(b"\xef\xbb\xbf").lstrip()
     if data.startswith((b"\xff\xfe", b"\xfe\xff")):
         plain = data.decode("utf-16", "replace").encode()
+    if b"\n" not in plain:
+        plain = plain.replace(b"\r", b"\n")
     return email.message_from_bytes(plain, policy=email.policy.default)
 
 
@@ -188,6 +191,11 @@ def _get_bytes(part: EmailMessage) -> bytes:
     if part.is_multipart():  # An attached message.
         inner = part.get_payload(0)
         return inner.as_bytes() if isinstance(inner, Message) else b""
+    # The library is thrown by spaces at the ends of lines, which mail servers may add.
+    if encoding := str(part.get(_ENCODING, "")).strip().lower():
+        part.replace_header(_ENCODING, encoding)
+    if encoding == "quoted-printable" and (text := str(part.get_payload())).isascii():
+        part.set_payload(re.sub(r"=[ \t]+(?=\r?\n)", "=", text))
     payload = part.get_payload(decode=True)
     return payload if isinstance(payload, bytes) else b""
 

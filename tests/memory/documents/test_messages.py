@@ -17,6 +17,7 @@ from tests.support.papers import read, read_text
         ('<span style="text-decoration:line-through">40</span>45', "~~40~~ 45"),
         ("10<sup>3</sup> on the 1<sup>st</sup>, H<sub>2</sub>O", "10^3 on the 1st, H2O"),
         ("<span>Size</span><span>12</span><span>14</span>", "Size 12 14"),
+        ("<b>40</b><i>45</i> <x-tag>new</x-tag><x-tag>sale</x-tag>", "40 45 new sale"),
         ("<a>Home</a><a>about</a><button>Go</button>", "Home about Go"),
         (
             'un<b>believ</b>able <span class="c1">20</span><span class="c2">26</span>',
@@ -70,6 +71,12 @@ def test_a_saved_page_gives_its_words_and_not_its_styles_or_pictures():
         [("Café", "# Café\n\nOpen")],
         "1 picture was not read.",
     )
+
+
+@pytest.mark.parametrize("ending", ["\n", "\r\n", "\r", "  \n"])
+def test_an_email_is_decoded_whatever_ends_its_lines(ending):
+    header = f"Content-Transfer-Encoding: quoted-printable{ending}{ending.lstrip(' ')}"
+    assert read_text("a.eml", f"{header}Caf=C3=A9 op={ending}en") == "Café open"
 
 
 def test_a_mailbox_is_cited_by_message():

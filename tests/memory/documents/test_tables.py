@@ -22,6 +22,7 @@ ROWS = "Bird: Wren; Seen: 2026-04-02; Count: 3\nBird: Rook; Seen: 2026-04-05; Co
     [
         CLEAN,
         "Spring survey\n\n" + CLEAN,
+        "Details,,Values\n" + CLEAN,
         "Spring survey,,\nRecorder,Ida,\n,,\n" + CLEAN,
         CLEAN.replace("\n", "\n,,\n\n"),
         CLEAN.replace("\n", ",,\n"),
