@@ -12,13 +12,9 @@ from bot.core import status
 from bot.core.states import ProcessState
 from bot.jobs import runner
 from tests.support import exports
-from tests.webadmin.test_browser import CHROMIUM, PHONE, accessible, button
+from tests.support.browser import CHROMIUM, MARKS, PHONE, accessible, button
 
-pytestmark = [
-    pytest.mark.e2e,
-    pytest.mark.slow,
-    pytest.mark.skipif(not CHROMIUM, reason="Chromium is not installed"),
-]
+pytestmark = MARKS
 
 
 def aside(function, *arguments):
