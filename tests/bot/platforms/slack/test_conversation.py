@@ -35,7 +35,7 @@ def test_a_mention_starts_a_thread_where_no_more_mentions_are_needed(slack, mode
     slack.answer(slack.mention(ada, general, "Back to you", root.ts), ANSWER)
     wait_until(lambda: "Back to you" in model.prompts()[-1])
     wait_until(lambda: len(answers(slack, root)) == 3)
-    asked = [each.removesuffix("\n\nAnswer Ada in plain sentences.") for each in model.prompts()]
+    asked = [each.removesuffix("\n\nAnswer ada in plain sentences.") for each in model.prompts()]
     assert asked[-1].endswith("Back to you")
     assert not any(each.endswith(("for you", "tomorrow?")) for each in asked)
 
