@@ -28,6 +28,7 @@ FEW = 8  # Above this many, one listing is cheaper than asking about each.
 MOST_LOOKUPS = 40  # Single lookups for one question. Slack allows 50 to 100 a minute.
 MOST_PAGES = 10
 PAGE = 999
+LARGE = 2 * PAGE  # Accounts. Slack allows 20 pages of them a minute, which come one by one.
 LONGEST_WAIT = 3  # Seconds. A longer Retry-After means answering without.
 _TYPES = "public_channel,private_channel,mpim"
 _UNKNOWN = {"channel_not_found", "user_not_found", "user_not_visible"}
@@ -70,6 +71,7 @@ class Workspace:
         # Bounded only by age: to drop a change early would be to trust a stale listing.
         self._changed_at = TTLCache[str, float](math.inf, CHANGED_SECONDS, clock)
         self._limited_until: dict[str, float] = {}
+        self._is_large = False  # Listing its people takes several calls.
         redis.subscribe(CHANGES, self.invalidate)
 
     @cached_property
@@ -116,8 +118,15 @@ class Workspace:
 
         def fetch_users() -> dict[str, User]:
             found, _ = self._fetch_pages("users.list", "members")
+            self._is_large = len(found) > LARGE
             return {user["id"]: self._parse_user(user) for user in found}
 
+        with self._lock:
+            is_listed = ("users", "") in self._answers
+        if self._is_large and not is_listed and len(ids) <= MOST_LOOKUPS:
+            found = self._look_up_each("user", ids, self.get_user)
+            if len(found) == len(ids):
+                return found
         listed = self._read_listing("users", "", ids, fetch_users)
         return {
             **listed,

@@ -191,6 +191,20 @@ def test_a_large_workspace_takes_few_calls(standin, directory):
     assert len(standin.calls) <= 13 + 40
 
 
+def test_a_small_channel_does_not_have_a_large_workspace_listed_again(standin, directory, clock):
+    staff = [standin.user(f"staff{n}") for n in range(2100)]
+    team = standin.channel("team", staff[-12:])
+    assert directory.get_viewers(TEAM, team).apart == ""
+    pages = len(standin.called("users.list"))
+    standin.users[staff[-1]]["is_restricted"] = True
+    clock.now += 31
+    assert directory.get_viewers(TEAM, team).apart == "it has a guest"
+    assert len(standin.called("users.list")) == pages
+    clock.now += 31
+    standin.fail("users.info", "ratelimited", times=12, retry_after=60)
+    assert directory.get_viewers(TEAM, team).apart == "it has a guest"
+
+
 @pytest.mark.parametrize("token", ["", "xoxb-wrong"])
 def test_without_a_good_token_slack_is_unreachable(standin, monkeypatch, token):
     monkeypatch.setenv("SLACK_BOT_TOKEN", token)
