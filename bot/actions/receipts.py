@@ -83,11 +83,16 @@ def _find_citation(platform: str, message: str) -> Citation | None:
 def _find_imported(platform: str, message: str) -> Item | None:
     """Find an imported or backfilled message by its source id, as it may have no receipt."""
     read = Q(importedchannel__isnull=False) | Q(backfilled=True)
-    paths = Channel.objects.filter(read, platform=platform).values_list("pk", flat=True)
+    paths = dict(Channel.objects.filter(read, platform=platform).values_list("pk", "channel"))
+    # A Slack channel's folder is named for the id that it had first, as are its older messages.
+    channel, _, ts = message.partition(":")
+    first_ids = (path.rpartition("/")[2].upper() for path, id in paths.items() if id == channel)
+    origins = {hash_text(id) for id in (message, *(f"{first}:{ts}" for first in first_ids))}
     for space in {space.tenant: space for space in map(Space, paths)}.values():
         with services.get_catalog().open_index(space) as index:
-            for item in index.read_items(index.table.rows.find("origin", hash_text(message))):
-                return item
+            for origin in origins:
+                for item in index.read_items(index.table.rows.find("origin", origin)):
+                    return item
     return None
 
 

@@ -3,8 +3,9 @@
 import re
 from collections.abc import Collection
 from dataclasses import dataclass
+from functools import cache
 
-from bot.access import channels, people
+from bot.access import channels, people, realms
 from bot.core import services
 from bot.errors import ErrorCode, Refused
 from bot.events import Place, Speaker
@@ -30,6 +31,7 @@ class Placement:
         self._identity, self._team, self._dry = identity, team, dry
         self._spaces: dict[str, Space] = {}
         self._speakers: dict[tuple[str, str], str] = {}
+        self._choose_realm = cache(realms.choose)
         self._paused = people.list_paused_ids()
         self.channels: dict[str, dict[str, str]] = {}  # What became of each, for the report.
 
@@ -58,7 +60,9 @@ class Placement:
         return self._spaces[channel.id]
 
     def resolve_author(self, channel: Channel, account: str) -> str | None:
-        realm = channel.realm or self._resolve_team(channel) if channel.platform == "slack" else ""
+        realm = ""
+        if channel.platform == "slack":
+            realm = self._choose_realm(channel.platform, self._resolve_team(channel), channel.realm)
         if (realm, account) not in self._speakers:
             speaker = Speaker(channel.platform, account, "", realm)
             self._speakers[realm, account] = people.make_speaker_id(speaker)

@@ -170,6 +170,9 @@ def _build_app(
     async def on_file_deleted(event: Json) -> None:
         await dispatch.handle_file_deletion(PLATFORM, event["file_id"])
 
+    async def on_new_id(event: Json) -> None:
+        await inbound.handle_new_id(event)
+
     async def on_stop(event: Json) -> None:
         await inbound.handle_stop(event)
 
@@ -185,6 +188,7 @@ def _build_app(
     app.event("message")(on_message)
     app.event("app_mention")(on_message)
     app.event(setup.FILE_EVENT)(on_file_deleted)
+    app.event(setup.NEW_ID_EVENT)(on_new_id)
     app.event(setup.STOP_EVENT)(on_stop)
     for name in setup.DIRECTORY_EVENTS:
         app.event(name)(on_change)

@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 from bot import errors
-from bot.actions import attachments, erasure, forgetting, live_uses, receipts
+from bot.actions import attachments, channel_ids, erasure, forgetting, live_uses, receipts
 from bot.chat import commands, dispatch, edits, leases
 from bot.core import redis
 from bot.events import Place, Reply, Sender, Speaker
@@ -96,6 +96,15 @@ class Inbound:
         elif event["type"] in {"channel_deleted", "group_deleted"}:
             place = Place(PLATFORM, self._app.team, event["channel"])
             await dispatch.call(erasure.erase_channel, place)
+
+    async def handle_new_id(self, event: Json) -> None:
+        old, new = event["old_channel_id"], event["new_channel_id"]
+        async with dispatch.get_lock(PLATFORM, new):  # Ahead of its next message.
+            await dispatch.call(
+                channel_ids.follow_change, Place(PLATFORM, self._app.team, old), new
+            )
+        for id in (old, new):
+            self.invalidate({"channel": id})
 
     async def handle_stop(self, event: Json) -> None:
         """Follow a press of the stop button. Nobody can stop another's answer."""

@@ -45,6 +45,7 @@ DIRECTORY_EVENTS = (
 )
 HOME_EVENT = "app_home_opened"
 FILE_EVENT = "file_deleted"
+NEW_ID_EVENT = "channel_id_changed"
 STOP_EVENT = "agent_session_stopped"
 REMEMBER_SHORTCUT = "remember_this"
 ASK_SHORTCUT = "ask_about_this"
@@ -125,6 +126,7 @@ def build_manifest(agent_view: bool = True) -> api.Json:
                     *TOKEN_EVENTS,
                     FILE_EVENT,
                     HOME_EVENT,
+                    NEW_ID_EVENT,
                     *([STOP_EVENT] if agent_view else []),
                 ]
             },

@@ -4,7 +4,9 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
+from functools import cached_property
 
+from bot.access import realms
 from bot.access.directory import Unreachable
 from bot.events import Incoming, Place, Sender, Speaker, Trigger
 from bot.platforms.slack import files
@@ -86,6 +88,11 @@ class Translator:
         mentioned = slack_text.find_user_ids(slack_quotes.extract_text(message))
         return self.workspace.installation.user in mentioned
 
+    @cached_property
+    def _realm(self) -> str:
+        app = self.workspace.installation
+        return realms.choose(PLATFORM, app.team, app.realm)
+
     def _build(
         self, channel: str, place: Place, message: Json, users: Users, names: Mapping[str, str]
     ) -> Incoming:
@@ -141,7 +148,7 @@ class Translator:
 
     def _make_speaker(self, id: str, user: User | None, fallback: str = "") -> Speaker:
         name, timezone = (user.name, user.timezone) if user else (fallback or id or "A bot", "")
-        return Speaker(PLATFORM, id, name, self.workspace.installation.realm, timezone)
+        return Speaker(PLATFORM, id, name, self._realm, timezone)
 
     def _look_up(
         self, here: str, markups: Sequence[str], authors: Sequence[str], strict: bool

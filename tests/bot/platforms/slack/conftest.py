@@ -1,6 +1,13 @@
+import asyncio
+import threading
+from contextlib import ExitStack, contextmanager, suppress
+
 import pytest
 
-from tests.support.harness import Rosemary
+from bot.chat import dispatch, leases
+from bot.models import ProcessStatus
+from bot.platforms.slack import client
+from tests.support.harness import Rosemary, wait_until
 from tests.support.standins.model import ModelStandIn
 from tests.support.standins.slack import SlackStandIn
 
@@ -75,3 +82,35 @@ def bo(slack):
 @pytest.fixture
 def general(slack, ada, bo):
     return slack.channel("general", [ada, bo])
+
+
+@pytest.fixture
+def start(standin, home, monkeypatch):
+    """Return a function that connects the client in this process, until the test ends."""
+    monkeypatch.setattr(dispatch, "DRAFT_SECONDS", 0)
+    monkeypatch.setattr(leases, "_start_renewing", lambda: None)  # It would outlive the database.
+    with ExitStack() as stack:
+        yield lambda: stack.enter_context(_connected(standin))
+
+
+@contextmanager
+def _connected(slack):
+    loop = asyncio.new_event_loop()
+    running = loop.create_task(client.run())
+
+    def run():
+        with suppress(asyncio.CancelledError):
+            loop.run_until_complete(running)
+        if left := asyncio.all_tasks(loop):
+            loop.run_until_complete(asyncio.wait(left, timeout=5))
+        loop.close()
+
+    thread = threading.Thread(target=run)
+    thread.start()
+    try:
+        wait_until(ProcessStatus.objects.filter(name="slack", state="ready").exists)
+        slack.wait_until_connected()
+        yield
+    finally:
+        loop.call_soon_threadsafe(running.cancel)
+        thread.join()

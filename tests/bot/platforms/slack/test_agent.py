@@ -1,19 +1,17 @@
 """The agent view, statuses and streams, with the client in this process."""
 
 import asyncio
-import threading
-from contextlib import ExitStack, contextmanager, suppress
 from datetime import timedelta
 
 import pytest
 from django.utils import timezone
 
 from bot.access import people
-from bot.chat import dispatch, leases, recovery
+from bot.chat import dispatch, recovery
 from bot.core import services
 from bot.events import Button, Reply, Speaker
-from bot.models import ProcessStatus, Receipt, RunState, ScheduledItem
-from bot.platforms.slack import agent, api, client, setup
+from bot.models import Receipt, RunState, ScheduledItem
+from bot.platforms.slack import agent, api, setup
 from bot.platforms.slack.answers import MessageOutlet
 from bot.platforms.slack.outlet import Chat
 from memory.spaces import workflows
@@ -24,7 +22,7 @@ ANSWER = "One **two** three four"
 
 
 @pytest.fixture
-def slack(standin):
+def slack(standin, model):
     standin.allows_agents = True
     yield standin
     assert standin.violations == []
@@ -34,37 +32,6 @@ def slack(standin):
 def model(model_server):
     model_server.reply = ANSWER
     return model_server
-
-
-@pytest.fixture
-def start(slack, home, model, monkeypatch):
-    monkeypatch.setattr(dispatch, "DRAFT_SECONDS", 0)
-    monkeypatch.setattr(leases, "_start_renewing", lambda: None)  # It would outlive the database.
-    with ExitStack() as stack:
-        yield lambda: stack.enter_context(_connected(slack))
-
-
-@contextmanager
-def _connected(slack):
-    loop = asyncio.new_event_loop()
-    running = loop.create_task(client.run())
-
-    def run():
-        with suppress(asyncio.CancelledError):
-            loop.run_until_complete(running)
-        if left := asyncio.all_tasks(loop):
-            loop.run_until_complete(asyncio.wait(left, timeout=5))
-        loop.close()
-
-    thread = threading.Thread(target=run)
-    thread.start()
-    try:
-        wait_until(ProcessStatus.objects.filter(name="slack", state="ready").exists)
-        slack.wait_until_connected()
-        yield
-    finally:
-        loop.call_soon_threadsafe(running.cancel)
-        thread.join()
 
 
 def wait_for_stream(slack, asked, text):

@@ -60,6 +60,7 @@ class Methods(Server):
     def __init__(self, team=TEAM, bot=BOT):
         super().__init__()
         self.team, self.bot = team, bot
+        self.enterprise = ""
         self.scopes = set(build_manifest()["oauth_config"]["scopes"]["bot"])
         self.users = {bot: {"id": bot, "team_id": team, "name": "rosemary", "is_bot": True}}
         self.channels = {}
@@ -87,6 +88,7 @@ class Methods(Server):
 
     def api_auth_test(self, _):
         names = {"url": "https://acme.slack.com/", "team": "Acme", "user": "rosemary"}
+        names |= {"enterprise_id": self.enterprise} if self.enterprise else {}
         return {**names, "team_id": self.team, "user_id": self.bot, "bot_id": "B0ROSEMARY"}
 
     def api_apps_connections_open(self, _):

@@ -60,6 +60,14 @@ class SlackStandIn(Agents):
         creator = self.channels[channel]["creator"]
         self.say(creator, channel, "made this private", subtype="channel_convert_to_private")
 
+    def share_outside(self, channel, new):
+        """Share a private channel with another organisation, which gives it a new id."""
+        self.channels[new] = self.channels.pop(channel) | {"id": new, "is_ext_shared": True}
+        self.members[new] = self.members.pop(channel)
+        for post in self.posts:
+            post.channel = new if post.channel == channel else post.channel
+        self.event({"type": "channel_id_changed", "old_channel_id": channel, "new_channel_id": new})
+
     def change_user(self, user, **fields):
         self.users[user] |= fields
         self.event({"type": "user_change", "user": self.users[user]})
