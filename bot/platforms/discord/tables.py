@@ -9,6 +9,7 @@ from markdown_it.tree import SyntaxTreeNode as Node
 from bot.platforms.tables import align, measure_width
 
 WIDEST = 56  # A code block wraps longer lines in a narrow window, which breaks the columns.
+MOST_CELLS = 10_000  # The parser fills in missing cells, so a short text can make very many.
 
 _RULE = re.compile(r"\|[ \t:]*-|-[ \t:]*\|")
 _BAR = re.compile(r"(?<!\\)\|")
@@ -23,6 +24,8 @@ def rewrite(markdown: str) -> str:
     if not _RULE.search(markdown):
         return markdown
     lines = re.split(r"\r\n?|\n", markdown)
+    if len(lines) * max(line.count("|") for line in lines) > MOST_CELLS:
+        return markdown
     found = [node for node in Node(_parser.parse(markdown)).walk() if node.type == "table"]
     for table in reversed(found):
         assert table.map

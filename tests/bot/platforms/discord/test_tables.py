@@ -45,3 +45,8 @@ def test_a_long_table_keeps_every_row_inside_a_code_block():
     assert len(pages) > 1
     assert all(len(page) <= 2000 and page.count("```") == 2 for page in pages)
     assert re.findall(r"(\d+) +row", "".join(pages)) == [*map(str, range(400))]
+
+
+def test_a_table_of_absurd_size_is_left_as_it_is():
+    text = "|h" * 200 + "\n" + "|-" * 200 + "\nx" * 200
+    assert show(text) == text
