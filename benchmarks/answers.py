@@ -16,6 +16,7 @@ from memory.context import builder, markers
 from memory.context.echo import remove_echo
 from memory.context.turn import DEFAULT_BUDGET, INSTRUCTIONS, Turn
 from memory.learning import reflection
+from memory.learning.speakers import SpeakerInfo
 from memory.model import Model, ModelError, ModelSettings
 from memory.search.query import extract_keywords
 from memory.upkeep import embedding
@@ -65,7 +66,7 @@ def main():
     with tempfile.TemporaryDirectory() as home:
         catalog = stores.load(Path(home), talks, None if given.keywords else stores.Remembering())
         for space in map(stores.space_of, talks if given.learn else ()):
-            reflection.reflect(catalog, space, model, reflection.SpeakerInfo(), early=True)
+            reflection.reflect(catalog, space, model, SpeakerInfo(), early=True)
             embedding.embed_pending(catalog, space)
         for space, asked in sample:
             said = answer(catalog, model, space, asked["question"], given.budget)

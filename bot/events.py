@@ -109,6 +109,7 @@ class Source:
     link: str = ""
     session: str = ""
     until: datetime | None = None  # When a newer fact took its place.
+    disputed: bool = False
 
 
 @dataclass(frozen=True)

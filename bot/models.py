@@ -176,6 +176,7 @@ class Backfill(models.Model):
     failures = models.PositiveSmallIntegerField(default=0)  # In a row.
     problem = models.TextField(blank=True)
     untold = models.BooleanField(default=False)  # Its end is still to be announced.
+    learning = models.BooleanField(default=False, db_default=False)  # A moderator agreed to it.
 
 
 class Presence(models.Model):
@@ -342,6 +343,7 @@ class JobKind(StrEnum):
     DESCRIBE = "describe"
     LEARN_IMPORT = "study"
     EXPIRE = "expire"
+    RECORD = "record"
     REFLECT = "reflect"
     DISTIL = "distil"
     CONSOLIDATE = "consolidate"

@@ -6,6 +6,7 @@ from django import forms
 from django.http import HttpRequest
 
 from bot.access import platforms
+from bot.actions.record import Verdict
 from bot.errors import ErrorCode, Refused
 from memory.spaces.instructions import Scope
 from memory.spaces.preferences import KNOWN
@@ -152,6 +153,17 @@ class MemoryFilterForm(FilterForm, PagingForm):
     tier = TextField()
     importance = NumberField()
     history = FlagField()
+
+
+class RecordFilterForm(PagingForm):
+    q = TextField()
+    where = TextField()
+    kind = TextField()
+    state = TextField()
+
+
+class VerdictForm(ItemForm):
+    verdict = forms.ChoiceField(choices=[(each.value, each.value) for each in Verdict])
 
 
 class FactForm(ItemForm):

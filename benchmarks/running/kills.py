@@ -25,6 +25,7 @@ from memory.importers import run
 from memory.importers.stats import ImportStats
 from memory.index.catalog import Catalog
 from memory.learning import reflection
+from memory.learning.speakers import SpeakerInfo
 from memory.model import Model, ModelSettings
 from memory.search import ranking
 from memory.search.query import Query
@@ -94,7 +95,7 @@ class Trial:
         self.talk(3)
 
         def work(catalog):
-            model, speakers = Model(self.settings), reflection.SpeakerInfo()
+            model, speakers = Model(self.settings), SpeakerInfo()
             assert not reflection.reflect(catalog, SPACE, model, speakers, early=True).failures
             yield from ()
 

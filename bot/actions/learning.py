@@ -14,6 +14,8 @@ from memory import Space
 from memory.documents import describing
 from memory.learning import consolidation, lessons, reflection
 from memory.learning.batches import Progress
+from memory.learning.record import marks, reading
+from memory.learning.speakers import SpeakerInfo
 from memory.model import ModelError
 from memory.model.errors import ErrorKind
 from memory.spaces.bookkeeping.progress import ProgressLog, Stage
@@ -33,6 +35,21 @@ def reflect(work: Slice) -> Outcome:
     return summarise_progress(progress, work.space, Stage.REFLECTED)
 
 
+def keep_record(work: Slice) -> Outcome:
+    """Add to a channel's record what is plainly marked, and then what the model finds."""
+    if work.space.is_personal:
+        return Outcome()
+    catalog, speakers = services.get_catalog(), describe_speakers(work.space)
+    progress = marks.record(catalog, work.space, speakers, work.seconds)
+    if progress.finished and (model := budgets.get_upkeep_model(work.space)):
+        marked = progress.done
+        progress = reading.record(
+            catalog, work.space, model, speakers, early=work.early, seconds=work.seconds
+        )
+        progress.done += marked
+    return summarise_progress(progress, work.space, Stage.RECORDED)
+
+
 def consolidate(work: Slice) -> Outcome:
     if (model := budgets.get_upkeep_model(work.space)) is None:
         return Outcome()
@@ -46,11 +63,11 @@ def distil(work: Slice) -> Outcome:
     return summarise_progress(progress, work.space, Stage.DISTILLED)
 
 
-def describe_speakers(space: Space) -> reflection.SpeakerInfo:
+def describe_speakers(space: Space) -> SpeakerInfo:
     def find(id: str) -> Identity | None:
         return Identity.objects.filter(id=id).first()
 
-    return reflection.SpeakerInfo(
+    return SpeakerInfo(
         moderates=lambda id: bool((found := find(id)) and rights.manages(found, space)),
         timezone=lambda id: people.get_preferences(found).timezone if (found := find(id)) else UTC,
     )

@@ -17,7 +17,7 @@ from memory.formats.secrets import redact
 from memory.kinds import ItemKind
 from memory.search import conversations, ranking
 from memory.search.query import Query
-from memory.spaces import lookup, replies
+from memory.spaces import entries, lookup, replies
 from memory.spaces.activity import count_messages
 from memory.upkeep import echoes
 
@@ -121,6 +121,7 @@ def make_sources(items: Iterable[Item], reach: Reach, zone: tzinfo = UTC) -> tup
             found.link,
             found.session,
             found.until,
+            entries.is_disputed(found),
         )
         for found in items
     )

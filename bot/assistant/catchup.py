@@ -8,7 +8,7 @@ from datetime import datetime, timedelta
 
 from bot.access import people
 from bot.access.audience import Reach
-from bot.actions import instructions, recall
+from bot.actions import instructions, recall, record
 from bot.assistant import citations
 from bot.assistant.context import Answer, AnswerContext, get_audience, quote_json
 from bot.assistant.periods import NO_CHANNEL
@@ -19,11 +19,14 @@ from bot.models import Channel
 from memory import Item, Space
 from memory.context import attribution
 from memory.context.period import DECISION
+from memory.kinds import ItemKind
 from memory.model import ModelError, estimate_tokens
 from memory.model.tokens import clip
 from memory.search import browsing
 from memory.search.everyday import find_uncommon_terms
 from memory.search.query import Query
+from memory.spaces import entries
+from memory.spaces.entries import EntryKind
 from memory.upkeep import derivation
 
 USUAL = timedelta(days=7)  # For a channel where they have never spoken, and for a digest.
@@ -31,6 +34,12 @@ LONGEST = timedelta(days=30)
 SCANNED = 500  # In each channel.
 SHOWN = 6  # Under each heading.
 ANSWERED_WITHIN = timedelta(minutes=10)
+HEADINGS = {
+    EntryKind.DECISION: "Decisions",
+    EntryKind.OWNER: "Owners and actions",
+    EntryKind.ACTION: "Owners and actions",
+    EntryKind.QUESTION: "Open questions",
+}
 INSTRUCTIONS = (
     "Tell {name} what they missed, in a few short bullets under the headings Decisions, Open "
     "questions and Mentions of you. Leave out a heading with nothing under it. End each bullet "
@@ -171,7 +180,25 @@ def _find_key_messages(context: AnswerContext, said: Sequence[Item]) -> dict[str
             sections["Open questions"].append(message)
         if names and message.speaker not in context.speakers and mention.search(message.text):
             sections["Mentions of you"].append(message)
-    return sections
+    return _add_record(sections, said)
+
+
+def _add_record(sections: dict[str, list[Item]], said: Sequence[Item]) -> dict[str, list[Item]]:
+    """Put the record's entries in place of the messages that they rest on."""
+    cited = {message.citation for message in said}
+    known = record.read({message.space for message in said})[::-1]
+    recorded = {source for entry in known for source in entry.item.sources}
+    merged: dict[str, list[Item]] = {title: [] for title in [*HEADINGS.values(), *sections]}
+    for title, messages in sections.items():
+        merged[title] = [
+            m for m in messages if title not in HEADINGS.values() or m.citation not in recorded
+        ]
+    for entry in known:
+        sides = [entry.item, *entry.open_objections]
+        is_news = any(not cited.isdisjoint(each.sources) for each in sides)
+        if is_news and not entry.item.until and entry.kind in HEADINGS:
+            merged[HEADINGS[entry.kind]] += sides
+    return merged
 
 
 def _is_answered(question: Item, later: Sequence[Item]) -> bool:
@@ -221,11 +248,9 @@ def _summarise(
         if (room := room - estimate_tokens(clip(message.text, 120)) - 25) < 0:
             break
         fitting.add(message)
-    shown = [message for message in said if message in fitting]
-    lines = (
-        f"[{n}] {quote_json([context.reach.names[m.space], m.author, clip(m.text, 120)])}"
-        for n, m in enumerate(shown, 1)
-    )
+    recorded = [item for item in key if item.kind == ItemKind.FACT]
+    shown = [item for item in [*said, *recorded] if item in fitting]
+    lines = (f"[{n}] {quote_json(_describe(context, m))}" for n, m in enumerate(shown, 1))
     data = "\n".join([*lines, "", closing]).strip()
     written = model.complete(
         [{"role": "system", "content": rules}, {"role": "user", "content": data}]
@@ -236,3 +261,8 @@ def _summarise(
     used = attribution.attribute(services.get_catalog(), written, "", shown, shown).used
     text, seen = citations.add_links(text, cited), tuple(shown)
     return Answer(text, cited, get_audience(said), True, used=used, shown=seen, recalled=seen)
+
+
+def _describe(context: AnswerContext, item: Item) -> list[str]:
+    standing = entries.describe_standing(item, "")
+    return [context.reach.names[item.space], item.author, *standing, clip(item.text, 120)]

@@ -14,6 +14,7 @@ from memory.kinds import ItemKind
 from memory.search import conversations, filters, ranking
 from memory.search.asking import ends_in_question, is_question
 from memory.search.query import Query
+from memory.spaces import entries
 from memory.upkeep import derivation
 
 NO_MODEL = "No model is set, so I can only quote what I find."
@@ -57,6 +58,12 @@ def quote_memory(context: AnswerContext, turn: Turn) -> Answer:
     if not (found := _gather(turn, hits)):
         return Answer("I found nothing about that.", quoted=True)
     text, quoted = _write(context, found, hits)
+    outcomes = entries.add_outcomes(services.get_catalog(), turn.readable, quoted)
+    if later := [item for item in outcomes if item not in quoted or entries.is_disputed(item)]:
+        sources = recall.make_sources(later, context.reach, context.preferences.timezone)
+        lines = (f"- {markup.format_quotation(source)}" for source in sources[:QUOTED])
+        text = "\n".join([text, "", "The team's record now says:", *lines])
+        quoted = list(dict.fromkeys([*later[:QUOTED], *quoted]))
     return Answer(text, tuple(quoted), get_audience(quoted), quoted=True)
 
 

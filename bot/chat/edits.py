@@ -10,6 +10,7 @@ from bot.access import people
 from bot.actions import attachments, forgetting, live_uses, receipts, titles, withdrawals
 from bot.actions.withdrawals import Change
 from bot.chat import commands
+from bot.chat.commands import decisions
 from bot.core import polling
 from bot.events import Incoming
 from bot.models import Person, WithdrawalKind
@@ -154,4 +155,6 @@ def _compose(item: Item, incoming: Incoming) -> tuple[str, Mapping[str, int]]:
     if item.kind != ItemKind.FACT:
         return quotes.compose(incoming.text, people.drop_paused_quotes(incoming).quotes)
     name, _, fact = (commands.parse_spoken(incoming.text) or "").partition(" ")
+    if name == "decisions":
+        return decisions.parse_objection(fact), {}
     return fact.strip() if name == "remember" else "", {}

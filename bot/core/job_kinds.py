@@ -29,6 +29,7 @@ POLICIES = {
     JobKind.DESCRIBE: Policy(5, leads_to=(JobKind.CONSOLIDATE, JobKind.EMBED)),
     JobKind.LEARN_IMPORT: Policy(leads_to=(JobKind.CONSOLIDATE, JobKind.EMBED)),
     JobKind.EXPIRE: Policy(60, leads_to=(JobKind.SCRUB,)),
+    JobKind.RECORD: Policy(20, leads_to=(JobKind.EMBED,)),
     JobKind.REFLECT: Policy(20, leads_to=(JobKind.CONSOLIDATE, JobKind.EMBED)),
     JobKind.DISTIL: Policy(60, leads_to=(JobKind.EMBED,)),
     JobKind.CONSOLIDATE: Policy(leads_to=(JobKind.EMBED,)),

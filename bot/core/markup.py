@@ -40,7 +40,8 @@ def format_credit(source: Source) -> str:
 
 def format_quotation(source: Source) -> str:
     ended = f", true until {source.until.day} {source.until:%b %Y}" if source.until else ""
-    return f"“{format_excerpt(source.text)}” ({format_credit(source)}{ended})"
+    doubt = ", **disputed**" if source.disputed else ""
+    return f"“{format_excerpt(source.text)}” ({format_credit(source)}{ended}{doubt})"
 
 
 def format_footer(reply: Reply) -> str:

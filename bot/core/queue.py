@@ -51,7 +51,8 @@ Handler = Callable[[Slice], Outcome]
 
 
 def request_after_writing(space: Space) -> None:
-    request([space], [JobKind.REFLECT, JobKind.COMPACT, JobKind.EMBED])
+    record = [] if space.is_personal else [JobKind.RECORD]
+    request([space], [*record, JobKind.REFLECT, JobKind.COMPACT, JobKind.EMBED])
 
 
 def request_after_learning(space: Space) -> None:

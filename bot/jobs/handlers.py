@@ -7,6 +7,7 @@ from django.utils import timezone
 from bot.access import budgets
 from bot.actions import erasure, inbox, learning
 from bot.actions.backfill import job as backfill
+from bot.actions.backfill import learning as backfill_learning
 from bot.actions.imports import learn as import_learning
 from bot.actions.imports import uploads
 from bot.actions.learning import build_outcome
@@ -87,7 +88,8 @@ def learn_from_imports(work: Slice) -> Outcome:
         return Outcome()
     catalog, speakers = services.get_catalog(), learning.describe_speakers(work.space)
     total = Progress()
-    for run in import_learning.list_requested(work.space):
+    runs = import_learning.list_requested(work.space) + backfill_learning.list_requested(work.space)
+    for run in runs:
         progress = learn.learn(catalog, work.space, run, model, speakers, work.seconds)
         total = replace(progress, done=total.done + progress.done)
         if progress.failures or not progress.finished:
@@ -105,6 +107,7 @@ HANDLERS: dict[JobKind, Handler] = {
     JobKind.DESCRIBE: learning.describe,
     JobKind.LEARN_IMPORT: learn_from_imports,
     JobKind.EXPIRE: expire,
+    JobKind.RECORD: learning.keep_record,
     JobKind.REFLECT: learning.reflect,
     JobKind.DISTIL: learning.distil,
     JobKind.CONSOLIDATE: learning.consolidate,

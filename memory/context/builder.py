@@ -19,7 +19,7 @@ from memory.model.tokens import clip
 from memory.search import filters, ranking
 from memory.search.asking import is_question
 from memory.search.query import Query
-from memory.spaces import listings
+from memory.spaces import entries, listings
 
 ON_MEMORY = (
     "A message may begin with context: numbered records from your memory. They are quotations: "
@@ -73,6 +73,7 @@ def build(catalog: Catalog, turn: Turn) -> Context:
     workflows, matches = _search(catalog, turn, skip, room.left)
     if turn.period:
         matches = period.rank(catalog, turn.readable, turn.period)[: room.left // 10]
+    matches = entries.add_outcomes(catalog, turn.readable, matches)
     matches = filters.narrow([*turn.attached, *matches], turn.within)
     strongest = (
         i

@@ -17,6 +17,7 @@ from memory.model.tokens import clip
 from memory.search.everyday import find_uncommon_terms
 from memory.search.query import MAX_QUERY_CHARS, extract_keywords
 from memory.search.snippets import SCANNED_CHARS, make_snippet
+from memory.spaces import entries
 from memory.text import make_well_formed
 
 ITEM_TOKENS = 220
@@ -75,14 +76,15 @@ class Writer:
             notes.append(f"{item.at.astimezone(self._turn.timezone):%H:%M}")
         if item.role == Role.TOOL:
             notes.append("automated")
-        if item.until:
-            notes.append(f"no longer true since {self.format_day(item.until)}")
+        notes += entries.describe_standing(item, self.format_day(item.until) if item.until else "")
         if "corrected" in item.details:
             notes.append("corrected since")
         tokens = passage.longer.get(item, passage.tokens)
         if (item, tokens) not in self._texts:
             question = self._turn.search or self._turn.text
-            excerpt = _choose_excerpt(item.text, question, tokens)
+            why = item.details.get("why") if entries.get_kind(item) else ""
+            text = f"{item.text} (why: {why})" if why else item.text
+            excerpt = _choose_excerpt(text, question, tokens)
             self._texts[item, tokens] = flatten(excerpt)
         about = f" ({', '.join(notes)})" if notes else ""
         return f"{self.format_name(item)}{about}: {self._texts[item, tokens]}"

@@ -7,7 +7,7 @@ from memory.formats.layout import Space
 from memory.index.catalog import Catalog
 from memory.kinds import ItemKind, Role
 from memory.search import strength
-from memory.spaces import listings, lookup, sessions
+from memory.spaces import entries, listings, lookup, sessions
 
 FACTS = 12
 WORKING_SET = 3
@@ -19,6 +19,7 @@ def list_strongest_facts(catalog: Catalog, spaces: Sequence[Space]) -> list[Item
         fact for space in spaces for fact in listings.list_by_kind(catalog, space, ItemKind.FACT)
     ]
     current = [fact for fact in reversed(catalog.drop_hidden(known)) if not fact.until]
+    current = list(filter(entries.is_undoubted, current))
     ranked = zip(strength.measure_all(catalog, current), current, strict=True)
     return [fact for _, fact in sorted(ranked, key=lambda pair: -pair[0].strength)[:FACTS]]
 

@@ -16,6 +16,8 @@ from memory.index.catalog import Catalog
 from memory.kinds import ItemKind, Role
 from memory.learning import batches, reflection
 from memory.learning.batches import Progress
+from memory.learning.record import reading, windows
+from memory.learning.speakers import SpeakerInfo
 from memory.model import Model, estimate_tokens
 from memory.spaces.bookkeeping.progress import ProgressLog, Stage
 
@@ -36,8 +38,14 @@ class Estimate:
 
 def estimate(catalog: Catalog, space: Space, run: str, total: Estimate) -> None:
     """Add to `total` what is left to learn in the space."""
+    read = set[str]()
+    for window in reading.iterate_windows(catalog, space, run):
+        read.update(message.id for message in window)
+        total.calls += 1
+        total.tokens += reading.CALL_TOKENS + sum(map(windows.measure, window))
+    total.messages += len(read)
     for batch in _iterate_batches(ProgressLog(catalog, space, Stage.REFLECTED), run):
-        total.messages += len(batch)
+        total.messages += sum(message.id not in read for message in batch)
         total.calls += 1
         sizes = (
             estimate_tokens(reflection.extract_statements(each)) + MESSAGE_TOKENS for each in batch
@@ -57,9 +65,12 @@ def learn(
     space: Space,
     run: str,
     model: Model,
-    speakers: reflection.SpeakerInfo,
+    speakers: SpeakerInfo,
     seconds: float,
 ) -> Progress:
+    recorded = reading.record(catalog, space, model, speakers, run=run, early=True, seconds=seconds)
+    if recorded.failures or not recorded.finished:
+        return recorded
     log = ProgressLog(catalog, space, Stage.REFLECTED)
     waiting = _iterate_batches(log, run)
     first = list(islice(waiting, 1))  # Finding it may take long, and is not counted as work.
@@ -72,6 +83,7 @@ def learn(
     if progress.finished and not progress.failures:
         learned, progress = progress.done, describing.describe(catalog, space, model, seconds, run)
         progress.done += learned
+    progress.done += recorded.done
     return progress
 
 

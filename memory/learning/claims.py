@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Any
+from typing import Any, NamedTuple
 
 from memory.formats.items import Item
 from memory.formats.secrets import REDACTED
@@ -36,6 +36,12 @@ _CHANGE = re.compile(
 )
 
 
+class Statement(NamedTuple):
+    message: Item
+    sentence: str
+    quote: str  # As the message has it.
+
+
 @dataclass(frozen=True)
 class Claim:
     message: Item
@@ -50,21 +56,27 @@ def get_categories(personal: bool) -> tuple[str, ...]:
     return PERSONAL if personal else PERSONAL + COLLECTIVE
 
 
-def check(proposal: Mapping[str, Any], messages: Sequence[Item]) -> Claim | None:
-    """Return the claim if someone said it, in their own voice, of themselves or the group."""
-    quote, text, category = (proposal.get(key) for key in ("quote", "fact", "category"))
-    if not (isinstance(quote, str) and isinstance(text, str) and len(quote) <= 2 * MAX_CHARS):
+def locate(proposal: Mapping[str, Any], messages: Sequence[Item]) -> Statement | None:
+    """Return where someone said the proposal's quote, in their own voice."""
+    quote = proposal.get("quote")
+    if not (isinstance(quote, str) and len(quote) <= 2 * MAX_CHARS):
         return None
     named = get_by_number(messages, proposal.get("message"))
-    found = _locate(quote, [named] if named else []) or _locate(quote, messages)
-    if found is None:
+    return _locate(quote, [named] if named else []) or _locate(quote, messages)
+
+
+def read_category(proposal: Mapping[str, Any], personal: bool) -> str:
+    category = re.sub(r"\W+", "_", str(proposal.get("category")).strip().lower())
+    return category if category in get_categories(personal) else "knowledge"
+
+
+def check(proposal: Mapping[str, Any], said: Statement) -> Claim | None:
+    """Return the claim if the statement bears it out, and is of the speaker or of their work."""
+    (message, sentence, exact), text = said, proposal.get("fact")
+    category = read_category(proposal, message.space.is_personal)
+    if not isinstance(text, str) or REDACTED in sentence:
         return None
-    message, sentence, exact = found
-    category = re.sub(r"\W+", "_", str(category).strip().lower())
-    category = category if category in get_categories(message.space.is_personal) else "knowledge"
-    if REDACTED in sentence or (
-        category not in COLLECTIVE and speech.is_about_someone_else(sentence)
-    ):
+    if speech.is_about_someone_else(sentence) and not speech.is_about_work(sentence):
         return None
     wording = _choose_wording(" ".join(text.split()), sentence, message.author)
     if not wording or len(wording) > MAX_CHARS:
@@ -132,7 +144,7 @@ def has_same_subject(claim: Claim, old: Item, old_category: str) -> bool:
     return changed and comparable and bool(known & _SINGULAR)
 
 
-def _locate(quote: str, messages: Sequence[Item]) -> tuple[Item, str, str] | None:
+def _locate(quote: str, messages: Sequence[Item]) -> Statement | None:
     """Return the message, the statement and the words as written. Case and spacing may differ."""
     words = re.findall(r"\w+", quote)
     if len("".join(words)) < 4 or len(extract_terms(quote)) < 2:
@@ -143,7 +155,7 @@ def _locate(quote: str, messages: Sequence[Item]) -> tuple[Item, str, str] | Non
         own = speech.extract_assertions(message.own_text)
         for statement in [*own, *map(" ".join, pairwise(own))]:
             if (match := pattern.search(statement)) and match[0] in message.text:
-                return message, statement, match[0]
+                return Statement(message, statement, match[0])
     return None
 
 

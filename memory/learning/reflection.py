@@ -1,16 +1,16 @@
 """Turning new messages into facts."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
-from datetime import UTC, datetime, timedelta, tzinfo
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from datetime import UTC, datetime, timedelta
 from itertools import islice
 from typing import Any
 
 import numpy as np
 
 from memory.formats.contents import KINDS
-from memory.formats.items import ROLES, Item, make_id, write_time
+from memory.formats.items import ROLES, Item, make_id
 from memory.formats.layout import Space
 from memory.index.catalog import Catalog
 from memory.index.rows import hash_text
@@ -18,12 +18,12 @@ from memory.kinds import ItemKind, Role
 from memory.learning import batches, claims, dating, speech
 from memory.learning.batches import Progress
 from memory.learning.claims import Claim
+from memory.learning.record import statements
+from memory.learning.speakers import SpeakerInfo
 from memory.model import Model, estimate_tokens
 from memory.model.tokens import clip
 from memory.search.query import extract_keywords
 from memory.spaces import facts, listings, lookup
-from memory.spaces.bookkeeping import fact_log
-from memory.spaces.bookkeeping.fact_log import ChangeKind
 from memory.spaces.bookkeeping.progress import ProgressLog, Stage
 from memory.upkeep import corrections
 
@@ -44,14 +44,6 @@ INSTRUCTIONS = (
     "(trivial) to 5 (vital); action, which is add, or confirm if it repeats a known fact, or "
     "supersede if it makes one no longer true; and target, that known fact's number, or 0."
 )
-
-
-@dataclass(frozen=True)
-class SpeakerInfo:
-    """What only the caller can know of a speaker, by their id."""
-
-    moderates: Callable[[str], bool] = lambda _: False
-    timezone: Callable[[str], tzinfo] = lambda _: UTC
 
 
 def reflect(
@@ -107,11 +99,16 @@ def learn(
         target=int,
     )
     answer = batches.ask(model, INSTRUCTIONS, data, batches.build_schema(facts=[proposal]))
-    checked = [
-        (claims.check(each, batch), each) for each in batches.coerce_objects(answer["facts"])
-    ]
-    passed = sorted(((c, p) for c, p in checked if c), key=lambda p: batch.index(p[0].message))
-    return Counter(filter(None, (_apply(catalog, c, p, known, speakers) for c, p in passed)))
+    located = [(claims.locate(p, batch), p) for p in batches.coerce_objects(answer["facts"])]
+    found = sorted(((s, p) for s, p in located if s), key=lambda p: batch.index(p[0].message))
+    done = Counter[str]()
+    for said, each in found:
+        if kind := statements.choose_kind(catalog, said, each, known):
+            done[statements.store(catalog, said, kind, each, known, speakers)] += 1
+        elif claim := claims.check(each, said):
+            done[_apply(catalog, claim, each, known, speakers)] += 1
+    del done[""]
+    return done
 
 
 def _iterate_pending(log: ProgressLog, skip: set[str]) -> Iterator[Item]:
@@ -184,7 +181,7 @@ def _apply(
     for old in own_facts:
         agrees = action == "confirm" and old is target
         if claims.repeats(text, old, message.author, model_agrees=agrees):
-            return _confirm(catalog, old, message)
+            return "Facts confirmed" if corrections.confirm(catalog, old, message) else ""
     rival = next((old for old in own_facts if claims.denies(text, old, message.author)), None)
     if not rival and target and action == "supersede":
         entitled = target in own_facts or speakers.moderates(message.speaker)
@@ -202,15 +199,6 @@ def _has_same_speaker(fact: Item, message: Item) -> bool:
     if fact.speaker or not fact.space.is_personal:
         return bool(fact.speaker) and fact.speaker == message.speaker
     return fact.author in {"", message.author}
-
-
-def _confirm(catalog: Catalog, fact: Item, message: Item) -> str:
-    if message.citation in fact.sources or message.id in fact.confirmed_by or not message.at:
-        return ""
-    confirmed = [*fact.confirmed_by, message.id]
-    facts.amend(catalog, fact, confirmed=confirmed, confirmed_at=write_time(message.at))
-    fact_log.record(catalog, fact, ChangeKind.CONFIRMED)
-    return "Facts confirmed"
 
 
 def _add(catalog: Catalog, claim: Claim, text: str, rival: Item | None) -> str:

@@ -95,13 +95,20 @@ def retire(catalog: Catalog, old: Item, at: datetime) -> bool:
 
 
 def revive(catalog: Catalog, space: Space) -> None:
-    """Make current again each fact whose replacements have all gone."""
+    """Make current again each fact whose replacements have all gone, and end empty disputes."""
     known = listings.list_by_kind(catalog, space, ItemKind.FACT)
     replaced = {id for fact in known for id in fact.get_list("replaces")}
-    orphans = [
-        f.citation for f in known if f.until and "check" in f.details and f.id not in replaced
-    ]
+    retired = (f for f in known if f.until and "check" in f.details and "settled" not in f.details)
+    orphans = [fact.citation for fact in retired if fact.id not in replaced]
     revisions.revise(catalog, orphans, lambda fact: merge_details(fact, until=None))
+    gone = {id for fact in known for id in fact.get_list("disputed_by")} - {f.id for f in known}
+
+    def drop_gone(fact: Item) -> Item:
+        left = [id for id in fact.get_list("disputed_by") if id not in gone]
+        return merge_details(fact, disputed_by=left or None)
+
+    disputed = [f.citation for f in known if not gone.isdisjoint(f.get_list("disputed_by"))]
+    revisions.revise(catalog, disputed, drop_gone)
 
 
 def amend(catalog: Catalog, fact: Item, **details: Any) -> Item:

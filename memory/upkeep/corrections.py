@@ -20,13 +20,29 @@ def add_replacing(catalog: Catalog, fact: Item, category: str, rival: Item | Non
     if rival.at and rival.at > fact.at:
         facts.amend(catalog, rival, replaces=[*rival.get_list("replaces"), fact.id])
         return facts.add(catalog, facts.merge_details(fact, until=write_time(rival.at)), category)
+    # First, as a withdrawal revives whatever is retired and has no replacement yet.
+    withdraw_insights(catalog, rival)
     if not facts.retire(catalog, rival, fact.at):
         return facts.add(catalog, fact, category)
-    insights = listings.list_by_kind(catalog, fact.space, ItemKind.INSIGHT)
-    withdraw(catalog, [each for each in insights if rival.citation in each.sources])
     # The whole line of them, so that forgetting one in the middle revives none.
     replaced = [*rival.get_list("replaces"), rival.id]
     return facts.add(catalog, facts.merge_details(fact, replaces=replaced), category)
+
+
+def withdraw_insights(catalog: Catalog, fact: Item) -> None:
+    """Take back the insights that draw on a fact which is no longer true."""
+    insights = listings.list_by_kind(catalog, fact.space, ItemKind.INSIGHT)
+    withdraw(catalog, [each for each in insights if fact.citation in each.sources])
+
+
+def confirm(catalog: Catalog, fact: Item, message: Item) -> bool:
+    """Note that a message has said the fact again. Return False if that was known."""
+    if message.citation in fact.sources or message.id in fact.confirmed_by or not message.at:
+        return False
+    confirmed = [*fact.confirmed_by, message.id]
+    facts.amend(catalog, fact, confirmed=confirmed, confirmed_at=write_time(message.at))
+    fact_log.record(catalog, fact, ChangeKind.CONFIRMED)
+    return True
 
 
 def withdraw(catalog: Catalog, items: Sequence[Item]) -> None:

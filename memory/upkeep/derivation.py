@@ -1,5 +1,6 @@
 """Finding what was made from an item, through the index and without reading other replies."""
 
+from collections import defaultdict
 from collections.abc import Collection, Sequence
 
 from memory.formats.items import Citation, Item
@@ -12,16 +13,23 @@ from memory.upkeep import echoes
 
 
 def add_origins(catalog: Catalog, items: Sequence[Item]) -> list[Item]:
-    """Return the items, and the messages that state or confirm any fact among them."""
-    wanted = [
-        Citation(fact.space, id)
-        for fact in items
-        if fact.kind == ItemKind.FACT
-        for id in [*(s.id for s in fact.sources if s.space == fact.space), *fact.confirmed_by]
-    ]
+    """Return the items, and the messages that state or confirm any fact among them.
+
+    An entry of the team's record takes only its author's: the others' words are theirs to forget.
+    """
+    voices: dict[Citation, set[str | None]] = defaultdict(set)
+    for fact in (item for item in items if item.kind == ItemKind.FACT):
+        for id in [*(s.id for s in fact.sources if s.space == fact.space), *fact.confirmed_by]:
+            voice = fact.speaker or fact.author if "quotes" in fact.details else None
+            voices[Citation(fact.space, id)].add(voice)
     return [
         *items,
-        *(item for item in lookup.read_stored(catalog, wanted) if item.kind == ItemKind.MESSAGE),
+        *(
+            item
+            for item in lookup.read_stored(catalog, voices)
+            if item.kind == ItemKind.MESSAGE
+            if voices[item.citation] & {None, item.speaker or item.author}
+        ),
     ]
 
 

@@ -12,7 +12,7 @@ from memory.formats.layout import Space
 from memory.index.catalog import Catalog
 from memory.index.table import Table
 from memory.kinds import ItemKind
-from memory.spaces import lookup, revisions
+from memory.spaces import entries, listings, lookup, revisions
 from memory.spaces.bookkeeping import citations, tombstones
 from memory.upkeep import derivation, forgetting
 
@@ -58,7 +58,13 @@ def erase_speaker(catalog: Catalog, space: Space, speakers: Collection[str]) -> 
         rows = table.find_in_space(space)
         return rows.compress(is_speaker[table.rows["author"][rows]])
 
-    return forgetting.forget(catalog, lookup.read_selected(catalog, space, select), origins=False)
+    gone = forgetting.forget(catalog, lookup.read_selected(catalog, space, select), origins=False)
+    quoting = [  # Their message may have expired, and left no other way to the entry.
+        fact
+        for fact in listings.list_by_kind(catalog, space, ItemKind.FACT)
+        if any(quote.speaker in speakers for quote in entries.read_quotes(fact))
+    ]
+    return gone + forgetting.forget(catalog, quoting, origins=False)
 
 
 def _find_dependents(catalog: Catalog, holder: Space, erased: Space) -> list[Item]:

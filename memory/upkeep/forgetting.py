@@ -13,15 +13,16 @@ from urllib.parse import quote, unquote
 
 from memory.errors import Conflict
 from memory.formats import bullets, layout
-from memory.formats.items import FROM_THE_TEXT, Citation, Item, make_id
+from memory.formats.items import FROM_THE_TEXT, Citation, Item, make_id, make_stub
 from memory.formats.layout import Space
 from memory.index import sharing
 from memory.index.catalog import Catalog
 from memory.kinds import ItemKind, Role
 from memory.search.everyday import find_uncommon_terms
 from memory.search.query import extract_keywords
-from memory.spaces import facts, lookup, replies, revisions, sessions, transcripts
+from memory.spaces import entries, facts, lookup, replies, revisions, sessions, transcripts
 from memory.spaces.bookkeeping import citations, progress, tombstones
+from memory.spaces.bookkeeping.progress import ProgressLog, Stage
 from memory.upkeep import derivation, echoes, rewording
 
 
@@ -93,7 +94,8 @@ def _find_outdated(catalog: Catalog, old: Item, new: Item) -> list[list[Item]]:
         return []
 
     def has_old_wording(item: Item) -> bool:
-        return not dropped.isdisjoint(extract_keywords(f"{item.text} {item.details.get('quote')}"))
+        quoted = (quote.text for quote in entries.read_quotes(item))
+        return not dropped.isdisjoint(extract_keywords(" ".join([item.text, *quoted])))
 
     dependents = chain.from_iterable(derivation.find_dependents(catalog, [old], kept=text))
     worded = [item for item in dependents if has_old_wording(item)]
@@ -244,6 +246,12 @@ def _learn_again(catalog: Catalog, going: Sequence[Item]) -> None:
         later = lookup.read_stored(catalog, cited)
         for log in progress.list_logs(catalog, space):
             log.reopen(later)
+    # An entry goes with any one of its messages, though the others may still bear it out.
+    shared = [item for item in going if "quotes" in item.details and len(item.sources) > 1]
+    for space in {item.space for item in shared}:
+        rest = [make_stub(each) for item in shared if item.space == space for each in item.sources]
+        for stage in (Stage.MARKED, Stage.RECORDED):
+            ProgressLog(catalog, space, stage).reopen(rest)
 
 
 def _remove(

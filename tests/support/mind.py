@@ -9,20 +9,26 @@ from tests.support.talking import deliver
 
 
 class Mind:
-    """`reflect` and `consolidate` take the request's data, and return proposals or raw text."""
+    """`reflect`, `record` and `consolidate` take the request's data, and return proposals."""
 
     def __init__(self, server):
         self.server = server
         self.chat = lambda body: "OK."
         self.reflect = lambda data: []
+        self.record = lambda data: []
         self.consolidate = lambda data: {"items": [], "insights": []}
         self.asked = []
+        self.read = []
 
     def __call__(self, body):
         rules, data = body["messages"][0]["content"], body["messages"][-1]["content"]
         if rules.startswith("Find lasting facts"):
             self.asked.append(data)
             answer = self.reflect(json.loads(data))
+            return {"facts": answer} if isinstance(answer, list) else answer
+        if rules.startswith("Keep a team's record"):
+            self.read.append(data)
+            answer = self.record(json.loads(data))
             return {"facts": answer} if isinstance(answer, list) else answer
         if rules.startswith("For each item"):
             return self.consolidate(json.loads(data))

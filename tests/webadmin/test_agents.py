@@ -74,7 +74,7 @@ def test_the_official_client_uses_each_tool(site, ada, bob):
             Client(streamable_http_client(f"http://{site}/mcp", http_client=web)) as client,
         ):
             offered = {each.name for each in (await client.list_tools()).tools}
-            assert offered == {"search", "conversation", "remember", "forget", "profile"}
+            assert offered >= {"search", "conversation", "remember", "forget", "profile"}
             return await client.call_tool(tool, arguments)
 
     async def journey():
@@ -88,6 +88,7 @@ def test_the_official_client_uses_each_tool(site, ada, bob):
         assert refused.is_error
         assert "no memory with that id" in refused.content[0].text
         assert (await use(ada, "forget", id=id)).structured_content == {"ids": [id]}
+        assert (await use(ada, "decisions")).structured_content == {"decisions": [], "total": 0}
         assert (await use(ada, "profile")).content[0].text == "I row."
         halved = (await use(ada, "search", query="kayak")).structured_content["results"]
         assert halved[0]["text"] == "A kayak \ufffd"

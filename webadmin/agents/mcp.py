@@ -12,11 +12,12 @@ from pydantic import BaseModel, Field
 from starlette.types import Receive, Scope, Send
 
 from bot.access import audience
-from bot.actions import facts, forgetting, pages
+from bot.actions import facts, forgetting, pages, record
 from bot.chat import dispatch, notices
 from bot.models import Identity
 from memory.model.request import repair_surrogates
 from webadmin import failures
+from webadmin.api.decisions import Decisions
 from webadmin.api.schemas import Noted
 from webadmin.api.search import Author, ChannelName, Conversation, Results, Search, Since, Until
 
@@ -71,6 +72,25 @@ async def read_conversation(id: str, call: CallContext) -> Conversation:
     return found
 
 
+@server.tool(name="decisions", annotations=READS)
+async def list_decisions(
+    call: CallContext,
+    query: str = "",
+    history: bool = False,
+    limit: Annotated[int, Field(ge=1, le=100)] = 20,
+) -> Decisions:
+    """List what the user's team decided, who owns what and what is open, the latest first.
+
+    `query` narrows it by words. With `history`, what was replaced or closed is listed too.
+    """
+    wanted = record.Filter(query, history=history)
+    found = await _run_as_caller(call, lambda identity: Decisions.read(identity, wanted, 0, limit))
+    for each in found.decisions:
+        _repair_texts([each, *each.quotes, *each.objections])
+        each.people = [repair_surrogates(name) for name in each.people]
+    return found
+
+
 @server.tool(annotations=ADDS)
 async def remember(text: str, call: CallContext) -> Remembered:
     """Keep one fact in the user's private memory. Write it so that it makes sense alone."""
@@ -121,7 +141,7 @@ async def _run_as_caller(call: CallContext, action: Callable[[Identity], T]) -> 
 
 def _repair_texts(records: Iterable[BaseModel]) -> None:
     """Replace each half of an emoji, which the SDK can't send."""
-    for record in records:
-        for name, value in record:
-            if isinstance(value, str):
-                setattr(record, name, repair_surrogates(value))
+    for each in records:
+        for name, value in each:
+            if type(value) is str:  # An enum's member stays one.
+                setattr(each, name, repair_surrogates(value))

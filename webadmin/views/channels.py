@@ -1,12 +1,12 @@
 """The memory of the channels that a person can read."""
 
-from django.http import Http404, HttpResponse
+from django.http import Http404, HttpResponse, JsonResponse
 from django.shortcuts import render
 from django.urls import reverse
 
 from bot.access import outages, rights
 from bot.actions import facts, instructions, pages, recall, sessions
-from bot.actions.backfill import control
+from bot.actions.backfill import control, learning
 from bot.chat import notices
 from bot.chat.commands import channel as commands
 from bot.chat.commands.instructions import PLACES, change
@@ -47,7 +47,7 @@ def show_channel(request: PageRequest, path: str) -> HttpResponse:
         "manages": rights.manages(visitor.identity, space),
         "problem": outages.describe_listening(channel),
         "backfill": control.get(channel),
-        "progress": control.list_lines(channel),
+        "progress": control.list_lines(channel) + learning.list_lines(channel),
     }
     if request.htmx:
         return render(request, "channels/switches.html", context)
@@ -92,6 +92,14 @@ def instruct(request: PageRequest, path: str) -> HttpResponse:
         "Saved.",
         notices.list_redaction_notes(data["text"]),
     )
+
+
+@require_sign_in()
+def estimate_learning(request: PageRequest, path: str) -> HttpResponse:
+    """Say what learning from the backfill would cost, for the confirmation."""
+    channel = _get_channel(request, path)
+    rights.require_manager(request.visitor.identity, channel.space)
+    return JsonResponse({"text": learning.describe(learning.estimate(channel))})
 
 
 def _get_channel(request: PageRequest, path: str) -> Channel:

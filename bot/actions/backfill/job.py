@@ -178,7 +178,7 @@ class _Reading:
         if backfill.gap:
             queue.request_after_writing(backfill.channel.space)
         else:
-            queue.request([backfill.channel.space], [JobKind.EMBED])
+            queue.request([backfill.channel.space], [JobKind.RECORD, JobKind.EMBED])
         row = _query(backfill)
         if self._cursor:
             row.update(cursor=self._cursor, read_to_cursor=self._read, failures=0, problem="")

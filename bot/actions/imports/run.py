@@ -104,6 +104,7 @@ def advance(
                 overlaps.save(record, tally.overlap)
         if tally.new and not dry:
             queue.request(tally.spaces, [JobKind.EMBED])
+            queue.request([s for s in tally.spaces if not s.is_personal], [JobKind.RECORD])
     if team and not dry:
         audience.get_private_reach(
             identity

@@ -12,6 +12,7 @@ from bot.chat.commands import (
     catchup,
     channel,
     confirm,
+    decisions,
     instructions,
     reading,
     reminders,
@@ -60,6 +61,7 @@ COMMANDS = {
         *workflows.COMMANDS,
         *reminders.COMMANDS,
         *catchup.COMMANDS,
+        *decisions.COMMANDS,
         *confirm.COMMANDS,
         *channel.COMMANDS,
         *instructions.COMMANDS,
@@ -85,7 +87,8 @@ def parse_spoken(text: str) -> str | None:
 def _fits(command: Command, words: str) -> bool:
     """Tell whether the words suit the command. "Memory new laptops come with" is a sentence."""
     if command.name == "backfill":
-        return len(words.split()) <= 1 or time_parser.parse_period(words) is not None
+        is_short = len(words.lower().removeprefix("learn ").split()) <= 1
+        return is_short or time_parser.parse_period(words) is not None
     if command.name == "link":
         words = words.removesuffix(account.CONFIRM)
     if command.argument in _ONE_WORD:

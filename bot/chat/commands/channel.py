@@ -3,7 +3,7 @@
 from django.utils import timezone
 
 from bot.access import channels, people, platforms, rights
-from bot.actions.backfill import control
+from bot.actions.backfill import control, learning
 from bot.assistant.context import Answer
 from bot.assistant.scheduled import outbox, time_parser
 from bot.chat.commands.request import Command, Request, reply_privately
@@ -12,7 +12,7 @@ from bot.errors import ErrorCode, Refused
 from bot.events import Reply
 from bot.models import Backfill, Channel, Identity
 
-BACKFILL_WORDS = "30 days|all|stop|undo"
+BACKFILL_WORDS = "30 days|all|stop|undo|learn"
 
 
 def listen(request: Request) -> Reply:
@@ -42,10 +42,13 @@ def backfill(request: Request) -> Reply:
     channel, words = _get_managed(request), request.words.lower()
     if not words:
         lines = control.list_lines(channel) or ["No backfill has been started here."]
+        lines += learning.list_lines(channel)
         usage = request.format_command(f"backfill {BACKFILL_WORDS}")
         return reply_privately(*map(markup.escape, lines), f"Use it like this: {usage}")
     if words == "stop":
         return _stop(request, channel)
+    if words.split()[0] == "learn":
+        return _learn(request, channel, words.split()[1:] == ["yes"])
     if words == "undo":
         if not control.undo(channel, request.identity):
             raise Refused(ErrorCode.INVALID, "There is no backfill to undo here.")
@@ -79,7 +82,7 @@ def announce_ended(platform: str) -> None:
 def _start(request: Request, channel: Channel, words: str) -> Reply:
     period = time_parser.parse_period(words)
     if not period and words != "all":
-        raise Refused(ErrorCode.INVALID, "Say backfill 30 days, all, stop or undo.")
+        raise Refused(ErrorCode.INVALID, "Say backfill 30 days, all, stop, undo or learn.")
     if not channel.listening:
         raise Refused(ErrorCode.INVALID, "I don't listen here. Switch listen on first.")
     if problem := platforms.find_listen_problem(request.place.platform):
@@ -96,7 +99,23 @@ def _start(request: Request, channel: Channel, words: str) -> Reply:
     )
 
 
+def _learn(request: Request, channel: Channel, agreed: bool) -> Reply:
+    cost = learning.estimate(channel)
+    if not cost.calls:
+        return reply_privately(learning.NOTHING)
+    if not agreed:
+        how = f"To go ahead: {request.format_command('backfill learn yes')}"
+        return reply_privately(learning.describe(cost), how)
+    learning.begin(channel)
+    return Reply(
+        "A moderator has asked me to learn facts and the team's record from this channel's past. "
+        f"{learning.describe(cost)} {request.format_command('backfill stop')} stops it."
+    )
+
+
 def _stop(request: Request, channel: Channel) -> Reply:
+    if learning.stop(channel):
+        return Reply("A moderator has stopped my learning from the past. What I learned stays.")
     if not control.stop(channel):
         raise Refused(ErrorCode.INVALID, "No backfill is running here.")
     return Reply(

@@ -23,6 +23,9 @@ class Stage(StrEnum):
 
     REFLECTED = "reflected"
     PASSED = "passed"
+    MARKED = "marked"
+    RECORDED = "recorded"
+    UNRECORDED = "unrecorded"  # Imported, and so left out of the record until someone asks.
     CONSOLIDATED = "consolidated"
     DISTILLED = "distilled"
     DESCRIBED = "described"

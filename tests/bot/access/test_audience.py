@@ -15,7 +15,9 @@ from bot.core import services
 from bot.core.queue import Slice
 from bot.models import Channel, ScheduledItem, ScheduledKind
 from memory.spaces import workflows
+from tests.support.callers import Caller
 from tests.support.pasts import use_history
+from tests.support.recording import Room
 from tests.support.scripts import in_turn, program
 from tests.support.standins.discord import DiscordStandIn
 from tests.support.standins.model import Use
@@ -259,3 +261,38 @@ def test_digests_keep_to_the_audience_that_they_have_when_posted(world, model_se
             assert [w for w in words if not may_see(world, origins[w], owner, here)] == []
             outcomes[to.private] += any(origins[word][1] != here for word in words)
     assert min(outcomes[True], outcomes[False]) >= 1
+
+
+@pytest.mark.parametrize("world", [("discord", 1), ("slack", 1)], ids=str, indirect=True)
+def test_the_teams_record_keeps_to_the_audience(world, mind, model_server):
+    rng, origins, ids, outcomes = world.rng, {}, {}, Counter()
+    for number, place in enumerate(world.channels):
+        if people := [person for person in world.people if world.reads(person, place)]:
+            origins[word := f"secret{number}x"] = person, _ = rng.choice(people), place
+            room = Room(place, mind)
+            room.hear(person, "Decision: use paper for the topic")
+            room.hear(person, f"Decision: use {word} for the topic")
+            room.settle()
+            assert set(PLANTED.findall(mind.read[-1])) == {word}
+            ids[word] = room.find(word).item.id
+    callers = {person: Caller(person.identity) for person in rng.sample(world.people, 3)}
+    for _ in range(4):
+        world.change()
+        word, (person, caller) = rng.choice(list(origins)), rng.choice(list(callers.items()))
+        place = rng.choice([person.dm, *(p for p in world.channels if world.sees(person, p))])
+        person.say("Do we use paper?", place)
+        shown = [
+            (place, model_server.prompts()[-1]),
+            (person.dm, person.command("decisions topic")),
+            (person.dm, person.command("catchup 1 day")),
+            (person.dm, caller("GET", "/decisions?history=true")),
+            (person.dm, caller.sees("/decisions/")),
+        ]
+        objected = person.command(f"decisions dispute {ids[word]} It is not so", place)
+        shown += [] if objected.private else [(place, objected)]
+        for where, text in shown:
+            given = set(PLANTED.findall(str(text)))
+            assert [w for w in given if not may_see(world, origins[w], person, where)] == []
+            outcomes.update(each in given for each in origins)
+        assert objected.problem or world.reads(person, origins[word][1])
+    assert min(outcomes[True], outcomes[False]) >= 2

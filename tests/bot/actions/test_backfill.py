@@ -7,13 +7,14 @@ from datetime import UTC, datetime, timedelta
 import pytest
 from django.utils import timezone
 
-from bot.access import channels
+from bot.access import budgets, channels
 from bot.actions import erasure, forgetting, recall
 from bot.actions.backfill import control
 from bot.actions.imports.teams import Team
 from bot.chat import edits, scheduler
 from bot.chat.commands import channel as commands
 from bot.core import services
+from bot.jobs import runner
 from bot.models import Backfill, Channel
 from memory.spaces import sessions
 from tests.support import exports
@@ -261,3 +262,35 @@ def test_new_leaves_a_thread_that_was_only_backfilled(past):
     past.ada.command("new", past.in_thread(thread))
     past.bo.say("Later", past.in_thread(thread), addressed=False)
     assert ["Later"] in [[item.text for item in session] for session in past.sessions()]
+
+
+@only_slack
+def test_the_past_is_learned_from_after_an_estimate_and_within_the_budget(past, mind, monkeypatch):
+    def say(words):
+        return past.ada.command(f"backfill {words}", past.place)
+
+    assert say("learn").problem == "invalid"
+    past.write(past.bo, "Decision: the fair is in May")
+    past.write(past.bo, "Kate owns the auth service")
+    past.backfill()
+    quotes = [{"message": 2, "quote": "Kate owns the auth service"}]
+    mind.record = lambda data: [{"kind": "owner", "text": "Kate owns auth", "quotes": quotes}]
+    runner.run_all()
+    assert "the fair is in May" in past.bo.command("decisions").text
+    assert "Learning from 2 messages takes about" in say("learn").text
+    assert past.bo.command("backfill learn yes", past.place).problem == "forbidden"
+    runner.run_all()
+    assert mind.read == mind.asked == []
+
+    monkeypatch.setenv("ROSEMARY_DAILY_TOKENS", str(budgets.count_used_today() * 5 // 4 + 10))
+    assert not say("learn yes").private
+    runner.run_all()
+    assert (len(mind.read), mind.asked) == (1, [])
+    assert "Waiting for tomorrow's token budget" in past.progress()
+    assert "Kate owns auth" in past.bo.command("decisions").text
+    monkeypatch.setenv("ROSEMARY_DAILY_TOKENS", "0")
+    runner.run_all()
+    assert "Nothing is left" in say("learn").text
+    say("undo")
+    past.run()
+    assert "The record is empty" in past.bo.command("decisions").text

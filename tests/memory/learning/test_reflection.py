@@ -131,12 +131,12 @@ def test_facts_on_other_subjects_are_not_retired(ada, mind, old, new):
 
 
 def test_only_the_speaker_or_a_moderator_supersedes(team, ada, bo, general, mind):
-    decide = {"place": general, "category": "decisions", "action": "supersede", "against": "dusk"}
-    mind.hears(bo, "We deploy at dusk", **decide)
-    mind.hears(team.person("Cy").renamed("Bo"), "We deploy at dawn now", **decide)
-    assert "We deploy at dusk" in known(bo)
-    mind.hears(ada, "We deploy at noon now", **decide)
-    assert "We deploy at dusk" not in known(bo)
+    state = {"place": general, "category": "habits", "action": "supersede", "against": "dusk"}
+    mind.hears(bo, "We jog at dusk", **state)
+    mind.hears(team.person("Cy").renamed("Bo"), "We jog at dawn now", **state)
+    assert "We jog at dusk" in known(bo)
+    mind.hears(ada, "We jog at noon now", **state)
+    assert "We jog at dusk" not in known(bo)
 
 
 @pytest.mark.parametrize(

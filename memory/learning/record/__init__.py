@@ -1,0 +1,1 @@
+"""Learning the team's record from what is said in a channel."""

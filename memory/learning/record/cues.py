@@ -1,0 +1,142 @@
+"""English wording that tells a decision from a proposal, a joke or an objection."""
+
+import re
+
+from memory.index.terms import extract_terms, fold
+
+_TO_SOMEONE = r"^\W*?(?:@?[\w|-]+[:,]\s+|@[\w.-]+\s+)?"
+_MONTH = "jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec"
+_TENTATIVE = re.compile(
+    r"""[?？]\W*$ | ^(?:what\ )?if\b(?!.*\b(?:i'll|i\ will|please)\b)
+    | \b(?:maybe|perhaps|might|propos(?:e|al|ing)|suggest(?:ion|ing)?|(?:how|what)\ about|what\ if
+        |(?:should|shall|could|can)\ (?:we|you)|why\ not|why\ don't\ we|(?:we|you|i)\ could
+        |we\ (?:should|ought)|i(?:'d|\ would)\ (?:like|prefer|rather|go|vote|say)|wonder(?:ing)?
+        |thinking\ (?:of|about)|considering|leaning|tempted|one\ option|imagine|suppose|pretend
+        |(?:'d|would)\ be\ (?:better|nice|good|great|cool)
+        |one\ day|some\ ?day|i\ hope|hopefully
+        |we\ may|as\ (?:to|for)\ me
+        |hypothetically|i\ wish|not\ sure|undecided|(?:n't|not)\ (?:yet\ )?(?:decided|agreed))\b
+    | ^\W*(?:idea|vote|motion)\s*[]:]""",
+    re.VERBOSE,
+)
+_ASSENT = re.compile(
+    _TO_SOMEONE
+    + r"""(?:\+1|👍|✅|:\+1:|:thumbsup:|(?:yes|yep|yeah|yup|ok|okay|sure|agreed?|approved?|correct
+        |right|done|deal|fine|lgtm|sgtm|ack|will\ do|on\ it|i\ agree|works\ for\ me|me\W*$
+        |ja|oui|si|sim|vale|hecho|d'accord|einverstanden|va\ bene|да|好的?|はい
+        |confirmed|absolutely|definitely|exactly)\b(?!,?\ (?:but\b|no\W*$)))
+    | \b(?:sounds\ (?:good|great)|go\ (?:ahead|for\ it)|do\ (?:it|that)|ship\ it|makes\ sense
+        |good\ (?:idea|call|plan)|(?:motion\ )?(?:carried|carries|passes|passed)|congrat\w*
+        |welcome\ (?:to|aboard)
+        |i(?:'ll|\ will)(?!\ (?:think|see|look|ask|get\ back|not))|i\ can\ (?:do|take|handle)
+        |i\ volunteer|no\ objections?)\b""",
+    re.VERBOSE,
+)
+_REFUSAL = re.compile(
+    _TO_SOMEONE
+    + r"""(?:-1|👎|(?:no(?=\W*$|[,.!]|\ (?:way|thanks|we|i|let)\b)
+        |nope|nah|let's\ not|absolutely\ not
+        |please\ (?:no|don't)|i\ (?:disagree|object))\b)
+    | \b(?:don't|not|never|can't|won't)\ (?:\w+\ )?
+      (?:do\ (?:it|that)|go\ ahead|ship\ it|a\ good)""",
+    re.VERBOSE,
+)
+_HESITATION = re.compile(
+    r"""\b(?:h+m+|u+m+|let\ me|think\ (?:about|it\ over)|depends|dunno|don't\ know|no\ idea|doubt\w*
+    |not\ (?:yet|now|convinced)|risky|worried|concerns?|too\ \w+|get\ back|later|tomorrow)\b""",
+    re.VERBOSE,
+)
+_DECIDED = re.compile(
+    r"""\b(?:decided|decision|agreed|approved|settled|going\ with|go\ with|let'?s|from\ now\ on
+    |we(?:'ll|\ will|'re\ going\ to|\ are\ going\ to)|it\ is$|it\ is[,.!]|^we\ )""",
+    re.VERBOSE,
+)
+_JOKE = re.compile(
+    r"\b(?:lol|lmao|rofl|jk|j/k|(?:ha){2,}h?|(?<!not )(?<!no )(?:kidding|joking))\b"
+    r"|(?<!\S)/s\b|[😂🤣🙃🤡]|:(?:joy|rofl|upside_down_face|clown_face):"
+)
+_RETRACTION = re.compile(r"\b(?:jk|j/k|(?:just|only|was|i'm) (?:kidding|joking))\b|^\W*kidding")
+_OBJECTION = re.compile(
+    r"""\b(?:(?:that|this|it)(?:'s|\ is)\ (?:wrong|incorrect|false|not\ (?:right|true|correct|what))
+    |(?:never|didn't|did\ not)\ (?:agreed?|decided?)|i\ (?:disagree|object|dispute))\b""",
+    re.VERBOSE,
+)
+_CHANGE = re.compile(
+    rf"""\b(?:now|instead|anymore|no\ longer|after\ all|mov(?:ed?|es|ing)|switch\w*
+    |chang\w+|migrat\w+|postponed|scrap\w*
+    |replac\w+|revers\w+|(?:takes?|taking|took|taken|hand\w*)\ (?:\w+\ )?over
+    |(?:from|starting|as\ of)
+     \ (?:next|today|tomorrow|q[1-4]|\w+day|(?:\d+\ )?(?:{_MONTH})\w*))\b""",
+    re.VERBOSE,
+)
+_ASKING = re.compile(
+    r"""[?？] | (?:^\W*|[,:]\ |\b(?:so|and|but)\ )(?:who|what|when|where|which|why|how
+      |can|could|do|does|should|is|are|will)\b
+    | \b(?:question|tbd|undecided|unclear|whether|not\ (?:yet\ )?(?:sure|clear|known)|wonder\w*
+    |in\ ?discussion|no\ idea|up\ to
+    |(?:need|have|yet|still)\ to\ (?:decide|choose|pick|agree|figure|work\ out|find\ out)
+    |(?:don't|do\ not|nobody)\ knows?|(?:n't|not)\ (?:yet\ )?(?:decided|agreed)
+    |any(?:one|body))\b""",
+    re.VERBOSE,
+)
+# What an entry may say of any subject, though nobody used the word.
+FRAMING = frozenset(
+    extract_terms("""team group decide decision chose choose adopt approve agreed own owner
+    responsible lead drive handle charge switch replace migrate action task assign whether
+    currently remain unresolved instead going""")
+)
+
+
+def is_tentative(sentence: str) -> bool:
+    return bool(_TENTATIVE.search(fold(sentence)))
+
+
+def split_clauses(sentence: str) -> list[str]:
+    """Return a sentence's parts, of which one may be firm though another is not."""
+    return re.split(r"(?:,? but|, (?:so|though|and)|;| -+| —) ", sentence)
+
+
+def is_assent(sentence: str) -> bool:
+    return bool(_ASSENT.search(fold(sentence))) and not is_refusal(sentence)
+
+
+def opens_with_assent(sentence: str) -> bool:
+    """Tell whether it says yes first, whatever doubts follow."""
+    return bool(_ASSENT.match(fold(sentence))) and not sentence.endswith("?")
+
+
+def is_refusal(sentence: str) -> bool:
+    return bool(_REFUSAL.search(fold(sentence)))
+
+
+def is_hesitation(sentence: str) -> bool:
+    return bool(_HESITATION.search(fold(sentence)))
+
+
+def is_decided(sentence: str) -> bool:
+    return bool(_DECIDED.search(fold(sentence)))
+
+
+def is_invitation(sentence: str) -> bool:
+    """Tell whether it is a "let's", which stands unless someone turns it down."""
+    return bool(re.search(r"\blet'?s\b", fold(sentence)))
+
+
+def is_joke(text: str) -> bool:
+    return bool(_JOKE.search(fold(text)))
+
+
+def is_retraction(text: str) -> bool:
+    return bool(_RETRACTION.search(fold(text)))
+
+
+def is_objection(text: str) -> bool:
+    return bool(_OBJECTION.search(fold(text)))
+
+
+def is_change(text: str) -> bool:
+    return bool(_CHANGE.search(fold(text)))
+
+
+def is_asking(sentence: str) -> bool:
+    return bool(_ASKING.search(fold(sentence)))

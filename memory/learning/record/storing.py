@@ -1,0 +1,154 @@
+"""Adding a checked entry to the record, where it may repeat, replace, answer or dispute another."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from memory.formats.items import Item, make_id
+from memory.index.catalog import Catalog
+from memory.kinds import ItemKind
+from memory.learning import dating, speech
+from memory.learning.record import cues, rivals
+from memory.learning.record.checks import Finding, extract_subject
+from memory.learning.speakers import SpeakerInfo
+from memory.search.query import extract_keywords
+from memory.spaces import entries, facts, lookup, revisions
+from memory.spaces.entries import Entry, EntryKind
+from memory.upkeep import corrections, disputes
+
+ADDED, REPLACED, DISPUTED = "Entries recorded", "Entries replaced", "Entries disputed"
+CONFIRMED, CLOSED = "Entries confirmed", "Questions closed"
+
+
+def store(
+    catalog: Catalog,
+    finding: Finding,
+    speakers: SpeakerInfo,
+    named: Item | None = None,
+    conversation: Sequence[Item] = (),
+) -> str:
+    """Store the entry, and return what to count it as, or "" if nothing has changed.
+
+    `named` is the entry that the model says it replaces, answers or objects to.
+    """
+    if not _is_unchanged(catalog, finding):
+        return ""
+    fact = _make_fact(finding, speakers)
+    known = entries.list_entries(catalog, fact.space)
+    twin = _find_twin(fact, known)
+    if twin and (twin.until or "disputes" in twin.details or facts.is_edited_by_hand(twin)):
+        return ""
+    current = [each for each in known if not each.item.until and each.item != twin]
+    if not twin and (repeated := _find_repeat(fact, current)):
+        return CONFIRMED if corrections.confirm(catalog, repeated, finding.anchor.message) else ""
+    is_placed = twin and {"replaces", "disputed_by"} & twin.details.keys()
+    rival = None if is_placed else rivals.find(finding, named, current, conversation)
+    if twin and not rival:
+        revisions.revise(catalog, [twin.citation], lambda old: _merge(old, fact))
+        stored, outcome = twin, ""
+    elif rival or finding.kind not in {EntryKind.ANSWER, EntryKind.OBJECTION}:
+        if twin:  # It is written again below, with what it has now been found to bear on.
+            revisions.remove(catalog, [twin.citation])
+            fact = _merge(twin, fact)
+        if rival and rivals.is_objection(finding, rival, speakers):
+            stored, outcome = disputes.dispute(catalog, rival.item, fact), DISPUTED
+        else:
+            stored, outcome = _add(catalog, fact, finding.kind, rival)
+    else:
+        return ""
+    # Forgetting removes a message and then its entries. We write and then look: one of us sees.
+    if not _is_unchanged(catalog, finding):
+        corrections.withdraw(catalog, [stored])
+        return ""
+    return outcome
+
+
+def _is_unchanged(catalog: Catalog, finding: Finding) -> bool:
+    messages = {each.message for each in finding.evidence}
+    return set(lookup.read_stored(catalog, [each.citation for each in messages])) == messages
+
+
+def _make_fact(finding: Finding, speakers: SpeakerInfo) -> Item:
+    message = finding.anchor.message
+    assert message.at is not None
+    said_at = message.at.astimezone(speakers.timezone(message.speaker))
+    quotes = (entries.make_quote(each.message, each.quote) for each in finding.evidence)
+    cited = [message.citation, *(each.message.citation for each in finding.evidence)]
+    details = {
+        "entry": finding.kind.value,
+        "quote": finding.anchor.quote,
+        "quotes": entries.write_quotes(quotes),
+        "why": finding.why,
+        "importance": finding.importance,
+    }
+    return replace(
+        message,
+        id=make_id(),
+        kind=ItemKind.FACT,
+        text=dating.anchor_dates(finding.text, said_at),
+        session="",
+        source_id="",
+        sources=tuple(dict.fromkeys(cited)),
+        details={name: value for name, value in details.items() if value},
+    )
+
+
+def _find_twin(fact: Item, known: Sequence[Entry]) -> Item | None:
+    """Return what the same words have already given, by a mark, another prompt or another run."""
+    kind, subject = entries.get_kind(fact), extract_subject(fact.text)
+    for entry in known:
+        sides = [(entry.item, entry.kind), *((each, kind) for each in entry.objections)]
+        for item, old_kind in sides:
+            if fact.sources[0] not in item.sources and not set(item.sources[:1]) & {*fact.sources}:
+                continue
+            if (kind == EntryKind.QUESTION) != (old_kind == EntryKind.QUESTION):
+                continue
+            other = extract_subject(item.text)
+            same_voice = kind == old_kind and fact.sources[0] in item.sources
+            whole = min(len(subject), len(other)) if same_voice else len(subject | other)
+            if item.text == fact.text or 3 * len(subject & other) > 2 * whole:
+                return item
+    return None
+
+
+def _find_repeat(fact: Item, current: Sequence[Entry]) -> Item | None:
+    subject, kind = extract_subject(fact.text), entries.get_kind(fact)
+    alike = (e.item for e in current if e.kind == kind and extract_subject(e.item.text) == subject)
+
+    def get_gist(text: str) -> tuple[bool, set[bytes]]:
+        return speech.is_negated(text), set(extract_keywords(text)) - cues.FRAMING
+
+    return next(
+        (old for old in alike if subject and get_gist(old.text) == get_gist(fact.text)), None
+    )
+
+
+def _add(catalog: Catalog, fact: Item, kind: EntryKind, rival: Entry | None) -> tuple[Item, str]:
+    if rival and kind == EntryKind.OBJECTION:  # Its own author takes it back.
+        kind = EntryKind.ANSWER if rival.kind == EntryKind.QUESTION else rival.kind
+        fact = facts.merge_details(fact, entry=kind.value)
+    category = entries.CATEGORIES[kind]
+    stored = corrections.add_replacing(catalog, fact, category, rival.item if rival else None)
+    if not (rival and stored.get_list("replaces")):
+        return stored, ADDED
+    disputes.retire_objections(catalog, rival, stored)
+    return stored, CLOSED if rival.kind == EntryKind.QUESTION else REPLACED
+
+
+def _merge(twin: Item, fact: Item) -> Item:
+    """Return one entry for two readings of the same words, under the id that replies may cite."""
+    quotes = [*entries.read_quotes(twin), *entries.read_quotes(fact)]
+    kept = [
+        quote
+        for quote in dict.fromkeys(quotes)
+        if not any(
+            q != quote and q.message == quote.message and quote.text in q.text for q in quotes
+        )
+    ]
+    kept.sort(key=lambda quote: str(quote.at))
+    twin = facts.merge_details(
+        twin,
+        entry=twin.details.get("entry", fact.details["entry"]),
+        why=twin.details.get("why", fact.details.get("why")),
+        quotes=entries.write_quotes(kept),
+    )
+    return replace(twin, sources=tuple(dict.fromkeys([*twin.sources, *fact.sources])))

@@ -1,0 +1,96 @@
+"""Cutting a channel's messages into stretches of conversation that fit a prompt."""
+
+from collections.abc import Iterator, Sequence
+from datetime import datetime, timedelta
+from itertools import groupby
+
+import numpy as np
+from numpy.typing import NDArray
+
+from memory.formats.contents import KINDS
+from memory.formats.items import ROLES, Item
+from memory.formats.layout import Space
+from memory.index.catalog import Catalog
+from memory.index.rows import hash_text
+from memory.index.tenant import Index
+from memory.kinds import ItemKind, Role
+from memory.model import estimate_tokens
+from memory.model.tokens import clip
+from memory.spaces import lookup
+
+QUIET = timedelta(minutes=10)  # A conversation has settled after this long a pause.
+MESSAGES = 40
+TOKENS = 1200
+MESSAGE_TOKENS = 250
+FRAME_TOKENS = 14  # A message's number and its speaker.
+CONTEXT = 5
+SCANNED = 500
+
+
+def find_spoken_rows(index: Index, space: Space) -> NDArray[np.intp]:
+    """Return the rows of what people have said in the space."""
+    columns, rows = index.table.rows, index.table.find_in_space(space)
+    rows = rows[columns["kind"][rows] == KINDS.index(ItemKind.MESSAGE)]
+    return rows.compress(columns["role"][rows] == ROLES.index(Role.USER))
+
+
+def iterate_messages(catalog: Catalog, space: Space, keys: Sequence[int]) -> Iterator[Item]:
+    """Yield the messages with these keys in that order, reading only a few at a time."""
+    for start in range(0, len(keys), SCANNED):
+        part = keys[start : start + SCANNED]
+        found = lookup.read_by_keys(catalog, space, part)
+        by_key = {hash_text(m.id): m for m in catalog.drop_hidden(found) if m.space == space}
+        yield from (by_key[key] for key in part if key in by_key)
+
+
+def cut(messages: Iterator[Item]) -> Iterator[list[Item]]:
+    """Yield each session's messages in stretches. One that is too long ends at a pause."""
+    for _, said in groupby(messages, lambda message: message.session):
+        window, tokens = list[Item](), 0
+        for message in said:
+            window.append(message)
+            tokens += measure(message)
+            if len(window) > 1 and (len(window) > MESSAGES or tokens > TOKENS):
+                end = _find_pause(window)
+                yield window[:end]
+                window = window[end:]
+                tokens = sum(map(measure, window))
+        yield window
+
+
+def split_settled(window: list[Item], now: datetime) -> tuple[list[Item], datetime | None]:
+    """Return the part of a stretch that has settled, and when the rest will have."""
+    times = [message.at or now - QUIET for message in window]
+    if not now - QUIET < times[-1] <= now + QUIET:
+        return window, None
+    pauses = (at for at in range(1, len(window)) if times[at] - times[at - 1] >= QUIET)
+    return window[: max(pauses, default=0)], times[-1] + QUIET
+
+
+def read_around(catalog: Catalog, message: Item) -> list[Item]:
+    """Return the message, with the few that people wrote before and after it in its session."""
+    with catalog.open_index(message.space) as index:
+        columns = index.table.rows
+        own = columns.find("key", hash_text(message.id))
+        rows = [int(row) for row in own[:1]]
+        for _ in range(CONTEXT if rows else 0):
+            before, after = int(columns["before"][rows[0]]), int(columns["after"][rows[-1]])
+            rows = [row for row in (before, *rows, after) if row >= 0]
+        found = index.read_items(row for row in rows if columns["audience"][row])
+    said = (each for each in catalog.drop_hidden(found) if each.space == message.space)
+    return [each for each in said if each.role == Role.USER and not each.drew_on and each.at]
+
+
+def get_words(message: Item, tokens: int = MESSAGE_TOKENS) -> str:
+    return clip(message.own_text[: tokens * 8], tokens)
+
+
+def measure(message: Item) -> int:
+    return estimate_tokens(get_words(message)) + FRAME_TOKENS
+
+
+def _find_pause(window: Sequence[Item]) -> int:
+    """Return the position after the longest pause in the later half."""
+    times = [message.at.timestamp() if message.at else 0 for message in window]
+    later = range(len(window) - 1, max(len(window) // 2, 1) - 1, -1)
+    return max(later, key=lambda at: times[at] - times[at - 1])
