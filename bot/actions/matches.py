@@ -9,6 +9,7 @@ from bot.models import Identity
 from memory import Hit
 from memory.index.terms import extract_terms
 from memory.search.query import MAX_QUERY_CHARS, extract_keywords
+from memory.search.scoring.relevance import LOOSE, NEARBY
 from memory.search.snippets import SCANNED_CHARS
 
 USUAL = 100  # Results to rank at first. Most searches match far fewer.
@@ -41,6 +42,7 @@ def divide(hits: Sequence[Hit], text: str) -> tuple[list[Hit], list[Hit]]:
     close: list[Hit] = []
     loose: list[Hit] = []
     for hit in hits:
-        fits = hit.relevant or set() < wanted <= set(extract_terms(hit.item.text[:SCANNED_CHARS]))
+        has_reason = hit.relevant and not set(hit.reasons) <= {NEARBY, LOOSE}
+        fits = has_reason or set() < wanted <= set(extract_terms(hit.item.text[:SCANNED_CHARS]))
         (close if fits else loose).append(hit)
     return close, loose

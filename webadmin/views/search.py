@@ -63,6 +63,7 @@ def _find_results(visitor: Visitor, data: dict[str, Any]) -> dict[str, Any]:
     found = matches.find_all(visitor.identity, query, reach=visitor.reach, **filters)
     total = len(found.close)
     offset = min(data["offset"], max(total - 1, 0) // RESULTS * RESULTS)
+    is_last = offset + RESULTS >= total
     titled, titles = list[Session](), 0
     if not (offset or data["kind"] or data["author"]):
         wanted = sessions.Filter(
@@ -72,7 +73,7 @@ def _find_results(visitor: Visitor, data: dict[str, Any]) -> dict[str, Any]:
     return {
         "took": (time.perf_counter() - started) * 1000,
         "results": _describe_hits(visitor, found.close[offset : offset + RESULTS], query),
-        "loose": _describe_hits(visitor, found.loose[:LOOSE] if total < RESULTS else [], query),
+        "loose": _describe_hits(visitor, found.loose[:LOOSE] if is_last else [], query),
         "is_whole": found.is_whole,
         "pager": build_pager(offset, RESULTS, total),
         "sessions": build_rows(visitor.reach, titled),

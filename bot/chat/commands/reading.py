@@ -18,7 +18,8 @@ CHANNELS = 20
 def search(request: Request) -> Reply:
     hits = recall.search(request.identity, request.words, limit=2 * RESULTS, reach=request.reach)
     close, _ = matches.divide(hits, request.words)
-    lines = request.format_items(hit.item for hit in close[:RESULTS])
+    shown = [hit.item for hit in hits if hit.relevant or hit in close]
+    lines = request.format_items(shown[:RESULTS])
     if len(close) > RESULTS:
         lines += [
             "",

@@ -14,6 +14,7 @@ from memory.search.scoring.measures import Keywords
 from memory.search.scoring.signals import MESSAGE, OWN
 
 CLOSE = 0.3  # A cosine, less the usual one.
+NEARBY, LOOSE = "the messages around it match", "loosely related"  # The weakest reasons.
 REPEATED_SHARE, REPEATED_CLOSENESS, SPARE_WORDS = 0.75, 0.65, 6
 EVERYDAY_WORTH, PARTICLE_WORTH = 0.4, 0.1
 # One Thai letter or kana, or Chinese and Korean function words.
@@ -111,7 +112,7 @@ def explain(question: Question, found: Candidates, best: Rows) -> list[tuple[str
         "it follows a question that matches": (matched & _flag_questions(found, best)).any(
             axis=(0, 1)
         ),
-        "the messages around it match": nearby,
+        NEARBY: nearby,
     }
     explanations = []
     applying = np.array(list(others.values())).T.tolist()
@@ -121,5 +122,5 @@ def explain(question: Question, found: Candidates, best: Rows) -> list[tuple[str
         )
         first = ["has " + ", ".join(f"“{word}”" for word in list(words)[:4])] if words else []
         rest = [reason for reason, applies in zip(others, flags, strict=True) if applies]
-        explanations.append((*first, *rest) or ("loosely related",))
+        explanations.append((*first, *rest) or (LOOSE,))
     return explanations
