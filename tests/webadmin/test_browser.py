@@ -49,7 +49,9 @@ def test_a_bot_is_connected_and_disconnected_with_no_restart(running, page):
 
 def test_an_answer_streams_and_its_source_opens(running, page):
     record(running, "The boat is called Halcyon.")
-    running.model.reply = "She is **Halcyon**, you said. ![x](http://127.0.0.1:9/x.png) <b>y</b>"
+    running.model.reply = (
+        "She is **Halcyon**, you said [1]. ![x](http://127.0.0.1:9/x.png) <b>y</b>"
+    )
     stall = running.model.stall(after=2)
     page.goto("/chat/")
     page.get_by_label("Message", exact=True).fill("What is the boat called?")
