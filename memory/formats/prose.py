@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import accumulate
 
 from memory.formats.items import Item, Span, derive_id
 from memory.formats.layout import Location
@@ -10,7 +11,6 @@ _HEADING = re.compile(r"^##[^\S\n]+(?:Workflow:[^\S\n]*)?(\S.*)$", re.MULTILINE)
 _FENCED = re.compile(r"```.*?```", re.DOTALL)
 # A heading of the top level, or one with no space, that has more than headings under it.
 _NEAR_MISS = re.compile(r"^(?:# |##(?=[^\s#])).*\n\s*+(?!#|\Z)", re.MULTILINE)
-_LOOSE = re.compile(r"^(?!# )[^\S\n]*+\S.*", re.MULTILINE)
 _PARAGRAPH = re.compile(r"(?:^[^\S\n]*+\S.*(?:\n|\Z))+", re.MULTILINE)
 
 
@@ -31,14 +31,12 @@ def read_sections(where: Location, text: str, start: int = 0) -> Iterator[Span]:
         yield Span(item, heading.start(), end)
 
 
-def list_strays(text: str) -> list[str]:
-    """Return the lines that seem meant to begin a section, and don't."""
-    text = _FENCED.sub("…", text)
-    first = _HEADING.search(text)
-    preface = text[: first.start()] if first else text
-    loose = None if _NEAR_MISS.search(preface) else _LOOSE.search(preface)
-    found = [*filter(None, [loose]), *_NEAR_MISS.finditer(text)]
-    return [match[0].strip() for match in found]
+def find_strays(text: str) -> list[int]:
+    """Return the numbers of the lines that seem meant to begin a section, and don't."""
+    bare = _FENCED.sub(lambda code: re.sub("[^\n]", "…", code[0]), text)
+    starts = {match.start() for match in _NEAR_MISS.finditer(bare)}
+    offsets = accumulate((len(line) + 1 for line in bare.split("\n")), initial=0)
+    return [number for number, offset in enumerate(offsets, 1) if offset in starts]
 
 
 def read_paragraphs(where: Location, text: str, start: int = 0) -> Iterator[Span]:

@@ -21,12 +21,13 @@ UNKNOWN_ZONE = "That time zone is unknown: give one such as Europe/Paris, Chicag
 def read(catalog: Catalog, space: Space) -> dict[str, Any]:
     """Return the preferences. A known key that was given an unusable value by hand is left out."""
     values = _parse(catalog.files.read(space / layout.PREFERENCES).text)
-    for key in KNOWN:
-        try:
-            _check(key, values.get(key))
-        except InvalidInput:
-            del values[key]
-    return values
+    unusable = _find_faults(values)
+    return {key: value for key, value in values.items() if key not in unusable}
+
+
+def list_faults(catalog: Catalog, space: Space) -> list[str]:
+    """Say what is wrong with each value that `read` leaves out."""
+    return list(_find_faults(_parse(catalog.files.read(space / layout.PREFERENCES).text)).values())
 
 
 def update(catalog: Catalog, space: Space, changes: Mapping[str, Any]) -> dict[str, Any]:
@@ -56,13 +57,28 @@ def find_zone(name: str) -> tzinfo | None:
     return zones.load(name)
 
 
+def _find_faults(values: Mapping[str, Any]) -> dict[str, str]:
+    faults = {}
+    for key in KNOWN:
+        try:
+            _check(key, values.get(key))
+        except InvalidInput as error:
+            faults[key] = str(error)
+    return faults
+
+
 def _check(key: str, value: object) -> None:
     if value is None or value == "":
         return
-    if not isinstance(value, str) or len(value) > MAX_VALUE_CHARS or not value.isprintable():
+    if not isinstance(value, str) or len(value) > MAX_VALUE_CHARS or not _is_one_line(value):
         raise InvalidInput(f"The {key} must be one line of up to {MAX_VALUE_CHARS} characters.")
     if key == "timezone" and not find_zone(value):
         raise InvalidInput(UNKNOWN_ZONE)
+
+
+def _is_one_line(text: str) -> bool:
+    """Allow the no-break space, and the joiners of emoji and of Persian and Indic names."""
+    return text.translate(dict.fromkeys(map(ord, "\xa0\u200c\u200d"))).isprintable()
 
 
 def _parse(text: str) -> dict[str, Any]:

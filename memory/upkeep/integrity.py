@@ -60,7 +60,8 @@ def _check_files(catalog: Catalog, space: Space) -> Iterator[Problem]:
 
 def _check_bookkeeping(catalog: Catalog, space: Space) -> Iterator[Problem]:
     try:
-        preferences.read(catalog, space)
+        for fault in preferences.list_faults(catalog, space):
+            yield Problem(f"A value in {space / layout.PREFERENCES} is not used. {fault}")
     except InvalidInput:
         yield Problem(f"{space / layout.PREFERENCES} is not a JSON object: {BY_HAND}.")
     if " " in catalog.files.read(space / layout.FORGETTING).text:

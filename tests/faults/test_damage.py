@@ -65,7 +65,7 @@ def test_mangled_files_are_named_without_their_words_and_the_rest_still_works(ad
     (folder / layout.PREFERENCES).write_text("{'name': wombat")
 
     report = "\n".join(problems(repair=True))
-    assert f"Line 1 of {segment.relative_to(home / 'memory')}" in report
+    assert f"Lines 1 and 2 of {segment.relative_to(home / 'memory')}" in report
     assert "preferences.json" in report
     assert "stored twice" in report
     assert "wombat" not in report

@@ -116,9 +116,9 @@ def test_a_rename_is_warned_of_and_never_runs_another_workflow(ada, bob):
     [
         ("# Trip\n\n1. Pack", "“# Trip” begins no workflow"),
         ("## Ship\n1. Tag\n\n# Trip\n1. Pack", "“# Trip” begins no workflow"),
-        ("### Trip\n1. Pack", "“### Trip” begins no workflow"),
+        ("### Trip\n1. Pack", "Line 2 will not be read"),
         ("##Trip\n1. Pack", "“##Trip” begins no workflow"),
-        ("1. Pack", "“1. Pack” begins no workflow"),
+        ("1. Pack", "Line 1 will not be read"),
         ("## Trip\n1. Pack\n## trip\n1. Go", "Several are named “trip”"),
         ("# Workflows\n\n## Trip\n### First\n1. Pack\n```\n# a comment\nls\n```", ""),
     ],
@@ -126,5 +126,5 @@ def test_a_rename_is_warned_of_and_never_runs_another_workflow(ada, bob):
 def test_the_editor_and_the_agenda_warn_of_what_would_not_appear(ada, text, warning):
     write(ada, text)
     for page in (check(ada, text), ada.sees("/agenda/")):
-        assert page.count('<p class="notice">') == bool(warning)
+        assert ('<p class="notice">' in page) == bool(warning)
         assert warning in page

@@ -14,7 +14,7 @@ from bot.errors import Refused
 from bot.models import Identity, ScheduledItem, ScheduledKind
 from memory import Item, Space
 from memory.errors import NotFound
-from memory.formats import prose
+from memory.formats import contents, prose
 from memory.spaces import pages
 
 SHOWN = 5  # Of each kind of warning.
@@ -25,11 +25,17 @@ def list_warnings(
 ) -> list[str]:
     """Say what in the text would not be found, and which schedules it would break."""
     text = text[: pages.MAX_PAGE_CHARS]
-    written = [Workflow(span.item) for span in prose.read_sections(pages.locate(space, page), text)]
+    where, lines = pages.locate(space, page), text.split("\n")
+    spans = list(prose.read_sections(where, text))
+    written, what = [Workflow(span.item) for span in spans], page.removesuffix("s")
     warnings = [
-        f"“{line[:80]}” begins no {page.removesuffix('s')}. Begin each with ##, a space and a name."
-        for line in prose.list_strays(text)[:SHOWN]
+        f"“{lines[n - 1].strip()[:80]}” begins no {what}. Begin each with ##, a space and a name."
+        for n in prose.find_strays(text)[:SHOWN]
     ]
+    if unread := contents.find_unread_lines(where, text, spans):
+        warnings.append(
+            f"{contents.format_lines(unread)} will not be read: a {what} begins with ## and a name."
+        )
     names = Counter(each.name.casefold() for each in written)
     warnings += [
         f"Several are named “{name[:80]}”. In a chat, that name means the first."

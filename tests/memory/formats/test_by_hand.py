@@ -4,7 +4,7 @@ import pytest
 
 from memory import Space
 from memory.formats import steps
-from memory.spaces import listings
+from memory.spaces import listings, preferences
 from memory.upkeep import integrity
 
 ANN = Space.person("ann")
@@ -91,3 +91,10 @@ def test_a_step_keeps_its_later_lines_and_prose_has_no_steps():
         [first, second],
     )
     assert steps.split("Plan my trip.\nThen pack.", KINDS) == ("", [])
+
+
+def test_doctor_names_a_preference_that_is_not_used(catalog, files):
+    save(files, "identity/preferences.json", '{"name": "Ann\xa0👩\u200d💻", "timezone": "Mars"}')
+    assert preferences.read(catalog, ANN) == {"name": "Ann\xa0👩\u200d💻"}
+    (problem,) = find_problems(catalog)
+    assert "time zone is unknown" in problem
