@@ -59,6 +59,7 @@ def quote_memory(context: AnswerContext, turn: Turn) -> Answer:
         return Answer("I found nothing about that.", quoted=True)
     text, quoted = _write(context, found, hits)
     outcomes = entries.add_outcomes(services.get_catalog(), turn.readable, quoted)
+    outcomes = filters.narrow(outcomes, turn.within)
     if later := [item for item in outcomes if item not in quoted or entries.is_disputed(item)]:
         sources = recall.make_sources(later, context.reach, context.preferences.timezone)
         lines = (f"- {markup.format_quotation(source)}" for source in sources[:QUOTED])
