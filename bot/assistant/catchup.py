@@ -50,7 +50,8 @@ FOR_ALL = (
 )
 HOW_FOR_ALL = (
     "Summarise these messages in at most eight short bullets: what was decided, what is still "
-    "open, and other news. Say who. End each bullet with the number of its message, as [1]."
+    "open, and other news. Say who, and add nothing that they don't say. End each bullet with the "
+    "number of its message, as [1]."
 )
 
 
@@ -102,7 +103,7 @@ def summarise_for_all(context: AnswerContext, said: Sequence[Item]) -> Answer:
     rules = "\n".join([FOR_ALL, *instructions.format_for_prompt(context.home)])
     with suppress(ModelError):
         if found := _summarise(
-            context, said, _find_key_messages(context, said), rules, HOW_FOR_ALL
+            context, said, _find_key_messages(context, said), rules, HOW_FOR_ALL, strict=True
         ):
             if len(found.shown) < len(said):
                 read = f"I read {len(found.shown):,} of the {len(said):,} messages."
@@ -238,6 +239,7 @@ def _summarise(
     sections: dict[str, list[Item]],
     rules: str,
     closing: str = "",
+    strict: bool = False,
 ) -> Answer | None:
     """Ask the model. Return None if it cites nothing: a catch-up is only as good as its links."""
     if (model := context.get_model()) is None:
@@ -256,7 +258,7 @@ def _summarise(
         [{"role": "system", "content": rules}, {"role": "user", "content": data}]
     )
     text, cited = citations.renumber(written, shown)
-    if not cited:
+    if not cited or (strict and not citations.is_supported(written, shown)):
         return None
     used = attribution.attribute(services.get_catalog(), written, "", shown, shown).used
     text, seen = citations.add_links(text, cited), tuple(shown)

@@ -5,6 +5,9 @@ from collections.abc import Callable, Sequence
 
 from bot.core import markup
 from memory import Item
+from memory.search.everyday import find_uncommon_terms
+
+HEADING_WORDS = 5
 
 _CITATION = re.compile(r"( ?)\[(\d{1,6}(?:, ?\d{1,6})*)\](?!\()")
 
@@ -42,6 +45,23 @@ def relabel(
         return match[1] + " ".join(dict.fromkeys(found))
 
     return _CITATION.sub(replace_labels, text), cited
+
+
+def is_supported(text: str, records: Sequence[Item]) -> bool:
+    """Tell whether each line but a heading cites a record that it has a word or the author of."""
+    for line in text.splitlines():
+        cited = [
+            records[n - 1] for m in _CITATION.finditer(line) for n in _read_numbers(m, records)
+        ]
+        if not cited and len(line.split()) <= HEADING_WORDS:
+            continue
+        words = find_uncommon_terms(_CITATION.sub("", line))
+        if not any(
+            words & find_uncommon_terms(each.text) or (each.author and each.author in line)
+            for each in cited
+        ):
+            return False
+    return True
 
 
 def _read_numbers(citation: re.Match[str], records: Sequence[Item]) -> list[int]:

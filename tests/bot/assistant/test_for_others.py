@@ -245,6 +245,14 @@ def test_the_model_writes_a_digest_with_links_and_forgetting_reaches_one_that_wa
     assert digest.text.endswith("- Postgres, dit Bo [(1)](https://chat.example/pg)")
     assert "Write in French" in model_server.prompts()[-1]
 
+    bo.say("Morning all", eng, addressed=False)
+    bo.say("Who owns the billing cron?", eng, addressed=False)
+    model_server.reply = "- Billing is solved [1]"
+    assert "“Who owns the billing cron?”" in sent(days=1)[0][1].text
+    bo.say("Who owns the billing cron?", eng, addressed=False)
+    model_server.reply = "**Open**\n- Billing [1]\n- Cy has found out who owns it"
+    assert "found out" not in sent(days=1)[0][1].text
+
     bo.say("We decided on the quokka", eng, addressed=False)
     model_server.reply = "- The quokka [1]"
     later(Mock(side_effect=OSError), days=1)
