@@ -5,7 +5,7 @@ and "may" as dates, and skip what they don't know without saying so.
 """
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import date, timedelta
@@ -61,6 +61,15 @@ def match(text: str, position: int, today: date, direction: Direction) -> Day | 
     ):
         return _move(anchor, shift)
     return _match_plain(text, position, today, direction)
+
+
+def find_all(text: str, today: date, direction: Direction) -> Iterator[tuple[int, Day]]:
+    """Yield each day that a lower-case text names, and where its words begin."""
+    end = 0
+    for word in _OPENING.finditer(text):
+        if word.start() >= end and (day := match(text, word.start(), today, direction)):
+            yield word.start(), day
+            end = day.end
 
 
 def _match_plain(text: str, position: int, today: date, direction: Direction) -> Day | None:
@@ -155,8 +164,9 @@ def _read_place_in_month(found: re.Match[str], today: date, direction: Direction
         step += relativedelta(days=number - 1)
     months = _list_months(found, today, direction)
     dates = [first + step for first in months if (first + step).month == first.month]
-    # "The end of March" is a day to be reminded on, and a stretch to ask about.
-    return Day(dates, Kind.RELATIVE, bare=found["nth"] == "end")
+    # "The end of March" and "the 1st of the month" do for a reminder, but say less of the past.
+    is_loose = found["nth"] == "end" or not (found["month"] or found["which"])
+    return Day(dates, Kind.RELATIVE, bare=is_loose)
 
 
 def _read_day_of_month(found: re.Match[str], today: date, direction: Direction) -> Day:
@@ -204,6 +214,11 @@ _SHIFT = re.compile(
     rf"(?:(?P<way>{'|'.join(_EARLIER)}|after|from|(?<=week )on|(?<=weeks )on) "
     r"|(?<=week )(?=today|tomorrow))"
 )
+# What a day's words can begin with. Digits may follow a script that puts no spaces between words.
+_OPENING = re.compile(
+    rf"(?<![\da-z])(?=\d|(?:the|this|last|next|past|coming|end|day|week|today|yesterday)\b|tom|tm"
+    rf"|{COUNT} |{ORDINAL}|{MONTH}|{WEEKDAY}\b|{holidays.HOLIDAY})."
+)
 _NAMED_TWICE = re.compile(rf"(?:this |next |last )?({WEEKDAY})\b\.?,? ")
 
 _WHICH = "(?P<which>last|this|next)"
@@ -223,8 +238,8 @@ _READERS: dict[str, Callable[[re.Match[str], date, Direction], Day]] = {
     ),
     rf"(?P<month>{MONTH})\.? (?:the )?{_DAY}{_IN_YEAR}": _read_named_month,
     rf"(?:{_WHICH} )?(?P<name>{holidays.HOLIDAY})\b(?: (?P<year>{YEAR}))?": _read_holiday,
-    rf"(?:the )?(?P<nth>{ORDINAL}|last|end)(?: day| (?P<weekday>{WEEKDAY})|(?<!last)) (?:of|in) "
-    rf"(?:(?P<month>{MONTH})(?:,? (?P<year>{YEAR}))?|(?:the |{_WHICH} )?month\b)": (
+    rf"(?:the )?(?P<nth>{ORDINAL}|last|end)(?: day| (?P<weekday>{WEEKDAY})|(?<!last)(?= of))"
+    rf" (?:of|in) (?:(?P<month>{MONTH})(?:,? (?P<year>{YEAR}))?|(?:the |{_WHICH} )?month\b)": (
         _read_place_in_month
     ),
     rf"{_WHICH} month,? on the (?P<day>{ORDINAL})": _read_day_of_month,

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from memory.dates.words import MONTHS, WEEKDAYS
 from memory.index.terms import TERM_BYTES
 
 NAMES = ("asks", "ends_asking", "first_person", "second_person", "time", "number", "past", "name")
@@ -13,9 +14,6 @@ BITS = 3  # Each is a count, up to 7.
 OUTDATED = 1 << BITS * len(NAMES)  # A fact that a later one has replaced.
 THANKS, POINTS, ADVISES, TROUBLED = (OUTDATED << shift for shift in range(1, 5))
 
-MONTHS = """january february march april may june july august september october november
-december""".split()
-WEEKDAYS = "monday tuesday wednesday thursday friday saturday sunday".split()
 FIRST_PERSON = frozenset("i i'm im i've ive i'd i'll me my mine myself we we're we've our".split())
 SECOND_PERSON = frozenset("you you're you've your yours u ur".split())
 

@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 
 from dateutil.relativedelta import relativedelta
 
-from memory.index.traits import WEEKDAYS
+from memory.dates.words import WEEKDAYS
 from memory.search.parsing import dates
 
 _RELATIVE = re.compile(

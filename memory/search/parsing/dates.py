@@ -1,8 +1,4 @@
-"""The stretches of time that a question names, such as "last Tuesday" or "29.12.2023".
-
-Date libraries that search free text take longer than the rest of a search, and they read words
-like "we" and "may" as dates.
-"""
+"""The stretches of time that a question names, such as "last Tuesday" or "in Q3"."""
 
 import re
 from collections.abc import Callable, Iterator
@@ -12,25 +8,26 @@ from typing import NamedTuple
 
 from dateutil.relativedelta import relativedelta
 
+from memory.dates import days
+from memory.dates.days import Day, Direction, Kind
+from memory.dates.words import COUNT, MONTHS, WEEKDAYS, parse_month, parse_number
 from memory.index.terms import UNSPACED
-from memory.index.traits import MONTHS, WEEKDAYS
 
-YEARS_BACK = 12  # "In March" is any March.
-
-_COUNTS = {"a": 1, "an": 1, "a couple of": 2, "couple of": 2, "a few": 3, "few": 3} | {
-    word: number
-    for number, word in enumerate("one two three four five six seven eight nine ten".split(), 1)
-}
 _SEASONS = {"spring": 3, "summer": 6, "autumn": 9, "fall": 9, "winter": 12}
-_UNIT_DAYS = {"day": 1, "week": 7, "month": 30, "year": 365}
+_UNIT_DAYS = {"day": 1, "week": 7, "fortnight": 14, "month": 30, "year": 365}
 
 _MONTH = rf"(?P<month>{'|'.join(MONTHS)}|sept|{'|'.join(name[:3] for name in MONTHS)})\b\.?"
-_DAY = r"(?P<day>[0-3]?\d)(?:st|nd|rd|th|\.)?(?!\w)"
 _YEAR = r"(?P<year>(?:19|20)\d\d)\b"
 _HINT = re.compile(
-    rf"\d|day|week|month|year|night|morning|noon|evening|{'|'.join(_SEASONS)}"
-    rf"|\b(?:{'|'.join(name[:3] for name in MONTHS)})"
+    rf"\d|day|week|month|year|night|morning|noon|evening|quarter|{'|'.join(_SEASONS)}"
+    rf"|\b(?:{'|'.join(name[:3] for name in MONTHS)}|(?:mon|tues?|weds?|thu|thurs?|fri|sat|sun)\b"
+    r"|on the (?:\w+-)?\w+(?:st|nd|rd|th)\b|christmas|xmas|easter|hallow|thanksg|valentine|nye)"
 )
+_LEADS_TO_DAY = re.compile(r"\b(?:on|since|from|between|and|to|until|(at|over|during|around)) $")
+_ASKS_OF_DAY = re.compile(r"\b(?:say|said|do|did|happened|discuss|decide|about|me|you) $")
+_ENDS_DAY = re.compile(r" ?(?:$|[^\w ]|(?:about|and|at|in|to|when|what|with|regarding|did|i|we)\b)")
+_STRETCH = re.compile(r"(?:the )?(?:week|fortnight|month|year) (?:before|after|prior)")
+_RANGE = re.compile(r"\b(?:between|from) $")
 
 Days = tuple[date, date]  # The second is the day after the last.
 
@@ -38,24 +35,78 @@ Days = tuple[date, date]  # The second is the day after the last.
 class Dates(NamedTuple):
     spans: list[tuple[float, float]]  # Timestamps. Any one of them may be meant.
     named: str  # The words that name them.
+    doubtful: list[str]  # Those of the names that may be a subject too, as Christmas is.
 
 
 def find(folded: str, now: datetime) -> Dates:
     """Find the dates that the text names. Days begin and end in the time zone of `now`."""
-    spans: list[tuple[float, float]] = []
-    named = []
-    if _HINT.search(folded):
-        for pattern, resolve in _FORMS:
-            for match in list(pattern.finditer(folded)):
-                with suppress(ValueError, OverflowError):  # Such as 31.31.2023.
-                    if days := list(resolve(match, now.date())):
-                        spans += [
-                            (_get_midnight(first, now), _get_midnight(end, now))
-                            for first, end in days
-                        ]
-                        named.append(match[0])
-                        folded = folded.replace(match[0], " ", 1)
-    return Dates(spans, " ".join(named))
+    if not _HINT.search(folded):
+        return Dates([], "", [])
+    found: list[Days] = []
+    named, doubtful = [], []
+    for words, stretches, is_doubtful in list(_find_days(folded, now.date())):
+        found += stretches
+        named.append(words)
+        doubtful += [words] * is_doubtful
+        folded = folded.replace(words, " ", 1)
+    for cue, pattern, resolve in _FORMS:
+        for match in list(pattern.finditer(folded)) if cue.search(folded) else ():
+            with suppress(ValueError, OverflowError):  # Such as 9999 years ago.
+                if stretches := list(resolve(match, now.date())):
+                    found += stretches
+                    named.append(match[0])
+                    doubtful += filter(None, [match.groupdict().get("subject")])
+                    folded = folded.replace(match[0], " ", 1)
+    spans = [(_get_midnight(first, now), _get_midnight(end, now)) for first, end in found]
+    return Dates(spans, " ".join(named), doubtful)
+
+
+def _find_days(text: str, today: date) -> Iterator[tuple[str, list[Days], bool]]:
+    """Yield the words for a day or a range of days, what they span, and if they are doubtful."""
+    found = [each for each in days.find_all(text, today, Direction.BACK) if _is_meant(text, *each)]
+    while found:
+        start, day = found.pop(0)
+        before, words = text[:start][-10:], text[start : day.end]
+        dates = [each for each in [*day.dates, *(day.swapped or ())] if 1900 <= each.year < 2100]
+        if not dates or (day.kind in {Kind.RELATIVE, Kind.OF_WEEK} and min(dates) > today):
+            continue  # Nothing was said tomorrow, so the word itself is searched for.
+        stretches = [_span_days(each) for each in dates]
+        joint = text[day.end : found[0][0]].strip() if found else ""
+        if _RANGE.search(before) and joint in {"and", "to", "until"}:
+            if ranges := list(_span_between(dates, found[0][1].dates)):
+                stretches, words = ranges, text[start : found.pop(0)[1].end]
+        elif before.endswith("since "):
+            past = [each for each in dates if each <= today]
+            stretches = [(max(past), today + timedelta(1))] if past else stretches
+        elif stretch := _STRETCH.match(words):  # "The week before 5 May" is all of it.
+            length = timedelta(_UNIT_DAYS[stretch[0].split()[-2]])
+            firsts = [each - length if "after" in stretch[0] else each for each in dates]
+            stretches = [_span_days(first, length.days + 1) for first in firsts]
+        is_subject = day.kind == Kind.HOLIDAY or (day.bare and day.kind != Kind.OF_WEEK)
+        yield words, stretches, is_subject
+
+
+def _is_meant(text: str, start: int, day: Day) -> bool:
+    """Tell a day from words such as those of "on the 15th floor" and "the Christmas party"."""
+    if not day.bare:
+        return True
+    before, words = text[:start][-12:], text[start : day.end]
+    lead, ends = _LEADS_TO_DAY.search(before), _ENDS_DAY.match(text, day.end)
+    if lead and lead[0] in {"and ", "to ", "until "} and not re.search("between|from", text):
+        return False
+    if day.kind == Kind.HOLIDAY:
+        return bool(lead and ends)
+    if words in WEEKDAYS:
+        return bool((lead and not lead[1]) or (ends and _ASKS_OF_DAY.search(before)))
+    is_version = day.kind == Kind.OF_YEAR and "/" not in words  # "On 3.11"
+    return bool(lead and not lead[1] and ends and day.kind != Kind.RELATIVE and not is_version)
+
+
+def _span_between(firsts: list[date], lasts: list[date]) -> Iterator[Days]:
+    for last in lasts:
+        first = max((each for each in firsts if each <= last), default=None)
+        if first and (len(lasts) == 1 or (last - first).days < 365):
+            yield first, last + timedelta(1)
 
 
 def _get_midnight(day: date, now: datetime) -> float:
@@ -75,40 +126,14 @@ def _span_months(year: int, month: int, count: int = 1) -> Days:
 def _list_years(match: re.Match[str], today: date) -> range:
     if match["year"]:
         return range(int(match["year"]), int(match["year"]) + 1)
-    return range(today.year, today.year - YEARS_BACK, -1)
-
-
-def _parse_month(match: re.Match[str]) -> int:
-    return [name[:3] for name in MONTHS].index(match["month"][:3]) + 1
-
-
-def _resolve_iso(match: re.Match[str], today: date) -> Iterator[Days]:
-    yield _span_days(date(int(match[1]), int(match[2]), int(match[3])))
-
-
-def _resolve_numeric(match: re.Match[str], today: date) -> Iterator[Days]:
-    """Yield the days that a numeric date may mean.
-
-    With dots the day comes first. With slashes it depends on the country, so both are tried.
-    """
-    first, second, year = int(match[1]), int(match[3]), int(match[4])
-    either = match[2] != "." or second > 12
-    for day, month in {(first, second), (second, first) if either else (first, second)}:
-        with suppress(ValueError):
-            yield _span_days(date(year if year > 99 else 2000 + year, month, day))
-
-
-def _resolve_day_of_month(match: re.Match[str], today: date) -> Iterator[Days]:
-    for year in _list_years(match, today):
-        with suppress(ValueError):
-            yield _span_days(date(year, _parse_month(match), int(match["day"])))
+    return range(today.year, today.year - days.YEARS, -1)
 
 
 def _resolve_month(match: re.Match[str], today: date) -> Iterator[Days]:
     lead = match["lead"] or ""
     if not lead and not match["year"]:  # May, April and June are people too.
         return
-    years, month = _list_years(match, today), _parse_month(match)
+    years, month = _list_years(match, today), parse_month(match["month"])
     if lead == "since":
         first = next((day for year in years if (day := date(year, month, 1)) <= today), today)
         yield first, today + timedelta(1)
@@ -140,31 +165,29 @@ def _resolve_year(match: re.Match[str], today: date) -> Iterator[Days]:
     yield _span_months(int(match["year"]), 1, 12)
 
 
-def _resolve_near_day(match: re.Match[str], today: date) -> Iterator[Days]:
-    if "before" in match[0]:
-        back = 2
-    elif match[0] in {"yesterday", "last night"}:
-        back = 1
-    else:
-        back = 0
-    yield _span_days(today - timedelta(back))
+def _resolve_quarter(match: re.Match[str], today: date) -> Iterator[Days]:
+    month = 3 * parse_number(match["subject"]) - 2
+    yield from (_span_months(year, month, 3) for year in _list_years(match, today))
 
 
-def _resolve_weekday(match: re.Match[str], today: date) -> Iterator[Days]:
-    back = (today.weekday() - WEEKDAYS.index(match[2])) % 7
-    if back == 0 and match[1] == "last":
-        back = 7
-    yield _span_days(today - timedelta(back))
+def _resolve_part_of_day(match: re.Match[str], today: date) -> Iterator[Days]:
+    yield _span_days(today - timedelta(match[0].count("last") + match[0].count("before")))
+
+
+def _resolve_latest_weekend(match: re.Match[str], today: date) -> Iterator[Days]:
+    yield _span_days(today - timedelta((today.weekday() - 5) % 7), 2)
 
 
 def _resolve_period(match: re.Match[str], today: date) -> Iterator[Days]:
-    back = 1 if match[1] == "last" else 0
-    unit = match[2]
+    back = 2 if "before" in match[0] else 0 if "this" in match[0] else 1
+    unit = match["unit"]
     monday = today - timedelta(today.weekday() + 7 * back)
     if unit == "week":
         yield _span_days(monday, 7)
     elif unit == "weekend":
         yield _span_days(monday + timedelta(5), 2)
+    elif unit == "quarter":
+        yield _span_months(today.year, today.month - (today.month - 1) % 3 - 3 * back, 3)
     elif unit == "month":
         yield _span_months(today.year, today.month - back)
     else:
@@ -172,8 +195,7 @@ def _resolve_period(match: re.Match[str], today: date) -> Iterator[Days]:
 
 
 def _count_days(match: re.Match[str]) -> int:
-    count = match["count"] or "a"
-    return (_COUNTS.get(count) or int(count)) * _UNIT_DAYS[match["unit"]]
+    return parse_number(match["count"] or "") * _UNIT_DAYS[match["unit"]]
 
 
 def _resolve_ago(match: re.Match[str], today: date) -> Iterator[Days]:
@@ -185,25 +207,41 @@ def _resolve_until_now(match: re.Match[str], today: date) -> Iterator[Days]:
     yield today - timedelta(_count_days(match)), today + timedelta(1)
 
 
-_COUNT = rf"(?P<count>\d{{1,3}}|{'|'.join(_COUNTS)}) "
+_COUNT = rf"(?P<count>(?:a )?few|{COUNT}) "
 _UNIT = rf"(?P<unit>{'|'.join(_UNIT_DAYS)})s?"
+_PERIOD = "(?P<unit>weekend|week|month|quarter|year)"
 _LEAD = r"(?:(?P<lead>in|of|during|last|this|early|late|mid|around|since|from|over)[ -](?:the )?)?"
-_RESOLVERS: dict[str, Callable[[re.Match[str], date], Iterator[Days]]] = {
-    r"(\d{4})[-/.年](\d\d?)[-/.月](\d\d?)(?!\d)日?": _resolve_iso,
-    r"(\d\d?)([./-])(\d\d?)\2((?:19|20)?\d\d)\b": _resolve_numeric,
-    rf"{_DAY} (?:of )?{_MONTH}(?:,? ?{_YEAR})?": _resolve_day_of_month,
-    rf"{_MONTH} (?:the )?{_DAY}(?:,? ?{_YEAR})?": _resolve_day_of_month,
-    rf"{_LEAD}{_MONTH}(?:,? (?:of )?{_YEAR})?(?!')": _resolve_month,
-    rf"{_LEAD}(?P<season>{'|'.join(_SEASONS)})\b(?:,? (?:of )?{_YEAR})?": _resolve_season,
-    rf"(?:in|of|during|from|around) {_YEAR}": _resolve_year,
-    r"((day before )?yesterday|last night|today|this (morning|afternoon|evening))\b": (
-        _resolve_near_day
+_QUARTER = r"(?:in|during|over) (?:the )?(?P<subject>q[1-4]|(?:first|second|third|fourth) quarter)"
+# Each form comes with a cue that it can't be without, which is much quicker to look for.
+_RESOLVERS: list[tuple[str, str, Callable[[re.Match[str], date], Iterator[Days]]]] = [
+    ("q", rf"{_QUARTER}\b(?:,? (?:of )?{_YEAR})?", _resolve_quarter),
+    ("q", rf"(?P<subject>q[1-4]) {_YEAR}", _resolve_quarter),
+    (
+        "|".join(name[:3] for name in MONTHS),
+        rf"{_LEAD}{_MONTH}(?:,? (?:of )?{_YEAR})?(?!')",
+        _resolve_month,
     ),
-    rf"(last|on|this) ({'|'.join(WEEKDAYS)})\b": _resolve_weekday,
-    rf"(?:(?:in|over) the last|past) (?:{_COUNT})?{_UNIT}\b(?! of)": _resolve_until_now,
-    rf"last {_COUNT}{_UNIT}\b(?! of)": _resolve_until_now,
-    r"(last|this) (weekend|week|month|year)\b(?! of| before)": _resolve_period,
-    rf"{_COUNT}{_UNIT} ago\b": _resolve_ago,
-}
+    (
+        "|".join(_SEASONS),
+        rf"{_LEAD}(?P<season>{'|'.join(_SEASONS)})\b(?:,? (?:of )?{_YEAR})?",
+        _resolve_season,
+    ),
+    ("19|20", rf"(?:in|of|during|from|around) {_YEAR}", _resolve_year),
+    (
+        "night|this",
+        r"(?:last night|night before last|this (?:morning|afternoon|evening))\b",
+        _resolve_part_of_day,
+    ),
+    (
+        "weekend",
+        r"(?:(?:over|at|during|on) the|(?:this|the) past) (?P<subject>weekend)\b(?! of| bef| aft)",
+        _resolve_latest_weekend,
+    ),
+    ("before last", rf"{_PERIOD} before last\b", _resolve_period),
+    ("ast", rf"(?:(?:in|over) the last|past) (?:{_COUNT})?{_UNIT}\b(?! of)", _resolve_until_now),
+    ("last", rf"last {_COUNT}{_UNIT}\b(?! of)", _resolve_until_now),
+    ("last|this", rf"(?:last|this) {_PERIOD}\b(?! of| before)", _resolve_period),
+    ("ago|back", rf"{_COUNT}{_UNIT} (?:ago|back)\b", _resolve_ago),
+]
 _START = rf"(?<![^\W{UNSPACED}])"  # Not inside a word, in scripts that put spaces between them.
-_FORMS = [(re.compile(_START + pattern), resolve) for pattern, resolve in _RESOLVERS.items()]
+_FORMS = [(re.compile(cue), re.compile(_START + form), read) for cue, form, read in _RESOLVERS]

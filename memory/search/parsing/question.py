@@ -8,8 +8,9 @@ from functools import reduce
 
 import numpy as np
 
+from memory.dates.words import MONTHS
 from memory.index.terms import WORD, extract_emoji, fold, get_word_terms, split_words
-from memory.index.traits import FIRST_PERSON, MONTHS, SECOND_PERSON
+from memory.index.traits import FIRST_PERSON, SECOND_PERSON
 from memory.search.everyday import EVERYDAY
 from memory.search.parsing import dates, people
 from memory.search.query import MAX_QUERY_CHARS, STOP_WORDS, Query, extract_keywords
@@ -60,7 +61,7 @@ def read(query: Query, scopes: Sequence[Scope]) -> Question:
     now = query.now or datetime.now(query.timezone)
     now = now.astimezone(query.timezone) if now.tzinfo else now.replace(tzinfo=query.timezone)
     when = dates.find(folded, now)
-    spent = set(split_words(when.named)) - _find_literal_date_words(split_words(when.named), scopes)
+    spent = set(split_words(when.named)) - _find_literal_date_words(when, scopes)
     spent.update(_FRAMING.findall(folded))
     terms: dict[bytes, str] = {}
     names: dict[str, list[bytes]] = {}
@@ -106,18 +107,21 @@ def read(query: Query, scopes: Sequence[Scope]) -> Question:
     )
 
 
-def _find_literal_date_words(date: Sequence[str], scopes: Sequence[Scope]) -> set[str]:
+def _find_literal_date_words(when: dates.Dates, scopes: Sequence[Scope]) -> set[str]:
     """Return the words of a date that a message has too.
 
-    It may name an appointment, or a version such as 3.11.12.
+    It may name an appointment, a version such as 3.11.12, or a subject such as Christmas.
     """
 
     def occur_together(together: Sequence[str]) -> bool:
         terms = [get_word_terms(word)[-1] for word in together]
         return any(len(reduce(np.intersect1d, (s.find(t)[0] for t in terms))) for s in scopes)
 
+    date = split_words(when.named)
     day = [word for word in date if word in MONTHS or _DAY.fullmatch(word)]
     found = {word for word in date if len(get_word_terms(word)) > 3 and occur_together([word])}
+    for words in map(split_words, when.doubtful):
+        found.update(words if occur_together(words) else ())
     return found.union(day) if len(day) == 2 and occur_together(day) else found
 
 
