@@ -245,6 +245,10 @@ class ReminderForm(forms.Form):
     words = TextField()
 
 
+class TimeZoneForm(forms.Form):
+    zone = TextField()
+
+
 class StartRunForm(forms.Form):
     """The parameters' values come beside these, each under `value_` and its name."""
 

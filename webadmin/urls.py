@@ -63,6 +63,7 @@ urlpatterns = [
     path("files/documents/<slug:id>/", files.show_document, name="document"),
     path("files/documents/<slug:id>/forget/", files.forget_document, name="forget-document"),
     path("agenda/", agenda.show_agenda, name="agenda"),
+    path("agenda/zone/", agenda.set_time_zone, name="time-zone"),
     path("agenda/remind/", agenda.remind, name="remind"),
     path("agenda/runs/", agenda.start_run, name="start-run"),
     path("agenda/runs/<slug:id>/", agenda.show_or_control_run, name="run"),

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from datetime import UTC
 from functools import cached_property, wraps
 from operator import itemgetter
 from typing import Any
@@ -35,6 +36,10 @@ class Visitor:
     @cached_property
     def preferences(self) -> people.Preferences:
         return people.get_preferences(self.identity)
+
+    @property
+    def has_time_zone(self) -> bool:
+        return self.preferences.timezone is not UTC
 
     @cached_property
     def channels(self) -> list[tuple[Space, str]]:

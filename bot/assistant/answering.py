@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from bot.access import prompt_budget
-from bot.assistant import asking, catchup, periods, quoting, routing, tool_calls
+from bot.assistant import asking, catchup, periods, quoting, routing, time_zones, tool_calls
 from bot.assistant.context import (
     Answer,
     AnswerContext,
@@ -28,6 +28,8 @@ NOT_DEEP = "I couldn't go through all of memory, so this comes from one search."
 
 def write(context: AnswerContext, turn: Turn, may_act: bool) -> AnswerStream:
     """Answer by the message's route. Unless it `may_act`, nothing is done but reading."""
+    if may_act and (stated := time_zones.find_statement(turn.text)):
+        return (yield from explain_refusals(_set_time_zone(context, turn, *stated)))
     route = routing.choose(context, turn, may_act)
     match route.path:
         case Path.CATCHUP:
@@ -72,6 +74,17 @@ def write(context: AnswerContext, turn: Turn, may_act: bool) -> AnswerStream:
         ):
             return quote.add_note(quoting.NOTHING_USABLE)
     return answer.add_note(NOT_DEEP) if deep else answer
+
+
+def _set_time_zone(context: AnswerContext, turn: Turn, zone: str, rest: str) -> AnswerStream:
+    """Set the zone that a message states, and answer the rest of the message in it."""
+    done = time_zones.choose(context, zone)
+    if len(rest.split()) < 3:  # No more than a greeting or thanks.
+        return done
+    context = replace(context)  # Without the preferences that it has read.
+    turn = replace(turn, text=rest, timezone=context.preferences.timezone)
+    answer = yield from write(context, turn, may_act=True)
+    return replace(answer, text=f"{done.text}\n\n{answer.text}".strip())
 
 
 def _do_as_asked(context: AnswerContext, route: routing.Route) -> AnswerStream:

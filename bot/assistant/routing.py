@@ -8,7 +8,7 @@ from enum import StrEnum
 from bot.assistant import catchup, periods
 from bot.assistant.context import AnswerContext, add_instruction, quote_json
 from bot.assistant.for_others import wording
-from bot.assistant.scheduled import time_parser
+from bot.assistant.scheduled import requests, time_parser
 from bot.assistant.workflows import calls, plans
 from bot.core import options, services
 from bot.errors import Refused
@@ -47,7 +47,6 @@ SCHEMA = {
     "required": ["route"],
 }
 
-_POLITE = r"\s*(?:(?:hey|hi|ok|okay|please|(?:can|could|would|will) you),? )*"
 _SMALL_TALK = re.compile(
     r"\W*(?:(?:hi|hello|hey|thanks?|thank you|thx|cheers|bye|goodbye|good (?:morning|evening|night)"
     r"|ok|okay|cool|great|nice|lol|there|a lot|so much)\b\W*){1,5}|[^\w?]+",
@@ -60,14 +59,10 @@ _DEEP = re.compile(
     re.IGNORECASE,
 )
 _ASKED_DEEP = re.compile(r"\s*deep(?: recall)?:\s*(\S.*)", re.IGNORECASE | re.DOTALL)
-_REMIND = re.compile(rf"{_POLITE}remind (?:me,? )?(.+)", re.IGNORECASE | re.DOTALL)
-# "Remind me what we decided on Friday" asks for a memory.
-_RECALLING = re.compile(
-    r"(?:again|what|who|whom|whose|when|where|why|how|which|if|whether|of|about)\b", re.I
-)
-_RUN = re.compile(rf"{_POLITE}(?:run|start) (.+?)[?.!]?\s*", re.IGNORECASE | re.DOTALL)
+_RUN = re.compile(rf"{requests.POLITE}(?:run|start) (.+?)[?.!]?\s*", re.IGNORECASE | re.DOTALL)
 _CATCHUP = re.compile(
-    rf"{_POLITE}(?:catch me up|what (?:did|have) I miss(?:ed)?)(?:,? please)?\W*", re.IGNORECASE
+    rf"{requests.POLITE}(?:catch me up|what (?:did|have) I miss(?:ed)?)(?:,? please)?\W*",
+    re.IGNORECASE,
 )
 _POINTS_BACK = re.compile(r"\babout (?:it|that|this|them)\b(?! (?:week|month|year))", re.IGNORECASE)
 _POINTING = re.compile(
@@ -136,9 +131,9 @@ def _match_request(context: AnswerContext, text: str) -> Route | None:
                 return Route(Path.WORKFLOW, match[1])
     if wording.parse_message(text, context.mentioned, context.get_time()):
         return Route(Path.FOR_OTHERS, text)
-    match = _REMIND.fullmatch(text)
-    if match and not _RECALLING.match(match[1]) and _is_for_the_rules(context, match[1]):
-        return Route(Path.REMIND, match[1])
+    words = requests.find_request(text, context.get_time())
+    if words and _is_for_the_rules(context, words):
+        return Route(Path.REMIND, words)
     return None
 
 

@@ -10,6 +10,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import date, timedelta
 from enum import Enum, IntEnum, auto
+from functools import cache
 
 from dateutil.relativedelta import relativedelta, weekday
 
@@ -54,6 +55,9 @@ class Day:
     end: int = 0  # Of its words in the text.
 
 
+Reader = Callable[[re.Match[str], date, Direction], Day]
+
+
 def match(text: str, position: int, today: date, direction: Direction) -> Day | None:
     """Read the day whose words begin at that position of a lower-case text."""
     if (shift := _SHIFT.match(text, position)) and (
@@ -81,7 +85,7 @@ def _match_plain(text: str, position: int, today: date, direction: Direction) ->
 
 
 def _match_form(text: str, position: int, today: date, direction: Direction) -> Day | None:
-    for pattern, read in _FORMS:
+    for pattern, read in _compile_forms():
         if found := pattern.match(text, position):
             return replace(read(found, today, direction), end=found.end())
     return None
@@ -224,7 +228,7 @@ _NAMED_TWICE = re.compile(rf"(?:this |next |last )?({WEEKDAY})\b\.?,? ")
 _WHICH = "(?P<which>last|this|next)"
 _DAY = rf"(?P<day>{ORDINAL}|[0-3]?\d(?![\w]|[:.]\d| ?[ap]\.?m\b))"
 _IN_YEAR = rf"(?:\.?,? ?(?:of )?(?P<year>{YEAR})|,? {_WHICH} year\b)?"
-_READERS: dict[str, Callable[[re.Match[str], date, Direction], Day]] = {
+_READERS: dict[str, Reader] = {
     r"(\d{4})[-/.年](\d\d?)[-/.月](\d\d?)(?!\d)日?": _read_iso,
     r"(?P<first>\d\d?)(?P<mark>[./-])(?P<second>\d\d?)(?P=mark)(?P<year>(?:19|20)?\d\d)\b": (
         _read_numeric
@@ -254,4 +258,9 @@ _READERS: dict[str, Callable[[re.Match[str], date, Direction], Day]] = {
         _read_near_day
     ),
 }
-_FORMS = [(re.compile(pattern), read) for pattern, read in _READERS.items()]
+
+
+@cache
+def _compile_forms() -> list[tuple[re.Pattern[str], Reader]]:
+    """Compile them on first use, as most commands read no date."""
+    return [(re.compile(pattern), read) for pattern, read in _READERS.items()]

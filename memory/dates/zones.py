@@ -88,6 +88,12 @@ def parse(words: str) -> tzinfo | None:
     return ZoneInfo(name) if name else None
 
 
+@cache
+def list_names() -> list[str]:
+    """Return the database's zones, without its older names for them."""
+    return sorted(["UTC", *(name for _, _, name, *_ in _read_table("zone.tab"))])
+
+
 def _make_key(name: str) -> str:
     plain = name.lower().replace("_", " ").replace(".", "").replace("ã", "a").replace("ü", "u")
     return re.sub(" ?/ ?", "/", plain)

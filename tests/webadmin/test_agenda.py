@@ -64,3 +64,30 @@ def test_the_search_page_digs_deep_and_stores_nothing(ada, model_server):
     assert "Twice [1] [2]." in lines[-1]
     assert "postponed it again" in lines[-1]
     assert ada("GET", "/memory/stats")["messages"] == 2
+
+
+def test_reminders_are_set_listed_and_cancelled_through_the_api(ada, bob):
+    ada("PUT", "/memory/preferences", {"timezone": "india"})
+    made = ada("POST", "/reminders", {"when": "every Monday at 9", "text": "Tell Bo about Friday"})
+    assert made["next"].endswith("T09:00:00+05:30")
+    once = ada("POST", "/reminders", {"text": "in 1 minute to stretch"})
+    assert (once["text"], once["repeat"]) == ("stretch", None)
+    listed = {"id": made["id"], "text": "Tell Bo about Friday", "next": made["next"]}
+    assert ada("GET", "/reminders")["reminders"][1] == listed | {"repeat": "every Monday at 09:00"}
+    assert "every Monday at 09:00" in ada.sees("/agenda/")
+    half = ada.send("POST", "/reminders", {"when": "tomorrow after lunch", "text": "Rest"})
+    assert half.status_code == 422
+    assert bob("GET", "/reminders") == {"reminders": []}
+    assert bob.send("DELETE", f"/reminders/{made['id']}").status_code == 404
+    assert ada("DELETE", f"/reminders/{made['id']}")["deleted"]
+    assert [each["id"] for each in ada("GET", "/reminders")["reminders"]] == [once["id"]]
+
+
+def test_the_site_offers_a_zone_until_one_is_set_and_reminders_then_follow_it(ada):
+    made = ada("POST", "/reminders", {"when": "2060-03-05T14:30", "text": "Retire"})
+    assert (made["next"], "as UTC" in made["notes"][0]) == ("2060-03-05T14:30:00+00:00", True)
+    assert "data-zone-offer" in ada.sees("/agenda/")
+    assert ada.submit("/agenda/zone/", zone="Mars").json()["code"] == "invalid"
+    ada.submit("/agenda/zone/", zone="Asia/Tokyo")
+    assert "data-zone-offer" not in ada.sees("/agenda/")
+    assert ada("GET", "/reminders")["reminders"][0]["next"] == "2060-03-05T14:30:00+09:00"

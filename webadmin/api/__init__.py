@@ -9,7 +9,7 @@ from ninja.errors import HttpError, ValidationError
 
 from bot.errors import ErrorCode, Refused
 from webadmin import failures
-from webadmin.api import always_on, chat, decisions, facts, pages, search, sessions, tasks
+from webadmin.api import always_on, chat, decisions, facts, pages, reminders, search, sessions, tasks
 from webadmin.api.auth import Bearer
 
 MAX_FIELD_ERRORS = 5
@@ -22,7 +22,7 @@ api = NinjaAPI(
     docs=Swagger(settings={"validatorUrl": None}),
     urls_namespace="api",
 )
-for module in (chat, sessions, search, pages, facts, decisions, tasks):
+for module in (chat, sessions, search, pages, facts, decisions, tasks, reminders):
     api.add_router("/api/v1", module.router)
 api.add_router("", always_on.build_router("short"))
 api.add_router("/api", always_on.build_router("short_api"))

@@ -8,6 +8,7 @@ from pydantic import BaseModel, RootModel
 from bot.access import audience
 from bot.actions import pages
 from bot.chat import notices
+from bot.assistant import time_zones
 from webadmin.api.auth import ApiRequest
 from webadmin.api.schemas import Noted, build_responses
 
@@ -63,7 +64,7 @@ def get_preferences(request: ApiRequest) -> dict[str, Any]:
 @router.put("/memory/preferences", response=build_responses(Preferences))
 def put_preferences(request: ApiRequest, body: Preferences) -> dict[str, Any]:
     """Set the keys given and keep the rest. Null removes a key."""
-    return pages.update_preferences(request.auth, body.root)
+    return time_zones.update_preferences(request.auth, body.root)
 
 
 @router.get("/memory/workflows", response=build_responses(Workflows))

@@ -12,6 +12,7 @@ from django.utils.html import format_html
 from django.utils.safestring import SafeString
 
 from bot.assistant.scheduled import outbox
+from bot.assistant.scheduled.time_parser import When
 from bot.core import markup, options
 from bot.models import Person
 from webadmin import markdown
@@ -62,6 +63,11 @@ def build_url(route: str, *arguments: str, **query: object) -> str:
     if given:
         return f"{address}?{urlencode(given)}"
     return address
+
+
+@register.filter(name="repeat")
+def describe_repeat(when: When) -> str:
+    return when.describe_repeat(timezone.get_current_timezone())
 
 
 @register.filter(name="when")

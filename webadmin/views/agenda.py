@@ -46,6 +46,12 @@ def remind(request: PageRequest) -> HttpResponse:
 
 
 @require_sign_in("POST")
+def set_time_zone(request: PageRequest) -> HttpResponse:
+    data = forms.read(request, forms.TimeZoneForm)
+    return reload_page(request, _run_command(request, f"timezone {data['zone']}"))
+
+
+@require_sign_in("POST")
 def start_run(request: PageRequest) -> HttpResponse:
     visitor = request.visitor
     data = forms.read(request, forms.StartRunForm)

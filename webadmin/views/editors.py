@@ -2,9 +2,7 @@
 
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cache
 from typing import Any
-from zoneinfo import available_timezones
 
 from django.http import Http404, HttpResponse
 from django.shortcuts import render
@@ -13,7 +11,9 @@ from django_htmx.http import trigger_client_event
 from bot.access import people, rights
 from bot.actions import pages
 from bot.chat import notices
+from bot.assistant import time_zones
 from memory import Space
+from memory.dates import zones
 from memory.errors import Conflict
 from memory.spaces.preferences import KNOWN
 from webadmin import forms, markdown
@@ -107,14 +107,14 @@ def edit_preferences(request: PageRequest) -> HttpResponse:
                 field.was = field.value = old  # As the page still shows it.
         conflict = any(field.conflict for field in fields.values())
         if not conflict:
-            pages.update_preferences(identity, changes)
+            time_zones.update_preferences(identity, changes)
             for field in fields.values():
                 field.was = field.value
     context = _build_frame_context(request, "preferences", identity.space) | {
         "fields": fields,
         "chosen": people.get_preferences(identity),
         "others": {key: value for key, value in stored.items() if key not in KNOWN}.items(),
-        "zones": _list_time_zones(),
+        "zones": zones.list_names(),
     }
     template = "editors/preferences_form.html" if request.htmx else "editors/preferences.html"
     return _render_editor(request, template, context, conflict)
@@ -138,8 +138,3 @@ def _build_frame_context(request: PageRequest, name: str, space: Space) -> dict[
         "where": request.visitor.reach.names[space],
         "identities": people.list_linked(request.visitor.identity),
     }
-
-
-@cache
-def _list_time_zones() -> list[str]:
-    return sorted(available_timezones())

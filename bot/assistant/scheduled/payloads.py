@@ -32,6 +32,7 @@ class ReminderPayload(Payload):
     runs: bool  # Its text calls a workflow.
     zone: str
     repeat: Repeat | None
+    assumed: bool = False  # Its time was taken as UTC, and is read again once a zone is known.
 
     @field_validator("repeat", mode="before")
     @classmethod

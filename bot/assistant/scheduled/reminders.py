@@ -2,8 +2,8 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
-from datetime import UTC
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
 
 from django.utils import timezone
 
@@ -24,7 +24,11 @@ from memory.spaces import preferences
 MAX_CHARS = 1500
 MAX_REMINDERS = 100
 UNREADABLE = f"I couldn't tell when. Begin or end with a time such as {time_parser.EXAMPLES}."
-NO_ZONE = "I don't know your time zone, so that is UTC. Set it on the site, under Notebook."
+NO_ZONE = "I don't know your time zone, so that is UTC. Tell me it: “my time zone is Chicago”."
+TAKEN_AS_UTC = (
+    "I don't know your time zone, so I am taking that time as UTC. If you are elsewhere, say “my"
+    " time zone is Chicago” or use {command}, and I'll move it."
+)
 ON_THE_SITE = "It will wait for you on the site and in the terminal chat."
 _OPENING = re.compile(r"^(?:me\b[, ]*)?(?:(?:to|that|about|of) )?", re.IGNORECASE)
 
@@ -45,16 +49,40 @@ def parse(context: AnswerContext, words: str) -> tuple[When, str]:
     return found[0], _OPENING.sub("", found[1])
 
 
+def parse_time(words: str, now: datetime) -> When:
+    """Read words that are a time and nothing else."""
+    found = time_parser.split(words, now)
+    if not found or found[1]:  # Half of a time is a wrong time.
+        raise Refused(ErrorCode.INVALID, UNREADABLE)
+    return found[0]
+
+
+def warn_of_utc(context: AnswerContext, when: When) -> str:
+    """Return what to say first if the time is on their clock and their zone is unknown."""
+    is_assumed = when.words and context.preferences.timezone is UTC
+    return (
+        TAKEN_AS_UTC.format(command=context.format_command("timezone ZONE")) if is_assumed else ""
+    )
+
+
 def remind(
     context: AnswerContext, when: When, text: str, used: Sequence[Item] = (), once: str = ""
 ) -> Answer:
+    return create(context, when, text, used, once)[1]
+
+
+def create(
+    context: AnswerContext, when: When, text: str, used: Sequence[Item] = (), once: str = ""
+) -> tuple[Reminder, Answer]:
+    """Set a reminder, and return it with its confirmation."""
     if not 0 < len(text) <= MAX_CHARS:
         raise Refused(
             ErrorCode.INVALID, f"Say what to remind you of, in up to {MAX_CHARS:,} characters."
         )
     scheduled = _add(context, when, text, used, once, runs=False)
     said = f"I'll remind you {when.describe(context.preferences.timezone)}: “{_format_text(text)}”"
-    return _confirm(context, scheduled, said)
+    created = Reminder(scheduled.id, redact(text), when, runs=False, where="")
+    return created, _confirm(context, scheduled, when, said)
 
 
 def schedule(context: AnswerContext, when: When, call: str, used: Sequence[Item] = ()) -> Answer:
@@ -65,7 +93,7 @@ def schedule(context: AnswerContext, when: When, call: str, used: Sequence[Item]
     where = "send you the result" if context.place.private else "post the result here"
     time = when.describe(context.preferences.timezone)
     said = f"I'll run “{_format_text(call)}” {time}, and {where}."
-    return _confirm(context, scheduled, said)
+    return _confirm(context, scheduled, when, said)
 
 
 def list_reminders(identity: Identity, reach: Reach) -> list[Reminder]:
@@ -130,12 +158,14 @@ def _add(
 ) -> ScheduledItem:
     require_room(context.identity)
     zone = str(when.zone or context.preferences.timezone)
-    payload = ReminderPayload(runs=runs, zone=zone, repeat=when.repeat)
+    assumed = bool(warn_of_utc(context, when))
+    payload = ReminderPayload(runs=runs, zone=zone, repeat=when.repeat, assumed=assumed)
     identity, space, place = _choose_destination(context, used, runs)
     scheduled = store.build(
         ScheduledKind.REMINDER, identity, space, place, payload, due=when.at, once=once
     )
-    return store.save(scheduled, [store.make_content(scheduled, text, used)], used)
+    details = {"time": when.words} if assumed else {}
+    return store.save(scheduled, [store.make_content(scheduled, text, used, details=details)], used)
 
 
 def _choose_destination(
@@ -154,9 +184,12 @@ def _choose_destination(
     return identity, identity.space, Place(LOCAL)
 
 
-def _confirm(context: AnswerContext, scheduled: ScheduledItem, said: str) -> Answer:
+def _confirm(context: AnswerContext, scheduled: ScheduledItem, when: When, said: str) -> Answer:
     answer = Answer(said, buttons=(Button("Cancel", f"remind cancel {scheduled.id}"),))
-    answer = add_zone_note(context, answer)
+    if warning := warn_of_utc(context, when):
+        answer = replace(answer, text=f"{warning}\n\n{said}")
+    else:
+        answer = add_zone_note(context, answer)
     if scheduled.platform == LOCAL:
         answer = answer.add_note(ON_THE_SITE)
     return answer

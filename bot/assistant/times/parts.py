@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from datetime import date, datetime, timedelta, tzinfo
+from functools import cache
 from typing import TypedDict, cast
 
 from dateutil.relativedelta import relativedelta
@@ -104,7 +105,7 @@ def _read_phrase(text: str, start: int, now: datetime) -> Phrase | None:
 def _list_readings(
     text: str, position: int, now: datetime, before: Parts
 ) -> Iterator[tuple[Parts, int]]:
-    for pattern, read in _FORMS:
+    for pattern, read in _compile_forms():
         if found := pattern.match(text, position):
             yield read(found), found.end()
     for reader in (_read_bound, _read_window, _read_day, _read_clocks, _read_zone):
@@ -287,7 +288,14 @@ _READERS: dict[str, Callable[[re.Match[str]], Parts]] = {
     rf"(?:in the {_PERIOD}s?|at night)": _read_periods,
     r"(?<=[\dmkn] )(?:sharp|on the dot)": lambda _: {},
 }
-_FORMS = [(re.compile(f"(?:{pattern}){_WHOLE}"), read) for pattern, read in _READERS.items()]
+
+
+@cache
+def _compile_forms() -> list[tuple[re.Pattern[str], Callable[[re.Match[str]], Parts]]]:
+    """Compile them on first use, as most commands read no time."""
+    return [(re.compile(f"(?:{pattern}){_WHOLE}"), read) for pattern, read in _READERS.items()]
+
+
 _BARE_PERIODS = re.compile(rf"{_PERIOD}s?(?: and {_PERIOD})?{_WHOLE}")
 _LOOSE_DAY = re.compile(rf"(?:next (?:week|month)|(?:this|(?<=(?:at|on) )the) weekend){_WHOLE}")
 _DAY_LEAD = re.compile(r"(on|by|at(?= the| christmas| easter)|in|every|each|later(?= today)) ")

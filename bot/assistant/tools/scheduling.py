@@ -1,9 +1,12 @@
 """The tools that set reminders, and save and run workflows."""
 
+from dataclasses import replace
+from datetime import datetime
+
 from bot.access import rights
 from bot.assistant import memory_edits
 from bot.assistant.context import Answer, AnswerContext, find_echoed, get_audience
-from bot.assistant.scheduled import reminders
+from bot.assistant.scheduled import reminders, requests
 from bot.assistant.tools.base import (
     ActionKind,
     Arguments,
@@ -14,7 +17,6 @@ from bot.assistant.tools.base import (
 )
 from bot.assistant.workflows import calls, plans, runs
 from bot.core import markup
-from bot.errors import ErrorCode, Refused
 from memory.errors import NotFound
 from memory.model.tools import Tool as Schema
 from memory.search.query import extract_keywords
@@ -22,19 +24,25 @@ from memory.search.query import extract_keywords
 
 def _propose_reminder(call: ToolContext, arguments: Arguments) -> Proposal:
     text, time = arguments["text"], " ".join(arguments["when"].split())
-    when, rest = reminders.parse(call.context, time)
-    if rest:  # Half of a time is a wrong time.
-        raise Refused(ErrorCode.INVALID, reminders.UNREADABLE)
-    due = when.describe(call.context.preferences.timezone)
-    question = Answer(f"Shall I remind you {due}? “{markup.format_excerpt(text)}”")
+    context, now = call.context, call.context.get_time()
+    when = reminders.parse_time(time, now)
+    due = when.describe(context.preferences.timezone)
+    question = f"Shall I remind you {due}? “{markup.format_excerpt(text)}”"
+    warning = reminders.warn_of_utc(context, when)
+    # The moment is kept, as "tomorrow" must still be the day that was shown when they say yes.
     action = call.make_action(ActionKind.REMIND, f"{time}\n{text}")
-    return Proposal(action, question, trusted=call.is_in_own_words(text))
+    action = replace(action, text=f"{time}\t{now.isoformat()}\n{text}")
+    trusted = call.is_in_own_words(text) and requests.is_time_meant(call.said, time, when, now)
+    return Proposal(action, Answer(f"{warning}\n\n{question}".strip()), trusted)
 
 
 def _set_reminder(context: AnswerContext, action: ProposedAction) -> Answer:
-    time, _, text = action.text.partition("\n")
-    once = f"{context.asked.id} {action.text}" if context.asked else ""
-    when, _ = reminders.parse(context, time)
+    first, _, text = action.text.partition("\n")
+    time, _, proposed = first.partition("\t")
+    once = f"{context.asked.id} {time}\n{text}" if context.asked else ""
+    now = context.get_time()
+    asked_at = datetime.fromisoformat(proposed).astimezone(now.tzinfo) if proposed else now
+    when = reminders.parse_time(time, asked_at)
     return reminders.remind(context, when, text, action.used, once)
 
 

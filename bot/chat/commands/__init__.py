@@ -16,6 +16,7 @@ from bot.chat.commands import (
     instructions,
     reading,
     reminders,
+    time_zone,
     workflows,
     writing,
 )
@@ -60,6 +61,7 @@ COMMANDS = {
         *writing.COMMANDS,
         *workflows.COMMANDS,
         *reminders.COMMANDS,
+        *time_zone.COMMANDS,
         *catchup.COMMANDS,
         *decisions.COMMANDS,
         *confirm.COMMANDS,
@@ -91,6 +93,8 @@ def _fits(command: Command, words: str) -> bool:
         return is_short or time_parser.parse_period(words) is not None
     if command.name == "link":
         words = words.removesuffix(account.CONFIRM)
+    if command.name == "timezone":
+        return len(words.split()) <= 4
     if command.argument in _ONE_WORD:
         return len(words.split()) <= 1 or bool(_CODE.search(words))
     return bool(command.argument or not words)

@@ -26,7 +26,8 @@ _HINT = re.compile(
 _LEADS_TO_DAY = re.compile(r"\b(?:on|since|from|between|and|to|until|(at|over|during|around)) $")
 _ASKS_OF_DAY = re.compile(r"\b(?:say|said|do|did|happened|discuss|decide|about|me|you) $")
 _ENDS_DAY = re.compile(r" ?(?:$|[^\w ]|(?:about|and|at|in|to|when|what|with|regarding|did|i|we)\b)")
-_STRETCH = re.compile(r"(?:the )?(?:week|fortnight|month|year) (?:before|after|prior)")
+_PAST_TENSE = re.compile(r"\b(?:did|was|were|had|said|since|between|happened)\b")
+_STRETCH = re.compile(rf"(?:the |({COUNT}) )?(week|fortnight|month|year)s? (before|after|prior)")
 _RANGE = re.compile(r"\b(?:between|from) $")
 
 Days = tuple[date, date]  # The second is the day after the last.
@@ -78,9 +79,9 @@ def _find_days(text: str, today: date) -> Iterator[tuple[str, list[Days], bool]]
         elif before.endswith("since "):
             past = [each for each in dates if each <= today]
             stretches = [(max(past), today + timedelta(1))] if past else stretches
-        elif stretch := _STRETCH.match(words):  # "The week before 5 May" is all of it.
-            length = timedelta(_UNIT_DAYS[stretch[0].split()[-2]])
-            firsts = [each - length if "after" in stretch[0] else each for each in dates]
+        elif stretch := _STRETCH.match(words):  # "Two weeks before 5 May" is told of up to then.
+            length = timedelta(min(parse_number(stretch[1] or ""), 99) * _UNIT_DAYS[stretch[2]])
+            firsts = [each - length if stretch[3] == "after" else each for each in dates]
             stretches = [_span_days(first, length.days + 1) for first in firsts]
         is_subject = day.kind == Kind.HOLIDAY or (day.bare and day.kind != Kind.OF_WEEK)
         yield words, stretches, is_subject
@@ -95,7 +96,7 @@ def _is_meant(text: str, start: int, day: Day) -> bool:
     if lead and lead[0] in {"and ", "to ", "until "} and not re.search("between|from", text):
         return False
     if day.kind == Kind.HOLIDAY:
-        return bool(lead and ends)
+        return bool(lead and ends and _PAST_TENSE.search(text))  # Or it is of every year.
     if words in WEEKDAYS:
         return bool((lead and not lead[1]) or (ends and _ASKS_OF_DAY.search(before)))
     is_version = day.kind == Kind.OF_YEAR and "/" not in words  # "On 3.11"

@@ -31,6 +31,31 @@ NOW = datetime(2025, 3, 13, 9, tzinfo=AUCKLAND)  # A Thursday
         ("on may 3rd, 2023", "2023-05-03", 1),
         ("the 3rd of may 2023", "2023-05-03", 1),
         ("in 2024", "2024-01-01", 366),
+        ("last fri", "2025-03-07", 1),
+        ("this past monday", "2025-03-10", 1),
+        ("tuesday", "2025-03-11", 1),
+        ("on tuesday last week", "2025-03-04", 1),
+        ("on the 15th", "2025-02-15", 1),
+        ("on the third", "2025-03-03", 1),
+        ("on the 3rd of last month", "2025-02-03", 1),
+        ("on 2/20", "2025-02-20", 1),
+        ("on jan. 5", "2025-01-05", 1),
+        ("on new year's day", "2025-01-01", 1),
+        ("last christmas", "2024-12-25", 1),
+        ("at easter 2024", "2024-03-31", 1),
+        ("twelve days ago", "2025-03-01", 1),
+        ("twenty-one days ago", "2025-02-20", 1),
+        ("the day before yesterday", "2025-03-11", 1),
+        ("a week ago today", "2025-03-06", 1),
+        ("the night before last", "2025-03-11", 1),
+        ("the week before last", "2025-02-24", 7),
+        ("over the weekend", "2025-03-08", 2),
+        ("in q1", "2025-01-01", 90),
+        ("in the third quarter of 2024", "2024-07-01", 92),
+        ("last quarter", "2024-10-01", 92),
+        ("since monday", "2025-03-10", 4),
+        ("between 3 march and 7 march", "2025-03-03", 5),
+        ("the week before 10 march 2025", "2025-03-03", 8),
     ],
 )
 def test_dates_are_days_in_the_askers_zone(words, first, days):
@@ -39,7 +64,15 @@ def test_dates_are_days_in_the_askers_zone(words, first, days):
     assert dates.find(f"what happened {words}?", NOW).spans[0] == expected
 
 
-@pytest.mark.parametrize("words", ["what may we do", "ask april", "31.31.2023", "the second car"])
+@pytest.mark.parametrize(
+    "words",
+    [
+        *("what may we do", "ask april", "31.31.2023", "the second car", "who sat there"),
+        *("who was on the 15th floor", "what did i read on sun cream", "what is the q3 budget"),
+        *("who was at the christmas party", "what do we eat at christmas", "does it run on 3.11"),
+        *("is rent due on the first of the month", "what is on tomorrow", "i used 1/2 a cup"),
+    ],
+)
 def test_other_words_are_not_dates(words):
     assert dates.find(words, NOW).spans == []
 
@@ -57,3 +90,12 @@ def test_the_day_asked_about_comes_first(memory):
 def test_digits_that_look_like_a_date_are_found_where_they_were_written(memory, written):
     memory.talk(f"We settled on {written}", "I made soup")
     assert memory.relevant(written) == [f"We settled on {written}"]
+
+
+def test_a_holiday_finds_its_day_and_messages_that_name_it(memory):
+    memory.talk("I fixed the gate", at="2024-12-24T00:00")
+    memory.talk("I painted the shed", at="2025-02-10T00:00")
+    question = "What did I say on Christmas Eve?"
+    assert memory.texts(question, now=NOW, timezone=AUCKLAND)[0] == "I fixed the gate"
+    memory.talk("We had goose on Christmas Eve", at="2025-02-01T00:00")
+    assert "We had goose on Christmas Eve" in memory.texts(question, now=NOW)[:2]

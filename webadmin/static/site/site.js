@@ -105,6 +105,18 @@ async function addPreview(dialog, url) {
 
 on("htmx:load", ({ target }) => target.matches("[data-modal]") && target.showModal());
 
+const deviceZone = () => Intl.DateTimeFormat().resolvedOptions().timeZone;
+
+function offerZone(form) {
+  const zone = deviceZone();
+  const declined = storage((kept) => kept.getItem("declinedZone"));
+  if (!zone || zone === declined || /^(Etc\/)?(UTC|GMT|Unknown)$/.test(zone)) return;
+  form.elements.zone.value = zone;
+  form.querySelector("b").textContent = zone.replaceAll("_", " ");
+  form.hidden = false;
+}
+document.querySelectorAll("[data-zone-offer]").forEach(offerZone);
+
 const clicks = {
   opens: (button) => document.getElementById(button.dataset.opens).showModal(),
   closes: (button) => button.closest("dialog").close(),
@@ -118,7 +130,11 @@ const clicks = {
     storage((kept) => kept.setItem("theme", dataset.theme));
   },
   ownZone: (button) => {
-    button.form.elements.timezone.value = Intl.DateTimeFormat().resolvedOptions().timeZone;
+    button.form.elements.timezone.value = deviceZone();
+  },
+  declinesZone: (button) => {
+    button.form.hidden = true;
+    storage((kept) => kept.setItem("declinedZone", deviceZone()));
   },
   copy: async (button) => {
     const code = button.previousElementSibling;
