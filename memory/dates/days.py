@@ -18,6 +18,7 @@ from memory.dates import holidays
 from memory.dates.words import (
     COUNT,
     MONTH,
+    MONTH_NAME,
     ORDINAL,
     WEEKDAY,
     YEAR,
@@ -200,6 +201,11 @@ def _read_weekday(found: re.Match[str], today: date, direction: Direction) -> Da
     return Day(dates, Kind.OF_WEEK, bare=not which)
 
 
+def _read_week_after(found: re.Match[str], today: date, direction: Direction) -> Day:
+    days = (parse_weekday(found["weekday"]) - today.weekday()) % 7
+    return Day([today + timedelta(days + 7)], Kind.RELATIVE)
+
+
 def _read_near_day(found: re.Match[str], today: date, direction: Direction) -> Day:
     return Day([today + timedelta(-1 if found["back"] else bool(found["ahead"]))], Kind.RELATIVE)
 
@@ -221,12 +227,12 @@ _SHIFT = re.compile(
 # What a day's words can begin with. Digits may follow a script that puts no spaces between words.
 _OPENING = re.compile(
     rf"(?<![\da-z])(?=\d|(?:the|this|last|next|past|coming|end|day|week|today|yesterday)\b|tom|tm"
-    rf"|{COUNT} |{ORDINAL}|{MONTH}|{WEEKDAY}\b|{holidays.HOLIDAY})."
+    rf"|{COUNT} |{ORDINAL}|{MONTH_NAME}|{WEEKDAY}\b|{holidays.HOLIDAY})."
 )
 _NAMED_TWICE = re.compile(rf"(?:this |next |last )?({WEEKDAY})\b\.?,? ")
 
 _WHICH = "(?P<which>last|this|next)"
-_DAY = rf"(?P<day>{ORDINAL}|[0-3]?\d(?![\w]|[:.]\d| ?[ap]\.?m\b))"
+_DAY = rf"(?P<day>{ORDINAL}|[0-3]?\d(?!(?!{MONTH})\w|[:.]\d| ?[ap]\.?m\b))"
 _IN_YEAR = rf"(?:\.?,? ?(?:of )?(?P<year>{YEAR})|,? {_WHICH} year\b)?"
 _READERS: dict[str, Reader] = {
     r"(\d{4})[-/.年](\d\d?)[-/.月](\d\d?)(?!\d)日?": _read_iso,
@@ -237,10 +243,10 @@ _READERS: dict[str, Reader] = {
     r"(?<=on )(?P<first>\d\d?)(?P<mark>[.-])(?P<second>\d\d?)\b(?![.-]\d| ?[ap]m)\.?": (
         _read_numeric
     ),
-    rf"(?:the )?{_DAY}(?:\.? (?:of )?|-)(?P<month>{MONTH})(?:-(?={YEAR}))?{_IN_YEAR}": (
+    rf"(?:the )?{_DAY}(?:\.? (?:of )?|-|(?<=\d))(?P<month>{MONTH})(?:-(?={YEAR}))?{_IN_YEAR}": (
         _read_named_month
     ),
-    rf"(?P<month>{MONTH})\.? (?:the )?{_DAY}{_IN_YEAR}": _read_named_month,
+    rf"(?P<month>{MONTH_NAME})(?:\.? (?:the )?|[.-]?(?=\d)){_DAY}{_IN_YEAR}": _read_named_month,
     rf"(?:{_WHICH} )?(?P<name>{holidays.HOLIDAY})\b(?: (?P<year>{YEAR}))?": _read_holiday,
     rf"(?:the )?(?P<nth>{ORDINAL}|last|end)(?: day| (?P<weekday>{WEEKDAY})|(?<!last)(?= of))"
     rf" (?:of|in) (?:(?P<month>{MONTH})(?:,? (?P<year>{YEAR}))?|(?:the |{_WHICH} )?month\b)": (
@@ -250,6 +256,7 @@ _READERS: dict[str, Reader] = {
     rf"the (?P<day>{ORDINAL}) {_WHICH} month\b": _read_day_of_month,
     rf"(?:the |(?=\d))(?P<day>{ORDINAL})": _read_day_of_month,
     rf"(?P<weekday>{WEEKDAY}),? (?:of )?{_WHICH} week\b": _read_day_in_week,
+    rf"(?P<weekday>{WEEKDAY}) week\b": _read_week_after,
     rf"{_WHICH} week,? (?:on )?(?P<weekday>{WEEKDAY})\b": _read_day_in_week,
     rf"(?:(?P<which>(?:this |the )?(?:past|coming)|last|this|next) )?(?P<weekday>{WEEKDAY})\b": (
         _read_weekday

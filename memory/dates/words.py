@@ -22,10 +22,11 @@ COUNT = rf"(?:\d{{1,4}}|{SPELLED}|(?:a )?couple(?: of)?|an?\b)"
 ORDINAL = (
     rf"(?:[0-3]?\d(?:st|nd|rd|th)|(?:(?:twenty|thirty)[ -])?(?:{'|'.join(_ORDINALS)})|thirtieth)\b"
 )
-MONTH = (
+MONTH_NAME = (
     r"(?:jan(?:uary)?|feb(?:r?uary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
-    r"|sep(?:t|tember)?|oct(?:ober)?|(?:nov|dec)(?:ember)?)\b"
+    r"|sep(?:t|tember)?|oct(?:ober)?|(?:nov|dec)(?:ember)?)"
 )
+MONTH = rf"{MONTH_NAME}\b"
 WEEKDAY = r"(?:(?:mon|tues|wednes|thurs|fri|satur|sun)day|mon|tues?|weds?|thu(?:rs?)?|fri|sat|sun)"
 YEAR = r"(?:19|2\d)\d\d\b"
 

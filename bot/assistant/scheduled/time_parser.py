@@ -32,7 +32,7 @@ def split(text: str, now: datetime) -> tuple[When, str] | None:
     text = whole[: -len(closing[0]) or None] if (closing := _CLOSING.search(whole[-40:])) else whole
     lower = text.translate(_PLAIN)
     try:
-        if not (found := choosing.choose(text, lower, parts.scan(lower, now))):
+        if not (found := choosing.choose(text, lower, parts.scan(lower, now), now)):
             return None
         read, phrases = found
         words = " ".join(text[each.start : each.end] for each in phrases)

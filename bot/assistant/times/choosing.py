@@ -6,6 +6,7 @@ words that look like a time are left unread, nothing is chosen.
 
 import re
 from collections.abc import Sequence
+from datetime import datetime
 from difflib import get_close_matches
 
 from bot.assistant.times.errors import Unclear, refuse
@@ -16,7 +17,7 @@ from memory.dates.days import Kind
 from memory.dates.words import MONTH, MONTHS, SPELLED, WEEKDAY, WEEKDAYS
 
 _ANCHORS = {"delay", "day", "clocks", "periods", "every", "recurs", "weekdays", "monthdays", "nth"}
-_BOUNDS = {"start", "until", "lasting", "count", "skipped", "window"}
+_BOUNDS = {"start", "until", "until_clock", "lasting", "count", "skipped", "window"}
 _EVENTS = (
     "breakfast|lunch|dinner|supper|work|school|class|bed|bedtime|dark|sunset|sunrise|dawn|dusk"
 )
@@ -37,7 +38,8 @@ _OPENS_TEXT = re.compile(r"[,.]? ?(?:please )?(?:(?:to|that|about|of|re|not to|f
 _REPORTING = re.compile(
     r"\b(?:that|for|about|is|are|am|i'm|i'll|we|will|have|has|book|reserve|(?:re)?schedule|move"
     r"|cancel|confirm|tell|ask|say|invite|arrange|plan|prep\w*|set|meeting|party|trip|flight"
-    r"|appointment|interview|exam|deadline|due|tickets?|table|game|match|concert|show|event)\b"
+    r"|appointment|interview|exam|deadline|due|tickets?|table|game|match|concert|show|event"
+    r"|he|she|they|it's|who|what|when|where|if|whether|weather|forecast)\b|[,;:]"
 )
 _ALSO = re.compile(r"\b(?:and|or|again|then|also|plus|not|no|actually|repeat\w*)[ ,]+$|& $")
 _CHANGES_NEXT = re.compile(
@@ -50,6 +52,8 @@ _CHANGES_LAST = re.compile(
     r"|at|by|from|except|but|unless|if|when|once|through|between|around|then|this|the following"
     rf"|week|time|am|pm|ish|latest|{SPELLED})\b)"
 )
+_LOOSE_NUMBER = re.compile(rf"(?<![\w$€£#.,])(?:[012]?\d(?:[0-5]\d)?|\d[0-5]\d|{SPELLED}) $")
+_QUALIFIES = re.compile(rf",? (?:or|before|after|but|when|and (?:\d+|a half|{SPELLED}))\b")
 _PLAIN_START = re.compile(
     r"[, ]*(?:i|i'\w+|we|you|it's|go|get|talk|speak|reply|respond|write|head|walk|drive|listen"
     r"|remember|need|time|send|take|bring|give|move|add|call|email|return|don't)\b"
@@ -79,6 +83,7 @@ _CLOCK_LIKE = re.compile(
     r"|@ ?\d|(?<![\w-])\d{3,4}(?: ?hrs)?$"
 )
 _ZONE_LIKE = re.compile(r"\b(?:[A-Z]{1,3}[SD]T|[A-Z]\w+ time)\b")
+_PLACE = re.compile(r"(?:,| in| \() ?([A-Z]\w+(?: [A-Z]\w+)?)")
 _SPELLED_OUT = [*WEEKDAYS, *(name for name in MONTHS if len(name) > 6), "tomorrow", "tonight"]
 _OTHER_HALF = {
     True: re.compile(r"\b(?:dinner|supper|bed|bedtime|evening|night)\b"),
@@ -86,7 +91,9 @@ _OTHER_HALF = {
 }
 
 
-def choose(text: str, lower: str, phrases: Sequence[Phrase]) -> tuple[Parts, list[Phrase]] | None:
+def choose(
+    text: str, lower: str, phrases: Sequence[Phrase], now: datetime
+) -> tuple[Parts, list[Phrase]] | None:
     """Return the parts of the time and the phrases that give them, or None if there is no time."""
     free = [each for each in phrases if not _is_owned(lower, each, phrases)]
     anchored = [each for each in free if each.parts.keys() & _ANCHORS]
@@ -99,13 +106,15 @@ def choose(text: str, lower: str, phrases: Sequence[Phrase]) -> tuple[Parts, lis
         if _is_mere_mention(lower, main, other):
             continue
         both = merge(parts, other.parts)
-        between = lower[main.end : other.start]
-        is_news = _REPORTING.search(between) and not other.parts.keys() <= _BOUNDS
-        if not both or main.start or other.end < len(lower) or is_news:
+        if not both or main.start or other.end < len(lower) or _may_be_news(lower, main, other):
             raise Unclear(text[other.start : other.end])
         _check_edges(text, lower, other)
         parts, chosen = both, [main, other]
     _check_rest(text, lower, parts, chosen, phrases)
+    if "clocks" in parts:
+        _check_half_of_day(lower, parts)
+        if "zone" not in parts:
+            _check_zone(text, chosen, now)
     return parts, chosen
 
 
@@ -158,6 +167,21 @@ def _is_mere_mention(lower: str, main: Phrase, other: Phrase) -> bool:
     )
 
 
+def _may_be_news(lower: str, main: Phrase, other: Phrase) -> bool:
+    """Tell whether the closing phrase may be what the reminder says, and not more of its time."""
+    if other.parts.keys() <= _BOUNDS:
+        return False
+    words = _cut(lower, other)
+    if (
+        "day" in other.parts
+        and "every" not in main.parts
+        and not re.match("to[mdn]|tm|this", words)
+    ):
+        return True  # "At 5pm to see who works on Friday"
+    is_amount = re.fullmatch(r"at (?:1[3-9]|[2-9]\d|\d{3,}|\d+\.\d+)", words)  # "Sell at 15"
+    return bool(is_amount or _REPORTING.search(lower[main.end : other.start].lstrip(",:")))
+
+
 def _cut(text: str, phrase: Phrase) -> str:
     return text[phrase.start : phrase.end]
 
@@ -166,7 +190,7 @@ def _check_edges(text: str, lower: str, phrase: Phrase) -> None:
     """Raise `Unclear` if the words on either side of the phrase may be more of it."""
     before, after = lower[: phrase.start][-40:], lower[phrase.end :]
     previous, following = re.findall(r"[\w']+", before)[-1:], re.findall(r"[\w']+", after)[:1]
-    is_loose_number = "clocks" not in phrase.parts and re.search(rf"\b(?:\d+|{SPELLED}) $", before)
+    is_loose_number = "clocks" not in phrase.parts and _LOOSE_NUMBER.search(before)
     is_word = re.match(r"(?:sun|sat|wed)\b", _cut(text, phrase)) and phrase.start
     is_determined = _DETERMINER.search(before) and not _cut(lower, phrase).startswith(("at", "on"))
     if _CHANGES_NEXT.search(before) or is_loose_number or is_word or is_determined:
@@ -176,7 +200,7 @@ def _check_edges(text: str, lower: str, phrase: Phrase) -> None:
             raise Unclear(word)
     unread = " ".join(text[phrase.end :].split(" to ")[0].split()[:4])
     if phrase.start:
-        if not _CONTINUES.match(after) or re.match(r",? (?:or|before|after|but|when)\b", after):
+        if not _CONTINUES.match(after) or _QUALIFIES.match(after):
             raise Unclear(unread)
     elif re.match(r"\w|[+-]\d", after):
         raise Unclear(unread)
@@ -210,17 +234,26 @@ def _check_rest(
         for found in pattern.finditer(lower):
             if pattern is _ALTERING or not _OWNER.search(lower[: found.start()][-30:]):
                 raise Unclear(text[found.start() : found.end()])
-    if "clocks" not in parts:
-        return
+
+
+def _check_zone(text: str, chosen: Sequence[Phrase], now: datetime) -> None:
+    """Raise `Unclear` for what may be a time zone that was not read."""
+    place = _PLACE.match(text, chosen[-1].end)
+    zone = zones.parse(place[1]) if place else None
+    if place and zone and now.astimezone(zone).utcoffset() != now.utcoffset():  # "5pm in Tokyo"
+        raise Unclear(place[0])
     for found in _ZONE_LIKE.finditer(text):
-        is_beside = found.end() == len(text) or any(
+        if found.end() == len(text) or any(
             0 <= found.start() - each.end <= 2 or 0 <= each.start - found.end() <= 2
             for each in chosen
-        )
-        if is_beside and lower[found.start()] != "_":
+        ):
             raise Unclear(found[0])
+
+
+def _check_half_of_day(lower: str, parts: Parts) -> None:
+    """Refuse a guess between am and pm that the text speaks against, as in "at 6 to wake up"."""
     clock = parts["clocks"][0]
-    if clock.is_open and "periods" not in parts and parts.keys() != {"clocks"}:
+    if clock.is_open and "periods" not in parts:
         is_morning = clock.measure().total_seconds() < 12 * 3600
         if _OTHER_HALF[is_morning].search(lower):
             raise refuse(f"Is that {clock.hour}am or {clock.hour}pm? Nothing is set: ask again.")

@@ -18,7 +18,7 @@ _THEN = r"(?= ?[ap]\.?m\b| (?:to|that|about|on|in the|every|this|next|tom\w+|tod
 _FORMS = [
     re.compile(pattern + _END)
     for pattern in (
-        r"(?:a )?(?P<by>half|quarter|(?:twenty[ -])?five|ten|twenty"
+        r"(?:a )?(?P<by>half|quarter|(?:twenty[ -])?five|ten|twenty|2[05]"
         rf"|(?:\d\d?|{SPELLED})(?: min(?:ute)?s?|(?= past)))"
         rf"(?:[ -](?P<way>past|after|to|till?|before)|(?<=half)) {_HOUR}",
         r"(?:12 )?(?P<hour>noon|midday|midnight)",

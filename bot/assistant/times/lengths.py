@@ -26,16 +26,16 @@ _UNITS = {
     r"y(?:ea)?rs?|(?<=\d)y": Length(months=12),
 }
 _FRACTIONS = {
-    "(?:a )?half(?: an?)?": 0.5,
-    "(?:a )?quarter(?: of an)?": 0.25,
-    "(?:three|3) quarters of an": 0.75,
+    "(?:(?:a )?half|1/2|½)(?: an?)?": 0.5,
+    "(?:(?:a )?quarter|1/4)(?: of an)?": 0.25,
+    "(?:three quarters|3/4)(?: of an)?": 0.75,
 }
-_HALF = " and a half"
+_HALF = "(?: and a half| 1/2| ?½)"
 _NUMBER = rf"(?:{'|'.join(_FRACTIONS)})[ -]|\d{{1,6}}(?:\.\d+)?(?:{_HALF})? ?|{COUNT}(?:{_HALF})? "
 UNIT = rf"(?:{'|'.join(_UNITS)})(?![a-z])"
 _TERM = re.compile(rf"({_NUMBER})({UNIT})({_HALF})?")
 _ONE = rf"(?:{_NUMBER}){UNIT}(?:{_HALF})?"
-_MINUTES = r"(?:(?<=h)|(?<=hr)|(?<=hrs)|(?<=hour)|(?<=hours)) ?([0-5]\d)"  # As in "1 hr 30".
+_MINUTES = r"(?:(?<=h)|(?<=hr)|(?<=hrs)|(?<=hour)|(?<=hours)) ?(?:and )?([0-5]\d)"  # "1 hr 30"
 LENGTH = rf"{_ONE}(?:(?:,? and |,? )?{_ONE}){{0,3}}(?:{_MINUTES}(?= to | that |,|$))?"
 
 
@@ -60,5 +60,5 @@ def _parse_amount(words: str) -> float:
     for pattern, fraction in _FRACTIONS.items():
         if re.fullmatch(pattern, words):
             return fraction
-    whole = words.removesuffix(_HALF)
+    whole = re.sub(f"{_HALF}$", "", words)
     return (float(whole) if whole[0].isdigit() else parse_number(whole)) + 0.5 * (whole != words)

@@ -35,6 +35,7 @@ class Parts(TypedDict, total=False):
     daily: int  # "Twice a day"
     start: Day
     until: Day
+    until_clock: Clock
     lasting: Length
     count: int
 
@@ -105,6 +106,8 @@ def _read_phrase(text: str, start: int, now: datetime) -> Phrase | None:
 def _list_readings(
     text: str, position: int, now: datetime, before: Parts
 ) -> Iterator[tuple[Parts, int]]:
+    if reading := _read_days_of_week(text, position, now):
+        yield reading
     for pattern, read in _compile_forms():
         if found := pattern.match(text, position):
             yield read(found), found.end()
@@ -142,9 +145,32 @@ def _read_day(text: str, position: int, now: datetime) -> Read:
 
 
 def _read_bound(text: str, position: int, now: datetime) -> Read:
-    if (lead := _BOUND.match(text, position)) and (day := _match_day(text, lead.end(), now.date())):
+    if not (lead := _BOUND.match(text, position)):
+        return None
+    if day := _match_day(text, lead.end(), now.date()):
         return ({"until": day} if lead["until"] else {"start": day}), day.end
+    if lead["until"]:
+        clock = clocks.match(text, lead.end())
+        return ({"until_clock": clock}, clock.end) if clock else None
+    if (delay := _IN_DAYS.match(text, lead.end())) and not (
+        size := lengths.parse(delay[1])
+    ).seconds:
+        first = now.date() + relativedelta(months=int(size.months), days=int(size.days))
+        return {"start": Day([first], Kind.RELATIVE)}, delay.end()
     return None
+
+
+def _read_days_of_week(text: str, position: int, now: datetime) -> Read:
+    """Read "every day this week", which is a repeat with both of its ends."""
+    if not (found := _DAYS_OF_WEEK.match(text, position)):
+        return None
+    monday = now.date() + timedelta(7 * (found["which"] == "next") - now.weekday())
+    first, last = max(monday, now.date()), monday + timedelta(6)
+    parts: Parts = {"start": Day([first], Kind.DATE), "until": Day([last], Kind.DATE)}
+    parts["recurs"] = True
+    if found["period"]:
+        parts["periods"] = [found["period"]]
+    return parts, found.end()
 
 
 def _read_window(text: str, position: int, now: datetime) -> Read:
@@ -159,7 +185,8 @@ def _read_clocks(text: str, position: int, now: datetime) -> Read:
     lead = _CLOCK_LEAD.match(text, position)
     if not (clock := clocks.match(text, lead.end() if lead else position)):
         return None
-    is_led = lead and not lead[0].startswith("by")  # "Raise it by 5"
+    is_loose = lead and lead[0] == "by " and position and not text.endswith(_DAY_ENDS, 0, position)
+    is_led = lead and not is_loose  # "Raise it by 5" is no time, but "Friday by 5" is.
     if clock.bare and not (is_led or _IN_PERIOD.match(text, clock.end)):
         return None
     found = [clock]
@@ -240,7 +267,7 @@ def _read_periods(found: re.Match[str]) -> Parts:
 
 _READERS: dict[str, Callable[[re.Match[str]], Parts]] = {
     rf"(?:in|after) (?:about |around |another |exactly |like )?(?P<length>{LENGTH})"
-    r"(?! (?:from (?!now)|before|after))(?:'?s?'? time| from now)?": lambda found: {
+    r"(?! (?:from (?!now)|before|after))(?:'?s?'? time| from now| or so)?": lambda found: {
         "delay": lengths.parse(found["length"])
     },
     rf"(?P<length>{LENGTH}) (?:from now|later)": lambda found: {
@@ -259,6 +286,10 @@ _READERS: dict[str, Callable[[re.Match[str]], Parts]] = {
     rf"(?:once )?{_EVERY} (?:(?P<times>other|second|third|2nd|3rd) )?(?P<length>{LENGTH}|{UNIT})": (
         _read_step
     ),
+    r"(?:on |every )?(?P<days>m-f|m/?w/?f|t/?th)": lambda found: {
+        "recurs": True,
+        "weekdays": {"m-f": WORKDAYS, "mwf": (0, 2, 4), "tth": (1, 3)}[found[1].replace("/", "")],
+    },
     rf"once (?:a|an|per) (?P<times>)(?P<length>{UNIT})": _read_step,
     rf"(?P<adverb>{'|'.join(_ADVERBS)}){_FOLLOWED}": lambda found: {
         "every": lengths.parse(_ADVERBS[found["adverb"]])
@@ -271,9 +302,13 @@ _READERS: dict[str, Callable[[re.Match[str]], Parts]] = {
         "recurs": True,
         "daily": parse_number(found["count"] or "two"),
     },
-    rf"(?:except|but not|excluding|apart from)(?: on| for| at)? (?P<names>{_NAMES})": (
+    rf"(?:except|but(?: not)?|excluding|apart from)(?: on| for| at)? (?P<names>{_NAMES})": (
         lambda found: {"skipped": _parse_weekdays(found["names"])}
     ),
+    rf"for the next (?P<length>{COUNT} days)(?= at)": lambda found: {
+        "recurs": True,
+        "lasting": lengths.parse(found["length"]),
+    },
     rf"for (?:the next (?={UNIT})|the next )?(?P<length>{LENGTH}|(?<=next ){UNIT})": lambda found: {
         "lasting": lengths.parse(found["length"])
     },
@@ -297,14 +332,19 @@ def _compile_forms() -> list[tuple[re.Pattern[str], Callable[[re.Match[str]], Pa
 
 
 _BARE_PERIODS = re.compile(rf"{_PERIOD}s?(?: and {_PERIOD})?{_WHOLE}")
-_LOOSE_DAY = re.compile(rf"(?:next (?:week|month)|(?:this|(?<=(?:at|on) )the) weekend){_WHOLE}")
+_LOOSE_DAY = re.compile(
+    rf"(?:next (?:week|month)|(?:this|over the|(?<=(?:at|on) )the) weekend){_WHOLE}"
+)
 _DAY_LEAD = re.compile(r"(on|by|at(?= the| christmas| easter)|in|every|each|later(?= today)) ")
 _BOUND = re.compile(
     r"(?:(?P<until>until|till?|through|thru|ending)|(?:start|beginn)ing(?: from)?|from)(?: on)? "
 )
+_IN_DAYS = re.compile(rf"in ({COUNT} {UNIT})")
+_DAYS_OF_WEEK = re.compile(rf"{_EVERY} (?:day|(?P<period>{_PERIOD})) (?P<which>this|next) week\b")
 _WINDOW = re.compile("(?:from|between) ")
 _WINDOW_MIDDLE = re.compile(f"{_THROUGH}| and ")
 _CLOCK_LEAD = re.compile(r"(?:starting )?(?:at (?:about |around |exactly )?|around |by |@ ?)")
+_DAY_ENDS = ("day ", "morrow ", "night ")
 _CLOCK_JOINT = re.compile(r"(?:,? (?:and|&) |, )(?:again )?(?:at )?")
 _IN_PERIOD = re.compile(rf" (?:in the {_PERIOD}|at night|tonight|this {_PERIOD})")
 _ZONES = [

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from datetime import UTC, date, datetime, timedelta, tzinfo
 from typing import Any
 
-from dateutil.rrule import rrulestr
+from dateutil.rrule import rrulebase, rrulestr
 
 from memory.dates.words import WEEKDAYS
 
@@ -18,6 +18,7 @@ CODES = [name[:2].upper() for name in WEEKDAYS]
 WORKDAYS = (0, 1, 2, 3, 4)
 ELAPSED = {"HOURLY": 3600, "MINUTELY": 60, "SECONDLY": 1}
 SHORTEST_MONTH = 28
+_STEP_SECONDS = ELAPSED | {"DAILY": 86400, "WEEKLY": 7 * 86400}
 
 Rule = dict[str, Any]
 
@@ -50,12 +51,9 @@ class Repeat:
 
     def _list_after(self, rule: str, moment: datetime, zone: tzinfo) -> Iterator[datetime]:
         start, fields = datetime.fromisoformat(self.start), _parse_rule(rule)
-        if seconds := ELAPSED.get(fields["FREQ"]):
-            # Whole steps are skipped, as dateutil would count through years of minutes.
-            zone, step = UTC, timedelta(seconds=seconds * int(fields.get("INTERVAL", 1)))
-            start += max((moment - start.replace(tzinfo=UTC)) // step, 0) * step
+        zone = UTC if fields["FREQ"] in ELAPSED else zone
         earliest = moment.astimezone(zone).replace(tzinfo=None) - timedelta(1)
-        for each in rrulestr(rule, dtstart=start).xafter(earliest):
+        for each in _load(rule, start, earliest).xafter(earliest):
             if (at := each.replace(tzinfo=zone).astimezone(UTC)) > moment:
                 yield at
 
@@ -90,7 +88,7 @@ def end(repeat: Repeat, until: datetime) -> Repeat:
     """Return it with an UNTIL, which is its last time up to then, and so can be shown."""
     start = datetime.fromisoformat(repeat.start)
     if _parse_rule(repeat.rules[0])["FREQ"] not in ELAPSED:
-        lasts = (rrulestr(rule, dtstart=start).before(until, inc=True) for rule in repeat.rules)
+        lasts = (_load(rule, start, until).before(until, inc=True) for rule in repeat.rules)
         until = max(filter(None, lasts), default=until)
     return Repeat(repeat.start, tuple(f"{r};UNTIL={until:%Y%m%dT%H%M%S}" for r in repeat.rules))
 
@@ -109,6 +107,15 @@ def upgrade(stored: Mapping[str, Any]) -> Repeat:
     if rule["FREQ"] == "WEEKLY" and stored.get("weekdays"):  # Its weeks began on the day it did.
         rule |= {"BYDAY": [CODES[n] for n in stored["weekdays"]], "WKST": CODES[start.weekday()]}
     return Repeat(stored["start"], (format_rule(rule),))
+
+
+def _load(rule: str, start: datetime, near: datetime) -> rrulebase:
+    """Return the rule from shortly before `near`, as dateutil counts through every earlier time."""
+    fields = _parse_rule(rule)
+    if seconds := _STEP_SECONDS.get(fields["FREQ"]):
+        step = timedelta(seconds=seconds * int(fields.get("INTERVAL", 1)))
+        start += max((near - start) // step - 1, 0) * step
+    return rrulestr(rule, dtstart=start)
 
 
 def _parse_rule(rule: str) -> dict[str, str]:

@@ -169,13 +169,15 @@ def _make_repeat(parts: Parts, now: datetime) -> Repeat:
         raise refuse(f"Nothing repeats more often than every {SHORTEST_REPEAT // 60} min.")
     if parts.keys() & {"delay", "early"} or len(parts.keys() & {"until", "lasting", "count"}) > 1:
         raise Misfit
+    if "until_clock" in parts and not step.seconds:
+        raise Misfit
     if step.seconds and "window" not in parts:
         return _end(_repeat_elapsed(parts, step, now), parts, now, UTC)
     return _end(_repeat_on_clock(parts, step, now), parts, now, now.tzinfo or UTC)
 
 
 def _repeat_elapsed(parts: Parts, step: Length, now: datetime) -> Repeat:
-    _require_only(parts, "every start clocks zone until lasting count")
+    _require_only(parts, "every start clocks zone until until_clock lasting count")
     start = _advance(now, step)
     if "start" in parts or "clocks" in parts:
         first = Parts({"day": parts["start"]}) if "start" in parts else Parts()
@@ -195,7 +197,11 @@ def _repeat_on_clock(parts: Parts, step: Length, now: datetime) -> Repeat:
     if parts.get("daily", len(clocks)) != len(clocks):
         raise refuse("At which times of day? Nothing is set: ask again with each of them.")
     begin = parts.get("start") or parts.get("day")
-    first = _list_dates(begin, now.date())[0] if begin else now.date()
+    first = now.date()
+    if begin:
+        dates = _list_dates(begin, first)
+        is_over = _combine(dates[0], max(clocks), now.tzinfo or UTC) <= now
+        first = dates[-1] if is_over and begin.kind == Kind.OF_WEEK else dates[0]
     rules = list(_select_days(parts, step, first))
     if "start" not in parts and begin and begin.kind == Kind.OF_MONTH and step.months:
         first = now.date()  # This month may be too short to have that day.
@@ -280,10 +286,14 @@ def _end(repeat: Repeat, parts: Parts, now: datetime, kept_in: tzinfo) -> Repeat
     """Return the repeat with its end, if it has one. `kept_in` is the zone of its rules."""
     zone, moment = now.tzinfo or UTC, now.astimezone(UTC)
     first = repeat.find_next(moment, zone) or moment
-    if "until" in parts:
+    if "until_clock" in parts:
+        if parts.keys() & {"window", "until", "lasting", "count"}:
+            raise Misfit
+        last = _find_moment({"clocks": [parts["until_clock"]]}, now, zone)
+    elif "until" in parts:
         day = _list_dates(parts["until"], first.astimezone(zone).date())[0]
         last = _combine(day, DAY, zone) - timedelta(seconds=1)
-    elif "lasting" in parts and kept_in is UTC and parts.get("every", Length()).seconds:
+    elif "lasting" in parts and parts.get("every", Length()).seconds and "window" not in parts:
         begin = first if parts.keys() & {"start", "clocks"} else moment
         last = _advance(begin.astimezone(zone), parts["lasting"])
     elif "lasting" in parts:
