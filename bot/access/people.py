@@ -16,6 +16,7 @@ from bot.errors import ErrorCode, Refused
 from bot.events import LOCAL, Incoming, Speaker
 from bot.models import Identity, KeptPause, ModelKey, Person, Token
 from memory import Space
+from memory.dates import zones
 from memory.errors import InvalidInput
 from memory.spaces import preferences
 
@@ -118,7 +119,7 @@ def get_preferences(identity: Identity) -> Preferences:
             for key, value in preferences.read(services.get_catalog(), each.space).items():
                 if key in chosen and value and isinstance(value, str):
                     chosen[key] = value[: preferences.MAX_VALUE_CHARS]
-    zone = preferences.find_zone(chosen["timezone"]) if chosen["timezone"] else None
+    zone = zones.load(chosen["timezone"]) if chosen["timezone"] else None
     return Preferences(chosen["name"], chosen["language"], zone or UTC)
 
 

@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Mapping
-from datetime import tzinfo
 from typing import Any
 
 from memory.dates import zones
@@ -53,10 +52,6 @@ def update(catalog: Catalog, space: Space, changes: Mapping[str, Any]) -> dict[s
     return _parse(catalog.files.update(space / layout.PREFERENCES, apply).text)
 
 
-def find_zone(name: str) -> tzinfo | None:
-    return zones.load(name)
-
-
 def _find_faults(values: Mapping[str, Any]) -> dict[str, str]:
     faults = {}
     for key in KNOWN:
@@ -72,7 +67,7 @@ def _check(key: str, value: object) -> None:
         return
     if not isinstance(value, str) or len(value) > MAX_VALUE_CHARS or not _is_one_line(value):
         raise InvalidInput(f"The {key} must be one line of up to {MAX_VALUE_CHARS} characters.")
-    if key == "timezone" and not find_zone(value):
+    if key == "timezone" and not zones.load(value):
         raise InvalidInput(UNKNOWN_ZONE)
 
 

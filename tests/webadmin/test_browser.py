@@ -202,3 +202,16 @@ def test_a_dropped_file_is_read_and_a_chosen_export_is_imported(running, page):
     page.get_by_label("Choose an export").set_input_files(export)
     expect(page.locator("#listed")).to_contain_text("Done")
     accessible(page)
+
+
+def test_the_browsers_time_zone_is_offered_once(running, page):
+    state = page.context.storage_state()
+    with running.browser.new_page(
+        base_url=running.server.url, storage_state=state, timezone_id="America/New_York"
+    ) as there:
+        there.goto("/agenda/")
+        expect(there.locator("[data-zone-offer]")).to_contain_text("America/New York")
+        accessible(there)
+        button(there, "Use it").click()
+        expect(there.locator(".toast")).to_contain_text("Your time zone is America/New_York")
+        expect(there.locator("[data-zone-offer]")).to_have_count(0)

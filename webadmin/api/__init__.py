@@ -9,7 +9,17 @@ from ninja.errors import HttpError, ValidationError
 
 from bot.errors import ErrorCode, Refused
 from webadmin import failures
-from webadmin.api import always_on, chat, decisions, facts, pages, reminders, search, sessions, tasks
+from webadmin.api import (
+    always_on,
+    chat,
+    decisions,
+    facts,
+    pages,
+    reminders,
+    search,
+    sessions,
+    tasks,
+)
 from webadmin.api.auth import Bearer
 
 MAX_FIELD_ERRORS = 5

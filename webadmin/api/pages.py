@@ -7,8 +7,8 @@ from pydantic import BaseModel, RootModel
 
 from bot.access import audience
 from bot.actions import pages
-from bot.chat import notices
 from bot.assistant import time_zones
+from bot.chat import notices
 from webadmin.api.auth import ApiRequest
 from webadmin.api.schemas import Noted, build_responses
 

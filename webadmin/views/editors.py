@@ -10,8 +10,8 @@ from django_htmx.http import trigger_client_event
 
 from bot.access import people, rights
 from bot.actions import pages
-from bot.chat import notices
 from bot.assistant import time_zones
+from bot.chat import notices
 from memory import Space
 from memory.dates import zones
 from memory.errors import Conflict

@@ -153,7 +153,7 @@ def _confirm(
             f"I don't listen in {_list_names(there, unheard)}, so I have only what is addressed to "
             f"me there. A moderator can change that with {listen}."
         )
-    return reminders.add_zone_note(context, answer)
+    return reminders.add_zone_note(context, when, answer)
 
 
 def _list_names(context: AnswerContext, spaces: Sequence[Space]) -> str:

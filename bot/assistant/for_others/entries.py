@@ -48,6 +48,8 @@ def add(
 ) -> ScheduledItem:
     """Store it in the context's space, to be posted in its place. Its message is its source."""
     zone, asked = str(when.zone or context.preferences.timezone), context.asked
+    if reminders.warn_of_utc(context, when):
+        details, fields = {**(details or {}), "time": when.words}, fields | {"assumed": True}
     payload = OthersPayload(runs=False, zone=zone, repeat=when.repeat, purpose=purpose, **fields)
     once, used = (f"{asked.id} {payload.to}", [asked]) if asked else ("", [])
     scheduled = store.build(

@@ -37,7 +37,7 @@ def remind(context: AnswerContext, request: ReminderRequest) -> Answer:
         buttons=(entries.make_stop_button("Cancel", added),),
         private=not is_here,
     )
-    return reminders.add_zone_note(context, answer)
+    return reminders.add_zone_note(context, when, answer)
 
 
 def charge(there: AnswerContext) -> None:

@@ -58,7 +58,7 @@ def remind(context: AnswerContext, request: ReminderRequest) -> Answer:
         buttons += (replace(each, label="Cancel for me") for each in own.buttons)
     time, what = when.describe(context.preferences.timezone), markup.format_excerpt(redact(text))
     said = f"I'll remind {' and '.join(names)} by DM {time}: “{what}”"
-    return reminders.add_zone_note(context, Answer(said, buttons=tuple(buttons)))
+    return reminders.add_zone_note(context, when, Answer(said, buttons=tuple(buttons)))
 
 
 def fire(scheduled: ScheduledItem, content: Item) -> None:

@@ -18,8 +18,8 @@ from bot.errors import ErrorCode, Refused
 from bot.events import LOCAL, Button, Place
 from bot.models import Identity, ScheduledItem, ScheduledKind
 from memory import Item, Space
+from memory.dates import zones
 from memory.formats.secrets import redact
-from memory.spaces import preferences
 
 MAX_CHARS = 1500
 MAX_REMINDERS = 100
@@ -110,7 +110,7 @@ def list_reminders(identity: Identity, reach: Reach) -> list[Reminder]:
 
 def get_when(scheduled: ScheduledItem) -> When:
     payload = ReminderPayload.read(scheduled)
-    zone = preferences.find_zone(payload.zone) if payload.repeat else None
+    zone = zones.load(payload.zone) if payload.repeat else None
     return When(scheduled.due or scheduled.created, payload.repeat, zone)
 
 
@@ -134,7 +134,7 @@ def fire(scheduled: ScheduledItem, item: Item) -> None:
 def advance(scheduled: ScheduledItem) -> None:
     """Move a reminder to its next time, or remove it. Missed occurrences are not made up for."""
     payload = ReminderPayload.read(scheduled)
-    zone = preferences.find_zone(payload.zone) or UTC
+    zone = zones.load(payload.zone) or UTC
     if due := payload.repeat and payload.repeat.find_next(timezone.now(), zone):
         store.query_row(scheduled).update(due=due, attempts=0)
     else:
@@ -149,7 +149,9 @@ def require_room(identity: Identity, count: int = 1) -> None:
         )
 
 
-def add_zone_note(context: AnswerContext, answer: Answer) -> Answer:
+def add_zone_note(context: AnswerContext, when: When, answer: Answer) -> Answer:
+    if warning := warn_of_utc(context, when):
+        return replace(answer, text=f"{warning}\n\n{answer.text}")
     return answer.add_note(NO_ZONE) if context.preferences.timezone is UTC else answer
 
 
@@ -186,10 +188,7 @@ def _choose_destination(
 
 def _confirm(context: AnswerContext, scheduled: ScheduledItem, when: When, said: str) -> Answer:
     answer = Answer(said, buttons=(Button("Cancel", f"remind cancel {scheduled.id}"),))
-    if warning := warn_of_utc(context, when):
-        answer = replace(answer, text=f"{warning}\n\n{said}")
-    else:
-        answer = add_zone_note(context, answer)
+    answer = add_zone_note(context, when, answer)
     if scheduled.platform == LOCAL:
         answer = answer.add_note(ON_THE_SITE)
     return answer

@@ -14,9 +14,11 @@ __all__ = ["EXAMPLES", "Repeat", "Unclear", "When", "mentions_time", "parse_peri
 
 FURTHEST = timedelta(days=50 * 365)
 MAX_CHARS = 4000
+NO_SUCH_TIME = "There is no such date or time."
 
 # One character for another, so that a position is the same in both texts.
 _PLAIN = str.maketrans(f"{string.ascii_uppercase}’‘–—‑：", f"{string.ascii_lowercase}''---:")
+_ISO = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d(?::[\d.]+)?(?:Z|[+-][\d:]+)?")
 _CLOSING = re.compile(r"(?:[ ,]+(?:please|pls|plz|thanks|thank you|thx))?[ .!?]*$", re.IGNORECASE)
 
 
@@ -29,6 +31,8 @@ def split(text: str, now: datetime) -> tuple[When, str] | None:
     whole = " ".join(text.split())
     if len(whole) > MAX_CHARS:
         raise refuse(f"That is too long to find a time in: keep to {MAX_CHARS:,} characters.")
+    if moment := _parse_iso(whole, now):
+        return _require_ahead(moment, now), ""
     text = whole[: -len(closing[0]) or None] if (closing := _CLOSING.search(whole[-40:])) else whole
     lower = text.translate(_PLAIN)
     try:
@@ -40,9 +44,8 @@ def split(text: str, now: datetime) -> tuple[When, str] | None:
     except resolving.Misfit:
         raise Unclear(words) from None
     except (ValueError, OverflowError):
-        raise refuse("There is no such date or time.") from None
-    if not timedelta() < when.at - now.astimezone(UTC) < FURTHEST:
-        raise refuse(resolving.PAST)
+        raise refuse(NO_SUCH_TIME) from None
+    _require_ahead(when, now)
     rest = text if phrases[-1].end == len(text) else whole
     for each in reversed(phrases):
         rest = f"{rest[: each.start].rstrip(' ,')}{rest[each.end :]}"
@@ -51,6 +54,25 @@ def split(text: str, now: datetime) -> tuple[When, str] | None:
     )
     own_words = "" if is_elapsed or "zone" in read else words
     return replace(when, words=own_words), rest.lstrip(" ,:-").rstrip(" ,")
+
+
+def _parse_iso(text: str, now: datetime) -> When | None:
+    """Read a text that is one moment in ISO 8601, as programs and models write it."""
+    if not _ISO.fullmatch(text):
+        return None
+    try:
+        at = datetime.fromisoformat(text)
+        if at.tzinfo:
+            return When(at.astimezone(UTC))
+        return When(at.replace(tzinfo=now.tzinfo).astimezone(UTC), words=text)
+    except (ValueError, OverflowError):
+        raise refuse(NO_SUCH_TIME) from None
+
+
+def _require_ahead(when: When, now: datetime) -> When:
+    if not timedelta() < when.at - now.astimezone(UTC) < FURTHEST:
+        raise refuse(resolving.PAST)
+    return when
 
 
 def mentions_time(text: str, now: datetime) -> bool:

@@ -15,6 +15,7 @@ _HALF = r"(?: ?(?P<half>[ap])(?:\.? ?m\b\.?|(?<=\d[ap])\b))"
 _OCLOCK = r"(?P<oclock> ?o'? ?clock)"
 _END = rf"{_OCLOCK}?{_HALF}?(?:[ -]?ish)?(?![\w'/%]|[:.]\d|-[a-z]{{4}})"
 _THEN = r"(?= ?[ap]\.?m\b| (?:to|that|about|on|in the|every|this|next|tom\w+|today|tonight) |,|$)"
+_ISO_DAY = re.compile(r"\d{4}-\d\d-\d\d[t ]$")
 _FORMS = [
     re.compile(pattern + _END)
     for pattern in (
@@ -79,6 +80,8 @@ def match(text: str, position: int) -> Clock | None:
     if hour > 12 and half == "p":  # As in "17:30pm".
         half = "" if "minute" in part else half
     exact = written[0] == "0" or "hours" in part or part.get("mark") == "h"
-    exact = exact or bool(re.match(r"\d{4}", found[0]))
+    exact = (
+        exact or bool(re.match(r"\d{4}", found[0])) or bool(_ISO_DAY.search(text[:position][-11:]))
+    )
     marked = "half" in part or "oclock" in part or "way" in part or part.get("mark") in {":", "h"}
     return Clock(hour, minute, half, exact, not marked, found.end())

@@ -192,7 +192,7 @@ def test_a_digest_has_what_is_new_and_a_quiet_day_has_none(ada, bo, general, eng
     assert "Only a moderator" in bo.say(asking, eng).text
     ada.say("Hello", general, at=NOW.replace(year=2020))
     confirmed = ada.say(asking, general)
-    assert confirmed.text.startswith("I'll post a digest of #eng, #general here every day")
+    assert "I'll post a digest of #eng, #general here every day" in confirmed.text
     assert "I don't listen in #general" in confirmed.notes[0]
     bo.say("We decided on Postgres", eng, addressed=False)
     ((to, digest),) = sent(days=1)

@@ -13,7 +13,7 @@ from bot.errors import Refused
 ZONE = ZoneInfo("America/Los_Angeles")
 NOW = datetime(2026, 12, 28, 15, 39, tzinfo=ZONE)
 LINES = Path(__file__).with_name("phrasings.txt").read_text("utf-8").splitlines()
-CASES = [line.split(" | ") for line in LINES if line and not line.startswith("#")]
+CASES = [[*map(str.strip, line.split("|"))] for line in LINES if line and line[0] != "#"]
 
 
 def read(words):
