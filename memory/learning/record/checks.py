@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence, Set
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any
 
 from memory.formats.items import Item
@@ -16,6 +17,7 @@ from memory.spaces.entries import CLOSABLE, EntryKind
 
 MAX_QUOTES = 6
 MAX_ADDED = 3  # Everyday words that an entry may have and its quotes lack.
+MAX_PLACES = 3  # In one message, at which a quote is tried.
 SCANNED_CHARS = 20_000
 NEAR = 4  # Messages on either side, in which "that" is looked up and a refusal is looked for.
 
@@ -100,7 +102,7 @@ def _locate(quoted: object, conversation: Sequence[Item]) -> Evidence | None:
         pattern = rf"(?<!\w)(?:{pattern})(?!\w)"
     for message in candidates:
         text = message.own_text[:SCANNED_CHARS]
-        for match in re.finditer(pattern, text, re.IGNORECASE):
+        for match in islice(re.finditer(pattern, text, re.IGNORECASE), MAX_PLACES):
             if sentence := speech.find_own_sentence(text, *match.span()):
                 return Evidence(message, match[0], sentence)
     return None

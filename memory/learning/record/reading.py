@@ -1,5 +1,6 @@
 """Having the model read each conversation that has settled, for the team's record."""
 
+import json
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -47,8 +48,40 @@ SCHEMA = batches.build_schema(
         )
     ]
 )
+# Small models take the form from an example, and not from the schema.
+_SAID = (
+    ("Lou", "hi all, how was the weekend?"),
+    ("Kim", "Can we meet at the library instead? The cafe is too loud."),
+    ("Lou", "it is a longer walk but I like it"),
+    ("Max", "ok then, the library from May"),
+    ("Lou", "maybe we should get hats"),
+    ("Max", "Noa looks after the keys"),
+    ("Kim", "Who pays for the room?"),
+    ("Lou", "off to lunch"),
+)
+_FOUND = (
+    ((2, 4), "decision", "We meet at the library from May", "The cafe is too loud", 1),
+    ((6,), "owner", "Noa looks after the keys", "", 0),
+    ((7,), "question", "Who pays for the room?", "", 0),
+)
+EXAMPLE = (
+    {
+        "known": [{"number": 1, "kind": "decision", "text": "We meet at the cafe"}],
+        "messages": [
+            {"number": number, "speaker": speaker, "text": text}
+            for number, (speaker, text) in enumerate(_SAID, 1)
+        ],
+    },
+    {
+        "facts": [
+            {"quotes": [{"message": number, "quote": _SAID[number - 1][1]} for number in quotes]}
+            | {"kind": kind, "text": text, "why": why, "target": target}
+            for quotes, kind, text, why, target in _FOUND
+        ]
+    },
+)
 # For each call, beside its messages: the schema, what is known and came before, and an answer.
-CALL_TOKENS = estimate_tokens(INSTRUCTIONS) + 800
+CALL_TOKENS = estimate_tokens(INSTRUCTIONS + json.dumps(EXAMPLE)) + 800
 
 
 def record(
@@ -126,7 +159,7 @@ def learn(
     before = around[: around.index(window[0])] if window[0] in around else []
     conversation = [*_leave_out_requests(catalog, before), *said]
     known = _select_known(entries.list_entries(catalog, window[0].space), conversation)
-    answer = batches.ask(model, INSTRUCTIONS, describe(known, conversation, said), SCHEMA)
+    answer = batches.ask(model, INSTRUCTIONS, describe(known, conversation, said), SCHEMA, EXAMPLE)
     checked = [(checks.check(p, conversation), p) for p in batches.coerce_objects(answer["facts"])]
     # What rests only on the messages before has been read already, and may have been undone.
     passed = [(f, p) for f, p in checked if f and any(e.message in said for e in f.evidence)]

@@ -2,14 +2,18 @@
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 
 from memory.formats.items import Item
 from memory.learning import speech
 from memory.learning.record import checks, cues
-from memory.learning.record.checks import Finding, extract_subject
+from memory.learning.record.checks import Finding
 from memory.learning.speakers import SpeakerInfo
 from memory.spaces import entries
 from memory.spaces.entries import Entry, EntryKind
+
+# Each new entry is compared with all the others.
+extract_subject = lru_cache(maxsize=10_000)(checks.extract_subject)
 
 _PURPOSE = re.compile(r"\b(?:with|use|using|on|to) [\w.+# -]{1,30}? for ([^,.;:]+)", re.IGNORECASE)
 _GIVEN_UP = re.compile(r"\b(?:instead of|rather than|replac\w+) ([^,;:]+?)(?: with |[,;:]|$)", re.I)

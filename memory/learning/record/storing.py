@@ -8,7 +8,8 @@ from memory.index.catalog import Catalog
 from memory.kinds import ItemKind
 from memory.learning import dating, speech
 from memory.learning.record import cues, rivals
-from memory.learning.record.checks import Finding, extract_subject
+from memory.learning.record.checks import Finding
+from memory.learning.record.rivals import extract_subject
 from memory.learning.speakers import SpeakerInfo
 from memory.search.query import extract_keywords
 from memory.spaces import entries, facts, lookup, revisions

@@ -99,6 +99,11 @@ def test_invented_quotes_proposals_jokes_and_gossip_are_dropped(said, text, quot
     assert check(said, "decision", text, *quotes) is None
 
 
+def test_a_quote_may_have_the_keys_of_the_models_input():
+    proposal = {"kind": "fact", "text": "CI is Drone", "quotes": [{"number": 1, "text": "Drone"}]}
+    assert checks.check(proposal, make_conversation("A: CI is Drone")).anchor.quote == "Drone"
+
+
 def test_a_twisted_entry_is_kept_in_the_speakers_words_and_an_invented_reason_is_left_out():
     found = check("A: We won't use Redis", "decision", "We use Redis", "use Redis", why="its cost")
     assert (found.text, found.why) == ("We won't use Redis", "")
