@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
+from typing import Any
 
 import numpy as np
 
@@ -160,7 +161,8 @@ def learn(
     conversation = [*_leave_out_requests(catalog, before), *said]
     known = _select_known(entries.list_entries(catalog, window[0].space), conversation)
     answer = batches.ask(model, INSTRUCTIONS, describe(known, conversation, said), SCHEMA, EXAMPLE)
-    checked = [(checks.check(p, conversation), p) for p in batches.coerce_objects(answer["facts"])]
+    proposals = (_replace_copied(each, known) for each in batches.coerce_objects(answer["facts"]))
+    checked = [(checks.check(each, conversation), each) for each in proposals]
     # What rests only on the messages before has been read already, and may have been undone.
     passed = [(f, p) for f, p in checked if f and any(e.message in said for e in f.evidence)]
     passed.sort(key=lambda pair: conversation.index(pair[0].anchor.message))
@@ -192,6 +194,20 @@ def describe(
             for number, each in enumerate(conversation, 1)
         ],
     }
+
+
+def _replace_copied(proposal: dict[str, Any], known: Sequence[Entry]) -> dict[str, Any]:
+    """Mend a proposal that has a known entry's text, as small models give for its replacement.
+
+    The text becomes the quote that decides. With none, the proposal is left with no text.
+    """
+    texts = [each.item.text for each in known]
+    if proposal.get("text") not in texts:
+        return proposal
+    quotes = (str(each.get("quote")) for each in batches.coerce_objects(proposal.get("quotes")))
+    deciding = [each for each in quotes if cues.is_decided(each) or each == proposal["text"]]
+    target = texts.index(proposal["text"]) + 1
+    return proposal | {"text": deciding[-1] if deciding else None, "target": target}
 
 
 def _leave_out_requests(catalog: Catalog, messages: Sequence[Item]) -> list[Item]:

@@ -31,7 +31,8 @@ def find_spoken_rows(index: Index, space: Space) -> NDArray[np.intp]:
     """Return the rows of what people have said in the space."""
     columns, rows = index.table.rows, index.table.find_in_space(space)
     rows = rows[columns["kind"][rows] == KINDS.index(ItemKind.MESSAGE)]
-    return rows.compress(columns["role"][rows] == ROLES.index(Role.USER))
+    spoken: NDArray[np.intp] = rows[columns["role"][rows] == ROLES.index(Role.USER)]
+    return spoken
 
 
 def iterate_messages(catalog: Catalog, space: Space, keys: Sequence[int]) -> Iterator[Item]:

@@ -3,11 +3,17 @@
 import pytest
 
 from bot.actions import erasure
+from bot.actions.imports import learn
+from bot.actions.imports.teams import Team
 from bot.chat import edits
 from bot.core import services
+from bot.jobs import runner
+from bot.models import Import
 from memory.spaces import facts
+from tests.support import exports
 from tests.support.callers import Caller
 from tests.support.recording import Room, entry
+from tests.support.standins.slack import TEAM
 from tests.support.talking import deliver, edit, on_disk
 
 OLD, NEW = "Sessions are kept in Redis", "DynamoDB from January"
@@ -111,6 +117,25 @@ def test_with_no_model_a_quotation_and_catchup_say_what_stands(room, cy, monkeyp
 def test_catchup_gives_the_model_the_entries(room, cy, mind, model_server):
     mind.chat = lambda body: "Decisions\n- DynamoDB [3]"
     assert [source.text for source in cy.command("catchup").sources] == [NEW]
+
+
+def test_an_imported_teams_record_is_estimated_and_then_learned(bring, ada, bo, mind):
+    said = "Wombatville"
+    id = bring(exports.slack(TEAM, ada.speaker.id, bo.speaker.id), team=Team(TEAM))["id"]
+    runner.run_all()
+    assert mind.read == []
+
+    def propose(data):
+        found = (each for each in data["messages"] if said in each["text"])
+        quoted = ({"message": each["number"], "quote": each["text"]} for each in found)
+        return [{"kind": "fact", "text": each["quote"], "quotes": [each]} for each in quoted]
+
+    mind.record = propose
+    cost = learn.estimate(Import.objects.get(id=id))
+    learn.begin(Import.objects.get(id=id))
+    runner.run_all()
+    assert cost.calls >= len(mind.read) + len(mind.asked) > len(mind.asked)
+    assert said in bo.command("decisions").text
 
 
 def test_the_api_and_the_page(room, bo, cy, home):

@@ -168,6 +168,14 @@ def test_a_later_decision_replaces_an_earlier_whoever_made_it(room, ada, bo, hom
     assert "DynamoDB" not in in_database()
 
 
+def test_a_model_that_copies_the_old_entrys_text_still_replaces_it(room, ada, bo):
+    room.decide(ada, REDIS)
+    for talker, text in [(ada, ASKED), (bo, "costs more"), (bo, AGREED)]:
+        room.hear(talker, text)
+    room.settle(entry("decision", REDIS, ASKED, "costs more"), entry("decision", REDIS, AGREED))
+    assert room.states() == {REDIS: "replaced", AGREED: "current"}
+
+
 def test_an_entry_on_another_subject_replaces_nothing_and_an_older_one_is_history(room, ada, bo):
     room.decide(ada, REDIS)
     room.decide(bo, "We hold the offsite in Lisbon", against="Redis")
