@@ -5,8 +5,13 @@ from bot.core import status
 from bot.core.states import ProcessState
 from bot.models import Channel, Identity
 
+NO_HISTORY_SCOPE = (
+    "The Slack app lacks a permission to read channels' messages, so some are not stored. "
+    "The operator's Setup page names it."
+)
 
-def describe_bot(platform: str) -> str:
+
+def _describe_bot(platform: str) -> str:
     """Return a sentence if the platform's bot is not connected, or else ""."""
     part = status.list_parts().get(platform)
     if part and part.state == ProcessState.READY:
@@ -16,16 +21,17 @@ def describe_bot(platform: str) -> str:
 
 def describe_listening(channel: Channel) -> str:
     """Return why the channel's messages are not being stored as it is set up, or else ""."""
-    problem = platforms.find_listen_problem(channel.platform) if channel.listening else ""
-    return describe_bot(channel.platform) or problem
+    return (
+        _describe_hearing(channel.platform)
+        if channel.listening
+        else _describe_bot(channel.platform)
+    )
 
 
 def list_problems(identity: Identity) -> list[str]:
     """Return what keeps channels from appearing for this person, or from being stored."""
     configured = platforms.list_configured()
-    problems = [
-        describe_bot(platform) or platforms.find_listen_problem(platform) for platform in configured
-    ]
+    problems = [_describe_hearing(platform) for platform in configured]
     own = {each.platform for each in people.list_linked(identity)}
     problems += [
         f"{name.title()} is not connected, so it can't say which channels you may read."
@@ -33,3 +39,11 @@ def list_problems(identity: Identity) -> list[str]:
         if name in own and name not in configured
     ]
     return [problem for problem in problems if problem]
+
+
+def _describe_hearing(platform: str) -> str:
+    if down := _describe_bot(platform):
+        return down
+    if platform == "slack" and status.list_parts()[platform].overhears is False:
+        return NO_HISTORY_SCOPE
+    return platforms.find_listen_problem(platform)

@@ -22,14 +22,20 @@ WITHOUT_TOOLS = (
 
 def warm_up(announce: bool = False) -> None:
     """Load the embedding model, and the indexes of those who spoke last."""
-    model, search = load_model_state(), _load_search_state(probe=announce)
+    model, last = load_model_state(), status.list_parts().get("model") if announce else None
+    # A restart mends nothing by itself, so a failure stands until the model answers.
+    doubted = last and last.state == ProcessState.FAILED and model[0] == ProcessState.UNTESTED
+    if announce and not doubted:
+        status.report("model", *model)
+    search = _load_search_state(probe=announce)
     if announce:
         status.report("search", *search)
-        last = status.list_parts().get("model")
-        # A restart mends nothing by itself, so a failure stands until the model answers.
-        status.report(
-            "model", *(_probe_model() if last and last.state == ProcessState.FAILED else model)
-        )
+    _warm_indexes()
+    if doubted:  # Last, as it may take minutes to time out.
+        status.report("model", *_probe_model())
+
+
+def _warm_indexes() -> None:
     catalog = services.get_catalog()
     recent = Conversation.objects.order_by("-updated").values_list("space", flat=True)[
         :WARMED_SPACES

@@ -16,6 +16,7 @@ from bot.events import Speaker
 from bot.jobs import runner
 from bot.models import FailedAnswer, Job, JobKind, ProcessStatus, Setting, TokenUse
 from bot.operations import readiness, spending
+from bot.platforms.slack import api, setup
 from tests.support.harness import free_port
 from tests.support.pasts import discord_past
 from tests.support.standins.discord import DiscordStandIn
@@ -163,6 +164,10 @@ def test_channels_say_when_the_bot_is_down_or_the_platform_is_silent(team, calle
         for page in (mo.sees("/channels/"), mo.sees(path)):
             assert ("Slack bot is not connected" not in page) == stores
     assert mo("POST", "/memory/search", {"query": "launch"})["notes"] == []
+    status.report("slack", ProcessState.READY)
+    team.slack.scopes -= {"channels:history"}
+    status.note_overhearing("slack", setup.can_overhear(api.identify(api.make_web_client())))
+    assert "lacks a permission" in mo.sees(path)
 
     team.refresh()
     team.slack.fail("auth.test", times=100)

@@ -49,7 +49,7 @@ def retry_jobs(request: PageRequest) -> HttpResponse:
 @require_sign_in("POST", operator=True)
 def check_services(request: PageRequest) -> HttpResponse:
     health.check_services(request.visitor.identity)
-    return redirect_to(request, reverse("status"))
+    return redirect_to(request, reverse("status"), "Tested. Their tiles show how it went.")
 
 
 @require_sign_in("POST", operator=True)

@@ -140,7 +140,8 @@ def take_back(record: Import) -> int:
         count, kept = count + removed, kept + left
     teams.withdraw(spaces)
     queue.request_after_forgetting(spaces)
-    record.state, record.trail, record.sealed, record.learning = ImportState.UNDONE, {}, "", False
+    record.state, record.trail, record.learning = ImportState.UNDONE, {}, False
+    record.sealed = record.error = ""  # Both can name the file.
     record.report["kept"] = kept
     with transaction.atomic():
         record.overlaps.all().delete()

@@ -8,6 +8,7 @@ import traceback
 from contextlib import suppress
 from typing import Any
 
+from django.db import DatabaseError
 from slack_bolt import BoltResponse
 from slack_bolt.adapter.socket_mode.aiohttp import AsyncSocketModeHandler
 from slack_bolt.adapter.socket_mode.async_internals import run_async_bolt_app, send_async_response
@@ -122,6 +123,8 @@ async def _watch(
         installation
     ):
         ready += f". {problem}"
+    with suppress(DatabaseError):  # Only a notice on the site depends on it.
+        await dispatch.call(status.note_overhearing, PLATFORM, setup.can_overhear(installation))
     reported, offline = None, 0
     while not revoked.is_set() and offline < PATIENCE_SECONDS:
         connected = await handler.client.is_connected()

@@ -155,6 +155,12 @@ def describe_missing_scopes(installation: api.Installation) -> str:
     )
 
 
+def can_overhear(installation: api.Installation) -> bool:
+    """Tell whether Slack sends the app what is said in both public and private channels."""
+    granted = installation.scopes
+    return granted is None or granted >= {"channels:history", "groups:history"}
+
+
 def describe_limits(installation: api.Installation) -> str:
     """Return a sentence for the operator if the app can't list its DMs, or else nothing."""
     if installation.scopes is None or DM_LIST_SCOPE in installation.scopes:
