@@ -18,6 +18,7 @@ JOBS: dict[str, str] = {
     JobKind.DESCRIBE: "Describing documents",
     JobKind.LEARN_IMPORT: "Learning from an import",
     JobKind.EXPIRE: "Removing what has expired",
+    JobKind.RECORD: "Keeping the team's record",
     JobKind.REFLECT: "Learning facts",
     JobKind.DISTIL: "Drawing lessons",
     JobKind.CONSOLIDATE: "Joining up facts",

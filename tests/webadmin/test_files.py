@@ -2,12 +2,17 @@
 
 import re
 import tempfile
+from importlib import import_module
+from types import SimpleNamespace
 
+from django.apps import apps
 from django.core.files.uploadedfile import SimpleUploadedFile
+from django.db import connection
 
 from bot.actions import documents
 from bot.actions.imports import run
 from bot.jobs import runner
+from bot.models import Import, Person
 from tests.support import exports
 from tests.support.standins.model import NOTHING_LEARNED
 from tests.support.talking import in_database
@@ -106,3 +111,16 @@ def test_a_failed_import_stays_failed_when_it_is_learned_from(ada, model_server)
     runner.run_all()
     assert "Town0" in model_server.prompts()[-1]
     assert re.findall(r'class="state[^>]*>(\w+)', ada.sees("/files/history/")) == ["Failed"]
+
+
+def test_an_upgrade_parts_learning_from_how_an_import_ended(ada):
+    for id, error in (("whole", ""), ("cut", "It is cut short.")):
+        Import.objects.create(id=id, identity=ada.identity, state="studied", error=error)
+    Person.objects.update(username="ada")  # As unlinking used to leave it, with no password.
+    migration = import_module("bot.migrations.0011_observed_health")
+    migration.mend_rows(apps, SimpleNamespace(connection=connection))
+    assert list(Import.objects.order_by("id").values_list("state", "learning")) == [
+        ("failed", True),
+        ("done", True),
+    ]
+    assert Person.objects.get().username is None
