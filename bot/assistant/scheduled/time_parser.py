@@ -5,8 +5,8 @@ import string
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
-from bot.assistant.times import choosing, lengths, parts, resolving
-from bot.assistant.times.errors import EXAMPLES, Unclear, refuse
+from bot.assistant.times import choosing, lengths, phrases, resolving
+from bot.assistant.times.errors import EXAMPLES, Misfit, Unclear, refuse
 from bot.assistant.times.repeats import Repeat
 from bot.assistant.times.resolving import When
 
@@ -36,18 +36,18 @@ def split(text: str, now: datetime) -> tuple[When, str] | None:
     text = whole[: -len(closing[0]) or None] if (closing := _CLOSING.search(whole[-40:])) else whole
     lower = text.translate(_PLAIN)
     try:
-        if not (found := choosing.choose(text, lower, parts.scan(lower, now), now)):
+        if not (found := choosing.choose(text, lower, phrases.scan(lower, now), now)):
             return None
-        read, phrases = found
-        words = " ".join(text[each.start : each.end] for each in phrases)
+        read, chosen = found
+        words = " ".join(text[each.start : each.end] for each in chosen)
         when = resolving.resolve(read, now)
-    except resolving.Misfit:
+    except Misfit:
         raise Unclear(words) from None
     except (ValueError, OverflowError):
         raise refuse(NO_SUCH_TIME) from None
     _require_ahead(when, now)
-    rest = text if phrases[-1].end == len(text) else whole
-    for each in reversed(phrases):
+    rest = text if chosen[-1].end == len(text) else whole
+    for each in reversed(chosen):
         rest = f"{rest[: each.start].rstrip(' ,')}{rest[each.end :]}"
     is_elapsed = read.keys() <= {"delay", "lasting", "count"} or (
         read.keys() <= {"every", "lasting", "count"} and read["every"].seconds
@@ -78,7 +78,7 @@ def _require_ahead(when: When, now: datetime) -> When:
 def mentions_time(text: str, now: datetime) -> bool:
     """Tell whether any of the words look like a time in English."""
     lower = " ".join(text[:MAX_CHARS].split()).translate(_PLAIN)
-    return bool(parts.scan(lower, now)) or choosing.has_time_words(lower)
+    return bool(phrases.scan(lower, now)) or choosing.has_time_words(lower)
 
 
 def parse_period(text: str) -> timedelta | None:

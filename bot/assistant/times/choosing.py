@@ -11,7 +11,8 @@ from difflib import get_close_matches
 
 from bot.assistant.times.errors import Unclear, refuse
 from bot.assistant.times.lengths import UNIT
-from bot.assistant.times.parts import Parts, Phrase, merge
+from bot.assistant.times.parts import Parts, merge
+from bot.assistant.times.phrases import Phrase
 from memory.dates import zones
 from memory.dates.days import Kind
 from memory.dates.words import MONTH, MONTHS, SPELLED, WEEKDAY, WEEKDAYS

@@ -19,3 +19,7 @@ class Unclear(Refused):
 def refuse(reason: str) -> Refused:
     """Return the refusal of a time that only the person can put right."""
     return Refused(ErrorCode.INVALID, reason)
+
+
+class Misfit(Exception):
+    """The parts don't make one time."""

@@ -10,21 +10,40 @@ from dateutil.relativedelta import relativedelta
 
 from memory.dates import days
 from memory.dates.days import Day, Direction, Kind
-from memory.dates.words import COUNT, MONTHS, WEEKDAYS, parse_month, parse_number
+from memory.dates.words import (
+    COUNT,
+    MONTH,
+    MONTHS,
+    ORDINAL,
+    WEEKDAY,
+    WEEKDAYS,
+    parse_month,
+    parse_number,
+)
 from memory.index.terms import UNSPACED
 
 _SEASONS = {"spring": 3, "summer": 6, "autumn": 9, "fall": 9, "winter": 12}
 _UNIT_DAYS = {"day": 1, "week": 7, "fortnight": 14, "month": 30, "year": 365}
 
-_MONTH = rf"(?P<month>{'|'.join(MONTHS)}|sept|{'|'.join(name[:3] for name in MONTHS)})\b\.?"
+_PARTS = {  # The first and last days of each part of a month.
+    "early|(?:start|beginning) of": (1, 10),
+    "mid|middle of": (10, 20),
+    "late|end of": (20, 31),
+    "(?:first|1st) week (?:of|in)": (1, 7),
+    "(?:second|2nd) week (?:of|in)": (7, 14),
+    "(?:third|3rd) week (?:of|in)": (14, 21),
+    "(?:last|final) week (?:of|in)": (22, 31),
+}
+
+_MONTH = rf"(?P<month>{MONTH})\.?"
 _YEAR = r"(?P<year>(?:19|20)\d\d)\b"
-_HINT = re.compile(
-    rf"\d|day|week|month|year|night|morning|noon|evening|quarter|{'|'.join(_SEASONS)}"
-    rf"|\b(?:{'|'.join(name[:3] for name in MONTHS)}|(?:mon|tues?|weds?|thu|thurs?|fri|sat|sun)\b"
-    r"|on the (?:\w+-)?\w+(?:st|nd|rd|th)\b|christmas|xmas|easter|hallow|thanksg|valentine|nye)"
+_HINT = re.compile(  # No date is without one of these.
+    r"\d|(?<![a-z])(?:day|week|month|year|night|morning|afternoon|evening|today|yesterday|fortnight"
+    rf"|quarter|{'|'.join(_SEASONS)}|{MONTH}|{WEEKDAY}s?\b|the (?={ORDINAL})"
+    r"|christmas|xmas|easter|hallow|thanksg|valentine|nye)"
 )
 _LEADS_TO_DAY = re.compile(r"\b(?:on|since|from|between|and|to|until|(at|over|during|around)) $")
-_ASKS_OF_DAY = re.compile(r"\b(?:say|said|do|did|happened|discuss|decide|about|me|you) $")
+_ASKS_OF_DAY = re.compile(r"\b(?:say|said|do|did|happened|discuss|decide|tell (?:me|you)) $")
 _ENDS_DAY = re.compile(r" ?(?:$|[^\w ]|(?:about|and|at|in|to|when|what|with|regarding|did|i|we)\b)")
 _PAST_TENSE = re.compile(r"\b(?:did|was|were|had|said|since|between|happened)\b")
 _STRETCH = re.compile(rf"(?:the |({COUNT}) )?(week|fortnight|month|year)s? (before|after|prior)")
@@ -89,17 +108,21 @@ def _find_days(text: str, today: date) -> Iterator[tuple[str, list[Days], bool]]
 
 def _is_meant(text: str, start: int, day: Day) -> bool:
     """Tell a day from words such as those of "on the 15th floor" and "the Christmas party"."""
+    if text.startswith(" before last", day.end):
+        return False
     if not day.bare:
         return True
     before, words = text[:start][-12:], text[start : day.end]
     lead, ends = _LEADS_TO_DAY.search(before), _ENDS_DAY.match(text, day.end)
     if lead and lead[0] in {"and ", "to ", "until "} and not re.search("between|from", text):
         return False
+    if ends and day.kind != Kind.RELATIVE and "." not in words and _ASKS_OF_DAY.search(before):
+        return True
     if day.kind == Kind.HOLIDAY:
         return bool(lead and ends and _PAST_TENSE.search(text))  # Or it is of every year.
     if words in WEEKDAYS:
-        return bool((lead and not lead[1]) or (ends and _ASKS_OF_DAY.search(before)))
-    is_version = day.kind == Kind.OF_YEAR and "/" not in words  # "On 3.11"
+        return bool(lead and not lead[1])
+    is_version = day.kind == Kind.OF_YEAR and not re.search(r"/|\.$", words)  # "On 3.11"
     return bool(lead and not lead[1] and ends and day.kind != Kind.RELATIVE and not is_version)
 
 
@@ -145,6 +168,22 @@ def _resolve_month(match: re.Match[str], today: date) -> Iterator[Days]:
             latest -= 1
         years = range(latest, latest + 1)
     yield from (_span_months(year, month) for year in years)
+
+
+def _resolve_part_of_month(match: re.Match[str], today: date) -> Iterator[Days]:
+    if match["month"]:
+        months = [date(year, parse_month(match["month"]), 1) for year in _list_years(match, today)]
+    else:
+        months = [today + relativedelta(day=1, months=-(match["which"] == "last"))]
+    first, last = next(ends for name, ends in _PARTS.items() if re.fullmatch(name, match["part"]))
+    for month in months:
+        yield month + relativedelta(day=first), month + relativedelta(day=last, days=1)
+
+
+def _resolve_weekdays_ago(match: re.Match[str], today: date) -> Iterator[Days]:
+    latest = (today.weekday() - WEEKDAYS.index(match["weekday"])) % 7 or 7
+    count = parse_number(match.groupdict().get("count") or "two")
+    yield _span_days(today - timedelta(latest + 7 * (count - 1)))
 
 
 def _resolve_season(match: re.Match[str], today: date) -> Iterator[Days]:
@@ -210,11 +249,20 @@ def _resolve_until_now(match: re.Match[str], today: date) -> Iterator[Days]:
 
 _COUNT = rf"(?P<count>(?:a )?few|{COUNT}) "
 _UNIT = rf"(?P<unit>{'|'.join(_UNIT_DAYS)})s?"
+_WEEKDAY = rf"(?P<weekday>{'|'.join(WEEKDAYS)})"
 _PERIOD = "(?P<unit>weekend|week|month|quarter|year)"
 _LEAD = r"(?:(?P<lead>in|of|during|last|this|early|late|mid|around|since|from|over)[ -](?:the )?)?"
 _QUARTER = r"(?:in|during|over) (?:the )?(?P<subject>q[1-4]|(?:first|second|third|fourth) quarter)"
 # Each form comes with a cue that it can't be without, which is much quicker to look for.
 _RESOLVERS: list[tuple[str, str, Callable[[re.Match[str], date], Iterator[Days]]]] = [
+    (
+        "early|mid|late| of |week in",
+        rf"(?P<part>{'|'.join(_PARTS)})[ -](?:{_MONTH}(?:,? (?:of )?{_YEAR})?(?!')"
+        r"|(?P<which>last|this) month\b)",
+        _resolve_part_of_month,
+    ),
+    ("days ago", rf"{_COUNT}{_WEEKDAY}s ago\b", _resolve_weekdays_ago),
+    ("before last", rf"{_WEEKDAY} before last\b", _resolve_weekdays_ago),
     ("q", rf"{_QUARTER}\b(?:,? (?:of )?{_YEAR})?", _resolve_quarter),
     ("q", rf"(?P<subject>q[1-4]) {_YEAR}", _resolve_quarter),
     (
