@@ -141,11 +141,7 @@ def _is_for_the_rules(context: AnswerContext, reminder: str) -> bool:
     """Tell whether the rules can read the reminder, or must refuse it for want of a model."""
     try:
         found = time_parser.split(reminder, context.get_time())
-    except time_parser.Unclear:
-        with suppress(ModelError):
-            return context.get_model() is None
-        return True
-    except Refused:  # A time that is past, is ambiguous or doesn't exist.
+    except Refused:  # The person is asked, as a small model would only claim to have set it.
         return True
     if found and found[1]:
         return True

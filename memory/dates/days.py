@@ -220,7 +220,7 @@ _STEPS = {
     "year": relativedelta(years=1),
 }
 _SHIFT = re.compile(
-    rf"(?:(?P<count>{COUNT}) |the |(?=day))(?P<unit>{'|'.join(_STEPS)})s? "
+    rf"(?:(?P<count>{COUNT}) |the |(?=day ))(?P<unit>{'|'.join(_STEPS)})s? "
     rf"(?:(?P<way>{'|'.join(_EARLIER)}|after|from|(?<=week )on|(?<=weeks )on) "
     r"|(?<=week )(?=today|tomorrow))"
 )

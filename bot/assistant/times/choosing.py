@@ -18,6 +18,7 @@ from memory.dates.days import Kind
 from memory.dates.words import MONTH, MONTHS, SPELLED, WEEKDAY, WEEKDAYS
 
 _ANCHORS = {"delay", "day", "clocks", "periods", "every", "recurs", "weekdays", "monthdays", "nth"}
+_REPEATS = {"every", "recurs"}
 _BOUNDS = {"start", "until", "until_clock", "lasting", "count", "skipped", "window"}
 _EVENTS = (
     "breakfast|lunch|dinner|supper|work|school|class|bed|bedtime|dark|sunset|sunrise|dawn|dusk"
@@ -64,7 +65,8 @@ _ALTERING = re.compile(
     rf"\b(?:{UNIT} (?:before|earlier|early|prior|ahead|in advance|beforehand)"
     r"|(?:every|each) (?:few|couple|several|other|so often|\d+)|bi-?(?:week|month)ly"
     rf"|(?:twice|thrice|times) (?:a|per|each) {UNIT}|(?:and|then) again|repeat(?:ing|edly)"
-    r"|(?:his|her|their|your) time|time ?zone)\b"
+    r"|all (?:week|month|year)|and the (?:next day|day after)|except (?:on )?(?:\w+ )?holidays"
+    r"|(?:his|her|their|your) time|time ?zone)\b|[,(] ?[ap]m\)?$"
 )
 _TIME_LIKE = re.compile(
     rf"\b(?:(?:next|last|this|following|coming|same|every|each|that) (?:{UNIT}|weekend|time|{MONTH}"
@@ -77,13 +79,15 @@ _TIME_LIKE = re.compile(
     rf"(?:{UNIT}|{MONTH})|(?:{WEEKDAY}|{UNIT}) (?:after|before)|ago|eo[wm]|fortnight)\b"
 )
 _CLOCK_LIKE = re.compile(
-    rf"\b(?:(?:at|by|around|before|after|until) (?:\d[\w:.]*|(?:the )?(?:{_EVENTS}))"
+    rf"\b(?:(?:at|by|around|before|after|until|during) (?:\d[\w:.]*|(?:the )?(?:{_EVENTS}))"
     r"|(?:lunch|dinner|tea|bed) ?time|first thing|last thing|eod|cob|close of business|later|early"
     r"|late|soon|asap|\d+ ?ish|o'?clock|[ap]\.m|pm|when (?:i|we)"
     r"|(?:before|after) (?:i|we|the|my))\b"
+    r"|\d ?[ap]m\b|(?<![\w$€£.])[012]?\d[.:][0-5]\d(?![\w.])|\bon (?:my|the) way\b|\bovernight\b"
+    r"|\b(?:mid|early|late)[ -]?(?:morning|afternoon|evening)\b"
     r"|@ ?\d|(?<![\w-])\d{3,4}(?: ?hrs)?$"
 )
-_ZONE_LIKE = re.compile(r"\b(?:[A-Z]{1,3}[SD]T|[A-Z]\w+ time)\b")
+_ZONE_LIKE = re.compile(r"\b(?:[A-Z]{1,3}[SD]T|[A-Z]\w+ time|Eastern|Central|Mountain|Pacific)\b")
 _PLACE = re.compile(r"(?:,| in| \() ?([A-Z]\w+(?: [A-Z]\w+)?)")
 _SPELLED_OUT = [*WEEKDAYS, *(name for name in MONTHS if len(name) > 6), "tomorrow", "tonight"]
 _OTHER_HALF = {
@@ -142,26 +146,34 @@ def _is_owned(lower: str, phrase: Phrase, phrases: Sequence[Phrase]) -> bool:
 def _is_whole(parts: Parts) -> bool:
     if "delay" in parts and parts["delay"].seconds:
         return True
-    has_day = parts.keys() & _ANCHORS - {"clocks", "periods"}
+    named = parts.keys() & _ANCHORS - {"clocks", "periods", "every"}
+    has_day = named or ("every" in parts and parts["every"].days == 1)
     return bool(has_day and "clocks" in parts) or ("every" in parts and parts["every"].seconds > 0)
+
+
+def _is_settled(parts: Parts) -> bool:
+    """Tell whether no more words could move it, as "next week" could move "Friday at 9"."""
+    is_open = "day" in parts and parts["day"].kind in {Kind.OF_WEEK, Kind.OF_MONTH}
+    return _is_whole(parts) and not (is_open or parts.keys() & _REPEATS)
 
 
 def _is_mere_mention(lower: str, main: Phrase, other: Phrase) -> bool:
     """Tell whether a second phrase leaves the time as the first gave it."""
-    repeats = "every" in main.parts or "recurs" in main.parts
+    repeats = main.parts.keys() & _REPEATS
     names = other.parts.keys()
     if names == {"zone"}:
         return not re.search(
             rf"time|/|\b(?=\w{{3}}\b)(?:{zones.ABBREVIATION})\b", _cut(lower, other)
         )
-    if names == {"lasting"}:  # "Run for 30 minutes"
+    is_news = bool(_REPORTING.search(lower[main.end : other.start].lstrip(",:")))
+    if names == {"lasting"} and "next" not in _cut(lower, other):  # "Run for 30 minutes"
         is_elapsed = "every" in main.parts and main.parts["every"].seconds
         return not repeats or bool(other.parts["lasting"].seconds and not is_elapsed)
     if names <= _BOUNDS:
-        return not repeats
+        return not repeats and (is_news or names <= {"count", "window"} or _is_settled(main.parts))
     if main.start or _ALSO.search(lower[: other.start][-30:]) or not _is_whole(main.parts):
         return False
-    if repeats and not _REPORTING.search(lower[main.end : other.start]):
+    if not (is_news or _is_settled(main.parts)):
         return False  # "Every month at 9 to pay on the 1st"
     return names <= {"day", "clocks", "periods", "delay", "zone"} and (
         "zone" not in names or "clocks" in names
@@ -229,7 +241,8 @@ def _check_rest(
         lower = lower[: each.start] + blank + lower[each.end :]
     is_exact = "clocks" in parts or _is_whole(parts)
     patterns = [_ALTERING]
-    if not (chosen[0].start == 0 and _is_whole(chosen[0].parts)):
+    is_news = _is_whole(parts) and _REPORTING.search(lower) and not parts.keys() & _REPEATS
+    if chosen[0].start or not (is_news or _is_settled(chosen[0].parts)):
         patterns += [_TIME_LIKE] if is_exact else [_TIME_LIKE, _CLOCK_LIKE]
     for pattern in patterns:
         for found in pattern.finditer(lower):
@@ -244,7 +257,7 @@ def _check_zone(text: str, chosen: Sequence[Phrase], now: datetime) -> None:
     if place and zone and now.astimezone(zone).utcoffset() != now.utcoffset():  # "5pm in Tokyo"
         raise Unclear(place[0])
     for found in _ZONE_LIKE.finditer(text):
-        if found.end() == len(text) or any(
+        if found.end() >= len(text.rstrip(")")) or any(
             0 <= found.start() - each.end <= 2 or 0 <= each.start - found.end() <= 2
             for each in chosen
         ):

@@ -6,7 +6,7 @@ EXAMPLES = "in 20 minutes, tomorrow at 9, on 5 March at 14:30, or every Monday a
 
 
 class Unclear(Refused):
-    """Only some of the time was understood. A model may make more of it."""
+    """Only some of the time was understood."""
 
     def __init__(self, words: str) -> None:
         super().__init__(

@@ -92,7 +92,8 @@ def test_a_models_time_is_confirmed_unless_the_rules_read_the_same(ada, model_se
     assert list_due() == []
 
     clock.shift(22.9 * 3600)
-    assert "Shall I" in ada.say("Remind me tomorrow after lunch to rest").text
+    assert "“after lunch” fits in" in ada.say("Remind me tomorrow after lunch to rest").text
+    assert "Shall I" in ada.say("Remind me to rest once I have eaten").text
     clock.shift(600)  # Past midnight.
     ada.say("yes")
     assert list_due() == ["12-30 14:00"]
