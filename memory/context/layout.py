@@ -24,6 +24,7 @@ ITEM_TOKENS = 220
 NAME_TOKENS = 20
 NUMBER_TOKENS = 5
 OWN_NAME = "You (assistant)"
+_PASSES_FOR_OWN = re.compile(r"\W*(?:you\W*)?(?:assistant|system)\W*", re.IGNORECASE)
 _LINE_BREAKS = re.compile(r"\r\n|[\n\r\v\f\x1c-\x1e\x85\u2028\u2029]")
 
 
@@ -126,6 +127,8 @@ class Writer:
 
     def _label(self, name: str, speaker: str) -> str:
         name = clean_label(name) or "Someone"
+        if _PASSES_FOR_OWN.fullmatch(name):
+            name = f"A person called “{name}”"
         if not speaker:
             return name
         if speaker in self._turn.asker:  # Linked accounts are one person.
@@ -139,8 +142,8 @@ class Writer:
 
 def flatten(text: str) -> str:
     """Return the text on one line, with nothing in it that looks like a record's number."""
-    line = _LINE_BREAKS.sub(r"\\n", make_well_formed(text).strip())
-    return re.sub(r"(?<![\w\]])\[(\s*\d+\s*)\]", r"(\1)", line)
+    plain = re.sub(r"(?<![\w\]])\[(\s*\d+\s*)\]", r"(\1)", make_well_formed(text).strip())
+    return _LINE_BREAKS.sub(r"\\n", plain)
 
 
 def clean_label(name: str, tokens: int = NAME_TOKENS) -> str:

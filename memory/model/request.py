@@ -42,6 +42,12 @@ WITHOUT_TOOLS = frozenset({Quirk.NO_TOOLS, Quirk.NO_TOOLS_THIS_TIME})
 _ROLES = re.compile(
     r"messages\[\d+\]\.role|system (role|message|prompt)|roles must alternate|developer instruction"
 )
+# Servers such as llama.cpp tokenise the filled chat template whole, so these work in any message.
+_CONTROL_TOKEN = re.compile(
+    r"<[|｜][\w▁/:-]{1,40}[|｜]?>|<\w{1,20}\|>|<</?SYS>>"
+    r"|</?(?:s|bos|eos|(?:start|end)_of_turn|think|tool_call|tool_response)>"
+    r"|\[/?(?:INST|SYSTEM_PROMPT|AVAILABLE_TOOLS|TOOL_CALLS|TOOL_RESULTS)\]"
+)
 _JSON = re.compile(r"response_format|schema|json[ _]?(mode|object)|structured.output|grammar")
 
 
@@ -58,7 +64,7 @@ class Request:
 
     def build_body(self, settings: ModelSettings, quirks: frozenset[Quirk]) -> dict[str, Any]:
         messages = [
-            ChatMessage(role=message["role"], content=redact(repair_surrogates(message["content"])))
+            ChatMessage(role=message["role"], content=_make_safe(message["content"]))
             for message in self.messages
             if message["content"].strip()  # Gemini refuses the whole request over an empty one.
         ]
@@ -174,6 +180,11 @@ def _find_parameter_remedy(
 def repair_surrogates(text: str) -> str:
     """Replace halves of surrogate pairs, which JSON can carry and UTF-8 cannot."""
     return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+
+
+def _make_safe(text: str) -> str:
+    """Return the text without secrets, and with a space in whatever could end or begin a turn."""
+    return _CONTROL_TOKEN.sub(lambda m: f"{m[0][:-1]} {m[0][-1]}", redact(repair_surrogates(text)))
 
 
 def _choose_cap_field(settings: ModelSettings, quirks: frozenset[Quirk]) -> str:
