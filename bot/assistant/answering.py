@@ -18,10 +18,12 @@ from bot.assistant.tools.base import ToolContext
 from bot.assistant.workflows import runs
 from bot.core import markup, options
 from bot.errors import Refused
+from memory.context.period import SCANNED
 from memory.context.turn import Turn
 from memory.model import ModelError
 from memory.model.errors import ErrorKind
 from memory.model.tools import Call
+from memory.search.query import Query
 
 NOT_DEEP = "I couldn't go through all of memory, so this comes from one search."
 
@@ -50,11 +52,7 @@ def write(context: AnswerContext, turn: Turn, may_act: bool) -> AnswerStream:
         return Answer(markup.escape(str(error)))
     turn = periods.apply(context, turn, period) if period else turn
     if model is None:
-        if turn.period and not turn.period.text:
-            said = periods.list_messages(context, turn.period)
-            return catchup.list_key_messages(context, said).add_note(quoting.NO_MODEL)
-        turn = replace(turn, search=route.words)
-        return quoting.answer(context, turn, may_act).add_note(quoting.NO_MODEL)
+        return _answer_by_rules(context, turn, period, may_act).add_note(quoting.NO_MODEL)
     if (
         deep
         and options.get().deep_recall
@@ -67,12 +65,11 @@ def write(context: AnswerContext, turn: Turn, may_act: bool) -> AnswerStream:
         answer = yield from asking.ask(context, model, turn, may_act)
     if answer.failure and not answer.text:
         if answer.failure.kind in {ErrorKind.BUDGET, ErrorKind.TOO_LONG}:
-            return replace(quoting.answer(context, turn, may_act), failure=answer.failure)
-        if (
-            answer.failure.kind == ErrorKind.EMPTY
-            and (quote := quoting.quote_memory(context, turn)).sources
-        ):
-            return quote.add_note(quoting.NOTHING_USABLE)
+            return replace(_answer_by_rules(context, turn, period, may_act), failure=answer.failure)
+        if answer.failure.kind == ErrorKind.EMPTY:
+            quote = _answer_by_rules(context, turn, period, may_act=False)
+            if quote.drew_on:
+                return quote.add_note(quoting.NOTHING_USABLE)
     return answer.add_note(NOT_DEEP) if deep else answer
 
 
@@ -85,6 +82,23 @@ def _set_time_zone(context: AnswerContext, turn: Turn, zone: str, rest: str) -> 
     turn = replace(turn, text=rest, timezone=context.preferences.timezone)
     answer = yield from write(context, turn, may_act=True)
     return replace(answer, text=f"{done.text}\n\n{answer.text}".strip())
+
+
+def _answer_by_rules(
+    context: AnswerContext, turn: Turn, period: Query | None, may_act: bool
+) -> Answer:
+    """Answer with no model: from the period, if one is surely asked about, or else by quoting."""
+    if period is None or not (periods.is_exact(period) or (turn.period and not period.text)):
+        return quoting.answer(context, turn, may_act)
+    if not (said := periods.list_messages(context, period)):
+        answer = Answer("I have no messages from that time, place or person.", quoted=True)
+    elif period.text:
+        answer = quoting.quote_period(context, turn, period)
+    else:
+        answer = catchup.list_key_messages(context, said)
+        if len(said) == SCANNED:
+            answer = answer.add_note(f"I read only the latest {SCANNED:,} messages.")
+    return periods.add_dates(period, answer)
 
 
 def _do_as_asked(context: AnswerContext, route: routing.Route) -> AnswerStream:

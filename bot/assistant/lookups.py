@@ -74,12 +74,10 @@ def _read_period(context: AnswerContext, turn: Turn, call: Call) -> Turn:
         "" if value.casefold() in {"any", "all", "anyone", "none"} else value
         for value in (call.arguments.get(name, "")[:100].strip() for name in PERIOD.arguments)
     )
-    words = when if not when.isalpha() or when.endswith("day") else f"in {when}"
-    where = f" #{channel.removeprefix('#')}" if channel else ""
     try:
-        wanted = periods.make(context, words + where, person.removeprefix("@"))
+        wanted = periods.make(context, when, channel.removeprefix("#"), person.removeprefix("@"))
     except Refused as error:
         return add_remark(turn, str(error))
-    if when and not wanted.since:
-        return add_remark(turn, "That period can't be read: give one such as 2025-03-04.")
-    return periods.apply(context, replace(turn, attached=()), replace(wanted, text=turn.text))
+    cleared = replace(turn, attached=(), period=None, search="")
+    read = periods.apply(context, cleared, replace(wanted, text=turn.text))
+    return read if read.period else add_remark(turn, periods.NOTHING)

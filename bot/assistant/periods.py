@@ -1,51 +1,29 @@
 """Questions about a period, a channel or a person, which are read through and not searched."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
-from datetime import datetime, timedelta
+from datetime import timedelta
 
+from bot.assistant import period_times, period_wording
 from bot.assistant.context import Answer, AnswerContext, add_remark
-from bot.assistant.scheduled import time_parser
+from bot.assistant.period_times import Span
 from bot.core import services
 from bot.errors import ErrorCode, Refused
 from memory import Item, Space
 from memory.context import period
 from memory.context.turn import Turn
-from memory.index.terms import fold
-from memory.search.parsing import dates
 from memory.search.query import Query
 
 USUAL = timedelta(days=7)
 GUIDANCE = "Answer {asker} in plain sentences, and say who said what and when."
 NOTHING = "Your memory has no messages from the time, place or person that is asked about."
 NO_CHANNEL = "No channel of that name is in reach here."
+NO_TIME = "That period can't be read: give one such as 2025-03-04."
 
-_OVERVIEW = re.compile(
-    r"\b(?:summari[sz]e|(?:summary|digest) of|recap|overview of|tl;?dr"
-    r"|catch me up|fill me in|update me"
-    r"|what (?:did|have) I miss|anything (?:new|important|interesting|happen)"
-    r"|what(?:['’]s| is| was| has| have)?(?: been)? (?:happen(?:ed|ing)|changed|new|going on"
-    r"|said|discussed|decided|agreed)"
-    r"|what (?:did|have|were) (?:we|people|they|everyone|the team|I)(?: been)?"
-    r" (?:discuss|talk|decid|agree|say|said|chat))",
-    re.IGNORECASE,
-)
-_BY_PERSON = re.compile(
-    r"\b(?:what (?:did|has|was) @?([^\W\d][\w.'’-]*(?: [^\W\d]+)??)(?: been)?"
-    r" (?:say|said|writ|post|mention|tell|told|think|ask|suggest)"
-    r"|summari[sz]e (?:what )?@?(\w+)(?:['’]s messages| said| wrote))",
-    re.IGNORECASE,
-)
-_CHANNEL = re.compile(r"(?<![\w/&])#[^\W\d][\w.-]*\w|(?<![\w/&])#[^\W\d]")
 _HERE = re.compile(r"\b(?:th(?:is|e) channel|here)\b", re.IGNORECASE)
-_AWAY = re.compile(
-    r"\b(?:away|off|gone|out|sick|offline|holiday|vacation|leave)(?: for)?(?: about| the last)? "
-    r"((?:\w+ ){0,3}?(?:hour|day|week|fortnight|month)s?)\b",
-    re.IGNORECASE,
-)
-_SINCE = re.compile(r"\bsince (?:last )?(?=\w+day\b)|\bsince (?=\d|last|yest)", re.IGNORECASE)
-_TOPIC = re.compile(r"\b(?:about|regarding|with|on(?= the \D)|to(?= the )) (.+)", re.IGNORECASE)
+_LATELY = re.compile(r"\b(?:lately|recently)\b", re.IGNORECASE)
+_EVER = re.compile(r"\b(?:everything|all time|ever|whole|entire|so far)\b", re.IGNORECASE)
 
 
 def parse(context: AnswerContext, text: str, subject: str = "") -> Query | None:
@@ -53,46 +31,58 @@ def parse(context: AnswerContext, text: str, subject: str = "") -> Query | None:
 
     `subject` is what "it" stands for. Raise `Refused` for a channel that is out of reach.
     """
-    text, person = text[:500], _BY_PERSON.search(text[:500])
-    author = person[1] or person[2] if person else ""
-    if author and not _read(context, Query("", author=author)):
-        author = ""
-    if not (author or _OVERVIEW.search(text)):
+    if not (request := period_wording.parse(text[:500])):
         return None
-    found = make(context, text, author)
-    if not (found.since or found.spaces):
-        return None
-    return replace(found, text=subject or topic[1]) if (topic := _TOPIC.search(text)) else found
+    query = _make_query(context, request.person)
+    if request.person and not _read(context, query):
+        if query.own or not request.is_overview:
+            return None
+        query = replace(query, author="")
+    names = set(context.reach.names.values())
+    named_before, before = period_wording.take_channels(request.before, names)
+    named, after = period_wording.take_channels(request.after, names)
+    if period_wording.names_channel(before) or period_wording.names_channel(after):
+        raise Refused(ErrorCode.NOT_FOUND, NO_CHANNEL)
+    spaces = _list_spaces(context, named | named_before)
+    if not spaces and not context.place.private and _HERE.search(text[:500]):
+        spaces = [context.home]
+    now = context.get_time()
+    times = period_times.find(after, now, bare=request.is_summary or bool(spaces))
+    topic = subject or period_wording.find_topic(after, times.words)
+    query = replace(query, spaces=spaces, text=topic)
+    if spans := times.spans or period_times.find(before, now).spans:
+        return _choose_span(context, query, spans)
+    is_usual = spaces and not (request.person or topic or _EVER.search(after))
+    lately = replace(query, since=now - USUAL)
+    if (is_usual or _LATELY.search(after)) and _read(context, lately):
+        return lately
+    return query if spaces else None
 
 
-def make(context: AnswerContext, words: str, author: str = "") -> Query:
-    """Return the filters for the channels and the time that the words name."""
-    query = Query(
-        "",
-        skip=[context.asked.id] if context.asked else [],
-        asker=context.speakers,
-        timezone=context.preferences.timezone,
-        author=author,
-        spaces=_find_channels(context, words),
-        within=context.within,
-    )
-    spans = _find_spans(_CHANNEL.sub(" ", words), context.get_time())
-    candidates = [replace(query, since=since, until=until) for since, until in spans]
-    # "In March" is the latest March in which anything was said.
-    if found := next((each for each in candidates if _read(context, each)), None):
-        return found
-    if candidates:
-        return candidates[0]
-    lately = replace(query, since=context.get_time() - USUAL)
-    return lately if query.spaces and not author and _read(context, lately) else query
+def make(context: AnswerContext, when: str, channel: str, person: str) -> Query:
+    """Return the filters for a time, a channel and a person, any of which may be empty."""
+    names = {n for n in context.reach.names.values() if n.casefold() == f"#{channel}".casefold()}
+    if channel and not names:
+        raise Refused(ErrorCode.NOT_FOUND, NO_CHANNEL)
+    query = replace(_make_query(context, person), spaces=_list_spaces(context, names))
+    if not when:
+        return query
+    if spans := period_times.find(when, context.get_time(), bare=True).spans:
+        return _choose_span(context, query, spans)
+    raise Refused(ErrorCode.INVALID, NO_TIME)
+
+
+def is_exact(wanted: Query) -> bool:
+    """Tell whether it names a place or a person. A date alone may be part of the subject."""
+    return bool(wanted.spaces) or period.is_by_person(wanted)
 
 
 def apply(context: AnswerContext, turn: Turn, wanted: Query) -> Turn:
-    """Return the turn with the period in place of a search."""
+    """Return the turn with the period in place of a search, or beside it if the date is unsure."""
     if _read(context, wanted):
-        return replace(turn, period=wanted, search="", guidance=GUIDANCE)
-    is_exact = wanted.spaces or wanted.author  # Else it may be about the world, and not memory.
-    return add_remark(replace(turn, search="") if is_exact else turn, NOTHING)
+        search = turn.search if wanted.text and not is_exact(wanted) else ""
+        return replace(turn, period=wanted, search=search, guidance=GUIDANCE)
+    return add_remark(replace(turn, search="") if is_exact(wanted) else turn, NOTHING)
 
 
 def list_messages(context: AnswerContext, wanted: Query) -> list[Item]:
@@ -100,43 +90,51 @@ def list_messages(context: AnswerContext, wanted: Query) -> list[Item]:
 
 
 def add_coverage(context: AnswerContext, wanted: Query, answer: Answer) -> Answer:
-    """Say so if the model was shown only part of the period."""
+    """Say which days were read, and if the model was shown only part of them."""
+    if not answer.text:
+        return answer
+    answer = add_dates(wanted, answer)
     said = list_messages(context, wanted)
     read = len(set(said).intersection(answer.shown))
-    if read == len(said) or not answer.text:
+    if read == len(said):
         return answer
     total = f"{len(said):,} or more" if len(said) == period.SCANNED else f"{len(said):,}"
     return answer.add_note(f"I read {read:,} of the {total} messages: ask about less to get more.")
+
+
+def add_dates(wanted: Query, answer: Answer) -> Answer:
+    """Say which days the words were taken to mean, as they may have meant others."""
+    last = wanted.until - timedelta(seconds=1) if wanted.until else None
+    since, until = (f"{at.day} {at:%b %Y}" if at else "" for at in (wanted.since, last))
+    if not (since or until):
+        return answer
+    days = since if since == until else f"{since or 'the start'} to {until or 'now'}"
+    return answer.add_note(f"Period: {days}.")
+
+
+def _make_query(context: AnswerContext, person: str) -> Query:
+    own = person.casefold() in {"i", "me"}
+    return Query(
+        "",
+        skip=[context.asked.id] if context.asked else [],
+        asker=context.speakers,
+        timezone=context.preferences.timezone,
+        author="" if own else person,
+        own=own,
+        within=context.within,
+    )
+
+
+def _choose_span(context: AnswerContext, query: Query, spans: Sequence[Span]) -> Query:
+    """Take the latest span in which anything was said, as "in March" may be any March."""
+    candidates = [replace(query, since=since, until=until) for since, until in spans]
+    return next((each for each in candidates if _read(context, each)), candidates[0])
 
 
 def _read(context: AnswerContext, wanted: Query, limit: int = 2) -> list[Item]:
     return period.list_messages(services.get_catalog(), context.reach.spaces, wanted, limit)
 
 
-def _find_channels(context: AnswerContext, words: str) -> Sequence[Space]:
-    names = {name.casefold() for name in _CHANNEL.findall(words)}
-    known = {space: name.casefold() for space, name in context.reach.names.items()}
-    if names - set(known.values()):
-        raise Refused(ErrorCode.NOT_FOUND, NO_CHANNEL)
-    if not names and not context.place.private and _HERE.search(words):
-        return [context.home]
-    return sorted(space for space, name in known.items() if name in names)
-
-
-def _find_spans(words: str, now: datetime) -> list[tuple[datetime, datetime | None]]:
-    """Return the stretches of time that the words may mean, the latest first."""
-    away = _AWAY.search(words)
-    hours = re.search(r"\b(?:last|past) ((?:\w+ )?hours?)\b", words)
-    length = away or hours
-    if period := time_parser.parse_period(length[1] if length else words):
-        return [(now - period, None)]
-    spans = dates.find(fold(_SINCE.sub("on ", words)), now).spans
-    open_ended = bool(_SINCE.search(words))
-
-    def convert(timestamp: float) -> datetime:
-        return datetime.fromtimestamp(timestamp, now.tzinfo)
-
-    past = sorted((span for span in spans if span[0] <= now.timestamp()), reverse=True)
-    if len(past) == 2 and re.search(r"\b(?:between|from)\b", words):
-        past = [(past[1][0], past[0][1])]
-    return [(convert(start), None if open_ended else convert(end)) for start, end in past]
+def _list_spaces(context: AnswerContext, names: Collection[str]) -> list[Space]:
+    wanted = {name.casefold() for name in names}
+    return sorted(each for each, name in context.reach.names.items() if name.casefold() in wanted)

@@ -9,6 +9,7 @@ from bot.assistant.context import Answer, AnswerContext, get_audience
 from bot.assistant.tools.base import ActionKind
 from bot.core import markup, services
 from memory import Hit, Item
+from memory.context import period
 from memory.context.turn import Turn
 from memory.kinds import ItemKind
 from memory.search import conversations, filters, ranking
@@ -54,7 +55,16 @@ def quote_memory(context: AnswerContext, turn: Turn) -> Answer:
     query = Query(
         text, SEARCHED, skip={turn.id}, asker=turn.asker, timezone=turn.timezone, within=turn.within
     )
-    hits = _filter_quotable(ranking.search(services.get_catalog(), turn.readable, query))
+    return _quote(context, turn, ranking.search(services.get_catalog(), turn.readable, query))
+
+
+def quote_period(context: AnswerContext, turn: Turn, wanted: Query) -> Answer:
+    """Quote what was said on a topic at a time, in a place or by a person."""
+    return _quote(context, turn, period.search(services.get_catalog(), turn.readable, wanted))
+
+
+def _quote(context: AnswerContext, turn: Turn, hits: Sequence[Hit]) -> Answer:
+    hits = _filter_quotable(hits)
     if not (found := _gather(turn, hits)):
         return Answer("I found nothing about that.", quoted=True)
     text, quoted = _write(context, found, hits)

@@ -34,6 +34,7 @@ OPENING = "Context:"
 TOKENS_PER_MATCH = 50  # How much of the budget each search result is expected to take.
 MOST_MATCHES = 250
 LIVE_SHARE = 0.6
+BESIDE_PERIOD = 3  # Search results, for a question whose date may be part of its subject.
 
 
 class _Room:
@@ -72,7 +73,8 @@ def build(catalog: Catalog, turn: Turn) -> Context:
     skip = {turn.id, *(item.id for item in [*recent.items, *at_hand])}
     workflows, matches = _search(catalog, turn, skip, room.left)
     if turn.period:
-        matches = period.rank(catalog, turn.readable, turn.period)[: room.left // 10]
+        within_period = period.rank(catalog, turn.readable, turn.period)
+        matches = [*matches[:BESIDE_PERIOD], *within_period[: room.left // 10]]
     matches = entries.add_outcomes(catalog, turn.readable, matches)
     matches = filters.narrow([*turn.attached, *matches], turn.within)
     strongest = (

@@ -9,11 +9,12 @@ from memory.formats.items import Item
 from memory.formats.layout import Space
 from memory.index.catalog import Catalog
 from memory.kinds import ItemKind
-from memory.search import browsing, ranking
-from memory.search.query import Query
+from memory.search import browsing, conversations, filters, ranking
+from memory.search.query import Hit, Query
 
 SCANNED = 2000  # The latest messages of a period.
 ON_TOPIC = 30
+FOLLOWED, REPLIES = 5, 6  # Matches by anyone, and how far after each a person's reply may be.
 DECISION = re.compile(
     r"\b(?:decided|decision|agreed|approved|settled on|signed off|confirmed|cancell?ed|postponed"
     r"|rescheduled|(?:moved|moving|pushed) (?:\w+ ){0,3}to|go(?:ing)? with|let['’]s|deadline"
@@ -30,11 +31,31 @@ def list_messages(
     return browsing.list_matching(catalog, readable, query)
 
 
+def is_by_person(period: Query) -> bool:
+    return bool(period.author) or period.own
+
+
+def drop_person(period: Query) -> Query:
+    return replace(period, author="", own=False)
+
+
 def rank(catalog: Catalog, readable: Collection[Space], period: Query) -> list[Item]:
     """Return the period's messages: those on the query's topic first, and then the weightiest."""
-    query = replace(period, limit=ON_TOPIC, kinds=[ItemKind.MESSAGE])
-    found = [hit.item for hit in ranking.search(catalog, readable, query) if hit.relevant]
+    found = [hit.item for hit in search(catalog, readable, period)]
     return [*found, *_sort_by_weight(list_messages(catalog, readable, period))]
+
+
+def search(catalog: Catalog, readable: Collection[Space], period: Query) -> list[Hit]:
+    """Return the period's messages on its topic, and a person's replies to those of others."""
+    query = replace(period, limit=ON_TOPIC, kinds=[ItemKind.MESSAGE])
+    found = [hit for hit in ranking.search(catalog, readable, query) if hit.relevant]
+    if not is_by_person(period):
+        return found
+    for hit in ranking.search(catalog, readable, replace(drop_person(query), limit=FOLLOWED)):
+        if hit.relevant and hit.item in (said := conversations.read(catalog, readable, hit.item)):
+            later = said[said.index(hit.item) + 1 :][:REPLIES]
+            found += [replace(hit, item=item) for item in filters.narrow(later, period)]
+    return found
 
 
 def _sort_by_weight(messages: Sequence[Item]) -> list[Item]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from memory.context import layout
+from memory.context import layout, period
 from memory.context.layout import Passage, Writer
 from memory.context.turn import Turn
 from memory.formats.items import Item
@@ -105,7 +105,8 @@ def _rank_candidates(
 ) -> list[Item | tuple[_Conversation, int]]:
     """Return the other items, and the places of messages in their conversations, the best first."""
     scopes = {index.tenant: Scope(index, turn.readable) for index in indexes}
-    for bounds in filter(None, [turn.period, turn.within]):
+    by_person = bool(turn.period and period.is_by_person(turn.period))
+    for bounds in filter(None, [turn.period and period.drop_person(turn.period), turn.within]):
         for scope in scopes.values():  # So that a conversation brings nothing from outside them.
             scope.allowed = filters.apply(scope.table, bounds, scope.allowed)
     conversations: dict[tuple[str, int], _Conversation] = {}
@@ -123,7 +124,9 @@ def _rank_candidates(
         if not len(at):
             values[item] += value
             continue
-        for position, share in _spread(int(at[0]), len(rows), whole=rank < WHOLE).items():
+        place = int(at[0])
+        shares = _spread_back(place) if by_person else _spread(place, len(rows), rank < WHOLE)
+        for position, share in shares.items():
             values[key, position] += value * share
     return [
         each if isinstance(each, Item) else (conversations[each[0]], each[1])
@@ -143,6 +146,11 @@ def _spread(at: int, length: int, whole: bool) -> dict[int, float]:
         for position, share in ends:
             shares[position] = max(shares.get(position, 0), share)
     return shares
+
+
+def _spread_back(at: int) -> dict[int, float]:
+    """Return the shares when one person's words are asked for: those, and what they answer."""
+    return {max(at - 1, 0): BEFORE, at: 1.0}
 
 
 def _measure_frame(

@@ -54,7 +54,7 @@ class Turn:
     budget: int = DEFAULT_BUDGET
     search: str | None = None  # What to search for, if not the text. Empty for no search.
     attached: Sequence[Item] = ()  # Shown ahead of what the search finds.
-    period: Query | None = None  # Read through in place of a search. Its text is the topic.
+    period: Query | None = None  # Messages to read through. Its text is the topic.
     within: Query | None = None  # Nothing outside its filters is recalled.
     live: Live = Live()
     files: Sequence[Item] = ()  # The parts of what came with the message, each shown whole.

@@ -30,6 +30,7 @@ _FORMS = (
     rf"(?!(?:do|don'?t|have|had)\b){_AUXILIARY} (?:{_SUBJECT}|{_NAME}) \w",
     r"(?:is|are|does)(?:n'?t)? (?!(?:not|an?|being|going|getting|looking)\b)\S+ \w",
     r"(?:tell|show|give|remind) (?:me|us)\b",
+    r"catch me up\b|fill me in\b|update me\b",
     r"(?:explain|describe|summari[sz]e|recap|search for|look up)\b",
     r"(?:list|count|find|show) (?:the|all|every\w*|my|our)\b",
     r"any (?:idea|news|update|word)s?\b|(?:any|some)(?:one|body) (?:know|remember)\b",

@@ -29,6 +29,9 @@ def apply(table: Table, query: Query, allowed: NDArray[np.bool_]) -> NDArray[np.
     if query.author.strip():
         named = [_is_called(author, query.author.strip()) for author in table.authors.names]
         wanted = wanted & np.array(named).take(rows["author"])
+    if query.own:
+        own = [author.partition("\n")[0] in query.asker for author in table.authors.names]
+        wanted = wanted & np.array(own).take(rows["author"])
     if query.spaces:
         paths = {space.path for space in query.spaces}
         inside = [name.partition(" ")[0] in paths for name in table.audiences.names]
@@ -50,6 +53,7 @@ def narrow(items: Iterable[Item], query: Query | None) -> list[Item]:
         for item in narrow(items, query.within)
         if not query.kinds or item.kind in query.kinds
         if not author or _is_called(f"{item.speaker}\n{item.author}", author)
+        if not query.own or item.speaker in query.asker
         if not query.spaces or item.space in query.spaces
         if not query.since
         or (item.at and item.at.timestamp() >= _make_timestamp(query, query.since))

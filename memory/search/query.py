@@ -35,6 +35,7 @@ class Query:
     until: datetime | None = None  # Exclusive.
     within: "Query | None" = None  # Its filters apply as well.
     replaced: bool = False  # Also in documents that a later version has replaced.
+    own: bool = False  # Only by the asker.
 
 
 @dataclass(frozen=True)
