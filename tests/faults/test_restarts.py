@@ -8,7 +8,7 @@ import pytest
 from tests.support.bots import connected, platforms
 from tests.support.harness import Rosemary, wait_until
 from tests.support.kills import STEPS, kill
-from tests.support.standins.model import Use
+from tests.support.standins.model import Use, read_question
 
 LONG_AGO = "2020-01-01 00:00:00"
 
@@ -30,7 +30,7 @@ def test_a_kill_repeats_no_finished_step_and_loses_no_reminder(tmp_path):
         model, people, asked = world.model, world.people().values(), []
 
         def write(body):
-            asked.append(word := body["messages"][-1]["content"].split()[1])
+            asked.append(word := read_question(body).split()[1])
             if word == "alpha":
                 stalls.append(model.stall())
             return f"Wrote {word}."

@@ -15,7 +15,7 @@ import pytest
 from tests.support.bots import SlackPerson
 from tests.support.harness import Rosemary, wait_until
 from tests.support.mind import Mind, proposed
-from tests.support.standins.model import ModelStandIn, Use
+from tests.support.standins.model import ModelStandIn, Use, read_question
 from tests.support.standins.slack import SlackStandIn
 
 pytestmark = [pytest.mark.e2e, pytest.mark.slow]
@@ -116,7 +116,7 @@ def upgraded(tmp_path_factory):
         tasks = json.loads(printed.splitlines()[-1])
         facts = "".join(path.read_text() for path in home.glob("memory/users/*/semantic/*.md"))
 
-        mind.chat = lambda body: f"Wrote a {body['messages'][-1]['content'].split()[2]}."
+        mind.chat = lambda body: f"Wrote a {read_question(body).split()[2]}."
         with today.serve() as server:
             server.wait_for("Slack: ready")
             yield SimpleNamespace(

@@ -5,12 +5,12 @@ from types import SimpleNamespace
 
 from tests.support.harness import wait_until
 from tests.support.standins.discord import DiscordStandIn
-from tests.support.standins.model import ModelStandIn
+from tests.support.standins.model import ModelStandIn, read_question
 from tests.support.standins.slack import SlackStandIn
 
 
 def echo(body):
-    return f"You said {body['messages'][-1]['content'].split()[-1]} to me."
+    return f"You said {read_question(body).split()[-1]} to me."
 
 
 class DiscordPerson:

@@ -5,7 +5,7 @@ import threading
 from contextlib import contextmanager
 
 from tests.support.harness import alive, wait_until
-from tests.support.standins.model import Use
+from tests.support.standins.model import Use, read_question
 
 STEPS = "1. Write alpha\n2. Write beta\n3. Write gamma"
 
@@ -23,7 +23,7 @@ def killed_mid_run(server, model, person, command):
     asked, killed, usual = [], threading.Event(), model.reply
 
     def reply(body):
-        words = body["messages"][-1]["content"].split()
+        words = read_question(body).split()
         if words[-1] == "poem":
             return Use("save_workflow", name="poem", steps=STEPS)
         if words[0] != "Write":

@@ -14,8 +14,8 @@ from bot.jobs import runner
 from bot.models import ScheduledItem
 from memory.spaces import lookup, replies
 from tests.support import places, talking
-from tests.support.scripts import citing, last_message, press, save
-from tests.support.standins.model import Use
+from tests.support.scripts import citing, press, save
+from tests.support.standins.model import Use, read_question
 from tests.support.talking import deliver, on_disk
 
 TYRE = (
@@ -219,7 +219,7 @@ def test_no_forgotten_word_is_left_and_no_other_reply_goes(
 
     def answer(body):
         shown = " ".join(message["content"] for message in body["messages"])
-        asked = last_message(body).rpartition("\n")[2]
+        asked = read_question(body)
         seen = [id for id, word in live.items() if word in shown and word not in asked]
         used = chance.sample(seen, min(len(seen), chance.choice([0, 0, 1, 2])))
         text = f"Reply {len(needs)} on the garden. " + " and ".join(live[id] for id in used)

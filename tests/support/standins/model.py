@@ -38,6 +38,13 @@ THINKING_TOKENS = 200
 NOTHING_LEARNED = {"facts": [], "items": [], "insights": []}
 
 
+def read_question(body):
+    """Return the person's words, without the records before them and the guidance after."""
+    last = body["messages"][-1]["content"]
+    framed = re.search(r"^[^\[\n]+ (?:asks|says): (.*)\n\nAnswer [^\n]*\Z", last, re.M | re.S)
+    return framed[1] if framed else re.sub(r"\A.*?It is now [^\n]*\n\n", "", last, flags=re.S)
+
+
 def error_body(message, code=None, param=None, type="invalid_request_error"):
     return {"error": {"message": message, "type": type, "param": param, "code": code}}
 
