@@ -30,10 +30,11 @@ _BY_PERSON = re.compile(
     rf"|summari[sz]e (?:what )?{_NAME}(?:['’]s messages| said| wrote))\w*",
     re.IGNORECASE,
 )
-_CLAUSE_START = re.compile(
-    r"(?:^|[,.;:!?\n–—-])\W*(?:(?:hey|hi|ok|okay|so|and|now|please|pls|just|quick(?:ly)?|short"
-    r"|brief(?:ly)?|an?|the|(?:can|could) you|i (?:need|want|would like)|i['’]d like|write)\W+)*$",
-    re.IGNORECASE,
+# What may stand between the start of a clause and a request: "Rosemary please post a quick…".
+_LEAD = (
+    r"hey|hi|ok|okay|so|and|now|then|also|please|pls|just|quick(?:ly)?|short|brief(?:ly)?|an?|the"
+    r"|(?:can|could) you|(?:i|we) (?:need|want|would like)|i['’]d like|you|to|me|us"
+    r"|write|post|make|create|generate|prepare|send|share|get|do|help"
 )
 _PASTED = re.compile(r" (?:this|these|it|the following)(?: \w+)? ?[:\n]", re.IGNORECASE)
 _COMING_DAY = re.compile(r"\b(?:on|this) (?:\w+day\b|the \d|\d|\w+ \d)", re.IGNORECASE)
@@ -57,13 +58,14 @@ class Request(NamedTuple):
     after: str
 
 
-def parse(text: str) -> Request | None:
-    """Return the request that the text makes, if it makes one."""
+def parse(text: str, own_name: str) -> Request | None:
+    """Return the request that the text makes of the assistant of that name, if it makes one."""
     person, overview = _BY_PERSON.search(text), _OVERVIEW.search(text)
     if not (match := person or overview):
         return None
     before, after = text[: match.start()], text[match.end() :]
-    if not (is_question(text) or _CLAUSE_START.search(before)) or _PASTED.match(after):
+    opening = rf"(?:^|[,.;:!?\n–—-])\W*(?:(?:{_LEAD}|{re.escape(own_name)})\W+){{0,8}}$"
+    if not (is_question(text) or re.search(opening, before, re.IGNORECASE)) or _PASTED.match(after):
         return None
     if overview and overview["present"] and _COMING_DAY.search(after):
         return None

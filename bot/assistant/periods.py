@@ -8,7 +8,7 @@ from datetime import timedelta
 from bot.assistant import period_times, period_wording
 from bot.assistant.context import Answer, AnswerContext, add_remark
 from bot.assistant.period_times import Span
-from bot.core import services
+from bot.core import options, services
 from bot.errors import ErrorCode, Refused
 from memory import Item, Space
 from memory.context import period
@@ -31,7 +31,7 @@ def parse(context: AnswerContext, text: str, subject: str = "") -> Query | None:
 
     `subject` is what "it" stands for. Raise `Refused` for a channel that is out of reach.
     """
-    if not (request := period_wording.parse(text[:500])):
+    if not (request := period_wording.parse(text[:500], options.get().name)):
         return None
     query = _make_query(context, request.person)
     if request.person and not _read(context, query):

@@ -56,6 +56,8 @@ def find_animals(text):
         (f"what's new since {ago(11):%d %B}?", "BCD"),
         ("summarise #random yesterday", ""),
         ("can I get a rundown of the eng channel", "C"),
+        ("Rosemary make us a quick summary of #eng", "C"),
+        ("I need you to summarise #eng", "C"),
         ("what did I say in the past month?", "BD"),
         ("what was said in #eng about the antelope?", "ABC"),
     ],
