@@ -12,12 +12,17 @@ UNKNOWN_KIND = (
     "e-books, e-mail, calendars, notebooks, subtitles, images, audio and video can."
 )
 WESTERN = "Windows-1252"
-# With every encoding allowed, chardet misreads many short Western files. Windows-1250 is left out
-# for that reason: it would turn "naïve" into "naďve".
 GUESSED = (WESTERN, "cp932", "euc_jis_2004", "gb18030", "big5hkscs", "cp949")
+# With every encoding allowed, chardet misreads many short Western files: it takes a lone "è" for a
+# Russian word, "naïve" for "naďve", and Icelandic's "ý" for Turkish. So these need more evidence.
+OTHER_ALPHABETS = ("cp1251", "koi8-r", "cp1253", "cp1255", "cp1256", "cp874")
+CENTRAL_EUROPEAN = ("cp1250", "cp1257")
+TURKISH = "Windows-1254"
 LEAST_CONFIDENCE = 0.01
-_CYRILLIC_WORD = re.compile(rb"[\xc0-\xff]{4}")
-_NOT_TURKISH = re.compile("[áíóú]".encode(WESTERN))
+LEAST_CENTRAL_CONFIDENCE = 0.08
+_WORD_BEYOND_ASCII = re.compile(rb"[\xc0-\xff]{4}")
+_TURKISH_LETTER = re.compile("[ğıİşŞ]".encode(TURKISH))
+_NOT_TURKISH = re.compile("[áéíóúæø]".encode(WESTERN))
 _NOT_TEXT = re.compile(r"[\x00-\x08\x0e-\x19\ufffd]")
 
 
@@ -62,15 +67,17 @@ def _guess(data: bytes) -> str:
 
     # It scores only the first 16 KB, and the first letters beyond ASCII may lie deeper.
     sample = b"\n".join(line for line in data.splitlines() if not line.isascii())
-    allowed = list(GUESSED)
-    if _CYRILLIC_WORD.search(sample):  # Or it would take a lone "è" for a Russian word.
-        allowed.append("cp1251")
-    if not _NOT_TURKISH.search(sample):  # Or it would take Icelandic's "ý" for a Turkish letter.
-        allowed.append("cp1254")
+    allowed = GUESSED + OTHER_ALPHABETS if _WORD_BEYOND_ASCII.search(sample) else GUESSED
     found = chardet.detect(sample, include_encodings=allowed)
-    if found["encoding"] is None or found["confidence"] < LEAST_CONFIDENCE:
-        return WESTERN
-    return found["encoding"]
+    if found["encoding"] not in {None, WESTERN} and found["confidence"] >= LEAST_CONFIDENCE:
+        return str(found["encoding"])
+    central = chardet.detect(sample, include_encodings=(WESTERN, TURKISH, *CENTRAL_EUROPEAN))
+    least = max(LEAST_CENTRAL_CONFIDENCE, 1.2 * found["confidence"])
+    if central["encoding"] not in {None, WESTERN, TURKISH} and central["confidence"] >= least:
+        return str(central["encoding"])
+    # Such letters are otherwise Icelandic, which is seldom without its accents.
+    is_turkish = len(_TURKISH_LETTER.findall(sample)) > 5 * len(_NOT_TURKISH.findall(sample))
+    return TURKISH if is_turkish else WESTERN
 
 
 def _check_is_text(sample: str) -> None:

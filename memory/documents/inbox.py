@@ -22,6 +22,7 @@ from memory.index.rows import hash_text
 
 SETTLE_SECONDS = 3.0  # A file has finished arriving when nothing has touched it for this long.
 LINK = "It is a link, and links are not followed."
+KEPT = " What was read from its earlier version is kept."
 _TEMPORARY = re.compile(
     r"[.~].*|#.*#|.*~|4913|thumbs\.db|desktop\.ini|__macosx|.*___jb_\w+___"
     r"|.*\.(sw[a-px]|te?mp|part|partial|filepart|crdownload|crswap|download|opdownload|bak|!ut)",
@@ -42,6 +43,11 @@ class InboxFile(NamedTuple):
     @property
     def key(self) -> str:
         return f"{hash_text(self.name):016x}"
+
+    @property
+    def last_read_key(self) -> str:
+        """Return the key for its last good version, which is kept while it can't be read."""
+        return f"{self.key}-read"
 
 
 @dataclass
@@ -101,7 +107,7 @@ def read_new(
     report, deadline = Report(), time.monotonic() + seconds
     seen = _parse_state(catalog.files.read(space / layout.INBOX).text)
     files = list_files(folder)
-    present = {file.key for file in files}
+    present = {key for file in files for key in (file.key, file.last_read_key)}
     for file in files:
         stamp, before, tried = seen.get(file.key, ["", "", ""])
         if stamp == file.stamp and tried in {"", f"with {models}"}:
@@ -112,26 +118,37 @@ def read_new(
             report.unfinished = True
             break
         document = Document(space, "", file.name, Origin.INBOX, speaker=speaker)
-        if before and library.is_forgotten(catalog, space, before):
+        kept = seen.get(file.last_read_key, ["", "", ""])[1]
+        earlier = [id for id in (before, kept) if id]
+        if gone := next((id for id in earlier if library.is_forgotten(catalog, space, id)), ""):
             # An edit would bring back what was forgotten along with what is new.
             result: reading.ReadResult | None = reading.ReadResult(
-                replace(document, id=before, state=DocumentState.FORGOTTEN)
+                replace(document, id=gone, state=DocumentState.FORGOTTEN)
             )
         else:
             result = _read(catalog, document, folder, file, get_models)
         if result is None:
             continue
         document, failed = result.document, result.document.state == DocumentState.FAILED
+        kept = _find_ready(catalog, space, earlier) if failed else ""
         if failed:
-            library.save(catalog, document)
+            library.save(catalog, replace(document, note=document.note + KEPT * bool(kept)))
         if result.new or result.changes:
             report.read += 1
         if result.transient:
             report.failure, tried = document.note, "passing"
         else:
             tried = f"with {models}" if failed else ""
-        _record(catalog, space, file, [file.stamp, document.id, tried], before, present)
+        entries = {file.key: [file.stamp, document.id, tried]}
+        if kept or file.last_read_key in seen:
+            entries[file.last_read_key] = ["", kept, ""]
+        _record(catalog, space, entries, earlier, present)
     return report
+
+
+def _find_ready(catalog: Catalog, space: Space, ids: list[str]) -> str:
+    found = filter(None, (library.get(catalog, space, id) for id in ids))
+    return next((each.id for each in found if each.state == DocumentState.READY), "")
 
 
 def _read(
@@ -166,22 +183,19 @@ def _read(
 def _record(
     catalog: Catalog,
     space: Space,
-    file: InboxFile,
-    entry: list[str],
-    before: str,
+    entries: dict[str, list[str]],
+    earlier: list[str],
     present: set[str],
 ) -> None:
-    """Record what became of the file. Its old version goes first, so a crash can't strand it."""
+    """Record what became of a file. Its old versions go first, so a crash can't strand them."""
     key = space / layout.INBOX
-    others = _parse_state(catalog.files.read(key).text) | {file.key: entry} if before else {}
+    others = _parse_state(catalog.files.read(key).text) | entries if earlier else {}
     # The name that a file had before it was renamed must not keep its old version.
-    if before and before not in {id for name, (_, id, _) in others.items() if name in present}:
-        old = library.get(catalog, space, before)
+    for id in set(earlier) - {id for name, (_, id, _) in others.items() if name in present}:
+        old = library.get(catalog, space, id)
         if old and old.origin == Origin.INBOX:
             library.withdraw(catalog, old)
-    catalog.files.update(
-        key, lambda text: json.dumps(_parse_state(text) | {file.key: entry}) + "\n"
-    )
+    catalog.files.update(key, lambda text: json.dumps(_parse_state(text) | entries) + "\n")
 
 
 def _parse_state(text: str) -> dict[str, list[str]]:

@@ -20,6 +20,7 @@ from memory.errors import Unreadable
 
 MAX_MEMORY_BYTES = 2 * 2**30
 IDLE_SECONDS = 30
+OUT_OF_MEMORY = 3  # An exit status.
 
 Worker = subprocess.Popen[bytes]
 _idle: dict[Worker, threading.Timer] = {}
@@ -35,7 +36,7 @@ def read(name: str, data: bytes, seconds: float) -> Content:
         assert worker.stdin
         assert worker.stdout
         try:
-            pickle.dump((name, data, seconds), worker.stdin)
+            pickle.dump((name, data, seconds, MAX_MEMORY_BYTES), worker.stdin)
             worker.stdin.flush()
             answer: Content | str = pickle.load(worker.stdout)
         except (EOFError, OSError, pickle.UnpicklingError):
@@ -43,6 +44,10 @@ def read(name: str, data: bytes, seconds: float) -> Content:
             if worker.returncode == -signal.SIGALRM:
                 raise Unreadable(
                     f"Reading it took over {seconds:g} seconds, the most for a file of its kind."
+                ) from None
+            if worker.returncode == OUT_OF_MEMORY:
+                raise Unreadable(
+                    f"Reading it takes over {MAX_MEMORY_BYTES / 2**30:g} GB of memory, the most."
                 ) from None
             raise Unreadable("Its reader stopped before the end, perhaps out of memory.") from None
         except BaseException:
@@ -94,14 +99,15 @@ def _stop(worker: Worker) -> None:
 def _serve() -> None:
     """Answer requests until the pipe closes, as it does when the parent dies."""
     answers, sys.stdout = sys.stdout.buffer, sys.stderr
-    with suppress(ValueError, OSError):  # Not every system has this limit.
-        resource.setrlimit(resource.RLIMIT_DATA, (MAX_MEMORY_BYTES, MAX_MEMORY_BYTES))
     signal.signal(signal.SIGALRM, signal.SIG_DFL)  # It ends the process, even within C code.
     while True:
         try:
-            name, data, seconds = pickle.load(sys.stdin.buffer)
+            name, data, seconds, memory = pickle.load(sys.stdin.buffer)
         except EOFError:
             return
+        with suppress(ValueError, OSError):  # Not every system has this limit.
+            _, most = resource.getrlimit(resource.RLIMIT_DATA)
+            resource.setrlimit(resource.RLIMIT_DATA, (memory, most))
         signal.setitimer(signal.ITIMER_REAL, seconds)
         answer: Content | str
         try:
@@ -109,7 +115,7 @@ def _serve() -> None:
         except Unreadable as error:
             answer = str(error)
         except MemoryError:
-            answer = f"Reading it takes over {MAX_MEMORY_BYTES // 2**30} GB of memory, the most."
+            os._exit(OUT_OF_MEMORY)  # A library that failed halfway can't be trusted with more.
         signal.setitimer(signal.ITIMER_REAL, 0)
         pickle.dump(answer, answers)
         answers.flush()

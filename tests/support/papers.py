@@ -14,6 +14,8 @@ RELATIONS = "http://schemas.openxmlformats.org/officeDocument/2006/relationships
 
 
 def pdf(*pages, password=None, compressed=False):
+    """Return a PDF whose pages are each a text, or bytes that draw with the font /F."""
+
     def dictionary(**entries):
         return DictionaryObject({NameObject(f"/{key}"): value for key, value in entries.items()})
 
@@ -22,7 +24,8 @@ def pdf(*pages, password=None, compressed=False):
     for text in pages:
         page, drawing = writer.add_blank_page(300, 300), ContentStream(None, writer)
         page[NameObject("/Resources")] = dictionary(Font=dictionary(F=font))
-        drawing.set_data(f"BT /F 12 Tf 20 200 Td ({text}) Tj ET".encode())
+        is_drawn = isinstance(text, bytes)
+        drawing.set_data(text if is_drawn else f"BT /F 12 Tf 20 200 Td ({text}) Tj ET".encode())
         page.replace_contents(drawing)
         if compressed:
             page.compress_content_streams(level=0)  # Packed, with its words still to be seen.

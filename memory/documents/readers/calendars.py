@@ -76,7 +76,9 @@ def _read_fields(entry: Any) -> Iterator[str]:
     for name, label in FIELDS.items():
         values = _list(entry.get(name))
         if name == "DTEND" and values and type(day := _get_moment(values[0])) is date:
-            yield f"Last day: {_format_moment(day - timedelta(days=1))}"  # The end is exclusive.
+            # The end is exclusive, though some programs end a day's event on that day.
+            is_start = day == _get_moment(entry.get("DTSTART"))
+            yield f"Last day: {_format_moment(day if is_start else day - timedelta(days=1))}"
         elif text := "; ".join(filter(None, map(_format_value, values))):
             is_page = re.search("</|<br", text)  # As Google Calendar writes notes.
             yield f"{label}: {html.convert_to_markdown(text) if is_page else text}"
@@ -86,8 +88,10 @@ def _read_fields(entry: Any) -> Iterator[str]:
 
 def _format_value(value: Any) -> str:
     if isinstance(value, str):
-        address, name = re.sub("(?i)^mailto:", "", value), getattr(value, "params", {}).get("CN")
-        return f"{name} <{address}>" if name and name != address else address.strip()
+        address, about = re.sub("(?i)^mailto:", "", value).strip(), getattr(value, "params", {})
+        name, answer = about.get("CN"), str(about.get("PARTSTAT", "")).lower()
+        text = f"{name} <{address}>" if name and name != address else address
+        return f"{text} ({answer})" if answer in {"accepted", "declined", "tentative"} else text
     if isinstance(value, dict):
         return ", ".join(
             _RULE_WORDS.get(key, f"{key.lower()} ") + " and ".join(map(_format_rule, _list(parts)))

@@ -6,7 +6,7 @@ import re
 from collections import Counter
 from contextlib import suppress
 
-from memory.documents.readers import tables
+from memory.documents.readers import headers, tables
 from memory.documents.readers.content import Content, Cut, Text, list_places
 
 SEPARATORS = "\t;|,"  # The rarer in ordinary text, the earlier.
@@ -30,6 +30,16 @@ def read(text: str, extension: str) -> Content:
     sections, notes = tables.read_sheet("", enumerate(plain, 1))
     unclosed = list_places("Rows with a stray quote, whose columns may be misread", broken)
     return Content(sections, [*notes, unclosed])
+
+
+def is_tabbed(text: str) -> bool:
+    """Return whether every line has the same columns, parted by tabs and not just indented."""
+    lines = [line for line in text[:SAMPLE_CHARS].split("\n")[:-1] if line.strip()]
+    tabs = {line.count("\t") for line in lines}
+    if len(lines) < 3 or len(tabs) > 1 or "\t" not in lines[0].strip():
+        return False
+    header = headers.find([line.split("\t") for line in lines])
+    return bool(header and header.sure)
 
 
 def _parse(text: str, separator: str) -> tuple[list[list[str]], list[int]]:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 Row = Sequence[str]
 
 LOOKAHEAD = 30  # Rows that may be titles, and rows that show what a column holds.
+MOST_REMARKS = 10
 _WORDS, _NUMBER = "words", "number"
 _COMMON_NAMES = frozenset(
     """account address age amount answer author category city code comment company contact cost
@@ -19,6 +20,7 @@ _COMMON_NAMES = frozenset(
 _NUMERIC = re.compile(
     r"[-−+(]?(?:[$€£¥₹]|[A-Z]{3} )? ?[-−]?[.,]?\d[\d.,'\s]*(?:[eE][-+]?\d+)? ?(?:[%$€£)]|[A-Z]{3})?"
 )
+_CONTACT = re.compile(r"\S+@\S+\.\w+|\+[\d ()-]{7,}|(?:\(?\d{3}\)?[ -])+\d{4}")
 _YEAR = re.compile(r"(?:19|20)\d\d")
 
 
@@ -34,6 +36,8 @@ def find(rows: Sequence[Row]) -> Header | None:
     if not wide:
         return None
     first = wide[0]
+    if (named := _find_named_below(rows, wide)) is not None:
+        return Header(named, True)
     for at in wide[1:]:  # Remarks such as "Account,1234" are narrower than the header below them.
         if _count(rows[at]) > max(map(_count, rows[:at])) and _outranks(rows, at, first):
             return Header(at, True)
@@ -42,10 +46,17 @@ def find(rows: Sequence[Row]) -> Header | None:
         return Header(first - 1, True)  # One name, and none over the first column.
     if not below:
         return None
-    if _has_values(row, below) or _is_list_of_fields(rows[first:]):
+    # No header names a column by a phone number or an e-mail address.
+    personal = any(_CONTACT.fullmatch(cell) for cell in row) and not _count_common(row)
+    if personal or _has_values(row, below) or _is_list_of_fields(rows[first:]):
         return None
-    if _count_common(row) or _count_contrasts(row, below):
-        return Header(first, True)
+    # One sign may be chance, as in "Ida,Product owner,Ayr" or "Bakery,pending" above prices.
+    common, contrasts = _count_common(row), _count_contrasts(row, below)
+    if common or contrasts:
+        unlike = len({cell[0].isupper() for cell in row if cell[:1].isalpha()}) > 1
+        by_chance = common == 1 and not _count_common(row, words=1)
+        doubtful = (unlike and not common) if contrasts else by_chance
+        return Header(first, not doubtful)
     repeats = any(set(enumerate(row)) & set(enumerate(each)) - _blanks(row) for each in below)
     return None if repeats and row not in below else Header(first, False)
 
@@ -63,6 +74,34 @@ def continues(above: Row, row: Row, below: Sequence[Row]) -> bool:
     in_gaps = any(cell and not any(above[column : column + 1]) for column, cell in enumerate(row))
     in_words = all(_get_shape(cell) == _WORDS for cell in row)
     return in_gaps and in_words and _count_contrasts(row, below) == _count(row) > 1
+
+
+def _find_named_below(rows: Sequence[Row], wide: Sequence[int]) -> int | None:
+    """Find a header under remarks as wide as itself, such as a title with a comma in it."""
+    for above, at in enumerate(wide[1:MOST_REMARKS], 1):
+        row, below = rows[at], rows[at + 1 :]
+        remarks = [rows[each] for each in wide[:above]]
+        if not all(_is_remark(each, below) for each in remarks):
+            return None
+        in_words = all(_get_shape(cell) == _WORDS for cell in row if cell)
+        is_field = next(filter(None, row)).endswith(":")
+        if len(below) > 1 and in_words and not is_field and _count_contrasts(row, below):
+            named = _count_common(row, words=1) or all(_is_field(each) for each in remarks)
+            if named and _count(row) >= max(map(_count, below[:LOOKAHEAD])):
+                return at
+    return None
+
+
+def _is_remark(row: Row, below: Sequence[Row]) -> bool:
+    """Return whether it is a field or a dated title, which neither names nor fills the columns."""
+    dated = any(_YEAR.search(cell) and _get_shape(cell) != _NUMBER for cell in row)
+    titled = dated and not _count_common(row, words=1) and not _has_values(row, below)
+    return _count(row) == 2 and (_is_field(row) or titled)
+
+
+def _is_field(row: Row) -> bool:
+    first, *_, last = filter(None, row)
+    return first.endswith(":") and not last.endswith(":")
 
 
 def _outranks(rows: Sequence[Row], at: int, first: int) -> bool:
@@ -113,12 +152,13 @@ def _count_contrasts(row: Row, below: Sequence[Row]) -> int:
     )
 
 
-def _count_common(row: Row) -> int:
+def _count_common(row: Row, words: int = 2) -> int:
+    """Count the cells of up to so many words that end in a usual name for a column."""
     names = (re.findall(r"[^\W_]+", cell.lower()) for cell in row)
     return sum(
-        0 < len(words) < 3
-        and not {words[-1], words[-1].removesuffix("s")}.isdisjoint(_COMMON_NAMES)
-        for words in names
+        0 < len(name) <= words
+        and not {name[-1], name[-1].removesuffix("s")}.isdisjoint(_COMMON_NAMES)
+        for name in names
     )
 
 

@@ -11,6 +11,7 @@ from bs4 import BeautifulSoup, Tag, UnusualUsageWarning
 from bs4.element import NavigableString
 
 from memory.documents.readers import formulas, numbering, tables
+from memory.documents.readers.content import Content, Text, count_unread
 
 UNSEEN = {"script", "style", "template", "rp", "datalist"}
 LINES = {"br", "dd", "dt", "option", "text", "desc"}
@@ -26,7 +27,7 @@ LABELS = {"a", "abbr", "cite", "code", "kbd", "q", "small", "span"}  # These sel
 STRUCK = {"del", "s", "strike"}
 PEEKED = 30  # Nodes.
 MAX_SPAN = 100
-# Boundaries that become a space: between any two words, and only where a capital follows.
+# Boundaries that become a space: between any two words, and only before a capital or a number.
 _GAP, _SEAM = "\x01", "\x02"
 _MARKER = "\x03"  # Ends a heading's or an item's mark, so that no break comes before its words.
 
@@ -119,6 +120,14 @@ class _Writer:
         self.write(f"\n\n{_format_table(table)}\n\n")
 
 
+def read(page: str) -> Content:
+    notes = [
+        count_unread(noun, len(re.findall(rf"<{tag}\s", page, re.IGNORECASE)))
+        for tag, noun in (("img", "picture"), ("i?frame", "frame"))
+    ]
+    return Content([Text("", convert_to_markdown(page))], notes)
+
+
 def convert_to_markdown(page: str, title: bool = True) -> str:
     writer, soup = _Writer(), BeautifulSoup(page, "html.parser")
     if not title and soup.title:
@@ -170,6 +179,8 @@ def _get_marks(tag: Tag) -> tuple[str, str]:
         return "\n\n", "\n\n"
     if tag.name in {"sup", "sub"}:
         return _mark_script(tag)
+    if "noteref" in f"{tag.get('epub:type')} {tag.get('role')}" and not tag.sup:
+        return "" if getattr(tag.parent, "name", "") == "sup" else "^", _GAP
     if tag.name == "rt":
         return "(", ")"
     if tag.name == "img" and tag.get("alt"):
@@ -246,12 +257,14 @@ def _format_table(table: _Table) -> str:
 def _join(pieces: list[str]) -> str:
     def part(match: re.Match[str]) -> str:
         before, after = match.string[match.start() - 1], match.string[match.end()]
-        return " " if _GAP in match[0] or (before.islower() and after.isupper()) else ""
+        word = match.string[max(match.start() - 4, 0) : match.start()]
+        labels = after in "0123456789$€£" and len(word) == 4 and word.isalpha()  # Not "CO2".
+        return " " if _GAP in match[0] or labels or (before.islower() and after.isupper()) else ""
 
     text = re.sub(rf"{_MARKER}[\s{_GAP}{_SEAM}]*(?!\s|[-\d]+\.? {_MARKER})", "", "".join(pieces))
     text = re.sub(rf"~~[{_GAP}{_SEAM}]+~~", "", text)
     text = re.sub(rf"(?<=[\w~%€])[{_GAP}{_SEAM}]+(?=[\w~$€£])", part, text)
-    text = re.sub(rf"(?<=:)[{_GAP}]+(?=[^\W\d])", " ", text)
+    text = re.sub(rf"(?<=:)[{_GAP}]+(?=[^\W\d])|(?<=[^\W\d]:)[{_GAP}{_SEAM}]+(?=\w)", " ", text)
     text = re.sub(f"[{_GAP}{_SEAM}{_MARKER}]", "", text)
     lines = (line[1:] if re.match(r" \S", line) else line for line in text.split("\n"))
     return re.sub(r"\n{3,}", "\n\n", "\n".join(line.rstrip() for line in lines)).strip()

@@ -5,6 +5,8 @@ import re
 from enum import StrEnum
 from functools import partial
 from pathlib import PurePosixPath
+from xml.etree.ElementTree import ParseError
+from xml.parsers.expat import errors
 
 from memory.documents import decoding
 from memory.documents.readers import (
@@ -17,7 +19,7 @@ from memory.documents.readers import (
     spreadsheets,
     subtitles,
 )
-from memory.documents.readers.content import Content, Text
+from memory.documents.readers.content import Content
 from memory.errors import Unreadable
 
 MAX_DEPTH = 5  # Of files within files, such as a forwarded message's attachments.
@@ -32,6 +34,7 @@ class Kind(StrEnum):
     PACKAGE = "archive"
     COMPOUND = "Office file"
     FLAT = "OpenDocument file"
+    EXCEL_XML = "spreadsheet"
     PAGE = "web page"
     RTF = "RTF document"
     MAIL = "message"
@@ -42,6 +45,7 @@ class Kind(StrEnum):
     SUBTITLES = "subtitle file"
 
 
+_XML_OUT_OF_MEMORY = errors.codes[errors.XML_ERROR_NO_MEMORY]
 _OPENINGS = {
     Kind.PDF: rb"%PDF-",
     Kind.PACKAGE: rb"PK\x03\x04",
@@ -50,8 +54,9 @@ _OPENINGS = {
     Kind.CALENDAR: rb"(?i:BEGIN:VCALENDAR)",
     Kind.CARDS: rb"(?i:BEGIN:VCARD)",
     Kind.SUBTITLES: rb"WEBVTT",
+    Kind.EXCEL_XML: rb"(?:<[?!][^>]*>\s*)*<(?:ss:)?Workbook\s[^>]*:office:spreadsheet",
     Kind.PAGE: rb"(?i:(?:<\?xml[^>]*>\s*)?<(?:!doctype html|html))",
-    Kind.MAIL: rb"(?:[\w-]+:.*\n(?:[ \t].*\n)*)*?(?i:MIME-Version: *1)",
+    Kind.MAIL: rb"(?:[\w-]+:.*\n(?:[ \t].*\n)*)*?(?i:MIME-Version: *1|Content-Transfer-Encoding:)",
 }
 _EXTENSIONS = {
     extension: kind
@@ -61,7 +66,7 @@ _EXTENSIONS = {
         Kind.PACKAGE: "docx xlsx pptx odt ods odp epub",
         Kind.FLAT: "fodt fods fodp",
         Kind.PAGE: "html htm xhtml",
-        Kind.MAIL: "eml mht mhtml",
+        Kind.MAIL: "eml emlx mht mhtml",
         Kind.MAILBOX: "mbox",
         Kind.CALENDAR: "ics",
         Kind.NOTEBOOK: "ipynb",
@@ -112,7 +117,9 @@ def read(name: str, data: bytes, depth: int = 0) -> Content:
         raise
     except RecursionError:
         raise Unreadable("Its parts are nested too deeply to be read.") from None
-    except Exception:  # The libraries raise many kinds on a damaged file.
+    except Exception as error:  # The libraries raise many kinds on a damaged file.
+        if isinstance(error, ParseError) and getattr(error, "code", 0) == _XML_OUT_OF_MEMORY:
+            raise MemoryError from None
         noun = _NOUNS.get(extension, kind) if kind in {Kind.PACKAGE, Kind.COMPOUND} else kind
         raise Unreadable(f"The {noun} is damaged or cut short.") from None
 
@@ -130,7 +137,9 @@ def _read_text(kind: Kind, text: str, extension: str) -> Content:
         case Kind.PAGE:
             from memory.documents.readers import html
 
-            return Content([Text("", html.convert_to_markdown(text))])
+            return html.read(text)
+    if extension == "txt" and delimited.is_tabbed(text):  # As Excel saves "Text".
+        return delimited.read(text, "tsv")
     return plain.read(text, extension)
 
 
@@ -147,6 +156,8 @@ def _read_bytes(kind: Kind, data: bytes, depth: int) -> Content:
             return _read_package(data)
         case Kind.FLAT:
             return opendocument.read_flat(data)
+        case Kind.EXCEL_XML:
+            return spreadsheets.read_xml(data)
         case Kind.RTF:
             return rtf.read(data)
         case Kind.MAIL:

@@ -23,12 +23,13 @@ from memory.documents.readers.content import (
 from memory.errors import Unreadable
 from memory.storage.encoding import normalise_newlines
 
-HEADERS = ("From", "To", "Cc", "Date", "Subject")
+HEADERS = ("From", "Reply-To", "To", "Cc", "Bcc", "Date", "Subject")
 MAX_NAME_CHARS = 60
 SHOWN_NOTES = 10
 _EXTENSIONS = {"message/rfc822": "eml", "text/calendar": "ics", "text/html": "html"}
 _ENCODING = "Content-Transfer-Encoding"
 _SIGNATURES = ("-signature", "pgp-keys")
+_NEXT_MESSAGE = re.compile(rb"(?m)^From \S+ .*\d\d:\d\d.*\n(?=[\w-]+:)")
 
 ReadFile = Callable[[str, bytes], Content]
 
@@ -39,6 +40,8 @@ class Attachment(NamedTuple):
 
 
 def read_mime(data: bytes, read_file: ReadFile) -> Content:
+    if length := re.match(rb"(\d+) *\n", data):  # Apple Mail adds that, and its flags at the end.
+        data = data[length.end() :][: int(length[1])]
     message = _parse(data)
     if message.get_content_type() in {"multipart/encrypted", "application/pkcs7-mime"}:
         raise Unreadable("The message is encrypted.")
@@ -51,11 +54,9 @@ def read_mime(data: bytes, read_file: ReadFile) -> Content:
             notes.append(note)
         elif kind.startswith("image/") and not part.is_attachment():
             pictures += 1
-        elif (name or kind in _EXTENSIONS or part.is_attachment()) and not kind.endswith(
-            _SIGNATURES
-        ):
+        elif _is_file(part):
             name = name or f"attachment.{_EXTENSIONS.get(kind, 'bin')}"
-            attachments.append(Attachment(name, _get_bytes(part)))
+            attachments.append(Attachment(name, _get_file(part)))
     if any(type(each).__name__.startswith("CloseBoundary") for each in message.defects):
         notes.append("It is cut short, so its end is missing.")
     headers = [(name, _get_header(message, name)) for name in HEADERS]
@@ -66,7 +67,7 @@ def read_mime(data: bytes, read_file: ReadFile) -> Content:
 def read_mailbox(data: bytes, read_file: ReadFile) -> Content:
     sections: list[Section] = []
     notes: list[str] = []
-    messages = filter(bytes.strip, re.split(rb"(?m)^From \S+ .*\d\d:\d\d.*\n", data))
+    messages = filter(bytes.strip, _NEXT_MESSAGE.split(data))
     for number, message in enumerate(messages, 1):
         unquoted = re.sub(rb"(?m)^>(>*From )", rb"\1", message)
         _add(f"message {number}", Attachment("m.eml", unquoted), read_file, sections, notes)
@@ -158,6 +159,25 @@ def _list_leaves(part: EmailMessage) -> Iterator[EmailMessage]:
         found = [max(bodies, key=_count_words, default=[]), *invitations]
     for leaves in found:
         yield from leaves
+
+
+def _is_file(part: EmailMessage) -> bool:
+    """Return whether it is an attachment, and not a signature or a saved page's style or font."""
+    if part.get_content_type().endswith(_SIGNATURES):
+        return False
+    is_resource = "Content-Location" in part and part.get_content_type() not in _EXTENSIONS
+    is_style = part.get_content_type() == "text/css"
+    return bool(part.get_filename()) or part.is_attachment() or not (is_resource or is_style)
+
+
+def _get_file(part: EmailMessage) -> bytes:
+    """Return an attachment's bytes. Text whose encoding the message names is given as Unicode."""
+    if part.get_content_maintype() == "text" and part.get_content_charset("utf-8") != "utf-8":
+        with suppress(Unreadable):
+            text, note = _decode(part)
+            if not note and not text.startswith("%PDF") and "\0" not in text:
+                return text.removeprefix("\ufeff").encode("utf-8-sig", "replace")
+    return _get_bytes(part)
 
 
 def _count_words(leaves: list[EmailMessage]) -> int:

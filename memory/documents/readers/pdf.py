@@ -12,6 +12,7 @@ import pypdf
 from pypdf.generic import StreamObject
 
 from memory.documents.readers.content import Content, Cut, Text, list_places
+from memory.documents.readers.pdf_layout import Layout
 from memory.errors import Unreadable
 from memory.index.terms import extract_terms
 from memory.search.everyday import EVERYDAY
@@ -41,10 +42,11 @@ def read(data: bytes) -> Content:
             raise Unreadable(f"It has over {MAX_PAGES:,} pages, the most for a document.")
     except pypdf.errors.FileNotDecryptedError:
         raise Unreadable("The PDF is locked with a password.") from None
+    layout = Layout()
     for number, page in enumerate(reader.pages, 1):
         text, typed = "", ""
         try:
-            text = page.extract_text().translate(_LIGATURES)
+            text = layout.read_page(page).translate(_LIGATURES)
             typed = "\n".join(dict.fromkeys(_read_annotations(page)))
             if _is_damaged(page):
                 damaged.append(number)

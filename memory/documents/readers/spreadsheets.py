@@ -19,6 +19,7 @@ Range = tuple[int, int, int]  # A column, and the first and last rows merged in 
 
 _MERGED = re.compile(rb'<(?:\w+:)?mergeCell ref="([A-Z]+\d+:[A-Z]+\d+)"')
 _UNCALCULATED = re.compile(rb"(?:</f>|<f [^<>]*/>)(?:<v ?/>|<v></v>)?</c>")
+_BLANK_RESULT = re.compile(rb'<c r="(\w+)"[^<>]* t="str"')  # Such as that of =IF(A1,"x","").
 _CURRENCY = re.compile(r"\[\$([^-\]]+)|(?<!\[)([$€£¥₹])")
 
 
@@ -37,10 +38,12 @@ def read_xlsx(data: bytes, archive: ZipFile) -> Content:
     for sheet in book.worksheets:
         xml, cells = archive.read(paths[sheet.title]), defaultdict[int, dict[int, str]](dict)
         for cell in _list_cells(sheet):
-            cells[cell.row][cell.column] = format_value(cell.value, cell.number_format or "")
+            text = format_value(cell.value, cell.number_format or "")
+            cells[cell.row][cell.column] = f"~~{text}~~" if cell.font.strike else text
         if _UNCALCULATED.search(xml):  # Programs other than spreadsheets save no results.
             formulas = formulas or load_workbook(io.BytesIO(data), read_only=True)
-            if _add_formulas(cells, formulas[sheet.title]):
+            blank = {each.decode() for each in _BLANK_RESULT.findall(xml)}
+            if _add_formulas(cells, formulas[sheet.title], blank):
                 uncalculated.append(sheet.title)
         merged = (range_boundaries(each.decode()) for each in _MERGED.findall(xml))
         _fill_down(cells, ((left, top, bottom) for left, top, _, bottom in merged))
@@ -77,7 +80,9 @@ def read_xls(data: bytes) -> Content:
             value = bool(value)
         elif cell.ctype == xlrd.XL_CELL_ERROR:
             value = xlrd.error_text_from_code.get(value, "#N/A")
-        return format_value(value, pattern)
+        text = format_value(value, pattern)
+        font = book.font_list[book.xf_list[cell.xf_index].font_index]
+        return f"~~{text}~~" if font.struck_out else text
 
     sheets = []
     for sheet in book.sheets():
@@ -91,6 +96,25 @@ def read_xls(data: bytes) -> Content:
             for at, note in sheet.cell_note_map.items()
         )
         sheets.append(_read_sheet(sheet.name, cells, remarks))
+    return join_sheets(sheets)
+
+
+def read_xml(data: bytes) -> Content:
+    """Read Excel's XML of 2003, which many sites export as XLS."""
+    sheets = []
+    for sheet in package.parse_plain(data.lstrip()).iter("Worksheet"):
+        cells: Cells = defaultdict(dict)
+        number, remarks = 0, []
+        for row in sheet.iter("Row"):
+            number, column = int(row.get("Index", number + 1)), 0
+            for cell in row.iterfind("Cell"):
+                column = int(cell.get("Index", column + 1))
+                text = "".join(part for each in cell.iterfind("Data") for part in each.itertext())
+                cells[number][column] = text.removesuffix("T00:00:00.000")
+                column += int(cell.get("MergeAcross", 0))
+                for comment in cell.iterfind("Comment"):
+                    remarks.append(f"Comment on row {number}: {''.join(comment.itertext())}")
+        sheets.append(_read_sheet(sheet.get("Name", ""), cells, remarks))
     return join_sheets(sheets)
 
 
@@ -122,6 +146,8 @@ def format_value(value: object, pattern: str) -> str:
     digits = str(value) if isinstance(value, int) else f"{value:.15g}"
     if re.fullmatch("0+", pattern):  # Postcodes and the like.
         return digits.zfill(len(pattern))
+    if re.search(r"[0#],+(?![0#?,])", pattern):  # Shown in thousands: its unit is not the value's.
+        return digits
     if (fixed := re.search(r"0\.(0+)", pattern)) and round(value, len(fixed[1])) == value:
         digits = f"{value:.{len(fixed[1])}f}"
     if currency := _CURRENCY.search(pattern):
@@ -135,12 +161,14 @@ def _list_cells(sheet: Any) -> Iterator[Any]:
     return (cell for row in sheet.iter_rows() for cell in row if cell.value is not None)
 
 
-def _add_formulas(cells: Cells, sheet: Any) -> bool:
+def _add_formulas(cells: Cells, sheet: Any, blank: set[str]) -> bool:
     """Put each formula that has no result in its cell. Return whether there were any."""
     missing = [
         cell
         for cell in _list_cells(sheet)
-        if cell.data_type == "f" and cell.column not in cells[cell.row]
+        if cell.data_type == "f"
+        and cell.column not in cells[cell.row]
+        and cell.coordinate not in blank
     ]
     for cell in missing:
         cells[cell.row][cell.column] = str(getattr(cell.value, "text", cell.value))

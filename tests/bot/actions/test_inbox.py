@@ -140,3 +140,16 @@ def test_a_forgotten_passage_stays_out_when_an_edit_adds_to_it(home, folder, tex
         ["#", "Kiln", "It", "is", "blue."],
     ]
     assert not on_disk(home, "biopsy")
+
+
+def test_a_version_that_cannot_be_read_leaves_the_last_good_one(me, folder, texts, found):
+    def save(data):
+        (folder / "a.pdf").write_bytes(data)
+        return texts()
+
+    save(papers.pdf("The kiln is blue"))
+    assert save(b"") == save(b"%PDF-1.4 cut") == ["The kiln is blue"]
+    assert inbox.list_statuses(me)[0].note.endswith("earlier version is kept.")
+    assert save(papers.pdf("The kiln is red")) == save(b"") == ["The kiln is red"]
+    Talker.local("me").command(f"forget {found('kiln')[0].id}")
+    assert save(papers.pdf("The kiln is red, and hot")) == []

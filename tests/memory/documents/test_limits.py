@@ -1,10 +1,11 @@
 """Files that are refused, each with its cause."""
 
 import struct
+import sys
 
 import pytest
 
-from memory.documents import extraction
+from memory.documents import extraction, isolation
 from memory.errors import Unreadable
 from tests.support import papers
 from tests.support.exports import zipped
@@ -40,4 +41,13 @@ def test_a_reader_is_stopped_at_its_time_limit_and_the_next_file_is_read(monkeyp
         patch.setattr(extraction, "MAX_SECONDS", 0.001)
         with pytest.raises(Unreadable, match=r"took over 0\.001 seconds"):
             papers.read("a.html", "<p>word" * 200_000)
+    assert papers.read_text("a.html", "<p>word") == "word"
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Only Linux enforces the limit.")
+def test_a_reader_is_stopped_at_its_memory_limit_and_the_next_file_is_read(monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(isolation, "MAX_MEMORY_BYTES", 2**20)
+        with pytest.raises(Unreadable, match="memory"):
+            papers.read("a.odt", zipped({"content.xml": f"<d>{'<p>word</p>' * 500_000}</d>"}))
     assert papers.read_text("a.html", "<p>word") == "word"

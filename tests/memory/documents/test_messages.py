@@ -23,6 +23,8 @@ from tests.support.papers import read, read_text
             'un<b>believ</b>able <span class="c1">20</span><span class="c2">26</span>',
             "unbelievable 2026",
         ),
+        ("<b>Rent</b>950, <b>Name:</b>Ida, <b>B</b>12", "Rent 950, Name: Ida, B12"),
+        ('In 2020<a epub:type="noteref">3</a>', "In 2020^3"),
         ('<span class="drop">O</span>nce', "Once"),
         ("<ol start=3><li><p>Oak</p><li>Ash<ul><li>Red</ul></ol>", "3. Oak\n\n4. Ash\n  - Red"),
         ('<label>Plot</label><input value="B-17"><input type=password value=x>', "Plot B-17"),
@@ -162,4 +164,42 @@ def test_a_picture_written_into_text_is_left_out():
     assert read("a.md", f"![map](data:image/png;base64,{'A' * 400})") == (
         [("", "![map](data:image/png;base64,…)")],
         "1 embedded file was not read.",
+    )
+
+
+def test_a_page_counts_its_pictures_and_frames():
+    note = read("a.html", '<p>Owls<img src="a.png"><iframe src="b.html"></iframe>').note
+    assert note == "1 picture was not read. 1 frame was not read."
+
+
+@pytest.mark.parametrize(("name", "opening"), [("a.srt", ""), ("a.vtt", "WEBVTT\n\n")])
+def test_subtitles_keep_numbers_repeats_and_signs(name, opening):
+    said = ["The code is\n1984", "No", "No", "a < b and c > d", "Room\n12"]
+    cues = (f"{n}\n00:00:{n}0.000 --> 00:00:{n}2.000\n{t}\n" for n, t in enumerate(said, 1))
+    text = read_text(name, opening + "\n".join(cues))
+    assert text.split("\n") == [each.replace("\n", " ") for each in said]
+
+
+def test_an_email_keeps_parts_with_no_name_and_their_declared_encoding():
+    message = EmailMessage()
+    message.set_content("See these")
+    message.add_attachment("Paweł", "csv", "iso-8859-2", filename="a.csv")
+    message.add_attachment(papers.pdf("Plot B"), "application", "pdf", disposition="inline")
+    data = message.as_bytes()
+    for name, saved in {"a.eml": data, "a.emlx": b"%d\n%b<plist/>" % (len(data), data)}.items():
+        parts, note = read(name, saved)
+        assert ([text for _, text in parts[1:]], note) == (["Paweł", "Plot B"], "")
+
+
+def test_a_line_that_opens_with_from_does_not_start_another_message():
+    body = "From here we leave at 10:30 sharp\nBye"
+    box = f"From a@b Mon Mar  2 09:00:00 2026\nSubject: A\n\n{body}"
+    assert read("a.mbox", box).parts == [("message 1", f"Subject: A\n\n{body}")]
+
+
+def test_an_event_says_who_declined_and_never_ends_before_it_starts():
+    days = "DTSTART;VALUE=DATE:20260304\nDTEND;VALUE=DATE:20260304"
+    event = f"BEGIN:VEVENT\n{days}\nATTENDEE;PARTSTAT=DECLINED:mailto:jo@example.com\nEND:VEVENT"
+    assert read_text("a.ics", f"BEGIN:VCALENDAR\n{event}\nEND:VCALENDAR").endswith(
+        "Last day: Wednesday 4 March 2026 (2026-03-04)\nInvited: jo@example.com (declined)"
     )

@@ -1,15 +1,18 @@
 """CSV, spreadsheets, and the tables within documents."""
 
 import io
+import zipfile
 from datetime import date, datetime
 
 import openpyxl
 import pytest
 import xlwt
 from openpyxl.comments import Comment
+from openpyxl.styles import Font
 
 from memory.documents import splitting
 from memory.model import estimate_tokens
+from tests.support.exports import zipped
 from tests.support.papers import read, read_text
 
 CLEAN = "Bird,Seen,Count\nWren,2026-04-02,3\nRook,2026-04-05,12\n"
@@ -62,6 +65,18 @@ def test_a_csv_gives_the_same_rows_however_it_was_saved(saved, separator):
             "Item,Q1,,Q2,\n,In,Out,In,Out\nHat,1,2,3,4",
             "Item: Hat; Q1 In: 1; Q1 Out: 2; Q2 In: 3; Q2 Out: 4",
         ),
+        ("a.csv", "Survey, April 2026\nWood,Total\nOak,3\nAsh,5", "Wood: Ash; Total: 5"),
+        ("a.csv", "Made:,2026-04-02\nBy:,Ida\n\nWood,Nests\nOak,3\nAsh,5", "Wood: Ash; Nests: 5"),
+        ("a.csv", "Ida,555-0101\nJo,none\nAl,unknown", "Al; unknown"),
+        ("a.txt", "Item\tCost\nHat\t4\nCap\t5\n", "Item: Cap; Cost: 5"),
+        ("a.txt", "1.\tOak\n2.\tAsh\n3.\tElm\n", "3.\tElm"),
+        (
+            "a.xls",
+            '<Workbook xmlns="urn:schemas-microsoft-com:office:spreadsheet"><Worksheet><Row>'
+            "<Cell><Data>Item</Data></Cell><Cell><Data>Cost</Data></Cell></Row>"
+            '<Row><Cell Index="2"><Data>4</Data></Cell></Row></Worksheet></Workbook>',
+            "Cost: 4",
+        ),
         ("a.xls", "Item\tCost\nHat\t4", "Item: Hat; Cost: 4"),
     ],
 )
@@ -70,7 +85,8 @@ def test_columns_are_named_only_by_a_header(name, saved, last):
 
 
 def test_a_doubtful_header_and_a_stray_quote_are_named():
-    assert read("a.csv", "Ida,Ayr\nJo,Rye").note == "Row 1 was taken to name the columns."
+    for saved in ("Ida,Ayr\nJo,Rye", "Ida,Shop owner\nJo,Vet", "Hat,unpaid\nCap,4\nTie,5"):
+        assert read("a.csv", saved).note == "Row 1 was taken to name the columns."
     parts, note = read("a.csv", 'Item,Cost\n"Hat,4\nCap,5')
     assert parts[0].text.endswith("Item: Cap; Cost: 5")
     assert note.endswith("may be misread: 2.")
@@ -107,6 +123,16 @@ def test_a_workbook_shows_values_as_formatted_and_says_what_it_lacks():
         ],
         "Sheets with formulas whose results were not saved: Feed.",
     )
+
+
+def test_a_cell_that_is_struck_scaled_or_blank_by_formula_keeps_its_meaning():
+    book = openpyxl.Workbook()
+    book.active.append([40, 2500, '=IF(A1,"","x")'])
+    book.active["A1"].font, book.active["B1"].number_format = Font(strike=True), '0,"k"'
+    with zipfile.ZipFile(io.BytesIO(save(book))) as archive:
+        files = {name: archive.read(name).decode() for name in archive.namelist()}
+    calculated = {name: xml.replace('r="C1"', 'r="C1" t="str"') for name, xml in files.items()}
+    assert read("a.xlsx", zipped(calculated)) == ([("sheet Sheet, row 1", "~~40~~; 2500")], "")
 
 
 def test_an_older_workbook_gives_the_same_rows_as_a_csv():
