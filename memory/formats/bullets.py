@@ -8,6 +8,7 @@ from memory.formats.items import Item, Span, read_item, write_comment, write_tim
 from memory.formats.layout import Location
 
 SPACE = r"[^\S\n]"
+UNSEEN = "[\u200b\ufeff]*+"  # What pasting, or joining files, may leave at the start of a line.
 # With no space after it, a mark needs a letter, and "*" no partner: not "-5 °C" or "*so* cold".
 MARK = (
     rf"(?:(?:[-*+•‣◦▪·‐‑–—−]|\(?\d+[.)]){SPACE}+"
@@ -22,7 +23,8 @@ FRAME = (
 )
 # Editors wrap a long item on to indented lines.
 _ENTRY = re.compile(
-    rf"(?:{FRAME})|^{SPACE}*+(?:>{SPACE}+)?(?:{MARK}(?P<item>\S.*(?:\n{SPACE}+(?!{MARK})\S.*)*)"
+    rf"(?:{FRAME})|^{UNSEEN}{SPACE}*+(?:>{SPACE}+)?"
+    rf"(?:{MARK}(?P<item>\S.*(?:\n{SPACE}+(?!{MARK})\S.*)*)"
     r"|(?P<line>\S.*))(?:\n|\Z)",
     re.MULTILINE,
 )

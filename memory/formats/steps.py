@@ -4,11 +4,12 @@ import re
 import textwrap
 from collections.abc import Collection
 
-from memory.formats.bullets import MARK, SPACE
+from memory.formats.bullets import MARK, SPACE, UNSEEN
 
 WRAPPED_CHARS = 60  # A longer line with no full stop may go on in the next.
 _MARKED = re.compile(
-    rf"(?P<indent>{SPACE}*+)(?:{MARK}|step{SPACE}+\d+{SPACE}*[.:)–-]{SPACE}*|\d+ [–-] )"
+    rf"{UNSEEN}(?P<indent>{SPACE}*+)(?:{MARK}|step{SPACE}+\d+{SPACE}*[.:)–-]{SPACE}*|\d+ [–-] "
+    rf"|(?:\d+:?|[a-z][.)]){SPACE}+(?=[a-z]+:))"  # These marks count only before a step's kind.
     rf"(?:\[[ xX]\]{SPACE}+)?",
     re.IGNORECASE,
 )

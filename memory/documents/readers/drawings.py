@@ -71,7 +71,7 @@ def _read_runs(holder: Element) -> Iterator[str]:
             settings = {} if style is None else style.attrib
             if settings.get("strike", "noStrike") != "noStrike" and text.strip():
                 text = f"~~{text.strip()}~~ "
-            elif settings.get("baseline", "0")[0] not in "0-" and text[:1].isdigit():
+            elif settings.get("baseline", "0")[0] not in "0-" and formulas.is_script(text):
                 text = f"^{text}"
             yield text
         elif child.tag != "Fallback":

@@ -8,6 +8,7 @@ from memory.documents.readers.package import get_name
 # What stands between the parts of a MathML element.
 _SIGNS = {"mfrac": "/", "msup": "^", "mover": "^", "msub": "_", "munder": "_"}
 _SIGNS |= {"msubsup": "_^", "munderover": "_^"}
+_ENDINGS = {"st", "nd", "rd", "th", "e", "er", "TM"}
 
 
 def format_office(element: Element) -> str:
@@ -65,6 +66,11 @@ def format_mathml(element: Element) -> str:
     if name in {"msqrt", "mroot"}:
         return f"√({''.join(parts)})" if name == "msqrt" else f"root({', '.join(parts[::-1])})"
     return _tighten({"mtable": "; ", "mtr": ", "}.get(name, "").join(parts))
+
+
+def is_script(text: str) -> bool:
+    """Return whether raised or lowered text needs a mark, as in 10^-3 and unlike in 1st."""
+    return bool(re.match(r"[-−+]?\w", text)) and text.strip() not in _ENDINGS
 
 
 def _add(sign: str, text: str) -> str:

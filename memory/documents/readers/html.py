@@ -196,7 +196,7 @@ def _mark_script(tag: Tag) -> tuple[str, str]:
     text, before = _peek(tag).strip(), tag.find_previous(string=True) or ""
     if tag.name == "sub" and not before[-1:].isdigit():
         return "", ""
-    if not re.match(r"[-−+]?\w", text) or text in {"st", "nd", "rd", "th", "e", "er", "TM"}:
+    if not formulas.is_script(text):
         return "", ""
     return "^" if tag.name == "sup" else "_", _GAP
 

@@ -1,5 +1,6 @@
 """OpenDocument's texts, spreadsheets and presentations, whose XML holds the text as it is shown."""
 
+import re
 from collections.abc import Callable, Iterator
 from xml.etree.ElementTree import Element
 from zipfile import ZipFile
@@ -21,6 +22,8 @@ class _Reader:
         self._lists["outline"] = next(
             (each for root in roots for each in root.iter("outline-style")), Element("")
         )
+        forms = (form for root in roots for form in root.iter("form"))
+        self._controls = {each.get("id"): each for form in forms for each in form}
         self._counts: dict[str, dict[int, int]] = {}  # By list style and level.
         self._counts_by_id: dict[str, dict[int, int]] = {}
         self._cells = 0
@@ -44,8 +47,10 @@ class _Reader:
                 label = "" if element.get("is-list-header") else self._count("outline", depth)
                 words = self.read_children(element).strip()
                 return words and f"{'#' * min(depth, 6)} {label} {words}".replace("  ", " ")
-            case "span":
-                return self._read_span(element)
+            case "span" | "p":
+                return self._mark(element, self.read_children(element))
+            case "control":
+                return f" {_read_control(self._controls.get(element.get('control'), Element('')))} "
             case "a" if element.get("href", "").startswith("http"):
                 words = self.read_children(element)
                 return words if "://" in words else f"{words} ({element.get('href')})"
@@ -63,7 +68,7 @@ class _Reader:
                 return f" {self._read_frame(element)} "
             case "math":
                 return formulas.format_mathml(element)
-            case "p" | "title" | "desc":
+            case "title" | "desc":
                 return self.read_children(element)
         has_blocks = any(each.tag in {"p", "h", "list", "table", "frame"} for each in element)
         return self.read_blocks(element) if has_blocks else self.read_children(element)
@@ -76,7 +81,8 @@ class _Reader:
             cells: list[str] = []
             column = 0
             for cell in row:
-                text, times = self.read_blocks(cell), int(cell.get("number-columns-repeated", 1))
+                text = self._mark(cell, self.read_blocks(cell))
+                times = int(cell.get("number-columns-repeated", 1))
                 if text:
                     spanning[column] = (number + int(cell.get("number-rows-spanned", 1)), text)
                 elif spanning.get(column, (0, ""))[0] > number:
@@ -98,14 +104,14 @@ class _Reader:
         self._cells += cells
         spreadsheets.check_cells(self._cells)
 
-    def _read_span(self, span: Element) -> str:
-        text, style = self.read_children(span), self._styles.get(span.get("style-name"))
-        settings = {} if style is None else next((e.attrib for e in style), {})
+    def _mark(self, element: Element, text: str) -> str:
+        """Mark the text if the element's style strikes it out or raises it."""
+        style = self._styles.get(element.get("style-name"), Element(""))
+        settings = next((each.attrib for each in style.iter("text-properties")), {})
         if settings.get("text-line-through-style", "none") != "none" and text.strip():
-            return f"~~{text.strip()}~~ "
-        raised = settings.get("text-position", "0")[:3] not in {"0", "0% ", "sub"}
-        raised = raised and not settings["text-position"].startswith("-")
-        return f"^{text}" if raised and text[:1].isdigit() else text
+            return f"~~{text.replace('~~', '').strip()}~~ "
+        raised = re.match("super|[1-9]", settings.get("text-position", ""))
+        return f"^{text}" if raised and formulas.is_script(text) else text
 
     def _read_frame(self, frame: Element) -> str:
         """Read a frame's words. An image beside a table or an object is only its preview."""
@@ -122,6 +128,9 @@ class _Reader:
         if depth == 1:
             if (earlier := element.get("continue-list")) in self._counts_by_id:
                 self._counts[style] = self._counts_by_id[str(earlier)]
+            elif element.find("*/*") in element.findall("*/list"):
+                # Impress starts another list wherever the depth changes.
+                self._counts[style] = self._counts_by_id.get("", {})
             elif element.get("continue-numbering") != "true":
                 self._counts[style] = {}
             self._counts_by_id[element.get("id", "")] = self._counts.setdefault(style, {})
@@ -191,6 +200,16 @@ def _read(roots: list[Element], load: Callable[[str], Element | None]) -> Conten
         blocks = [*dict.fromkeys(map(reader.read_blocks, margins)), reader.read_blocks(body)]
         found = Content([Text("", "\n\n".join(filter(None, blocks)))])
     return Content(found.sections, [*found.notes, count_unread("picture", reader.pictures)])
+
+
+def _read_control(field: Element) -> str:
+    """Return what was typed, ticked or chosen in a form's field."""
+    if field.tag in {"checkbox", "radio"}:
+        ticked = field.get("current-state") == "checked" or field.get("current-selected") == "true"
+        return f"[{'x' if ticked else ' '}] {field.get('label', '')}".strip()
+    if chosen := field.findall("option[@current-selected='true']"):
+        return ", ".join(each.get("label", "") for each in chosen)
+    return "" if field.tag == "password" else field.get("current-value", field.get("value", ""))
 
 
 def _get_body(root: Element) -> Element:

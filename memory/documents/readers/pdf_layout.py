@@ -8,11 +8,12 @@ from typing import Any, NamedTuple
 
 from pypdf import PageObject, Transformation
 
-from memory.documents.readers import headers, tables
+from memory.documents.readers import formulas, headers, tables
 
 # Lengths are in ems. The library gives no widths, so these bound a letter's.
 NARROW, USUAL, WIDE = 0.25, 0.5, 0.8
-COLUMN_GAP = 1.0
+SURE_WIDTH = 0.8  # The share of its usual width that a text is sure to take.
+COLUMN_GAP = 0.8
 LEADING = 1.6  # The most between two lines of one cell.
 MARGIN_LINES = 3  # A page's own header or footer, across which a table may go on.
 MAX_NAME_CHARS = 40  # A longer first line is prose, with the gaps of justified text.
@@ -30,7 +31,7 @@ class Piece(NamedTuple):
 
     @property
     def width(self) -> float:
-        return len(self.text.strip().partition("\n")[0]) * USUAL * self.size
+        return max(map(len, self.text.strip().split("\n"))) * USUAL * self.size
 
 
 class Rule(NamedTuple):
@@ -118,7 +119,7 @@ def _mark(line: Line, rules: Sequence[Rule]) -> Line:
         text, words = piece.text, piece.text.strip()
         is_small = 0 < piece.size < 0.9 * before.size and before.text[-1:].strip()
         rise = (piece.y - before.y) / (before.size or 1)
-        if is_small and 0.15 < rise < 0.8 and re.match(r"[-−+]?\d", text):
+        if is_small and 0.15 < rise < 0.8 and formulas.is_script(text):
             text = f"^{text}"
         elif is_small and -0.5 < rise < -0.05 and (before.text[-1] + text[0]).isdigit():
             text = f"_{text}"
@@ -201,12 +202,14 @@ def _place(row: Line, header: Line, model: Line) -> list[str]:
             for cell in row
         ]
         columns = [at for distance, at in nearest if distance < row[0].size]
-    if len(set(columns)) < len(row):
+    overlap = any(a.x + a.width * SURE_WIDTH > b.x for a, b in pairwise(row))
+    if overlap or len(set(columns)) < len(row):
         return []
-    edges = [-inf, *(name.x for name in header), inf]
+    lefts = [-inf, *(name.x for name in header)]
+    rights = [*(max(a.x, b.x) for a, b in zip(header[1:], model[1:], strict=True)), inf]
     texts = [""] * len(header)
     for at, cell in zip(columns, row, strict=True):
-        if not edges[at] < cell.x < edges[at + 2] - cell.width * NARROW / USUAL:
+        if not lefts[at] < cell.x < rights[at] - cell.width * SURE_WIDTH:
             return []
         texts[at] = cell.text.strip()
     return texts

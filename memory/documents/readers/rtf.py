@@ -2,17 +2,19 @@
 
 import re
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import groupby, zip_longest
 
-from memory.documents.readers import tables
+from memory.documents.readers import formulas, tables
 from memory.documents.readers.content import Content, Text, count_unread
 
 # Private characters, which stand for a paragraph in a table, and the end of a cell or a row.
 _INSIDE, _CELL, _ROW = "\U000f0000", "\U000f0001", "\U000f0002"
+_EDGES = "\U000f0003"  # Before where a row's cells end, with "^" for those merged with one above.
+SAME_EDGE = 60  # Twips.
 _TOKEN = re.compile(r"\\([a-zA-Z]+)(-?\d+)? ?|\\'..|\\.|[{}]|[^\\{}]+", re.DOTALL)
 _ASIDES = {"footnote": "Note: ", "annotation": "Comment: ", "shptxt": ""}
 _ASIDES |= {side + page: "" for side in ("header", "footer") for page in ("", "l", "r", "f")}
-_REPLACED = {"intbl": _INSIDE, "cell": _CELL, "row": _ROW, "nestcell": " "}
+_REPLACED = {"intbl": _INSIDE, "cell": _CELL, "nestcell": " "}
 _LINK = re.compile(r'HYPERLINK "(https?://[^"{}]+)"')
 
 
@@ -37,7 +39,7 @@ def read(data: bytes) -> Content:
         count_unread("formula", len(re.findall(rb"\\mmath\b", data))),
         count_unread("picture", data.count(b"\\pict") - data.count(b"\\nonshppict")),
     ]
-    return Content([Text("", _format_tables(text.replace("~~ ~~", "")))], notes)
+    return Content([Text("", _format_tables(re.sub("~~ ~~|\xad", "", text)))], notes)
 
 
 def _escape(letters: re.Match[str]) -> str:
@@ -54,7 +56,7 @@ def _mark(source: str) -> tuple[str, bool]:
     """Move notes, margins and text boxes to the end. Return that, and whether the file is whole."""
     body: list[str] = []
     asides: list[list[str]] = []
-    stack = [_Style(body)]
+    stack, edges = [_Style(body)], ""
     for token in _TOKEN.finditer(source):
         text, word, style = token[0], token[1], stack[-1]
         if text == "{":
@@ -75,6 +77,10 @@ def _mark(source: str) -> tuple[str, bool]:
             ends = token[2] == "0" or word in {"nosupersub", "plain"}
             if not ends or word == "plain" or style.mark[:5] == word.removeprefix("no")[:5]:
                 _set_mark(style, "" if ends else word.replace("striked", "strike"))
+        elif word in {"trowd", "clvmrg", "cellx"}:
+            edges = {"trowd": "", "clvmrg": f"{edges}^"}.get(word, f"{edges}{token[2] or 0} ")
+        elif word == "row":
+            text = f"{{{_EDGES}{edges}{_ROW}}}"
         elif word in _REPLACED:
             text = f"{{{_REPLACED[word]}}}"
         elif word == "outlinelevel":
@@ -90,7 +96,7 @@ def _mark(source: str) -> tuple[str, bool]:
             text = "\\fldinst\\* "
         elif style.mark == "deleted" and (not word or word == "u"):
             continue
-        elif style.mark == "super" and not word and text.lstrip("\r\n")[:1].isdigit():
+        elif style.mark == "super" and not word and formulas.is_script(text.lstrip("\r\n")):
             text = f"^{text}"
         style.sink.append(text)
     else:
@@ -108,7 +114,7 @@ def _format_tables(text: str) -> str:
     lines = []
     for piece in text.split(_ROW):
         if _CELL not in piece:
-            lines += piece.split("\n")
+            lines += piece.partition(_EDGES)[0].split("\n")
             continue
         # The row starts at its first paragraph that is in the table.
         first = min(at for mark in (_INSIDE, _CELL) if (at := piece.find(mark)) >= 0)
@@ -117,6 +123,21 @@ def _format_tables(text: str) -> str:
     blocks = []
     for is_table, group in groupby(lines, lambda line: _CELL in line):
         plain = [line.replace(_INSIDE, "") for line in group]
-        rows = (line.split(_CELL) for line in plain)
-        blocks.append(f"\n{tables.format_table(rows)}\n" if is_table else "\n".join(plain))
+        blocks.append(f"\n{tables.format_table(_align(plain))}\n" if is_table else "\n".join(plain))
     return re.sub(r"\n{3,}", "\n\n", "\n".join(blocks).replace("~~~~", "")).strip()
+
+
+def _align(lines: list[str]) -> list[list[str]]:
+    """Put each cell in its column. A merged cell is only a wider one, which shifts those after."""
+    parted = [line.partition(_EDGES) for line in lines]
+    grid = [int(e.lstrip("^")) for e in max((edges.split() for *_, edges in parted), key=len)]
+    rows: list[list[str]] = []
+    for text, _, edges in parted:
+        row: list[str] = []
+        for cell, edge in zip_longest(text.split(_CELL), edges.split(), fillvalue=""):
+            above = rows[-1][len(row) : len(row) + 1] if rows and edge.startswith("^") else []
+            row += above or [cell]
+            right = int(edge.lstrip("^") or 0) + SAME_EDGE
+            row += [""] * (sum(each <= right for each in grid) - len(row))
+        rows.append(row)
+    return rows

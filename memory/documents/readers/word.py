@@ -69,6 +69,8 @@ def _simplify(story: Element, lists: numbering.WordLists) -> None:
             element.tag = prefix + _RENAMED[name]
         elif name == "br":  # A page break parts words too.
             element.attrib.clear()
+        elif name == "r" and (choices := element.find("{*}fldChar//{*}ddList")) is not None:
+            SubElement(element, f"{prefix}t").text = _read_choice(choices)
         elif name == "oMathPara":
             lines = map(formulas.format_office, element.iterfind("{*}oMath"))
             write_run(element, f" {'; '.join(lines)} ")
@@ -95,6 +97,13 @@ def _walk(holder: Element) -> Iterator[Element]:
             child[0].tag = child.tag.replace("AlternateContent", "Fallback")
         yield child
         yield from _walk(child)
+
+
+def _read_choice(choices: Element) -> str:
+    """Return what was chosen in an older form's list, which is saved as its position."""
+    labels = [next(iter(each.attrib.values()), "") for each in choices.iterfind("{*}listEntry")]
+    at = int(numbering.get_value(choices, "result") or 0)
+    return "".join(labels[at : at + 1])
 
 
 def _is_shown(paragraph: Element) -> bool:

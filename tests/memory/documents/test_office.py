@@ -169,3 +169,48 @@ def test_a_pdf_keeps_what_was_typed_onto_it():
 )
 def test_a_pdf_joins_wrapped_words_and_keeps_real_hyphens(pages, text):
     assert read_text("a.pdf", papers.pdf(*pages)) == text
+
+
+def test_rich_text_keeps_merged_cells_in_their_columns_and_marks_powers():
+    rows = [
+        r"\cellx1000\cellx2000\cellx3000 Day\cell Who\cell Hours",
+        r"\clvmgf\cellx1000\cellx2000\cellx3000 Mon\cell Ida\cell 2",
+        r"\clvmrg\cellx1000\cellx2000\cellx3000 \cell Al\cell 3",
+        r"\cellx2000\cellx3000 Total\cell 5",
+    ]
+    table = "".join(rf"\trowd{row}\cell\row " for row in rows)
+    assert read_text("a.rtf", rf"{{\rtf1 {table}\pard 10{{\super -3}} 1{{\super st}}}}").endswith(
+        "Mon | Ida | 2\nMon | Al | 3\nTotal |  | 5\n\n10^-3 1st"
+    )
+
+
+def test_opendocument_keeps_form_values_struck_paragraphs_and_powers():
+    content = """<d><style name="S"><paragraph-properties/>
+    <text-properties text-line-through-style="solid"/></style>
+    <style name="U"><text-properties text-position="super 58%"/></style>
+    <body><text><forms><form><text id="a" current-value="B-17"/>
+    <checkbox id="b" label="Paid" current-state="checked"/></form></forms>
+    <p>Plot<control control="a"/></p><p><control control="b"/></p>
+    <p style-name="S">No hens</p><p>10<span style-name="U">-3</span></p></text></body></d>"""
+    assert read_text("a.odt", zipped({"content.xml": content})).split("\n\n") == (
+        ["Plot B-17", "[x] Paid", "~~No hens~~", "10^-3"]
+    )
+
+
+def test_word_gives_what_was_chosen_in_a_list():
+    choices = '<w:result w:val="1"/><w:listEntry w:val="Oak"/><w:listEntry w:val="Ash"/>'
+    field = f"""<w:r><w:fldChar w:fldCharType="begin"><w:ffData><w:ddList>{choices}</w:ddList>
+    </w:ffData></w:fldChar></w:r><w:r><w:instrText>FORMDROPDOWN</w:instrText></w:r>
+    <w:r><w:fldChar w:fldCharType="end"/></w:r>"""
+    assert read_text("a.docx", word(f"<w:p>{run('Wood: ')}{field}</w:p>")) == "Wood: Ash"
+
+
+def test_a_slides_numbers_go_on_after_a_deeper_list():
+    def write_list(inside):
+        return f'<list style-name="L">{inside}</list>'
+
+    oak, ash = (f"<list-item><p>{name}</p></list-item>" for name in ("Oak", "Ash"))
+    lists = write_list(oak) + write_list(f"<list-item>{write_list(oak)}</list-item>{ash}")
+    content = f"""<d><list-style name="L"><l level="1" num-format="1" num-suffix="."/></list-style>
+    <body><presentation><page>{lists}</page></presentation></body></d>"""
+    assert read_text("a.odp", zipped({"content.xml": content})).endswith("- Oak\n2. Ash")

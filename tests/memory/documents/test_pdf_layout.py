@@ -31,7 +31,8 @@ def test_a_table_keeps_its_columns_through_blanks_wrapped_cells_and_pages():
     ]
 
 
-def test_lists_and_fields_are_not_taken_for_tables():
+def test_lists_fields_and_prose_are_not_taken_for_tables():
     page = row(280, "1.", "Name") + row(260, "2.", "40") + row(240, "3.", "50")
     fields = row(280, "Name:", "Ida") + row(260, "Age:", "40") + row(240, "Room:", "12")
-    assert "|" not in read_text("a.pdf", pdf(page, fields))
+    prose = row(280, "A name", "or a") + put("line that runs on across the whole page", 20, 268)
+    assert "|" not in read_text("a.pdf", pdf(page, fields, prose + row(256, "up to", "40")))

@@ -75,6 +75,9 @@ def test_doctor_names_the_lines_outside_any_workflow(catalog, files):
         ("1. ", "2. ", ""),
         ("  1) ", "  2) ", "  3) "),
         ("Step 1: ", "Step 2: ", "Step 3: "),
+        ("1. ", "\u200b2. ", "\ufeff3. "),
+        ("1: ", "2 ", "3. "),
+        ("a) ", "b) ", "- "),
     ],
 )
 def test_steps_are_read_with_any_bullet_or_none(marks):
