@@ -10,8 +10,8 @@ def test_an_attachment_is_answered_from_and_goes_with_its_message(
     running, discord, model, general, ada
 ):
     text = f"{discord.bot.tag} What is this?"
-    posted = ada.share(general, text, "lease.md", b"# Rent\nIt is due to Mr Pangolin.")
-    general.wait_for("lease.md is saved")
+    posted = ada.share(general, text, "lease.html", b"<p>It is due to Mr Pangolin.")
+    general.wait_for("lease.html is saved")
     assert "Pangolin" in model.prompts()[-1]
 
     rosemary = running.server.rosemary
