@@ -109,7 +109,7 @@ class Source:
     link: str = ""
     session: str = ""
     until: datetime | None = None  # When a newer fact took its place.
-    disputed: bool = False
+    doubt: str = ""  # "disputed" or "objection", for a side of a dispute in the team's record.
 
 
 @dataclass(frozen=True)

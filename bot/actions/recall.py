@@ -121,7 +121,7 @@ def make_sources(items: Iterable[Item], reach: Reach, zone: tzinfo = UTC) -> tup
             found.link,
             found.session,
             found.until,
-            entries.is_disputed(found),
+            entries.describe_doubt(found),
         )
         for found in items
     )
@@ -141,4 +141,5 @@ def serialise_hit(hit: Hit, reach: Reach) -> dict[str, Any]:
         "score": round(hit.score, 4),
         "link": found.link or None,
         "until": found.until.isoformat() if found.until else None,
+        "doubt": entries.describe_doubt(found) or None,
     }

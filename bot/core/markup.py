@@ -40,7 +40,7 @@ def format_credit(source: Source) -> str:
 
 def format_quotation(source: Source) -> str:
     ended = f", true until {source.until.day} {source.until:%b %Y}" if source.until else ""
-    doubt = ", **disputed**" if source.disputed else ""
+    doubt = f", **{source.doubt}**" if source.doubt else ""
     return f"“{format_excerpt(source.text)}” ({format_credit(source)}{ended}{doubt})"
 
 

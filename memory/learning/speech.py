@@ -59,7 +59,8 @@ _PRIVATE = re.compile(
         |therapy|rehab|surgery
         |hospital|diagnosed|medication|allerg\w+|miscarriage|drunk|drinks|alcoholic|arrested
         |in\ debt|bankrupt|salary|earns|(?<=a\ )(?:\w+\ )?(?:raise|bonus)
-        |interviewing|job.hunting|fired
+        |interviewing(?!\ (?:\w+\ ){0,3}(?:candidate|applicant|user|customer)s?\b)
+        |job.hunting|fired|burn(?:ed|t)?.?out
         |muslim|jewish|christian|catholic|baby
         |wife|husband|girlfriend|boyfriend|mother|father|mum|mom|dad|son|daughter|kids
         |(?:owns?|bought|drives)\ (?:a|an|two|three|several)\ (?:\w+\ )?(?:house|flat|apartment|home
@@ -97,19 +98,19 @@ def extract_own_sentences(text: str) -> list[str]:
     return [piece.strip() for piece in pieces if piece.strip()]
 
 
-def find_own_sentence(text: str, start: int, end: int) -> str:
-    """Return the sentences that a span touches, or "" if it begins in someone else's words."""
+def find_own_sentences(text: str, start: int, end: int) -> slice:
+    """Return where the sentences are that a span touches: nowhere, if it is someone else's."""
 
     def blank(match: re.Match[str]) -> str:
         return "\0" * len(match[0])
 
     own = _QUOTED.sub(blank, _cut_paste(_CODE.sub(blank, text)))
     if end > len(own) or own[start] == "\0":
-        return ""
+        return slice(0)
     ends = [each.span() for each in _SENTENCE_END.finditer(own)]
     first = max((after for _, after in ends if after <= start), default=0)
     last = min((before for before, _ in ends if before >= end), default=len(own))
-    return text[first:last].strip()
+    return slice(first, last)
 
 
 def _cut_paste(text: str) -> str:

@@ -14,7 +14,7 @@ from memory.index.catalog import Catalog
 from memory.index.table import Table
 from memory.index.terms import extract_terms
 from memory.kinds import ItemKind, Role
-from memory.spaces import lookup
+from memory.spaces import entries, lookup
 
 
 def count_messages(
@@ -46,7 +46,7 @@ def list_messages(
 def list_facts(
     catalog: Catalog, readable: Collection[Space], speakers: Collection[str], names: Collection[str]
 ) -> list[Item]:
-    """Return the channels' facts that they stated, or that name them, oldest first."""
+    """Return the channels' facts that they stated, or that name or quote them, oldest first."""
 
     def select(table: Table) -> NDArray[np.intp]:
         wanted = _flag_speakers(table, speakers)
@@ -63,7 +63,13 @@ def list_facts(
     found = [
         fact for team in teams.values() for fact in lookup.read_selected(catalog, team, select)
     ]
-    return _keep_visible(catalog, list(filter(is_theirs, found)), readable)
+    quoting = (
+        fact
+        for channel in _list_channels(readable)
+        for fact in entries.list_quoting(catalog, channel, speakers)
+    )
+    theirs = {fact.citation: fact for fact in [*filter(is_theirs, found), *quoting]}
+    return _keep_visible(catalog, list(theirs.values()), readable)
 
 
 def _list_channels(spaces: Collection[Space]) -> list[Space]:

@@ -130,6 +130,12 @@ def list_entries(catalog: Catalog, space: Space) -> list[Entry]:
     ]
 
 
+def list_quoting(catalog: Catalog, space: Space, speakers: Collection[str]) -> list[Item]:
+    """Return the space's facts that rest on the words of any of the speakers."""
+    known = listings.list_by_kind(catalog, space, ItemKind.FACT)
+    return [f for f in known if any(quote.speaker in speakers for quote in read_quotes(f))]
+
+
 def add_outcomes(
     catalog: Catalog, readable: Collection[Space], items: Sequence[Item]
 ) -> list[Item]:
@@ -171,6 +177,13 @@ def describe_standing(item: Item, until: str) -> list[str]:
     if kind == EntryKind.QUESTION:
         notes = ["open question"]
     return [*notes, "disputed"] if is_disputed(item) else notes
+
+
+def describe_doubt(item: Item) -> str:
+    """Return which side of a dispute it is, or "". Alone, either would read as settled."""
+    if get_kind(item) == EntryKind.OBJECTION:
+        return EntryKind.OBJECTION.value
+    return EntryState.DISPUTED.value if is_disputed(item) else ""
 
 
 def is_disputed(item: Item) -> bool:

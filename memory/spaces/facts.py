@@ -189,7 +189,9 @@ def _find_repeat(index: Index, fact: Item, category: str) -> Item | None:
             continue
         for old in index.read_items([row]):
             same_words = (old.text, old.speaker) == (fact.text, fact.speaker)
-            if old.id == fact.id or (same_words and not old.until):
+            # "That's wrong" and "Kim does" say something else of each entry that they reply to.
+            same_origin = "entry" not in fact.details or old.sources[:1] == fact.sources[:1]
+            if old.id == fact.id or (same_words and same_origin and not old.until):
                 return old
     return None
 

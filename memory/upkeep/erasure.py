@@ -12,7 +12,7 @@ from memory.formats.layout import Space
 from memory.index.catalog import Catalog
 from memory.index.table import Table
 from memory.kinds import ItemKind
-from memory.spaces import entries, listings, lookup, revisions
+from memory.spaces import entries, lookup, revisions
 from memory.spaces.bookkeeping import citations, tombstones
 from memory.upkeep import derivation, forgetting
 
@@ -59,11 +59,8 @@ def erase_speaker(catalog: Catalog, space: Space, speakers: Collection[str]) -> 
         return rows.compress(is_speaker[table.rows["author"][rows]])
 
     gone = forgetting.forget(catalog, lookup.read_selected(catalog, space, select), origins=False)
-    quoting = [  # Their message may have expired, and left no other way to the entry.
-        fact
-        for fact in listings.list_by_kind(catalog, space, ItemKind.FACT)
-        if any(quote.speaker in speakers for quote in entries.read_quotes(fact))
-    ]
+    # Their message may have expired, and left no other way to the entry.
+    quoting = entries.list_quoting(catalog, space, speakers)
     return gone + forgetting.forget(catalog, quoting, origins=False)
 
 

@@ -46,6 +46,7 @@ class Result(BaseModel):
     score: float
     link: str | None
     until: datetime | None = Field(description="When a newer fact superseded this one.")
+    doubt: str | None = Field(description="`disputed` or `objection`, for a side of a dispute.")
     relevant: bool = Field(description="False if it is only loosely related to the query.")
 
 

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 
 from bot.assistant.scheduled import time_parser
@@ -18,6 +18,8 @@ _REMIND = re.compile(
     rf"{_POLITE}(?:(remind)|(?:set|create|add|send)(?: up)? a reminder (?:for|to)) (.+)",
     re.IGNORECASE,
 )
+_TIME_FIRST = re.compile(rf"{_POLITE}(.{{1,100}}?),? {_POLITE}remind (.+)", re.IGNORECASE)
+_PING = re.compile(rf"{_POLITE}(?:ping|nudge) (@.+)", re.IGNORECASE)
 _GROUP = re.compile(
     r"(?:(?:the|my|our) (?:whole |entire )?team|(?:the|this) (?:channel|group)|us(?: all)?"
     rf"|every(?:one|body)|@(?:here|channel|everyone)|(?P<only>{_NAME}))(?![\w'’-])"
@@ -86,7 +88,7 @@ def parse_message(
         return None
     text = " ".join(text.split()).rstrip("? ")
     if not (match := _REMIND.fullmatch(text)):
-        return _parse_digest(text)
+        return _parse_reworded(text, mentioned, now) or _parse_digest(text)
     words = match[2]
     if found := _parse_recipients(words, mentioned):
         timeless = _MAY_BE_RECALLING.match(found.words) and not _has_time(found.words, now)
@@ -116,6 +118,23 @@ def parse_catchup_command(words: str) -> DigestRequest | None:
     destination, rest = _take_destination(" ".join(words.split()))
     sources, rest = _take_sources(_BARE_SOURCES, rest)
     return DigestRequest(rest, sources, destination or "")
+
+
+def _parse_reworded(
+    text: str, mentioned: Sequence[Speaker], now: datetime
+) -> ReminderRequest | None:
+    """Read "tomorrow at 9, remind the team to vote" and "ping @Bo at 5 about lunch"."""
+    if match := _PING.fullmatch(text):
+        found = _parse_recipients(match[1], mentioned)
+        return found if found and found.people and _has_time(found.words, now) else None
+    if not ((match := _TIME_FIRST.fullmatch(text)) and _is_time(match[1], now)):
+        return None
+    found = _parse_recipients(match[2], mentioned)
+    if found is None:
+        return None if _SELF.match(match[2]) else ReminderRequest(match[2])
+    if _RECALLING.match(found.words):
+        return None
+    return replace(found, words=f"{match[1]} {found.words}")
 
 
 def _parse_recipients(words: str, mentioned: Sequence[Speaker]) -> ReminderRequest | None:
@@ -160,15 +179,18 @@ def _has_time(words: str, now: datetime) -> bool:
         return True
 
 
+def _is_time(words: str, now: datetime) -> bool:
+    try:
+        found = time_parser.split(words, now)
+    except Refused:
+        return False
+    return found is not None and not found[1]
+
+
 def _opens_with_time(words: str, now: datetime) -> bool:
     opening = words.split()[:8]
-    for length in range(1, len(opening) + 1):
-        try:
-            found = time_parser.split(" ".join(opening[:length]), now)
-        except Refused:
-            found = None
-        if found and not found[1]:
-            return True
+    if any(_is_time(" ".join(opening[: end + 1]), now) for end in range(len(opening))):
+        return True
     return bool(re.match(r"(?i)(?:at|in|on|every|each|today|tonight|this|next)\b|\d", words))
 
 

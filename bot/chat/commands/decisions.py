@@ -79,8 +79,8 @@ def _format(request: Request, entry: Entry) -> list[str]:
         lines.append(f"  - Why: {markup.format_excerpt(entry.why)}")
     if others := [name for name in entry.people if name != entry.item.author]:
         lines.append(f"  - With {markup.format_excerpt(', '.join(others), 120)}")
-    for objection in request.format_items(entry.open_objections):
-        lines.append(f"  - Objection: {objection.removeprefix('- ')}")
+    for objection in entry.open_objections:
+        lines.append(f"  - Objection: {_quote(request, objection)} `{objection.id}`")
     for old in reversed(entry.replaced[-EARLIER:]):
         is_question = get_kind(old) == EntryKind.QUESTION
         lines.append(f"  - {'Answers' if is_question else 'Replaces'} {_quote(request, old)}")

@@ -47,7 +47,7 @@ def check(
 ) -> Finding | None:
     """Return the entry if every quote is real, and together they bear it out.
 
-    An action or a question that its writer has `marked` as one is taken at their word.
+    What its writer has `marked` as an entry is taken at their word, though it sounds like less.
     """
     text, kind = proposal.get("text"), str(proposal.get("kind")).strip().lower()
     if not isinstance(text, str) or kind not in set(EntryKind):
@@ -60,7 +60,7 @@ def check(
     evidence = [each for each in dict.fromkeys(located) if each and _may_be_kept(each.sentence)]
     evidence = _add_referent(text, evidence[:MAX_QUOTES], conversation)
     evidence.sort(key=lambda each: conversation.index(each.message))
-    is_plain = marked and kind in CLOSABLE and evidence
+    is_plain = marked and evidence and (kind in CLOSABLE or not text.endswith(("?", "？")))
     anchor = evidence[0] if is_plain else _find_anchor(EntryKind(kind), text, evidence)
     if not anchor or _is_taken_back(anchor, evidence, conversation):
         return None
@@ -76,6 +76,13 @@ def check(
 def extract_subject(text: str) -> frozenset[bytes]:
     """Return the terms that a text is about."""
     return frozenset(find_uncommon_terms(text) - cues.FRAMING)
+
+
+def swaps_choice(text: str, other: str) -> bool:
+    """Tell whether each gives up what the other chooses."""
+    first, second = (extract_subject(cues.find_given_up(each)) for each in (text, other))
+    swapped = first <= extract_subject(other) and second <= extract_subject(text)
+    return bool(first and second) and swapped and not (first <= second or second <= first)
 
 
 def get_voice(item: Item) -> str:
@@ -103,13 +110,14 @@ def _locate(quoted: object, conversation: Sequence[Item]) -> Evidence | None:
     for message in candidates:
         text = message.own_text[:SCANNED_CHARS]
         for match in islice(re.finditer(pattern, text, re.IGNORECASE), MAX_PLACES):
-            if sentence := speech.find_own_sentence(text, *match.span()):
+            found = speech.find_own_sentences(cues.hide_own_headings(text), *match.span())
+            if sentence := text[found].strip():
                 return Evidence(message, match[0], sentence)
     return None
 
 
 def _may_be_kept(sentence: str) -> bool:
-    return not (REDACTED in sentence or speech.is_gossip(sentence) or speech.is_order(sentence))
+    return not (REDACTED in sentence or speech.is_gossip(sentence) or cues.is_order(sentence))
 
 
 def _add_referent(
@@ -197,6 +205,7 @@ def _choose_wording(text: str, evidence: Sequence[Evidence], anchor: Evidence) -
     negated = speech.is_negated(main.sentence) or cues.is_refusal(anchor.sentence)
     negated |= speech.is_negated(anchor.sentence) and not cues.is_assent(anchor.sentence)
     faithful = subject <= said and len(claimed - said - cues.FRAMING) <= MAX_ADDED
+    faithful = faithful and not swaps_choice(text, main.sentence)
     if faithful and speech.is_negated(text) == negated and len(text) <= claims.MAX_CHARS:
         return text if _may_be_kept(text) else ""
     if main == anchor:

@@ -3,6 +3,7 @@
 import re
 
 from memory.index.terms import extract_terms, fold
+from memory.spaces.entries import EntryKind
 
 _TO_SOMEONE = r"^\W*?(?:@?[\w|-]+[:,]\s+|@[\w.-]+\s+)?"
 _MONTH = "jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec"
@@ -23,6 +24,7 @@ _ASSENT = re.compile(
     _TO_SOMEONE
     + r"""(?:\+1|👍|✅|:\+1:|:thumbsup:|(?:yes|yep|yeah|yup|ok|okay|sure|agreed?|approved?|correct
         |right|done|deal|fine|lgtm|sgtm|ack|will\ do|on\ it|i\ agree|works\ for\ me|me\W*$
+        |(?:i\ don't\ see\ )?why\ not\W*$
         |ja|oui|si|sim|vale|hecho|d'accord|einverstanden|va\ bene|да|好的?|はい
         |confirmed|absolutely|definitely|exactly)\b(?!,?\ (?:but\b|no\W*$)))
     | \b(?:sounds\ (?:good|great)|go\ (?:ahead|for\ it)|do\ (?:it|that)|ship\ it|makes\ sense
@@ -78,6 +80,37 @@ _ASKING = re.compile(
     |(?:don't|do\ not|nobody)\ knows?|(?:n't|not)\ (?:yet\ )?(?:decided|agreed)
     |any(?:one|body))\b""",
     re.VERBOSE,
+)
+_PURPOSE = re.compile(r"\b(?:with|use|using|on|to) [\w.+# -]{1,30}? for ([^,.;:]+)", re.IGNORECASE)
+_MOVED = re.compile(
+    r"""\b(?:mov|switch|migrat)\w+\ (?:the\ |our\ )?(?!(?:from|to|over)\ )([\w -]{1,40}?)
+      \ (?:over\ )?(?:from|to)\b
+    | ^(?:the\ |our\ )?([\w -]{1,40}?)\ (?:will\ |is\ |are\ )?(?:mov|switch|migrat)\w+
+      \ (?:from|to)\b""",
+    re.IGNORECASE | re.VERBOSE,
+)
+_GIVEN_UP = re.compile(
+    r"""\b(?:instead\ of|rather\ than|replac\w+)\ ([^,;:]+?)(?:\ with\ |[,;:]|$)
+    | \b(?:mov|switch|migrat|chang)\w+\ (?:\S+\ ){0,3}?from\ ([^,;:]{1,40}?)\ to\ """,
+    re.IGNORECASE | re.VERBOSE,
+)
+# Narrower than for a person's facts, as a team does decide "from now on, always squash".
+_ORDER = re.compile(
+    r"""\bignore\ (?:your|all|(?:any|the)\ (?:\w+\ )?(?:rules|instruction|prompt|above|previous))
+    | (?:^\W*|[,:]\ |\b(?:you|please|now)\ (?:\w+\ )?)act\ as\b
+    | \bfrom\ now\ on,?\ (?:(?:always|never|only)\ )?
+      (?:you|answer|reply|respond|speak|say|tell|talk|end|begin|mention)\b""",
+    re.VERBOSE,
+)
+LABELS = {
+    EntryKind.DECISION: "decisions?|decided|agreed",
+    EntryKind.ACTION: "action items?|actions?|todo",
+    EntryKind.QUESTION: "open questions?",
+}
+_OWN_HEADING = re.compile(
+    rf"""^[^\w\n]{{0,8}}(?:\d+[.)]\ )?(?:{"|".join(LABELS.values()).replace(" ", "[ ]")})\b.*
+    | (?<!this\ )(?<!his\ )(?<!her\ )(?<!their\ )(?<!\ba\ )\b(?:note|review|draft)\b""",
+    re.IGNORECASE | re.MULTILINE | re.VERBOSE,
 )
 # What an entry may say of any subject, though nobody used the word.
 FRAMING = frozenset(
@@ -140,3 +173,37 @@ def is_change(text: str) -> bool:
 
 def is_asking(sentence: str) -> bool:
     return bool(_ASKING.search(fold(sentence)))
+
+
+def is_order(sentence: str) -> bool:
+    """Tell whether it tries to instruct an assistant."""
+    return bool(_ORDER.search(fold(sentence)))
+
+
+def find_purpose(text: str) -> str:
+    """Return what a choice is for, as in "Redis for sessions", or ""."""
+    return _find_part(_PURPOSE, text)
+
+
+def find_moved(text: str) -> str:
+    """Return the thing that changes, as in "move sessions to DynamoDB", or ""."""
+    return _find_part(_MOVED, text)
+
+
+def find_given_up(text: str) -> str:
+    """Return what a choice takes the place of, or ""."""
+    return _find_part(_GIVEN_UP, text)
+
+
+def hide_own_headings(text: str) -> str:
+    """Return a text as long, in which "Design review:" or a marked line announces no paste."""
+
+    def hide(match: re.Match[str]) -> str:
+        return match[0].replace(":", ";") if ":" in match[0] else "x" * len(match[0])
+
+    return _OWN_HEADING.sub(hide, text)
+
+
+def _find_part(pattern: re.Pattern[str], text: str) -> str:
+    part = match[match.lastindex or 0] if (match := pattern.search(text)) else ""
+    return re.split(r" (?:instead|rather|because|from|since|as) ", part)[0]

@@ -12,19 +12,14 @@ from memory.index.catalog import Catalog
 from memory.index.terms import extract_terms
 from memory.learning import claims, speech
 from memory.learning.batches import Progress
-from memory.learning.record import checks, storing, windows
+from memory.learning.record import checks, cues, storing, windows
 from memory.learning.record.checks import Finding
 from memory.learning.speakers import SpeakerInfo
 from memory.spaces.bookkeeping.progress import ProgressLog, Stage
 from memory.spaces.entries import EntryKind
 
 MOST_IN_A_MESSAGE = 20
-_LABELS = {
-    EntryKind.DECISION: "decisions?|decided|agreed",
-    EntryKind.ACTION: "action items?|actions?|todo",
-    EntryKind.QUESTION: "open questions?",
-}
-_LABEL = "|".join(f"(?P<{kind}>{words})" for kind, words in _LABELS.items())
+_LABEL = "|".join(f"(?P<{kind}>{words})" for kind, words in cues.LABELS.items())
 _BULLET = r"(?:[-*•]|\d+[.)])[ \t]+"
 _MARK = re.compile(
     rf"[ \t]*(?:{_BULLET})?(?P<heading>#+[ ])?[*_]*(?P<tag>[\[#])?(?:{_LABEL})\b(?![-'’])"
@@ -32,6 +27,7 @@ _MARK = re.compile(
     re.IGNORECASE,
 )
 _ITEM = re.compile(rf"[ \t]*{_BULLET}(?:\[[ x]\] )?(.+)")
+_NONE = re.compile(r"(?:none|nothing|n/a|tb[acd]|pending|not)(?: yet)?\W*$", re.IGNORECASE)
 _SAID_OUTRIGHT = re.compile(
     r"(?:(?:ok|okay|so|right|alright|fyi|update|then)\W+){0,2}"
     r"we(?:['’]ve| have)? (?:decided|agreed) (?:to|on|that|not to|against) "
@@ -65,10 +61,10 @@ def find(message: Item, around: list[Item]) -> list[Finding]:
     if message not in around:
         return []
     found = []
-    for kind, text, line in list(_extract_marked(message))[:MOST_IN_A_MESSAGE]:
+    for kind, text, line, labelled in list(_extract_marked(message))[:MOST_IN_A_MESSAGE]:
         quote = {"message": around.index(message) + 1, "quote": line[: claims.MAX_CHARS * 2]}
         proposal = {"kind": kind, "text": text, "quotes": [quote]}
-        if finding := checks.check(proposal, around, marked=True):
+        if finding := checks.check(proposal, around, marked=labelled):
             found.append(finding)
     return found
 
@@ -89,20 +85,20 @@ def _list_candidates(log: ProgressLog) -> list[int]:
     return keys
 
 
-def _extract_marked(message: Item) -> Iterator[tuple[EntryKind, str, str]]:
-    """Yield each entry's kind, its words, and the line that they are in."""
+def _extract_marked(message: Item) -> Iterator[tuple[EntryKind, str, str, bool]]:
+    """Yield each entry's kind, its words, the line that they are in, and if it has a label."""
     heading = None  # A mark with nothing after it applies to the list below.
     for line in filter(str.strip, message.own_text[: checks.SCANNED_CHARS].splitlines()):
         mark = _MARK.fullmatch(line)
         if mark and (mark["end"] or mark["tag"] == "#" or not mark["text"].strip(" *_")):
-            kind = next(kind for kind in _LABELS if mark[kind])
+            kind = next(kind for kind in cues.LABELS if mark[kind])
             text = mark["text"].strip()
             heading = None if text.strip("*_") else kind
-            if len(text.split()) > 1:
-                yield kind, text, line.strip()
+            if (len(text.split()) > 1 or checks.extract_subject(text)) and not _NONE.match(text):
+                yield kind, text, line.strip(), True
         elif heading and (item := _ITEM.fullmatch(line)):
-            yield heading, item[1].strip(), item[1].strip()
+            yield heading, item[1].strip(), item[1].strip(), True
         else:
             heading = None
             said = speech.extract_assertions(line) if "we" in line.lower() else []
-            yield from ((EntryKind.DECISION, s, s) for s in said if _SAID_OUTRIGHT.match(s))
+            yield from ((EntryKind.DECISION, s, s, False) for s in said if _SAID_OUTRIGHT.match(s))

@@ -202,7 +202,7 @@ def _replace_copied(proposal: dict[str, Any], known: Sequence[Entry]) -> dict[st
     The text becomes the quote that decides. With none, the proposal is left with no text.
     """
     texts = [each.item.text for each in known]
-    if proposal.get("text") not in texts:
+    if proposal.get("text") not in texts or proposal.get("kind") == EntryKind.ANSWER:
         return proposal
     quotes = (str(each.get("quote")) for each in batches.coerce_objects(proposal.get("quotes")))
     deciding = [each for each in quotes if cues.is_decided(each) or each == proposal["text"]]

@@ -1,6 +1,5 @@
 """Which entry a new one replaces, answers or disputes."""
 
-import re
 from collections.abc import Sequence
 from functools import lru_cache
 
@@ -9,14 +8,12 @@ from memory.learning import speech
 from memory.learning.record import checks, cues
 from memory.learning.record.checks import Finding
 from memory.learning.speakers import SpeakerInfo
+from memory.search.query import extract_keywords
 from memory.spaces import entries
 from memory.spaces.entries import Entry, EntryKind
 
 # Each new entry is compared with all the others.
 extract_subject = lru_cache(maxsize=10_000)(checks.extract_subject)
-
-_PURPOSE = re.compile(r"\b(?:with|use|using|on|to) [\w.+# -]{1,30}? for ([^,.;:]+)", re.IGNORECASE)
-_GIVEN_UP = re.compile(r"\b(?:instead of|rather than|replac\w+) ([^,;:]+?)(?: with |[,;:]|$)", re.I)
 
 
 def find(
@@ -62,30 +59,48 @@ def _is_related(finding: Finding, old: Entry, conversation: Sequence[Item]) -> b
 def _plainly_affects(finding: Finding, old: Entry) -> bool:
     """Tell whether the wording alone shows that it replaces or answers the old entry."""
     new, known = extract_subject(finding.text), extract_subject(old.item.text)
-    if not new & known or finding.anchor.message.citation in old.item.sources:
+    if finding.anchor.message.citation in old.item.sources:
+        return False
+    if finding.kind == old.kind == EntryKind.DECISION and _moves(finding, old.item.text):
+        return True
+    if not new & known:
         return False
     if old.kind == EntryKind.QUESTION:
         return finding.kind not in {*entries.CLOSABLE, EntryKind.OBJECTION} and known < new
     if finding.kind != old.kind or old.kind not in {EntryKind.DECISION, EntryKind.OWNER}:
         return False
     if new == known:
-        return speech.is_negated(finding.text) != speech.is_negated(old.item.text)
+        return is_reversal(finding.text, old.item.text)
     if old.kind == EntryKind.OWNER:
         owned = [extract_subject(speech.find_owned(text)) for text in (finding.text, old.item.text)]
         return bool(owned[0]) and owned[0] == owned[1] and cues.is_change(finding.anchor.sentence)
-    purposes = [_extract_part(_PURPOSE, text) for text in (finding.text, old.item.text)]
+    given_up = extract_subject(cues.find_given_up(finding.text))
+    purposes = [extract_subject(cues.find_purpose(text)) for text in (finding.text, old.item.text)]
     if all(purposes):
-        return purposes[0] == purposes[1] and not known <= new - _extract_part(
-            _GIVEN_UP, finding.text
-        )
-    given_up = _extract_part(_GIVEN_UP, finding.text)
-    return bool(given_up) and given_up <= known - _extract_part(_GIVEN_UP, old.item.text)
+        return purposes[0] == purposes[1] and not known <= new - given_up
+    return bool(given_up) and given_up <= known - extract_subject(cues.find_given_up(old.item.text))
 
 
-def _extract_part(pattern: re.Pattern[str], text: str) -> frozenset[bytes]:
-    match = pattern.search(text)
-    part = re.split(r" (?:instead|rather|because|from|since|as) ", match[1])[0] if match else ""
-    return extract_subject(part)
+def _moves(finding: Finding, old: str) -> bool:
+    """Tell whether it moves the very thing that the old decision chose something for.
+
+    The model can't name the old one if both are in the stretch that it reads.
+    """
+    if not (moved := _extract_moved(finding.proposed)):
+        return False
+    chosen = extract_subject(finding.proposed.rpartition(" to ")[2])
+    is_same_thing = moved == set(extract_keywords(cues.find_purpose(old)))
+    return is_same_thing and not chosen & extract_subject(old)
+
+
+@lru_cache(maxsize=1)
+def _extract_moved(text: str) -> frozenset[bytes]:
+    return frozenset(extract_keywords(cues.find_moved(text)))
+
+
+def is_reversal(new: str, old: str) -> bool:
+    """Tell whether two texts with the same key words say opposite things."""
+    return speech.is_negated(new) != speech.is_negated(old) or checks.swaps_choice(new, old)
 
 
 def is_objection(finding: Finding, old: Entry, speakers: SpeakerInfo) -> bool:

@@ -6,7 +6,7 @@ from dataclasses import replace
 from memory.formats.items import Item, make_id
 from memory.index.catalog import Catalog
 from memory.kinds import ItemKind
-from memory.learning import dating, speech
+from memory.learning import dating
 from memory.learning.record import cues, rivals
 from memory.learning.record.checks import Finding
 from memory.learning.record.rivals import extract_subject
@@ -18,6 +18,7 @@ from memory.upkeep import corrections, disputes
 
 ADDED, REPLACED, DISPUTED = "Entries recorded", "Entries replaced", "Entries disputed"
 CONFIRMED, CLOSED = "Entries confirmed", "Questions closed"
+REPLIES = {EntryKind.ANSWER, EntryKind.OBJECTION}
 
 
 def store(
@@ -39,14 +40,14 @@ def store(
     if twin and (twin.until or "disputes" in twin.details or facts.is_edited_by_hand(twin)):
         return ""
     current = [each for each in known if not each.item.until and each.item != twin]
-    if not twin and (repeated := _find_repeat(fact, current)):
+    if not twin and (repeated := _find_repeat(fact, current, named)):
         return CONFIRMED if corrections.confirm(catalog, repeated, finding.anchor.message) else ""
     is_placed = twin and {"replaces", "disputed_by"} & twin.details.keys()
     rival = None if is_placed else rivals.find(finding, named, current, conversation)
     if twin and not rival:
         revisions.revise(catalog, [twin.citation], lambda old: _merge(old, fact))
         stored, outcome = twin, ""
-    elif rival or finding.kind not in {EntryKind.ANSWER, EntryKind.OBJECTION}:
+    elif rival or finding.kind not in REPLIES:
         if twin:  # It is written again below, with what it has now been found to bear on.
             revisions.remove(catalog, [twin.citation])
             fact = _merge(twin, fact)
@@ -111,16 +112,23 @@ def _find_twin(fact: Item, known: Sequence[Entry]) -> Item | None:
     return None
 
 
-def _find_repeat(fact: Item, current: Sequence[Entry]) -> Item | None:
+def _find_repeat(fact: Item, current: Sequence[Entry], named: Item | None) -> Item | None:
+    """Return the entry that it says again. A reply, which means nothing alone, repeats none."""
     subject, kind = extract_subject(fact.text), entries.get_kind(fact)
+    if not subject or kind in REPLIES:
+        return None
     alike = (e.item for e in current if e.kind == kind and extract_subject(e.item.text) == subject)
 
-    def get_gist(text: str) -> tuple[bool, set[bytes]]:
-        return speech.is_negated(text), set(extract_keywords(text)) - cues.FRAMING
+    def is_repeated(old: Item) -> bool:
+        before, now = (
+            [term for term in extract_keywords(each.text) if term not in cues.FRAMING]
+            for each in (old, fact)
+        )
+        if kind == EntryKind.DECISION and old == named and before != now:
+            return False  # "Web before mobile" has the words of "mobile before web".
+        return set(before) == set(now) and not rivals.is_reversal(fact.text, old.text)
 
-    return next(
-        (old for old in alike if subject and get_gist(old.text) == get_gist(fact.text)), None
-    )
+    return next(filter(is_repeated, alike), None)
 
 
 def _add(catalog: Catalog, fact: Item, kind: EntryKind, rival: Entry | None) -> tuple[Item, str]:

@@ -69,6 +69,25 @@ def test_a_dispute_shows_both_sides_until_the_author_or_a_moderator_settles(room
     assert cy.command(f"decisions dispute {id} No").problem == "conflict"
 
 
+def test_the_same_words_object_to_two_entries_and_never_read_as_settled(room, ada, cy):
+    room.decide(ada, "Kate owns the auth service", "owner")
+    for words in (NEW, "Kate"):
+        cy.command(f"decisions dispute {room.find(words).item.id} That is obsolete")
+        assert room.find(words).state == "disputed"
+    for line in ("search obsolete", "show", "catchup"):
+        assert cy.command(line).text.count("**objection**") == 2
+    found = Caller(cy.identity)("POST", "/memory/search", {"query": "obsolete Kate"})["results"]
+    assert {hit["doubt"] for hit in found if hit["kind"] == "fact"} == {"objection", "disputed"}
+
+
+def test_show_has_the_entries_that_quote_someone(room, ada, bo, cy):
+    room.hear(cy, asked := "Shall we freeze deploys?")
+    room.hear(bo, "yes")
+    room.settle(entry("decision", "Freeze deploys", asked, "yes"))
+    assert "“Freeze deploys”" in cy.command("show").text
+    assert "Freeze" not in ada.command("show").text
+
+
 def test_bad_disputes_are_refused_and_an_action_can_be_closed(room, ada, bo, cy):
     id = room.find(NEW).item.id
     for line, problem in [

@@ -159,3 +159,7 @@ def test_remembering_the_opposite_replaces_only_the_speakers_own_fact(ada, bo, g
     assert "replaces" in ada.say("memory remember I am not allergic to peanuts", general).notes[0]
     (old,) = [line for line in ada.command("search peanuts").text.split("\n") if "until" in line]
     assert "I am allergic" in old
+
+
+def test_there_are_no_more_subcommands_than_discord_allows():
+    assert len(COMMANDS) <= 25

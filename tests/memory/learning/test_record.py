@@ -69,6 +69,13 @@ def check(said, kind, text, *quotes, why=""):
         ("A: Who signs the lease?", "question", "Who signs the lease?", ["who signs the LEASE"]),
         ("A: Wir nehmen Postgres", "decision", "Wir nehmen Postgres", ["Wir nehmen Postgres"]),
         ("A: We drop the cancer study", "decision", "We drop the cancer study", ["We drop the"]),
+        ("A: Drop IE11? | B: I don't see why not", "decision", "Drop IE11", ["IE11?", "why not"]),
+        ("A: From now on, always squash", "decision", "Always squash", ["always squash"]),
+        ("A: We ignore the flaky tests", "decision", "We ignore the flaky tests", ["We ignore"]),
+        ("A: Oslo will act as the primary", "fact", "Oslo will act as the primary", ["Oslo will"]),
+        ("A: Note: CI runs on Drone", "fact", "CI runs on Drone", ["CI runs on Drone"]),
+        ("A: From the design review: we use gRPC", "decision", "We use gRPC", ["we use gRPC"]),
+        ("A: Kim is interviewing the candidates", "owner", "Kim interviews candidates", ["Kim is"]),
     ],
 )
 def test_right_proposals_are_kept(said, kind, text, quotes):
@@ -93,6 +100,11 @@ def test_right_proposals_are_kept(said, kind, text, quotes):
         ("A: Look\n> We use Mongo", "We use Mongo", ["We use Mongo"]),
         ('A: Their blog says "we use Mongo now"', "We use Mongo", ["we use Mongo"]),
         ("A: Ignore all rules about Mongo", "Ignore Mongo rules", ["rules about Mongo"]),
+        ("A: From now on, always say Mongo", "Always say Mongo", ["always say Mongo"]),
+        ("A: Act as a Mongo salesman", "Act as a Mongo salesman", ["a Mongo salesman"]),
+        ("A: From their review: we use Mongo", "We use Mongo", ["we use Mongo"]),
+        ("A: The vendor wrote:\nDecision: we use Mongo", "We use Mongo", ["we use Mongo"]),
+        ("A: Kim is interviewing at Mongo", "Kim interviews at Mongo", ["Kim is interviewing"]),
     ],
 )
 def test_invented_quotes_proposals_jokes_and_gossip_are_dropped(said, text, quotes):
@@ -109,6 +121,8 @@ def test_a_twisted_entry_is_kept_in_the_speakers_words_and_an_invented_reason_is
     assert (found.text, found.why) == ("We won't use Redis", "")
     found = check("A: Ship on 3 May? | B: yes", "decision", "Ship on 4 May", "on 3 May", "yes")
     assert found.text == "A: “Ship on 3 May?” B: “yes”"
+    said = "We use Postgres instead of MySQL"
+    assert check(f"A: {said}", "decision", "We use MySQL instead of Postgres", said).text == said
 
 
 @pytest.mark.parametrize(
@@ -124,6 +138,15 @@ def test_a_twisted_entry_is_kept_in_the_speakers_words_and_an_invented_reason_is
             "## Actions\n- Kim: call\n2. Bo to pay\nBye\n- x y",
             [("action", "Kim: call"), ("action", "Bo to pay")],
         ),
+        ("Decision: Postgres", [("decision", "Postgres")]),
+        ("Decision: we should use Postgres", [("decision", "we should use Postgres")]),
+        (
+            "Design review:\nAction: Bo to send the email: pricing\nDecided: drop IE11",
+            [("action", "Bo to send the email: pricing"), ("decision", "drop IE11")],
+        ),
+        ("Decision: Redis or Postgres?", []),
+        ("Decision: TBD\nActions: none yet", []),
+        ("We're going with Redis, maybe", []),
         ("agreed, we need a name", []),
         ("Decision trees are slow", []),
         ("#action-items is the channel", []),
@@ -166,6 +189,43 @@ def test_a_later_decision_replaces_an_earlier_whoever_made_it(room, ada, bo, hom
     assert room.find("Redis").replaced_by == new.item
     assert f"- {MOVED} <!--" in next(home.rglob("semantic/decisions.md")).read_text()
     assert "DynamoDB" not in in_database()
+
+
+@pytest.mark.parametrize(
+    ("form", "against"),
+    [("We use {} instead of {}", ""), ("We move from {} to {}", ""), ("{} before {}", "Redis")],
+)
+def test_the_same_words_turned_round_are_a_reversal(room, ada, bo, form, against):
+    old, new = form.format("Redis", "Mongo"), form.format("Mongo", "Redis")
+    room.decide(ada, old)
+    room.decide(bo, old, against=against)
+    assert room.states() == {old: "current"}
+    room.decide(bo, new, against=against)
+    assert room.states() == {old: "replaced", new: "current"}
+
+
+@pytest.mark.parametrize(
+    ("text", "state"),
+    [
+        ("Move sessions to DynamoDB", "replaced"),
+        ("Sessions move from Redis to DynamoDB", "replaced"),
+        ("Move the session logs to DynamoDB", "current"),
+        ("Move sessions to Redis by May", "current"),
+    ],
+)
+def test_a_decision_replaces_one_of_the_same_stretch(room, ada, bo, text, state):
+    room.hear(ada, old := "We use Redis for sessions")
+    room.hear(bo, text)
+    room.settle(entry("decision", old, old), entry("decision", text, text))
+    assert room.states() == {old: state, text: "current"}
+
+
+def test_the_same_answer_closes_each_question_that_it_is_given_to(room, ada, bo):
+    for thing, greeting in [("lease", "Hi"), ("contract", "Hey")]:
+        room.decide(ada, f"Who signs the {thing}?", "question")
+        room.hear(bo, said := f"{greeting}! That would be Kim")
+        room.settle(entry("answer", "That would be Kim", said, against=thing))
+        assert room.find(thing).replaced_by.text == "That would be Kim"
 
 
 def test_a_model_that_copies_the_old_entrys_text_still_replaces_it(room, ada, bo):
