@@ -86,6 +86,7 @@ class Incoming:
     during_answer: bool = False  # It came while the bot was answering its author there.
     quotes: tuple[Quote, ...] = ()  # What it holds besides its author's own words.
     reply_to: str = ""  # The id of the message that it replies to.
+    opening: str = ""  # The id of the message that its thread began with, which may be itself.
     title: str = ""  # Of its thread or forum post.
     title_by: str = ""  # The account that opened that.
     sender: Sender = Sender.PERSON
@@ -156,6 +157,9 @@ class Reply:
     ends_session: bool = False  # A surface where the person picks the session must leave it.
     recalled: tuple[Source, ...] = ()  # All that the model was shown from memory.
     file: Attachment | None = None  # Only on a private reply.
+    unasked: bool = False  # It goes in the message's thread, and a failure to post is not reported.
+    keeps_buttons: bool = False  # If a press led to it, that message's buttons stay for others.
+    retracts: tuple[str, ...] = ()  # The bot's own messages to delete. Nothing is then posted.
 
 
 Update = Draft | Reply

@@ -90,6 +90,7 @@ class Channel(models.Model):
     name = models.CharField(max_length=150, blank=True)
     listening = models.BooleanField(default=False)
     listening_since = models.DateTimeField(null=True)
+    answering = models.BooleanField(default=False, db_default=False)  # Repeated questions, unasked.
     # It may hold messages that have no receipt.
     backfilled = models.BooleanField(default=False, db_default=False)
     team_name = models.CharField(max_length=150, blank=True, db_default="")
@@ -240,6 +241,37 @@ class LiveUse(models.Model):
     link = models.CharField(max_length=300, blank=True)
     digest = models.CharField(max_length=16)  # Of its words, to tell an edit that changes them.
     at = models.DateTimeField(default=timezone.now, db_index=True)
+
+
+class HeardQuestion(models.Model):
+    """A thread's question, heard where automatic answers are on. Its columns name items by id."""
+
+    channel = models.ForeignKey(Channel, models.CASCADE, related_name="questions")
+    identity = models.ForeignKey(Identity, models.CASCADE)  # Who asked.
+    thread = models.CharField(max_length=150)  # The platform's id of the message that opens it.
+    item = models.CharField(max_length=100)
+    earlier = models.JSONField(default=list)  # The same question's earlier askings in the channel.
+    answer = models.CharField(max_length=100, blank=True)  # The earlier answer that was given.
+    reply = models.CharField(max_length=100, blank=True, db_index=True)
+    at = models.DateTimeField(default=timezone.now, db_index=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint("channel", "thread", name="one_question")]
+
+
+class Feedback(models.Model):
+    """What someone thought of a reply in a channel. Its columns name items by id."""
+
+    channel = models.ForeignKey(Channel, models.CASCADE, related_name="feedback")
+    identity = models.ForeignKey(Identity, models.CASCADE)
+    reply = models.CharField(max_length=100)
+    question = models.CharField(max_length=100, blank=True)
+    answer = models.CharField(max_length=100, blank=True, db_index=True)  # If it was automatic.
+    helpful = models.BooleanField()
+    at = models.DateTimeField(default=timezone.now, db_index=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint("reply", "identity", name="one_feedback")]
 
 
 class WithdrawalKind(StrEnum):
@@ -417,6 +449,7 @@ class ScheduledKind(StrEnum):
     RUN = "checkpoints"
     CONFIRMATION = "offers"
     POST = "posts"
+    RETRACTION = "retractions"  # It has only ids, and so no file.
 
 
 class RunState(StrEnum):

@@ -39,7 +39,7 @@ class ItemForm(forms.Form):
 
 
 class SwitchForm(forms.Form):
-    name = forms.ChoiceField(choices=[("listen", "listen"), ("backfill", "backfill")])
+    name = forms.ChoiceField(choices=[(each, each) for each in ("listen", "backfill", "answers")])
     words = forms.CharField(max_length=50)
 
 

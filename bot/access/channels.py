@@ -36,6 +36,10 @@ def is_listening(place: Place) -> bool:
     return Channel.objects.filter(path=get_space(place).path, listening=True).exists()
 
 
+def is_answering(place: Place) -> bool:
+    return Channel.objects.filter(path=get_space(place).path, answering=True).exists()
+
+
 def format_name(name: str) -> str:
     return f"#{name}" if name else "a channel"
 

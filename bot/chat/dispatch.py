@@ -14,7 +14,7 @@ from weakref import WeakValueDictionary
 from django.db import DatabaseError, close_old_connections
 
 from bot.actions import receipts, withdrawals
-from bot.chat import edits, leases, pipeline, triggers
+from bot.chat import arrivals, edits, leases, pipeline, triggers
 from bot.events import Draft, Incoming, Place, Reply, Update
 from memory import meter
 
@@ -70,7 +70,7 @@ async def handle_message(incoming: Incoming, outlet: Outlet) -> None:
     """Take one message through the pipeline and deliver what comes of it."""
     incoming = replace(incoming, during_answer=_get_caller(incoming) in _answering)
     key = (incoming.place.platform, incoming.id)
-    with _count_answering(incoming):
+    with _count_answering(incoming), arrivals.watch(incoming):
         async with get_lock("message", *key), _hold_turn(incoming):
             if now := _edits.get(key):
                 incoming = replace(

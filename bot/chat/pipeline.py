@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from bot.access import admission, audience, people, platforms
 from bot.access.limits import RequestKind
-from bot.actions import attachments, conversations, documents, live_uses, recall
+from bot.actions import attachments, conversations, documents, feedback, live_uses, recall
 from bot.actions.attachments import Posted
 from bot.assistant import answering, pending_replies
 from bot.assistant.context import Answer, AnswerContext, AnswerStream, drain, explain_refusals
@@ -21,6 +21,7 @@ from bot.chat import (
     recording,
     retries,
     triggers,
+    volunteering,
 )
 from bot.chat.gathering import Gathered
 from bot.core import markup, status
@@ -66,7 +67,9 @@ def respond(incoming: Incoming) -> Iterator[Update]:
                 yield notices.add_late_note(update, incoming)
         else:
             with leases.release_after(incoming):
-                listening.overhear(incoming)
+                heard = listening.overhear(incoming)
+            if heard and (unasked := volunteering.answer(incoming, heard)):
+                yield unasked
     except Exception as error:
         reply = notices.make_failure_reply(error)
         if speaking:
@@ -118,7 +121,7 @@ def _write_reply(
     gathered, turn = _gather_context(message, space, asked, files)
     answer = yield from _answer(message, gathered.context, turn)
     answer = gathering.drop_own_quotes(answer)
-    answer_kept = _record_answer(message, gathered, answer)
+    answer, answer_kept = _record_answer(message, gathered, answer)
     return _make_reply(message, gathered, answer, turn.session, files, answer_kept)
 
 
@@ -201,20 +204,22 @@ def _answer(message: Admitted, context: AnswerContext, turn: Turn) -> AnswerStre
     return answering.write(context, turn, may_act=message.incoming.kept)
 
 
-def _record_answer(message: Admitted, gathered: Gathered, answer: Answer) -> bool:
-    """Store the answer beside its question. Return False if that failed."""
+def _record_answer(message: Admitted, gathered: Gathered, answer: Answer) -> tuple[Answer, bool]:
+    """Store the answer beside its question. Return it with its buttons, and whether that worked."""
     incoming, asked, seen = message.incoming, gathered.context.asked, gathered.seen
     try:
         # Even an answer that is not stored may have left a reminder or a confirmation.
         if asked:
             live_uses.note([*answer.sources, *answer.used], seen.origins)
         if asked and answer.text and not answer.private:
-            recording.record_answer(incoming, asked, answer, seen.origins, seen.at)
+            stored = recording.record_answer(incoming, asked, answer, seen.origins, seen.at)
             triggers.expect_follow_up(incoming.place, asked, answer, seen.live)
+            if stored and not (incoming.place.private or answer.buttons or answer.failure):
+                answer = replace(answer, buttons=feedback.make_buttons(stored))
     except EXPECTED:
         log.exception("An answer could not be stored.")
-        return False
-    return True
+        return answer, False
+    return answer, True
 
 
 def _make_reply(

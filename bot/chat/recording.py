@@ -35,6 +35,7 @@ def record_message(incoming: Incoming, identity: Identity | None, space: Space) 
     if item := _take_over_stored(incoming, space) or _take_over_backfilled(incoming, space):
         return item
     text, held = quotes.compose(incoming.text, incoming.quotes)
+    reply_to = incoming.reply_to or _find_parent(incoming, space)
     message = Message(
         text,
         Role.USER if identity else Role.TOOL,
@@ -43,7 +44,7 @@ def record_message(incoming: Incoming, identity: Identity | None, space: Space) 
         source_id=incoming.id,
         speaker=people.make_speaker_id(incoming.speaker) if identity is None else identity.id,
         link=incoming.link,
-        details={**held, "reply_to": incoming.reply_to} if incoming.reply_to else held,
+        details={**held, "reply_to": reply_to} if reply_to else held,
     )
     session = conversations.enter(space, incoming.place, incoming.session, titles.choose(incoming))
     (item,) = transcripts.add(services.get_catalog(), space, session, [message]).items
@@ -58,8 +59,11 @@ def record_answer(
     answer: Answer,
     origins: Mapping[str, Incoming],
     began: datetime,
-) -> None:
-    """Store an answer. `origins` has the messages that were read live, by their items' ids."""
+) -> Item | None:
+    """Store an answer, or return None if what it used has changed since `began`.
+
+    `origins` has the messages that were read live, by their items' ids.
+    """
     catalog, used = services.get_catalog(), [*answer.sources, *answer.used]
     details = replies.make_details(asked.space, answer.shown, answer.sources, answer.used)
     details["answers"] = asked.id
@@ -81,10 +85,18 @@ def record_answer(
     stored = [each for each in [asked, *used] if not each.is_live]
     if _has_changed(stored) or withdrawals.has_any(incoming.place.platform, read_live, began):
         forgetting.remove([item])
-        return
+        return None
     receipts.note_answer(incoming, item)
     conversations.note_answer(asked.space, incoming.place, item.id)
     queue.request([asked.space], [JobKind.EMBED])
+    return item
+
+
+def _find_parent(incoming: Incoming, space: Space) -> str:
+    """Return the message that it begins a thread under, which is in another session."""
+    if incoming.opening in {"", incoming.id} or incoming.place.private:
+        return ""
+    return "" if conversations.get_ongoing(space, incoming.place) else incoming.opening
 
 
 def _has_changed(items: Sequence[Item]) -> bool:

@@ -20,7 +20,7 @@ from pydantic import ValidationError
 
 from bot.assistant.context import AnswerContext
 from bot.assistant.for_others import schedules
-from bot.assistant.scheduled import outbox, reminders, store
+from bot.assistant.scheduled import outbox, reminders, retractions, store
 from bot.assistant.scheduled.payloads import Purpose, ReminderPayload
 from bot.assistant.workflows import runs
 from bot.events import LOCAL, Place, Reply
@@ -152,6 +152,8 @@ def _handle(scheduled: ScheduledItem, send: Send | None) -> None:
     handler = _HANDLERS.get(ScheduledKind(scheduled.kind))
     if scheduled.lost:
         outbox.report_loss(scheduled)
+    elif scheduled.kind == ScheduledKind.RETRACTION:
+        _retract(scheduled, send)
     elif handler is None or scheduled.state not in {"", RunState.RUNNING}:
         # A confirmation, or a run that has stopped, is due only when it expires.
         store.remove(scheduled)
@@ -182,6 +184,13 @@ def _send_post(post: ScheduledItem, content: Item, send: Send | None) -> None:
         name = f"{post.id[:10]}{int(post.created.timestamp()):x}"
         send(post.place, outbox.get_account(post), reply, name)
         store.remove(post)
+
+
+def _retract(retraction: ScheduledItem, send: Send | None) -> None:
+    if send:
+        with suppress(outbox.Undeliverable):
+            send(retraction.place, "", retractions.make_reply(retraction), "")
+        store.remove(retraction)
 
 
 _HANDLERS = {

@@ -1,18 +1,24 @@
 """Whether the bot speaks. Adapters only report why a message arrived."""
 
 import re
+from datetime import timedelta
 
-from bot.access import people
-from bot.actions import conversations
+from django.utils import timezone
+
+from bot.access import channels, people
+from bot.actions import conversations, repeats
 from bot.assistant.context import Answer
+from bot.chat import arrivals
 from bot.core import options
 from bot.events import Incoming, Place, Sender, Trigger
 from memory import Item
 from memory.context.turn import Live
 from memory.kinds import Role
 from memory.search.asking import is_question
+from memory.search.repeats import addressing
 
 CALLS = {Trigger.DIRECT, Trigger.MENTION, Trigger.REPLY}
+FRESH = timedelta(minutes=2)  # Of an older question, the bot may not have heard all that followed.
 
 # Words that open a sentence, with a comma after them, and are nobody's name.
 _OPENERS = (
@@ -41,18 +47,22 @@ _REQUEST = re.compile(
 )
 
 
-def should_answer(incoming: Incoming) -> bool:
-    """Tell whether the message is for the bot, by its trigger and the conversation so far."""
+def should_answer(incoming: Incoming, answerable: Item | None = None) -> bool:
+    """Tell whether the bot speaks, by the message's trigger and the conversation so far.
+
+    `answerable` is the message as it was overheard and stored, once an earlier answer fits it.
+    """
     if incoming.sender != Sender.PERSON:
         return False
+    if answerable:
+        return is_open_question(incoming) and not _has_response(incoming, answerable)
     if incoming.trigger != Trigger.THREAD:
         return incoming.trigger in CALLS
     exchange = conversations.get_exchange(incoming.place)
     if incoming.calls_other or not (exchange or incoming.during_answer):
         return False
     text = incoming.text[:1000].strip()
-    lead = _LEAD.match(text)
-    opening, rest = (text[: lead.end()], text[lead.end() :]) if lead else ("", text)
+    opening, rest = _split_lead(text)
     if re.match(re.escape(options.get().name) + _AFTER_CALL, rest, re.IGNORECASE):
         return True
     if _calls_someone(incoming.place.platform, opening, rest):
@@ -65,6 +75,43 @@ def should_answer(incoming: Incoming) -> bool:
         return False
     # Where others have spoken too, a remark may as well be for them.
     return not exchange.shared or is_question(rest) or bool(_REQUEST.match(rest))
+
+
+def is_open_question(incoming: Incoming) -> bool:
+    """Tell whether it has just been asked of a channel that takes automatic answers."""
+    if incoming.sender != Sender.PERSON or incoming.reply_to or incoming.calls_other:
+        return False
+    text = incoming.text[:1000].strip()
+    is_post = bool(incoming.title) and incoming.opening == incoming.id
+    if not (is_post or is_question(text)) or timezone.now() - incoming.at > FRESH:
+        return False
+    if not channels.is_answering(incoming.place):
+        return False
+    first = _split_lead(text)[1].partition(" ")[0]
+    names_someone = first.endswith((",", ":")) and people.has_first_name(
+        incoming.place.platform, first[:-1]
+    )
+    return not names_someone
+
+
+def _has_response(incoming: Incoming, asked: Item) -> bool:
+    """Tell whether anyone else, the bot included, has spoken in its thread or answered it."""
+    thread = incoming.opening or incoming.id
+    for number, later in enumerate(arrivals.list_later(incoming)):
+        is_loose = not (later.reply_to or later.calls_other or is_question(later.text))
+        if thread == later.opening or incoming.id == later.reply_to:
+            return True
+        is_next = number == 0 and is_loose
+        if later.place == incoming.place and (
+            is_next or addressing.is_for(later.text, asked.author)
+        ):
+            return True
+    return repeats.is_taken(asked, thread)
+
+
+def _split_lead(text: str) -> tuple[str, str]:
+    lead = _LEAD.match(text)
+    return (text[: lead.end()], text[lead.end() :]) if lead else ("", text)
 
 
 def expect_follow_up(place: Place, asked: Item, answer: Answer, live: Live) -> None:

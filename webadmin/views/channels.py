@@ -5,7 +5,7 @@ from django.shortcuts import render
 from django.urls import reverse
 
 from bot.access import outages, rights
-from bot.actions import facts, instructions, pages, recall, sessions
+from bot.actions import answer_report, facts, instructions, pages, recall, sessions
 from bot.actions.backfill import control, learning
 from bot.chat import notices
 from bot.chat.commands import channel as commands
@@ -63,6 +63,7 @@ def show_channel(request: PageRequest, path: str) -> HttpResponse:
         ],
         "most_instruction_chars": MAX_CHARS,
         "name": visitor.reach.names[space],
+        "report": answer_report.build(channel, visitor.reach) if context["manages"] else None,
         "pages": {
             name: pages.read(visitor.reach, path, name).text for name in ("profile", "workflows")
         },

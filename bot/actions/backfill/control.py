@@ -19,6 +19,7 @@ def set_listening(channel: Channel, listening: bool) -> None:
         channel.listening_since = timezone.now() if listening else None
         channel.save(update_fields=["listening", "listening_since"])
     if not listening:
+        Channel.objects.filter(pk=channel.pk).update(answering=False)
         channel.backfills.filter(gap=True).delete()
         _query(channel, BackfillState.READING).update(
             state=BackfillState.STOPPED, problem="Listening was switched off."

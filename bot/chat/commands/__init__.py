@@ -9,6 +9,7 @@ from bot.assistant.scheduled import time_parser
 from bot.chat import notices
 from bot.chat.commands import (
     account,
+    answers,
     catchup,
     channel,
     confirm,
@@ -66,6 +67,7 @@ COMMANDS = {
         *decisions.COMMANDS,
         *confirm.COMMANDS,
         *channel.COMMANDS,
+        *answers.COMMANDS,
         *instructions.COMMANDS,
         *account.COMMANDS,
         Command("help", "List these commands", _show_help, protective=True),
@@ -95,6 +97,8 @@ def _fits(command: Command, words: str) -> bool:
         words = words.removesuffix(account.CONFIRM)
     if command.name == "timezone":
         return len(words.split()) <= 4
+    if command.name == "feedback":
+        return len(words.split()) <= 2
     if command.argument in _ONE_WORD:
         return len(words.split()) <= 1 or bool(_CODE.search(words))
     return bool(command.argument or not words)

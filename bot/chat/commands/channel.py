@@ -6,6 +6,7 @@ from bot.access import channels, people, platforms, rights
 from bot.actions.backfill import control, learning
 from bot.assistant.context import Answer
 from bot.assistant.scheduled import outbox, time_parser
+from bot.chat.commands import answers
 from bot.chat.commands.request import Command, Request, reply_privately
 from bot.core import markup
 from bot.errors import ErrorCode, Refused
@@ -61,7 +62,7 @@ def backfill(request: Request) -> Reply:
 
 def give_from_site(identity: Identity, channel: Channel, name: str, words: str) -> None:
     """Carry out one of these commands, and announce it in the channel."""
-    answer = {command.name: command.answer for command in COMMANDS}[name]
+    answer = {command.name: command.answer for command in [*COMMANDS, *answers.COMMANDS]}[name]
     reply = answer(Request(identity, channel.place, words))
     if reply.problem:
         raise Refused(reply.problem, markup.strip_markup(reply.text))

@@ -78,7 +78,12 @@ async def on_press(interaction: Interaction, lookups: LiveLookups) -> None:
         return
     reply = await slash.answer(interaction, partial(commands.run, line=line), lookups)
     message = interaction.message
-    if reply and not reply.problem and message and not message.flags.ephemeral:
+    if (
+        reply
+        and not (reply.problem or reply.keeps_buttons)
+        and message
+        and not message.flags.ephemeral
+    ):
         with suppress(*api.FAILURES):  # A button that stays only says that it has been answered.
             channel = interaction.client.get_partial_messageable(message.channel.id)
             await channel.get_partial_message(message.id).edit(view=None)
@@ -86,6 +91,9 @@ async def on_press(interaction: Interaction, lookups: LiveLookups) -> None:
 
 async def post(client: discord.Client, place: Place, account: str, reply: Reply, name: str) -> None:
     try:
+        if reply.retracts:
+            await _retract(client, place, reply.retracts)
+            return
         if place.private:
             channel = (await client.create_dm(discord.Object(int(account)))).id
         else:
@@ -94,6 +102,19 @@ async def post(client: discord.Client, place: Place, account: str, reply: Reply,
         await posting.show(pages.split_reply(reply), reply.buttons)
     except (discord.Forbidden, discord.NotFound) as error:
         raise Undeliverable from error
+
+
+async def _retract(client: discord.Client, place: Place, ids: tuple[str, ...]) -> None:
+    """Delete messages from the thread, or from the channel if no thread could be opened."""
+    for id in ids:
+        for channel in filter(None, (place.thread, place.channel)):
+            with suppress(discord.NotFound):
+                await (
+                    client.get_partial_messageable(int(channel))
+                    .get_partial_message(int(id))
+                    .delete()
+                )
+                break
 
 
 def explain_hidden_call(incoming: Incoming) -> Reply | None:

@@ -79,8 +79,10 @@ def translate(client: discord.Client, message: discord.Message, channel: object)
         ),
         quotes=discord_quotes.read(_dump_contents(message), convert),
         reply_to=str(get_reply_target(message) or ""),
+        opening=str(channel.id) if isinstance(channel, discord.Thread) else "",
         title=channel.name if isinstance(channel, discord.Thread) else "",
         title_by=str(channel.owner_id) if isinstance(channel, discord.Thread) else "",
+        calls_other=trigger == Trigger.OVERHEARD and message.content.lstrip().startswith("<@"),
         sender=sender,
         mentioned=_list_mentioned(message),
     )

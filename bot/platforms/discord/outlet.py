@@ -21,7 +21,8 @@ log = logging.getLogger(__name__)
 T = TypeVar("T")
 
 TYPING_SECONDS = 8  # The indicator lasts ten.
-REPLY_NEEDS_HISTORY = 160002
+REPLY_NEEDS_HISTORY, HAS_THREAD = 160002, 160004
+THREAD_NAME = "Answered before"
 DM_REFUSED = (
     "That answer is private, and I couldn't send you a DM. Allow direct messages from this"
     " server, or use `/memory`, whose answers only you can see."
@@ -120,6 +121,8 @@ class MessageOutlet:
 
     async def send(self, reply: Reply) -> Sequence[str]:
         self.stop_typing()
+        if reply.unasked:
+            return await self._send_unasked(reply)
         if reply.file and not await self._send_file(reply.file):
             reply = replace(reply, text=FILE_REFUSED)
         if reply.private and not self._in_dm:
@@ -142,6 +145,30 @@ class MessageOutlet:
 
     def _start_posting(self, name: str = "") -> Posting:
         return Posting(self._channel, None if self._in_dm else self._message.id, name)
+
+    async def _send_unasked(self, reply: Reply) -> list[str]:
+        try:
+            posting = await self._open_thread() or self._posting
+            self._posting = self._start_posting()
+            return await posting.show(pages.split_reply(reply), reply.buttons)
+        except api.FAILURES as error:
+            log.warning("Discord refused an automatic answer (%s).", type(error).__name__)
+            return []
+
+    async def _open_thread(self) -> Posting | None:
+        """Return a posting in a thread under the message, unless it is in one or can have none."""
+        if not isinstance(self._message.channel, discord.TextChannel):
+            return None
+        try:
+            # Not the question's words, which its author could not take out of the name again.
+            await self._client.http.start_thread_with_message(
+                self._channel.id, self._message.id, name=THREAD_NAME, auto_archive_duration=1440
+            )
+        except discord.HTTPException as error:
+            if error.code != HAS_THREAD:
+                return None
+        thread = self._client.get_partial_messageable(self._message.id)
+        return Posting(thread, name=f"{self._message.id:x}")
 
     async def _send_here(
         self, posting: Posting, texts: list[str], shown: Sequence[Button] = ()

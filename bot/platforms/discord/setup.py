@@ -20,7 +20,9 @@ NEEDED = {
     "Send Messages in Threads": discord.Permissions.send_messages_in_threads.flag,
     "Read Message History": discord.Permissions.read_message_history.flag,
 }
-INVITED_WITH = discord.Permissions(sum(NEEDED.values()), embed_links=True, attach_files=True)
+INVITED_WITH = discord.Permissions(
+    sum(NEEDED.values()), embed_links=True, attach_files=True, create_public_threads=True
+)
 INTENT_REFUSED = (
     "Discord refuses the Message Content intent: switch it on under Bot at"
     f" {api.PORTAL}, or unset DISCORD_MESSAGE_CONTENT."

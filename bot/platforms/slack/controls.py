@@ -42,6 +42,9 @@ class Controls:
     async def post(self, place: Place, account: str, reply: Reply, name: str = "") -> None:
         channel = place.channel
         try:
+            if reply.retracts:
+                await self._retract(reply.retracts)
+                return
             if place.private:
                 opened = await self._chat.client.conversations_open(users=account)
                 channel = opened["channel"]["id"]
@@ -58,10 +61,20 @@ class Controls:
                 "assistant.threads.setSuggestedPrompts", channel_id=channel, prompts=setup.PROMPTS
             )
 
+    async def _retract(self, ids: tuple[str, ...]) -> None:
+        for channel, _, ts in (id.partition(":") for id in ids):
+            try:
+                await self._chat.client.chat_delete(channel=channel, ts=ts)
+            except api.FAILURES as error:
+                if api.get_reason(error) not in {"message_not_found", "cant_delete_message"}:
+                    raise
+
     async def _handle_press(self, body: Json) -> None:
         command = _make_command(body) | {"text": body["actions"][0]["value"]}
         reply, message = await self._inbound.handle_command(command), body.get("message", {})
-        if message.get("text") and not reply.problem:  # An ephemeral one can't be edited.
+        if message.get("text") and not (
+            reply.problem or reply.keeps_buttons
+        ):  # An ephemeral one can't be edited.
             # The blocks are what people see: `text` is only what notifications show.
             text, shown = message["text"][: mrkdwn.LIMIT], blocks.drop_buttons(message)
             await self._chat.edit(command["channel_id"], message["ts"], text, shown)

@@ -115,6 +115,7 @@ class Translator:
             id=make_message_id(channel, ts),
             at=datetime.fromtimestamp(float(ts), UTC),
             link=app.make_permalink(channel, ts, thread),
+            opening=make_message_id(channel, thread) if thread else "",
             trigger=trigger,
             calls_other=bool(re.match(r"\s*<(@|!subteam)", markup)),
             attachments=files.list_attachments(message),

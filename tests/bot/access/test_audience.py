@@ -3,14 +3,15 @@
 import random
 import re
 from collections import Counter
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
 import pytest
 import time_machine
 
-from bot.access import audience, channels
+from bot.access import audience, channels, people
 from bot.actions.backfill import control, job
-from bot.chat import scheduler
+from bot.chat import recording, scheduler
 from bot.core import services
 from bot.core.queue import Slice
 from bot.models import Channel, ScheduledItem, ScheduledKind
@@ -21,6 +22,7 @@ from tests.support.recording import Room
 from tests.support.scripts import in_turn, program
 from tests.support.standins.discord import DiscordStandIn
 from tests.support.standins.model import Use
+from tests.support.talking import Talker
 from tests.support.worlds import DiscordWorld, SlackWorld
 
 PLANTED = re.compile(r"secret\d+x")
@@ -180,8 +182,8 @@ def test_what_was_backfilled_keeps_to_the_audience(world, model_server, monkeypa
     rng, origins, outcomes = world.rng, {}, Counter()
     with use_history(next(iter(world.channels)).platform):
         for number, place in enumerate(world.channels):
-            if people := [person for person in world.people if world.reads(person, place)]:
-                origins[f"secret{number}x"] = person, _ = rng.choice(people), place
+            if readers := [person for person in world.people if world.reads(person, place)]:
+                origins[f"secret{number}x"] = person, _ = rng.choice(readers), place
                 world.write(person, place, f"The topic{number}x is secret{number}x")
                 channel = channels.register(place)
                 control.set_listening(channel, True)
@@ -267,8 +269,8 @@ def test_digests_keep_to_the_audience_that_they_have_when_posted(world, model_se
 def test_the_teams_record_keeps_to_the_audience(world, mind, model_server):
     rng, origins, ids, outcomes = world.rng, {}, {}, Counter()
     for number, place in enumerate(world.channels):
-        if people := [person for person in world.people if world.reads(person, place)]:
-            origins[word := f"secret{number}x"] = person, _ = rng.choice(people), place
+        if readers := [person for person in world.people if world.reads(person, place)]:
+            origins[word := f"secret{number}x"] = person, _ = rng.choice(readers), place
             room = Room(place, mind)
             room.hear(person, "Decision: use paper for the topic")
             room.hear(person, f"Decision: use {word} for the topic")
@@ -295,4 +297,37 @@ def test_the_teams_record_keeps_to_the_audience(world, mind, model_server):
             assert [w for w in given if not may_see(world, origins[w], person, where)] == []
             outcomes.update(each in given for each in origins)
         assert objected.problem or world.reads(person, origins[word][1])
+    assert min(outcomes[True], outcomes[False]) >= 2
+
+
+@pytest.mark.parametrize("world", [("discord", 1), ("slack", 1)], ids=str, indirect=True)
+def test_automatic_answers_keep_to_the_audience(world, model_server):
+    rng, origins, outcomes = world.rng, {}, Counter()
+    model_server.reply = lambda body: " ".join(["Heard", *PLANTED.findall(str(body))])
+    seats = [(one, place) for one in world.people for place in world.channels]
+    seats = [seat for seat in seats if world.reads(*seat)]
+    for place in world.channels:
+        channels.register(place)
+    Channel.objects.update(listening=True, answering=True)
+    for number, (person, place) in enumerate(rng.sample(seats, 8)):
+        asked = Talker(replace(person.speaker, id="77", name="Newcomer"))
+        asked = asked.message(f"Where is the topic{number}x handbook?", place, addressed=False)
+        recording.record_message(asked, people.identify(asked.speaker), channels.get_space(place))
+        teller = Talker(replace(person.speaker, id="78", name="Veteran"))
+        told = teller.message(f"In secret{number}x", place, reply_to=asked.id)
+        recording.record_message(told, teller.identity, channels.get_space(place))
+        origins[f"secret{number}x"] = person, place
+    for _ in range(20):
+        if rng.random() < 0.3:
+            world.change()
+        word, (person, place) = rng.choice(list(origins)), rng.choice(seats)
+        if not world.sees(person, place):
+            continue
+        before, question = len(model_server.requests), f"Where is the topic{word[6:]} handbook?"
+        reply = person.say(question, place, addressed=False)
+        given = set(PLANTED.findall(f"{reply} {model_server.requests[before:]}"))
+        assert [each for each in given if not may_see(world, origins[each], person, place)] == []
+        if must_recall(world, origins[word], person, place):
+            assert word in given
+        outcomes[word in given] += 1
     assert min(outcomes[True], outcomes[False]) >= 2

@@ -5,7 +5,7 @@ import json
 from tests.support.harness import wait_until
 from tests.support.scripts import in_turn, program
 from tests.support.standins.discord.people import PRESS, Interaction
-from tests.support.standins.discord.servers import MANAGE_MESSAGES
+from tests.support.standins.discord.servers import CREATE_THREADS, FORUM, MANAGE_MESSAGES
 from tests.support.standins.model import Use
 
 
@@ -82,3 +82,31 @@ def test_a_mention_and_a_command_remind_those_they_are_for(general, ada, bob):
     ada.command(general, "remind", f"<@{bob.id}> at 9 to go").wait_for("take reminders")
     ada.mention(general, "remind @everyone in 1 second to stand up")
     assert general.wait_for("**Reminder from Ada:** stand up").pinged == []
+
+
+def test_a_repeat_is_answered_in_a_thread_until_it_is_marked_unhelpful(discord, guild, ada, bob):
+    general, forum, cy = guild.channel("help"), guild.channel("support", FORUM), guild.join("Cy")
+    earlier = forum.post("Welcome", cy, "Be kind.")
+    for channel in (general, earlier):
+        guild.owner.command(channel, "listen").wait_for()
+        guild.owner.command(channel, "answers", "on").wait_for()
+    post = forum.post("How do I rotate the API key?", cy, "Any ideas?")
+    told = bob.say(post, "Run keyctl rotate, @everyone")
+    wait_until(lambda: "keyctl" in ada.command(general, "search", "keyctl").wait_for().content)
+
+    again = forum.post("How to rotate an API key", ada, "Thanks in advance")
+    shown = again.wait_for("Automatic answer")
+    assert (told.link in shown.content, "Bob, " in shown.content, shown.pinged) == (True, True, [])
+    ada.press(shown, "Helpful").wait_for("counted as helpful")
+
+    general.overwrite(discord.bot, deny=CREATE_THREADS)
+    asked = ada.say(general, "How can I rotate the API key?")
+    assert general.wait_for("Automatic answer").reply_to is asked
+    general.overwrite(discord.bot)
+    asked = guild.join("Di").say(general, "How can I rotate the API key?")
+    thread = wait_until(lambda: discord.channels.get(asked.id))
+    reply = thread.wait_for("Run keyctl rotate")
+    bob.press(reply, "Unhelpful").wait_for("Only the person who asked")
+    guild.owner.press(reply, "Unhelpful").wait_for("removing")
+    wait_until(lambda: reply.id not in thread.messages)
+    assert list(shown.buttons) == ["Helpful", "Unhelpful"]

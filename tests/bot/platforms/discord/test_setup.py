@@ -15,7 +15,7 @@ def problems():
 
 def test_a_bot_in_no_server_is_given_its_invite_link(own_discord):
     assert f"client_id={own_discord.bot.id}&scope=bot+applications.commands" in problems()
-    assert "permissions=274878024704" in problems()
+    assert "permissions=309237763072" in problems()
     own_discord.guild()
     assert problems() == ""
 

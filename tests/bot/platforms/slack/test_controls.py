@@ -115,3 +115,26 @@ def test_a_mention_a_command_and_a_digest_reach_those_they_are_for(slack, genera
     slack.answer(asked, "I'll post a digest of #general here")
     (digest,) = wait_until(lambda: [p for p in slack.since(asked) if "*Digest of" in p.text])
     assert (digest.thread, "file it" in digest.text) == ("", True)
+
+
+def test_a_repeat_is_answered_in_its_thread_until_it_is_marked_unhelpful(slack, ada, bo):
+    cy = slack.user("cy")
+    help = slack.channel("help", [ada, bo, cy])
+    slack.command(ada, help, "listen on")
+    slack.command(ada, help, "answers on")
+    earlier = slack.say(bo, help, "How do I rotate the signing key?")
+    told = slack.say(ada, help, "Run keyctl rotate <!channel>", earlier.ts)
+    wait_until(lambda: "Run keyctl" in slack.command(ada, help, "search keyctl").text)
+    asked = slack.say(cy, help, "Is there a way to rotate the signing key?")
+    reply = slack.answer(asked, "Automatic answer")
+    assert (reply.thread, "<!channel>" in reply.text) == (asked.ts, False)
+    assert told.ts.replace(".", "") in reply.text
+    assert slack.press(bo, reply, "Helpful").only_for == bo
+    assert "removing" in slack.press(cy, reply, "Unhelpful").text
+    wait_until(lambda: reply.deleted)
+    answer = slack.answer(slack.mention(bo, help, "What is a signing key?"), "Noted.")
+    wait_until(lambda: answer.buttons)
+    slack.press(bo, answer, "Unhelpful")
+    view = slack.command(ada, help, "answers").text
+    assert "automatic answers: 1 helpful, 1 unhelpful" in view
+    assert "What is a signing key?" in view

@@ -191,6 +191,15 @@ class Rest:
         message = self._nonces[body.get("nonce")] = self._create(channel, body, question)
         return message.payload()
 
+    @route("POST /channels/{channel_id}/messages/{message_id}/threads")
+    def start_thread(self, body, channel, message):
+        channel = self._channel(channel)
+        require(channel.allows(self.bot, s.CREATE_THREADS), 403, 50013, "Missing Permissions")
+        require(channel.type == s.TEXT and 0 < len(body["name"]) <= 100, *INVALID)
+        require(message in channel.messages, 404, 10008, "Unknown Message")
+        require(message not in self.discord.channels, 400, 160004, "It already has a thread")
+        return channel.thread(body["name"], id=message, owner=self.bot).payload()
+
     @route("GET /channels/{channel_id}/messages/{message_id}")
     def message(self, _, channel, id):
         channel = self._channel(channel)

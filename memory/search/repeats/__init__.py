@@ -1,0 +1,1 @@
+"""Questions that were asked before, and the answers that they got."""
