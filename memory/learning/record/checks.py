@@ -205,13 +205,25 @@ def _choose_wording(text: str, evidence: Sequence[Evidence], anchor: Evidence) -
     negated = speech.is_negated(main.sentence) or cues.is_refusal(anchor.sentence)
     negated |= speech.is_negated(anchor.sentence) and not cues.is_assent(anchor.sentence)
     faithful = subject <= said and len(claimed - said - cues.FRAMING) <= MAX_ADDED
-    faithful = faithful and not swaps_choice(text, main.sentence)
+    faithful &= not (swaps_choice(text, main.sentence) or _swaps_owner(text, evidence))
     if faithful and speech.is_negated(text) == negated and len(text) <= claims.MAX_CHARS:
         return text if _may_be_kept(text) else ""
     if main == anchor:
         return _shorten(main, claims.MAX_CHARS)
     pair = sorted([main, anchor], key=evidence.index)
     return " ".join(f"{e.message.author}: “{_shorten(e, claims.MAX_CHARS // 2)}”" for e in pair)
+
+
+def _swaps_owner(text: str, evidence: Sequence[Evidence]) -> bool:
+    """Tell whether it gives a thing to one person, and the quotes plainly give it to another."""
+    if any(speech.is_about_speaker(e.sentence) or cues.is_change(e.sentence) for e in evidence):
+        return False  # "Kate owns it." "I'll take it over."
+    said = [pair for each in evidence for pair in cues.list_owners(each.sentence)]
+    for name, thing in cues.list_owners(text):
+        owners = {who for who, what in said if extract_keywords(what) == extract_keywords(thing)}
+        if owners and name not in owners:
+            return True
+    return False
 
 
 def _shorten(evidence: Evidence, chars: int) -> str:

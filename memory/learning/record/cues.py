@@ -82,6 +82,11 @@ _ASKING = re.compile(
     re.VERBOSE,
 )
 _PURPOSE = re.compile(r"\b(?:with|use|using|on|to) [\w.+# -]{1,30}? for ([^,.;:]+)", re.IGNORECASE)
+_OWNING = re.compile(
+    r"""\b(?!(?:Who|He|She|It|That|Nobody|Someone)\b)([A-Z]\w+)\ (?:now\ )?(?:owns|maintains)
+    \ ([^,;]{1,80}?)(?=\ and\ |[,;]|\.?$)""",
+    re.VERBOSE,
+)
 _MOVED = re.compile(
     r"""\b(?:mov|switch|migrat)\w+\ (?:the\ |our\ )?(?!(?:from|to|over)\ )([\w -]{1,40}?)
       \ (?:over\ )?(?:from|to)\b
@@ -167,6 +172,10 @@ def is_objection(text: str) -> bool:
     return bool(_OBJECTION.search(fold(text)))
 
 
+def is_correction(text: str) -> bool:
+    return is_objection(text) or is_refusal(text) or "actually" in fold(text)
+
+
 def is_change(text: str) -> bool:
     return bool(_CHANGE.search(fold(text)))
 
@@ -183,6 +192,11 @@ def is_order(sentence: str) -> bool:
 def find_purpose(text: str) -> str:
     """Return what a choice is for, as in "Redis for sessions", or ""."""
     return _find_part(_PURPOSE, text)
+
+
+def list_owners(text: str) -> list[tuple[str, str]]:
+    """Return each name that is said to own something, and that thing."""
+    return _OWNING.findall(text)
 
 
 def find_moved(text: str) -> str:

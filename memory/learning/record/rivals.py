@@ -73,7 +73,9 @@ def _plainly_affects(finding: Finding, old: Entry) -> bool:
         return is_reversal(finding.text, old.item.text)
     if old.kind == EntryKind.OWNER:
         owned = [extract_subject(speech.find_owned(text)) for text in (finding.text, old.item.text)]
-        return bool(owned[0]) and owned[0] == owned[1] and cues.is_change(finding.anchor.sentence)
+        said = finding.anchor.message.own_text[: checks.SCANNED_CHARS]
+        excludes = cues.is_change(finding.anchor.sentence) or cues.is_correction(said)
+        return bool(owned[0]) and owned[0] == owned[1] and excludes  # Two may share a thing.
     given_up = extract_subject(cues.find_given_up(finding.text))
     purposes = [extract_subject(cues.find_purpose(text)) for text in (finding.text, old.item.text)]
     if all(purposes):

@@ -123,6 +123,9 @@ def test_a_twisted_entry_is_kept_in_the_speakers_words_and_an_invented_reason_is
     assert found.text == "A: “Ship on 3 May?” B: “yes”"
     said = "We use Postgres instead of MySQL"
     assert check(f"A: {said}", "decision", "We use MySQL instead of Postgres", said).text == said
+    said = "Kate owns auth and Sam owns billing"
+    assert check(f"A: {said}", "owner", "Sam owns auth", said).text == said
+    assert check(f"A: {said}", "owner", "Sam owns billing", said).text == "Sam owns billing"
 
 
 @pytest.mark.parametrize(
@@ -307,6 +310,15 @@ def test_a_correction_is_a_dispute_and_a_change_is_not(room, team, ada, bo):
     assert known(ada) == ["Staging has moved to ap-south-1"]
     edits.apply_deletion("slack", moved.id)
     assert room.states() == {"Staging runs in eu-west-1": "disputed"}
+
+
+def test_another_owner_is_a_dispute_only_if_it_corrects(room, ada, bo):
+    room.decide(ada, "Kate owns the auth service", "owner")
+    room.decide(bo, "No, Sam owns the auth service", "owner")
+    room.decide(ada, "Kate owns the billing service", "owner")
+    room.decide(bo, "Sam also owns the billing service", "owner")
+    assert [each.state for each in room.entries()].count("current") == 2
+    assert room.find("auth").state == "disputed"
 
 
 def test_deleting_any_message_takes_the_entry_and_revives_what_it_replaced(room, ada, bo, home):
