@@ -46,7 +46,7 @@ _STOPPING = re.compile(
 def _show_help(request: Request) -> Reply:
     lines = (
         f"- {request.format_command(_format_usage(command))}: {markup.escape(command.summary)}"
-        for command in COMMANDS.values()
+        for command in LISTED.values()
     )
     policy = markup.check_link(options.get().privacy_url)
     ending = ["", f"[Privacy policy]({policy})"] if policy else []
@@ -73,6 +73,8 @@ COMMANDS = {
         Command("help", "List these commands", _show_help, protective=True),
     )
 }
+# Discord allows 25, and with more the bot can't start.
+LISTED = {name: command for name, command in COMMANDS.items() if command.listed}
 
 
 def parse_spoken(text: str) -> str | None:
@@ -153,7 +155,7 @@ def _split(line: str) -> tuple[Command | None, str]:
 def _answer(command: Command | None, request: Request) -> Reply:
     if command is None:
         raise Refused(
-            ErrorCode.INVALID, f"There is no such command. Try one of: {', '.join(COMMANDS)}."
+            ErrorCode.INVALID, f"There is no such command. Try one of: {', '.join(LISTED)}."
         )
     if command.required and not request.words:
         usage = request.format_command(_format_usage(command))

@@ -80,5 +80,6 @@ COMMANDS = [
         give_feedback,
         "verdict",
         required=True,
+        listed=False,
     ),
 ]

@@ -59,6 +59,7 @@ class Command:
     required: bool = False
     protective: bool = False  # Open to anyone already known, so no allow-list traps their data.
     choices: Callable[[Request], Mapping[str, str]] | None = None  # Words to offer, by label.
+    listed: bool = True  # In `help` and Discord's menu. Buttons and mentions reach it anyway.
 
 
 def reply_privately(*lines: str, notes: Iterable[str] = ()) -> Reply:

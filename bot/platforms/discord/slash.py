@@ -38,7 +38,7 @@ def build_group(lookups: LiveLookups) -> app_commands.Group:
             guild=True, dm_channel=True, private_channel=True
         ),
     )
-    for command in commands.COMMANDS.values():
+    for command in commands.LISTED.values():
         memory.add_command(
             app_commands.Command(
                 name=command.name,

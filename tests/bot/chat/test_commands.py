@@ -5,8 +5,9 @@ import re
 import pytest
 
 from bot.access import tokens
-from bot.chat.commands import COMMANDS
+from bot.chat.commands import LISTED
 from bot.models import CodePurpose
+from bot.platforms.discord import slash
 from tests.support import talking
 from tests.support.talking import Talker, deliver, on_disk
 
@@ -20,7 +21,7 @@ def code_of(talker):
 
 
 def test_help_lists_every_command_and_mistakes_get_a_hint(ada):
-    assert all(f"/memory {name}" in ada.command("").text for name in COMMANDS)
+    assert all(f"/memory {name}" in ada.command("").text for name in LISTED)
     assert "search" in ada.command("serch tea").text
     assert "remember FACT" in ada.command("remember").text
     assert ada.command("remember " + "x" * 5000).problem == "invalid"
@@ -162,4 +163,4 @@ def test_remembering_the_opposite_replaces_only_the_speakers_own_fact(ada, bo, g
 
 
 def test_there_are_no_more_subcommands_than_discord_allows():
-    assert len(COMMANDS) <= 25
+    assert len(slash.build_group(None).commands) == len(LISTED) <= 25

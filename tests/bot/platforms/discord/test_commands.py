@@ -1,4 +1,4 @@
-from bot.chat.commands import COMMANDS
+from bot.chat.commands import LISTED
 from tests.support.harness import wait_until
 from tests.support.standins.discord.servers import MANAGE_MESSAGES
 
@@ -7,7 +7,7 @@ def test_every_command_is_a_subcommand_of_memory(discord):
     memory, *actions = discord.commands
     assert memory["name"] == "memory"
     assert {action["name"] for action in actions} == {"Remember this", "Ask about this"}
-    assert [option["name"] for option in memory["options"]] == list(COMMANDS)
+    assert [option["name"] for option in memory["options"]] == list(LISTED)
 
 
 def test_a_slash_command_is_answered_for_the_asker_alone(general, ada, bob):
