@@ -90,6 +90,12 @@ def get_last_answer(space: Space, place: Place) -> str:
     return found.answer if found else ""
 
 
+def get_last_session(space: Space, place: Place) -> str:
+    """Return the session that was last spoken in here, however long ago, unless it was left."""
+    found = _query(space, place).first()
+    return found.session if found else ""
+
+
 def get_exchange(place: Place) -> Conversation | None:
     """Return the thread's conversation, if the bot has answered in it."""
     return _query(channels.get_space(place), place).exclude(answer="").first()

@@ -67,7 +67,7 @@ def get_activity(identity: Identity) -> Activity:
     waiting = Job.objects.filter(error="").values_list("kind").annotate(Count("pk"))
     troubled = Job.objects.exclude(error="")
     shown, failed = list(troubled.order_by("-attempts")[:SHOWN]), troubled.filter(attempts__gt=0)
-    spaces, parts = labels.name_spaces([job.space for job in shown]), status.list_parts()
+    spaces, parts = labels.name_spaces(identity, [job.space for job in shown]), status.list_parts()
     if "search" in parts and (embedding := failed.filter(kind=JobKind.EMBED).first()):
         parts["search"].state, parts["search"].detail = ProcessState.LIMITED, embedding.error
     return Activity(
@@ -96,7 +96,7 @@ def measure_storage(identity: Identity) -> Storage:
     ]
     used = {name: size for name, size in used.items() if size}  # The rest is on other machines.
     log = sorted(log, reverse=True)[:SHOWN]
-    spaces = labels.name_spaces([str(entry.space) for entry in log])
+    spaces = labels.name_spaces(identity, [str(entry.space) for entry in log])
     named = [(entry, spaces[str(entry.space)]) for entry in log]
     return Storage(used, shutil.disk_usage(home).free, named)
 

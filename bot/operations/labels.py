@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 from django.db.models import Max
 
-from bot.access import channels
+from bot.access import audience
 from bot.models import Channel, Identity, JobKind
 from memory import Space
 
@@ -41,12 +41,17 @@ def name_teams() -> dict[str, str]:
     }
 
 
-def name_spaces(paths: Collection[str]) -> dict[str, str]:
-    """Return each space's name by its path. One with no owner on record keeps its path."""
+def name_spaces(viewer: Identity, paths: Collection[str]) -> dict[str, str]:
+    """Return each space's name by its path. One with no owner on record keeps its path.
+
+    A channel's name can tell as much as its messages, so only its readers are given it.
+    """
     names, teams = {path: path for path in paths}, name_teams() if paths else {}
     for identity in Identity.objects.filter(id__in=[path.removeprefix("users/") for path in paths]):
         names[identity.space.path] = f"{identity.name}'s private memory"
-    for channel in Channel.objects.filter(path__in=paths):
+    found = Channel.objects.filter(path__in=paths)
+    readable = audience.get_private_reach(viewer).names if found else {}
+    for channel in found:
         team = teams.get(channel.space.tenant.removeprefix("teams/"))
-        names[channel.path] = f"{channels.format_name(channel.name)} in {team}"
+        names[channel.path] = f"{readable.get(channel.space, 'A channel')} in {team}"
     return names

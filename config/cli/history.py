@@ -166,7 +166,8 @@ def _format_report(result: dict[str, Any], user: str, dry_run: bool) -> list[str
         lines.append("This was a dry run: nothing was stored.")
     elif result["id"]:
         which = f"{result['id']} --user {shlex.quote(user)}"
-        lines.append(f"To learn facts from it: rosemary import --learn {which}")
+        if result["new"]:
+            lines.append(f"To learn facts from it: rosemary import --learn {which}")
         lines.append(f"To take it back: rosemary import --undo {which}")
     return lines
 

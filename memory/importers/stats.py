@@ -10,6 +10,7 @@ from typing import Any
 from memory.formats.items import Citation, Item
 from memory.formats.layout import Space
 from memory.importers.bundle import Bundle
+from memory.index.rows import hash_text
 from memory.kinds import Role
 
 # For each space, the hashes of the ids of what an import brought and found stored already.
@@ -45,6 +46,13 @@ class ImportStats:
         """Of the bytes that may hold history. Pictures and the like are never read."""
         read = self.files.textual
         return sum(entry.position for entry in read) / max(sum(entry.size for entry in read), 1)
+
+    @property
+    def fingerprint(self) -> str:
+        """What two copies of one export have in common, wherever they were saved."""
+        size = sum(entry.size for entry in self.files.textual)
+        held = (self.format, size, self.messages, self.notes, sorted(self.conversations))
+        return f"{hash_text(repr(held)):016x}"
 
     def count(self, conversation: str, messages: Sequence[Item]) -> None:
         self.messages += len(messages)

@@ -25,12 +25,14 @@ class Heir:
     """Another run that brought some of the same items. An undo leaves those to it."""
 
     run: str
-    overlap: NDArray[np.uint64]  # Sorted.
+    overlap: NDArray[np.uint64] | None  # Sorted. None if it brought them all.
     # What it has inherited: the ids of items or whole documents, and the items with no mark.
     inherited: set[str] = field(default_factory=set)
     unmarked: set[Citation] = field(default_factory=set)
 
     def has_brought(self, *ids: str) -> bool:
+        if self.overlap is None:
+            return True
         hashes = np.array([hash_text(id) for id in ids if id], np.uint64)
         nearest = self.overlap.take(self.overlap.searchsorted(hashes), mode="clip")
         return bool((nearest == hashes).any())

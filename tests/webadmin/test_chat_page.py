@@ -38,6 +38,19 @@ def test_memory_new_tells_the_page_to_leave_its_session(ada):
     assert post(ada, "/say/", message="And plums.")[-1]["session"] != first
 
 
+def test_why_explains_the_chat_that_it_is_sent_in(ada):
+    def ask_why(session):
+        return post(ada, "/say/", message="/memory why", session=session)[-1]["html"]
+
+    ada.session("The boat is called Halcyon.")
+    ada.session("The kiln is in Zanzibar.")
+    boat = post(ada, "/say/", message="What is the boat called?")[-1]["session"]
+    kiln = post(ada, "/say/", message="Where is the kiln?")[-1]["session"]
+    assert re.findall("Halcyon|Zanzibar", ask_why(boat)) == ["Halcyon"]
+    assert re.findall("Halcyon|Zanzibar", ask_why(kiln)) == ["Zanzibar"]
+    assert "no answer here" in ask_why("")
+
+
 def test_a_broken_answer_is_marked_and_retry_replaces_it(ada, bob, home, model_server):
     model_server.reply = "Quinces and medlars are late."
     model_server.cut(after=2)

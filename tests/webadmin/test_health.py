@@ -10,13 +10,14 @@ from django.utils import timezone
 from django.utils.html import strip_tags
 
 from bot.access import channels, people, platforms
-from bot.core import options, status
+from bot.core import options, services, status
 from bot.core.states import ProcessState
 from bot.events import Speaker
 from bot.jobs import runner
 from bot.models import FailedAnswer, Job, JobKind, ProcessStatus, Setting, TokenUse
 from bot.operations import readiness, spending
 from bot.platforms.slack import api, setup
+from memory.upkeep import compaction
 from tests.support.harness import free_port
 from tests.support.pasts import discord_past
 from tests.support.standins.discord import DiscordStandIn
@@ -214,7 +215,22 @@ def test_jobs_and_teams_go_by_their_names(operator, ada, team, model_server):
     for space in (ada.identity.space, channels.get_space(place)):
         Job.objects.create(kind=JobKind.DISTIL, space=space.path, attempts=1, error="It timed out.")
     page = html.unescape(operator.sees(STATUS))
-    for name in ("Drawing lessons", "Ada's private memory", "#launch in Acme"):
+    for name in ("Drawing lessons", "Ada's private memory", "A channel in Acme"):
         assert name in page
     assert page.count(">Acme<") == 2
     assert not re.search(rf"(?i)users/|teams/|{place.team}", strip_tags(page))
+
+
+def test_a_private_channel_is_named_only_to_an_operator_who_is_in_it(operator, team):
+    mo = team.person("Mo")
+    place = team.channel("layoffs", mo, private=True)
+    mo.say("Hello", place)
+    space = channels.get_space(place)
+    compaction.compact(services.get_catalog(), space, None, idle=timedelta())
+    Job.objects.create(kind=JobKind.DISTIL, space=space.path, attempts=1, error="It timed out.")
+    for path in (STATUS, "/operator/storage/"):
+        assert "A channel in" in operator.sees(path)
+        assert "layoffs" not in operator.sees(path)
+    people.link(operator.identity.person, mo.identity.person)
+    for path in (STATUS, "/operator/storage/"):
+        assert "#layoffs in" in operator.sees(path)

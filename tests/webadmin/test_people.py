@@ -94,3 +94,13 @@ def test_only_the_last_operator_is_warned_before_erasing_themselves(operator, ad
     assert (count_warnings(operator), count_warnings(ada)) == (2, 0)
     people.identify_local("Ada", operator=True)
     assert count_warnings(operator) == 0
+
+
+def test_the_last_operator_must_confirm_even_a_direct_erasure(operator, ada):
+    assert "Erased" in say(ada, "memory erase everything")
+    warning = say(operator, "memory erase everything")
+    assert "the only operator" in warning
+    assert "erase everything confirm" in warning
+    assert Person.objects.count() == 1
+    assert "Erased" in say(operator, "memory erase everything Confirm")
+    assert not Person.objects.exists()

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 
 from bot import errors
 from bot.access import audience, encryption, people, rights
@@ -135,8 +135,9 @@ def take_back(record: Import) -> int:
     trail, count, kept = record.trail, 0, 0
     unmarked = [Citation(Space(space), id) for space, id in trail.get("unmarked", ())]
     spaces = [Space(path) for path in trail.get("spaces", ())]
+    created, sole_heir = trail.get("created", ()), overlaps.find_sole_heir(record)
     for space in spaces:
-        removed, left = overlaps.undo_in_space(record.id, space, unmarked, trail.get("created", ()))
+        removed, left = overlaps.undo_in_space(record.id, space, unmarked, created, sole_heir)
         count, kept = count + removed, kept + left
     teams.withdraw(spaces)
     queue.request_after_forgetting(spaces)
@@ -155,11 +156,25 @@ def describe_undo(record: Import, removed: int) -> str:
     return f"Items removed: {removed:,}.{stays}"
 
 
+def _needs_record(record: Import, tally: ImportStats) -> bool:
+    """Tell whether a run added anything, or holds what the undo of another must leave.
+
+    The same export once more is no second import: undoing the first takes it all back.
+    """
+    if tally.new:
+        return True
+    if record.state != ImportState.DONE or not any(tally.overlap.values()):
+        return False
+    same = Q(trail__fingerprint=tally.fingerprint) | Q(source=record.source, sealed="")
+    return not list_imports(record.identity).exclude(state=ImportState.UNDONE).filter(same).exists()
+
+
 def _save_progress(record: Import, tally: ImportStats, earlier: int, dry: bool) -> None:
-    """Save how it stands. A run that adds nothing leaves no record, unless someone waits for it."""
-    if dry or (record._state.adding and not tally.new):
+    if dry or (record._state.adding and not _needs_record(record, tally)):
         return
     trail = record.trail
+    if record.state == ImportState.DONE:
+        trail["fingerprint"] = tally.fingerprint
     trail["spaces"] = sorted({*trail.get("spaces", ()), *map(str, [*tally.spaces, *tally.overlap])})
     trail.setdefault("unmarked", []).extend([space.path, id] for space, id in tally.unmarked)
     trail.setdefault("created", []).extend(tally.created)

@@ -21,7 +21,7 @@ from bot.chat.commands import (
     workflows,
     writing,
 )
-from bot.chat.commands.request import Command, Request, reply_privately
+from bot.chat.commands.request import CONFIRM, Command, Request, reply_privately
 from bot.core import markup, options
 from bot.errors import EXPECTED, ErrorCode, Refused
 from bot.events import Incoming, Place, Reply, Speaker
@@ -95,8 +95,8 @@ def _fits(command: Command, words: str) -> bool:
     if command.name == "backfill":
         is_short = len(words.lower().removeprefix("learn ").split()) <= 1
         return is_short or time_parser.parse_period(words) is not None
-    if command.name == "link":
-        words = words.removesuffix(account.CONFIRM)
+    if command.name in {"link", "erase"}:
+        words = words.lower().removesuffix(CONFIRM)
     if command.name == "timezone":
         return len(words.split()) <= 4
     if command.name == "feedback":

@@ -7,7 +7,7 @@ from django.conf import settings
 
 from bot.access import people, tokens
 from bot.actions import exports
-from bot.chat.commands.request import Command, Request, reply_privately
+from bot.chat.commands.request import CONFIRM, Command, Request, reply_privately
 from bot.core import markup
 from bot.core.markup import format_count
 from bot.errors import ErrorCode, Refused
@@ -15,7 +15,6 @@ from bot.events import LOCAL, Attachment, Reply
 from bot.models import CodePurpose
 
 MAX_FILE_BYTES = 9 * 2**20  # Discord takes 10 MB.
-CONFIRM = "confirm"
 ONLY_LOCAL = (
     "This link works only on the machine that runs me. To open the site from elsewhere, the "
     "operator must make it reachable and set ROSEMARY_URL to its address."

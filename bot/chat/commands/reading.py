@@ -1,18 +1,23 @@
 """The commands that show what is remembered."""
 
+from contextlib import suppress
+
 from bot.access import audience
 from bot.actions import conversations, exports, live_uses, matches, recall
 from bot.chat.commands.request import Command, Request, reply_privately
 from bot.core import markup, services
 from bot.core.markup import format_count
-from bot.events import Reply
-from memory.kinds import ItemKind
-from memory.spaces import lookup, pages
+from bot.events import LOCAL, Reply
+from memory import Item, Space
+from memory.errors import NotFound
+from memory.kinds import ItemKind, Role
+from memory.spaces import lookup, pages, sessions, transcripts
 
 RESULTS = 8
 FACTS = 15
 SHOWN = 12
 CHANNELS = 20
+LOOKED_BACK = 100  # Messages, for the last answer.
 
 
 def search(request: Request) -> Reply:
@@ -89,12 +94,22 @@ def explain(request: Request) -> Reply:
     return reply_privately(*lines)
 
 
+def _find_last_answer(request: Request, space: Space) -> Item | None:
+    catalog, reach, place = services.get_catalog(), request.reach, request.place
+    if not (request.message and place.platform == LOCAL):
+        return lookup.find_by_id(catalog, reach.spaces, conversations.get_last_answer(space, place))
+    # On the site and the API, all of a person's chats are in one place.
+    if not (id := request.message.session or conversations.get_last_session(space, place)):
+        return None
+    with suppress(NotFound):
+        session = sessions.get(catalog, reach.home, id)
+        said = transcripts.read(catalog, session.space, id, reach.spaces, limit=LOOKED_BACK).items
+        return next((item for item in reversed(said) if item.role == Role.ASSISTANT), None)
+    return None
+
+
 def _describe_last_sources(request: Request, here: audience.Reach) -> list[str]:
-    catalog, readable = services.get_catalog(), request.reach.spaces
-    answer = lookup.find_by_id(
-        catalog, readable, conversations.get_last_answer(here.home[0], request.place)
-    )
-    if answer is None:
+    if (answer := _find_last_answer(request, here.home[0])) is None:
         return ["There is no answer here for me to explain."]
     sources = recall.list_sources(request.reach, answer)
     others = [item for item in recall.list_shown(request.reach, answer) if item not in sources]

@@ -13,6 +13,8 @@ from bot.events import Incoming, Place, Reply, Speaker
 from bot.models import Identity
 from memory import Item
 
+CONFIRM = "confirm"  # Ends a command that is given again after its warning.
+
 
 @dataclass(frozen=True)
 class Request:

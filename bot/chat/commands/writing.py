@@ -7,7 +7,7 @@ from bot.access import channels
 from bot.actions import conversations, erasure, facts, forgetting, inbox, recall, receipts
 from bot.assistant import memory_edits
 from bot.chat import notices
-from bot.chat.commands.request import Command, Request, reply_privately
+from bot.chat.commands.request import CONFIRM, Command, Request, reply_privately
 from bot.core import services
 from bot.errors import ErrorCode, Refused
 from bot.events import Button, Reply
@@ -76,12 +76,14 @@ def share(request: Request) -> Reply:
 
 def erase(request: Request) -> Reply:
     warning = erasure.describe_last_operator(request.identity.person)
-    if request.words.lower() != "everything":
+    needed = f"everything {CONFIRM}" if warning else "everything"
+    if " ".join(request.words.lower().split()) not in {needed, f"everything {CONFIRM}"}:
         return reply_privately(
-            "This erases your private memory, all that you said in channels, and your account, for "
-            "every account that you have linked. It can't be undone.",
+            "Nothing is erased yet. This erases your private memory, all that you said in "
+            "channels, and your account, for every account that you have linked. "
+            "It can't be undone.",
             *filter(None, [warning]),
-            f"To go ahead, send {request.format_command('erase everything')}",
+            f"To go ahead, send {request.format_command(f'erase {needed}')}",
         )
     gone = erasure.erase_person(request.identity, request.identity.person)
     return reply_privately(

@@ -5,7 +5,7 @@ import pytest
 from bot.actions import exports as own_exports
 from bot.actions.imports import run, uploads
 from bot.errors import Refused
-from bot.models import ImportOverlap
+from bot.models import Import, ImportOverlap
 from tests.support import exports
 from tests.support.exports import SAMPLES
 from tests.support.talking import on_disk
@@ -67,3 +67,53 @@ def test_an_undo_waits_for_an_upload_that_may_hold_the_same(me, upload, stored):
     with pytest.raises(Refused, match="still running"):
         run.take_back(run.get(me, first))
     assert len(stored()) == 1
+
+
+def test_a_command_that_adds_nothing_holds_its_part_unless_it_is_a_repeat(me, bring, stored):
+    whole, _ = bring(make_chats("a", "b")), bring(make_chats("c"))
+    part = bring(make_chats("a"))
+    assert [bring(make_chats(*words))["id"] for words in ("ab", "a")] == [None, None]
+    run.take_back(run.get(me, whole["id"]))
+    assert sorted(item.text for item in stored()) == ["a", "c"]
+    run.take_back(run.get(me, part["id"]))
+    assert [item.text for item in stored()] == ["c"]
+
+
+@pytest.fixture
+def bring_as_released(bring):
+    """Import as the version did that noted no overlaps, and return the ids."""
+
+    def bring_all(*chats):
+        ids = [bring(make_chats(*words))["id"] for words in chats]
+        ImportOverlap.objects.all().delete()
+        Import.objects.update(sealed="")
+        return ids
+
+    return bring_all
+
+
+@pytest.mark.parametrize(
+    ("chats", "order", "left"),
+    [
+        (["a", "ab", "abc"], "012", ["abc", "abc", ""]),
+        (["a", "ab", "abc"], "120", ["abc", "a", ""]),
+        (["ab", "cd"], "01", ["cd", ""]),
+    ],
+)
+def test_an_old_import_inherits_what_its_counts_show_that_it_holds(
+    me, bring_as_released, stored, chats, order, left
+):
+    ids = bring_as_released(*chats)
+    for position, expected in zip(order, left, strict=True):
+        run.take_back(run.get(me, ids[int(position)]))
+        assert "".join(sorted(item.text for item in stored())) == expected
+
+
+def test_an_undo_is_refused_while_an_old_import_may_hold_some_of_it(me, bring_as_released, stored):
+    first, later = bring_as_released("ab", "bc")
+    with pytest.raises(Refused, match=later):
+        run.take_back(run.get(me, first))
+    assert len(stored()) == 3
+    for id in (later, first):
+        run.take_back(run.get(me, id))
+    assert not stored()
