@@ -18,8 +18,8 @@ def issue(operator: Identity, name: str) -> str:
     if _is_taken(speaker):
         raise Refused(
             ErrorCode.CONFLICT,
-            f"“{speaker.name}” is taken, and an invitation is only for someone new. "
-            "Choose another name.",
+            f"“{speaker.name}” is or was someone's name here, and an invitation is only for "
+            "someone new. Choose another name.",
         )
     Code.objects.filter(purpose=CodePurpose.INVITE, invitee=speaker.name).delete()
     return tokens.issue_invitation_link(operator.person, speaker.name)

@@ -94,6 +94,12 @@ def list_names() -> list[str]:
     return sorted(["UTC", *(name for _, _, name, *_ in _read_table("zone.tab"))])
 
 
+def format_clock(at: datetime) -> str:
+    """Return the time of day and its zone. A bare "11:00 -03" would read as a range."""
+    name = at.tzname() or ""
+    return f"{at:%H:%M} {name if name[:1].isalpha() else f'UTC{name}'}"
+
+
 def _make_key(name: str) -> str:
     plain = name.lower().replace("_", " ").replace(".", "").replace("ã", "a").replace("ü", "u")
     return re.sub(" ?/ ?", "/", plain)

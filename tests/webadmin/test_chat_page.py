@@ -157,4 +157,13 @@ def test_with_no_model_ask_quotes_only_from_within_the_filters(fleet):
     html = post(reader, "/ask/", q="What is the boat called?", **filters)[-1]["html"]
     assert list_boats(html) == {"Halcyon"}
     assert pipeline.FILTERED in html
+    for question in (
+        "What did Ann say about the boat?",
+        "What did I say about the boat?",
+        "What was said about the boat in #dock?",
+        "Summarise the last 90 days",
+        "Catch me up",
+    ):
+        html = post(reader, "/ask/", q=question, **filters)[-1]["html"]
+        assert list_boats(html) <= {"Halcyon"}, question
     assert reader.submit("/ask/", q="boat", where="teams/a/channels/b").status_code == 404

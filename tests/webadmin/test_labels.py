@@ -10,6 +10,8 @@ def test_times_show_their_zone_and_next_years_their_time_of_day(ada):
     ada.submit("/agenda/remind/", words="in 400 days at 14:30 to renew the passport")
     assert ", 14:30 JST</time>" in ada.sees("/agenda/")
     assert " JST</time>" in ada.sees(f"/sessions/{ada.session('Hello')}/")
+    ada.submit("/notebook/preferences/", timezone="Asia/Dubai", was_timezone="Asia/Tokyo")
+    assert ", 09:30 UTC+04</time>" in ada.sees("/agenda/")
 
 
 def test_the_memories_filter_takes_words_in_any_order(ada):

@@ -54,6 +54,11 @@ def test_an_invitation_never_opens_memory_that_came_or_stayed_under_its_name(ope
     assert operator.submit("/operator/invite/", name="Bea").status_code == 409
 
 
+def test_an_erased_name_is_not_given_out_as_its_inbox_may_remain(operator, bob):
+    operator.submit("/operator/erase/", person=bob.identity.id, confirm="erase")
+    assert "or was someone" in operator.submit("/operator/invite/", name="Bob").text
+
+
 def test_an_invitation_expires(operator, client):
     path = invite(operator, "Bea")
     Code.objects.update(expires=timezone.now() - timedelta(seconds=1))

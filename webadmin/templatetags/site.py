@@ -15,6 +15,7 @@ from bot.assistant.scheduled import outbox
 from bot.assistant.scheduled.time_parser import When
 from bot.core import markup, options
 from bot.models import Person
+from memory.dates.zones import format_clock
 from webadmin import markdown
 
 register = template.Library()
@@ -76,11 +77,9 @@ def format_time(at: datetime | None) -> SafeString | str:
         return ""
     at, now = timezone.localtime(at), timezone.localtime()
     days = {now.date(): "Today", now.date() - timedelta(days=1): "Yesterday"}
-    if day := days.get(at.date()):
-        shown = f"{day}, {at:%H:%M %Z}"
-    else:
-        shown = dateformat.format(at, "j M, H:i T" if at.year == now.year else "j M Y, H:i T")
-    full = dateformat.format(at, "l j F Y, H:i T")
+    day = days.get(at.date()) or dateformat.format(at, "j M" if at.year == now.year else "j M Y")
+    clock = format_clock(at)
+    shown, full = f"{day}, {clock}", f"{dateformat.format(at, 'l j F Y')}, {clock}"
     return format_html('<time datetime="{}" title="{}">{}</time>', at.isoformat(), full, shown)
 
 

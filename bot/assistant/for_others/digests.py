@@ -19,6 +19,7 @@ from bot.errors import ErrorCode, Refused
 from bot.events import Place
 from bot.models import Channel, ScheduledItem
 from memory import Item, Space
+from memory.dates.zones import format_clock
 
 FIRST_SPAN = timedelta(days=1)  # For one that doesn't repeat.
 LONGEST = timedelta(days=31)
@@ -94,7 +95,7 @@ def _write(context: AnswerContext, said: Sequence[Item], since: datetime) -> Ans
     names = _list_names(context, [message.space for message in said])
     start = since.astimezone(context.preferences.timezone)
     title = markup.format_excerpt(f"Digest of {names}")
-    span = f"since {start:%A} {start.day} {start:%B, %H:%M %Z}"
+    span = f"since {start:%A} {start.day} {start:%B}, {format_clock(start)}"
     return replace(answer, text=f"**{title}** {span}\n\n{answer.text}")
 
 

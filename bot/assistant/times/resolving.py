@@ -10,6 +10,7 @@ from bot.assistant.times.parts import TODAY, Parts
 from bot.assistant.times.repeats import Repeat, format_day
 from bot.assistant.times.rule_building import make_repeat
 from memory.dates.days import Day, Kind
+from memory.dates.zones import format_clock
 
 PAST = "That time has passed, or is too far off."
 
@@ -24,10 +25,10 @@ class When:
     def describe(self, zone: tzinfo) -> str:
         """Give the weekday, date, time, zone and repeat, for someone in that zone."""
         at = self.at.astimezone(zone)
-        first = f"on {format_day(at)} at {_format_clock(at)}"
+        first = f"on {format_day(at)} at {format_clock(at)}"
         there = self.at.astimezone(self.zone or zone)
         if there.utcoffset() != at.utcoffset():
-            first += f" ({_format_clock(there)})"
+            first += f" ({format_clock(there)})"
         return f"{self.describe_repeat(zone, clock=False)}, next {first}" if self.repeat else first
 
     def describe_repeat(self, zone: tzinfo, clock: bool = True) -> str:
@@ -51,8 +52,3 @@ def resolve(parts: Parts, now: datetime) -> When:
     at = add_delay(parts, now, zone) if "delay" in parts else find_moment(parts, now, zone)
     early = parts.get("early", Length())
     return When(at - timedelta(early.days, early.seconds), None, parts.get("zone"))
-
-
-def _format_clock(at: datetime) -> str:
-    name = at.tzname() or ""
-    return f"{at:%H:%M} {name if name[:1].isalpha() else f'UTC{name}'}"

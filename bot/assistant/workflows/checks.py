@@ -32,7 +32,8 @@ def list_warnings(
         f"“{lines[n - 1].strip()[:80]}” begins no {what}. Begin each with ##, a space and a name."
         for n in prose.find_strays(text)[:SHOWN]
     ]
-    if unread := contents.find_unread_lines(where, text, spans):
+    # The lines under a stray heading are unread too, and are the same mistake.
+    if not warnings and (unread := contents.find_unread_lines(where, text, spans)):
         warnings.append(
             f"{contents.format_lines(unread)} will not be read: a {what} begins with ## and a name."
         )
