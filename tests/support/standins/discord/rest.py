@@ -80,7 +80,7 @@ class Rest:
         try:
             self._admit(request, line)
             reply = ROUTES[name](self, body or request.query, *request.match_info.values())
-            status = 204 if reply is None else 200
+            status = 204 if reply is None else 201 if name.endswith("/threads") else 200
         except Refusal as refusal:
             status, reply = refusal.status, refusal.body
         self.discord.exchanges.append(Exchange(line, name, body, status, reply))
