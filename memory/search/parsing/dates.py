@@ -29,6 +29,8 @@ _PARTS = {  # The first and last days of each part of a month.
     "early|(?:start|beginning) of": (1, 10),
     "mid|middle of": (10, 20),
     "late|end of": (20, 31),
+    "(?:first|1st) half of": (1, 15),
+    "(?:second|2nd) half of": (15, 31),
     "(?:first|1st) week (?:of|in)": (1, 7),
     "(?:second|2nd) week (?:of|in)": (7, 14),
     "(?:third|3rd) week (?:of|in)": (14, 21),
@@ -47,6 +49,9 @@ _ASKS_OF_DAY = re.compile(r"\b(?:say|said|do|did|happened|discuss|decide|tell (?
 _ENDS_DAY = re.compile(r" ?(?:$|[^\w ]|(?:about|and|at|in|to|when|what|with|regarding|did|i|we)\b)")
 _PAST_TENSE = re.compile(r"\b(?:did|was|were|had|said|since|between|happened)\b")
 _STRETCH = re.compile(rf"(?:the |({COUNT}) )?(week|fortnight|month|year)s? (before|after|prior)")
+_TO_DAY_OF_MONTH = re.compile(
+    r"( ?[-–] ?| (?:and|to|through) )(?:the )?([0-3]?\d)(?:st|nd|rd|th)?\b"
+)
 _RANGE = re.compile(r"\b(?:between|from) $")
 
 Days = tuple[date, date]  # The second is the day after the last.
@@ -95,6 +100,10 @@ def _find_days(text: str, today: date) -> Iterator[tuple[str, list[Days], bool]]
         if _RANGE.search(before) and joint in {"and", "to", "until"}:
             if ranges := list(_span_between(dates, found[0][1].dates)):
                 stretches, words = ranges, text[start : found.pop(0)[1].end]
+        elif ranges := list(_span_to_day_of_month(text, before, day, dates)):
+            stretches = ranges
+        elif text.endswith("week of ", 0, start):
+            stretches = [_span_days(each - timedelta(each.weekday()), 7) for each in dates]
         elif before.endswith("since "):
             past = [each for each in dates if each <= today]
             stretches = [(max(past), today + timedelta(1))] if past else stretches
@@ -131,6 +140,14 @@ def _span_between(firsts: list[date], lasts: list[date]) -> Iterator[Days]:
         first = max((each for each in firsts if each <= last), default=None)
         if first and (len(lasts) == 1 or (last - first).days < 365):
             yield first, last + timedelta(1)
+
+
+def _span_to_day_of_month(text: str, before: str, day: Day, dates: list[date]) -> Iterator[Days]:
+    """Yield the ranges of "May 1-5" and "between May 1 and 5"."""
+    end = _TO_DAY_OF_MONTH.match(text, day.end)
+    if end and _ENDS_DAY.match(text, end.end()) and (end[1] != " and " or _RANGE.search(before)):
+        last = int(end[2])
+        yield from ((at, at + relativedelta(day=last, days=1)) for at in dates if at.day < last)
 
 
 def _get_midnight(day: date, now: datetime) -> float:
@@ -184,6 +201,10 @@ def _resolve_weekdays_ago(match: re.Match[str], today: date) -> Iterator[Days]:
     latest = (today.weekday() - WEEKDAYS.index(match["weekday"])) % 7 or 7
     count = parse_number(match.groupdict().get("count") or "two")
     yield _span_days(today - timedelta(latest + 7 * (count - 1)))
+
+
+def _resolve_weekends_ago(match: re.Match[str], today: date) -> Iterator[Days]:
+    yield _span_days(today - timedelta(today.weekday() + 7 * parse_number(match["count"]) - 5), 2)
 
 
 def _resolve_season(match: re.Match[str], today: date) -> Iterator[Days]:
@@ -262,6 +283,7 @@ _RESOLVERS: list[tuple[str, str, Callable[[re.Match[str], date], Iterator[Days]]
         _resolve_part_of_month,
     ),
     ("days ago", rf"{_COUNT}{_WEEKDAY}s ago\b", _resolve_weekdays_ago),
+    ("weekends ago", rf"{_COUNT}weekends ago\b", _resolve_weekends_ago),
     ("before last", rf"{_WEEKDAY} before last\b", _resolve_weekdays_ago),
     ("q", rf"{_QUARTER}\b(?:,? (?:of )?{_YEAR})?", _resolve_quarter),
     ("q", rf"(?P<subject>q[1-4]) {_YEAR}", _resolve_quarter),
