@@ -35,7 +35,7 @@ _STATEMENTS = [
     for form in (
         rf"(?P<asked>set|change|update|switch) (?:{_MY_ZONE}|(?:the )?time ?zone) to {_ZONE}",
         rf"(?P<asked>use) {_ZONE} (?:as|for) {_MY_ZONE}",
-        rf"(?:{_MY_ZONE}(?: is now| is|['’]s|:)|time ?zone:) {_ZONE}",
+        rf"(?P<told>{_MY_ZONE}(?: is now| is|['’]s|:)|time ?zone:) {_ZONE}",
         rf"I(?:['’]?m| am| live| work)(?: now)? (?:in|on) {_ZONE} time(?: ?zone)?",
         rf"I(?:['’]?m| am)(?: now)? (?:in|on) (?:the time ?zone |(?=[a-z]+/|utc|gmt"
         rf"|(?-i:[A-Z]{{1,3}}[SDE]T)\b)){_ZONE}",
@@ -49,9 +49,10 @@ def find_statement(text: str) -> tuple[str, str] | None:
         if not (found := pattern.search(text.strip())):
             continue
         is_asked = bool(found.groupdict().get("asked"))
-        if is_asked or (
-            "?" not in found[0] and ("/" in found["zone"] or zones.parse(found["zone"]))
-        ):
+        # A name that isn't known is refused, or they would think that it had been set.
+        is_told = bool(found.groupdict().get("told"))
+        is_name = "/" in found["zone"] or (is_told and found["zone"][0].isupper())
+        if is_asked or ("?" not in found[0] and (is_name or zones.parse(found["zone"]))):
             return found["zone"], pattern.sub("", text.strip(), count=1).strip()
     return None
 

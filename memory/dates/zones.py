@@ -1,6 +1,7 @@
 """A time zone in its usual spellings: Europe/London, london, PST, Eastern time, India or UTC+2."""
 
 import re
+import unicodedata
 from collections import defaultdict
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta, timezone, tzinfo
@@ -52,6 +53,10 @@ _PLACES = {
     "Europe/Zurich": "geneva",
     "Europe/Kyiv": "ukraine",
     "Africa/Johannesburg": "cape town",
+    "Africa/Lagos": "wat,west africa",
+    "Africa/Nairobi": "eat,east africa",
+    "Asia/Jakarta": "wib",
+    "Asia/Manila": "pht,philippine",
     "Asia/Dubai": "uae,abu dhabi",
     "Asia/Kolkata": "indian,delhi,new delhi,mumbai,bangalore,bengaluru,chennai,hyderabad",
     "Asia/Shanghai": "china,beijing,shenzhen",
@@ -65,6 +70,7 @@ _TOO_VAGUE = {"north", "south", "east", "west", "center", "general", "factory", 
 ABBREVIATION = "|".join(" ".join(_ABBREVIATIONS.values()).split())
 OFFSET = r"(?:utc|gmt) ?([+−-]) ?(\d\d?)(?::?([0-5]\d))?"
 _OFFSET = re.compile(OFFSET.replace("(?:utc|gmt)", "(?:utc|gmt)?"), re.IGNORECASE)
+_LABEL_PARTS = re.compile(r"\(us (?:&|and) canada\)|[(),]", re.IGNORECASE)
 _PADDING = re.compile(r"^(?:the|us) |(?: (?:standard|daylight|summer))?(?: time)?(?: ?zone)?$")
 
 
@@ -78,6 +84,16 @@ def load(name: str) -> tzinfo | None:
 def parse(words: str) -> tzinfo | None:
     """Return the one zone that the words name. Its `str` is a name for `load`."""
     words = " ".join(words.split()).strip("\"'`“”.!")
+    named = [_parse_name(part.strip()) for part in _LABEL_PARTS.split(words) if part.strip()]
+    # A label such as "(UTC+01:00) Berlin" or "Paris, France" counts only if its parts agree.
+    found = [zone for zone in named if zone]
+    if not found or len(found) < len(named):
+        return None
+    best = next((zone for zone in found if isinstance(zone, ZoneInfo)), found[0])
+    return best if all(_list_offsets(zone) <= _list_offsets(best) for zone in found) else None
+
+
+def _parse_name(words: str) -> tzinfo | None:
     if offset := _OFFSET.fullmatch(words):
         size = timedelta(hours=int(offset[2]), minutes=int(offset[3] or 0))
         if not size:
@@ -101,8 +117,8 @@ def format_clock(at: datetime) -> str:
 
 
 def _make_key(name: str) -> str:
-    plain = name.lower().replace("_", " ").replace(".", "").replace("ã", "a").replace("ü", "u")
-    return re.sub(" ?/ ?", "/", plain)
+    plain = re.sub("[.\\u0300-\\u036f]", "", unicodedata.normalize("NFD", name.lower()))
+    return re.sub("_|(?<=[a-z])-(?=[a-z])", " ", re.sub(" ?/ ?| - ", "/", plain))
 
 
 @cache
@@ -126,8 +142,16 @@ def _read_table(name: str) -> list[list[str]]:
     return [line.split("\t") for line in lines if not line.startswith("#")]
 
 
+def _list_offsets(zone: tzinfo) -> set[timedelta | None]:
+    return {day.astimezone(zone).utcoffset() for day in _list_seasons()}
+
+
+def _list_seasons() -> list[datetime]:
+    return [datetime(datetime.now(UTC).year, month, 15, tzinfo=UTC) for month in (1, 7)]
+
+
 def _keep_the_same_time(names: list[str]) -> bool:
-    seasons = [datetime(datetime.now(UTC).year, month, 15, tzinfo=UTC) for month in (1, 7)]
+    seasons = _list_seasons()
     return len(names) == 1 or all(
         len({day.astimezone(ZoneInfo(name)).utcoffset() for name in names}) == 1 for day in seasons
     )

@@ -33,6 +33,7 @@ _CODE = re.compile(r"\b\w{4}-\s*\w{4}-\s*\w{4}\b")  # It must not be stored as o
 _REMINDERS = re.compile(
     r"\s*(?:(?:what are|list|show(?: me)?|cancel) my reminders?|what reminders do I have)\W*", re.I
 )
+_TIME_ZONE = re.compile(r"\s*what(?:['’]?s| is) my time ?zone\W*", re.IGNORECASE)
 # The list has a button for each, which is safer than guessing the one that is meant.
 _STOPPING = re.compile(
     r"\s*(?:please )?(?:stop reminding me|(?:stop|turn off|(?:cancel|list|show)(?=.*digest))"
@@ -81,6 +82,8 @@ def parse_spoken(text: str) -> str | None:
     """Return the command in a message such as "memory search keys", or None for ordinary talk."""
     if _REMINDERS.fullmatch(text) or _STOPPING.fullmatch(text[:200]):
         return "remind"
+    if _TIME_ZONE.fullmatch(text):
+        return "timezone"
     if not (match := _CALLED.fullmatch(text)):
         return None
     slash, name, words = match[1], (match[2] or "").lower().removesuffix(":"), match[3] or ""

@@ -44,7 +44,9 @@ def test_a_zone_is_set_in_plain_words_or_by_command(ada):
     ):
         assert "Your time zone" not in ada.say(text).text
     assert "unknown" in ada.say("Set my time zone to Narnia").text
+    assert "unknown" in ada.say("My time zone is Narnia").text
     assert "Asia/Tokyo" in ada.command("timezone").text
+    assert ada.say("What's my time zone?").text.startswith("Your time zone is Asia/Tokyo")
 
 
 def test_a_zone_and_a_reminder_can_be_given_together(ada, clock):

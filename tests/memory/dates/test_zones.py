@@ -21,6 +21,11 @@ from memory.dates import zones
         ("GMT -3:30", "UTC-03:30"),
         ("+0545", "UTC+05:45"),
         ("utc", "UTC"),
+        ("Bogotá", "America/Bogota"),
+        ("America/New-York", "America/New_York"),
+        ("Eastern Time (US & Canada)", "America/New_York"),
+        ("(UTC+01:00) Berlin", "Europe/Berlin"),
+        ("Paris, France", "Europe/Paris"),
     ],
 )
 def test_a_zone_is_read_in_its_usual_spellings_and_its_name_loads(words, name):
@@ -28,6 +33,19 @@ def test_a_zone_is_read_in_its_usual_spellings_and_its_name_loads(words, name):
     assert zones.load(name) == zones.parse(words)
 
 
-@pytest.mark.parametrize("words", ["", "Mars", "UTC+25", "Australia", "Canada", "Georgia", "../x"])
+@pytest.mark.parametrize(
+    "words",
+    [
+        "",
+        "Mars",
+        "UTC+25",
+        "Australia",
+        "Canada",
+        "Georgia",
+        "../x",
+        "London, Ontario",
+        "Tokyo (UTC+1)",
+    ],
+)
 def test_what_is_not_one_zone_is_none(words):
     assert zones.load(words) is None
