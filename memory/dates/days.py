@@ -222,7 +222,7 @@ _STEPS = {
 _SHIFT = re.compile(
     rf"(?:(?P<count>{COUNT}) |the |(?=day ))(?P<unit>{'|'.join(_STEPS)})s? "
     rf"(?:(?P<way>{'|'.join(_EARLIER)}|after|from|(?<=week )on|(?<=weeks )on) "
-    r"|(?<=week )(?=today|tomorrow))"
+    r"|(?:(?<=week )|(?<=fortnight ))(?=today|tomorrow))"
 )
 # What a day's words can begin with. Digits may follow a script that puts no spaces between words.
 _OPENING = re.compile(
@@ -240,7 +240,7 @@ _READERS: dict[str, Reader] = {
         _read_numeric
     ),
     r"(?P<first>\d\d?)(?P<mark>/)(?P<second>\d\d?)(?![\w/])": _read_numeric,
-    r"(?<=on )(?P<first>\d\d?)(?P<mark>[.-])(?P<second>\d\d?)\b(?![.-]\d| ?[ap]m)\.?": (
+    r"(?<=\bon )(?P<first>\d\d?)(?P<mark>[.-])(?P<second>\d\d?)\b(?![.-]\d| ?[ap]m)\.?": (
         _read_numeric
     ),
     rf"(?:the )?{_DAY}(?:\.? (?:of )?|-|(?<=\d))(?P<month>{MONTH})(?:-(?={YEAR}))?{_IN_YEAR}": (

@@ -5,7 +5,7 @@ import string
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
-from bot.assistant.times import choosing, lengths, phrases, resolving
+from bot.assistant.times import choosing, leftovers, lengths, phrases, resolving
 from bot.assistant.times.errors import EXAMPLES, Misfit, Unclear, refuse
 from bot.assistant.times.repeats import Repeat
 from bot.assistant.times.resolving import When
@@ -78,7 +78,7 @@ def _require_ahead(when: When, now: datetime) -> When:
 def mentions_time(text: str, now: datetime) -> bool:
     """Tell whether any of the words look like a time in English."""
     lower = " ".join(text[:MAX_CHARS].split()).translate(_PLAIN)
-    return bool(phrases.scan(lower, now)) or choosing.has_time_words(lower)
+    return bool(phrases.scan(lower, now)) or leftovers.has_time_words(lower)
 
 
 def parse_period(text: str) -> timedelta | None:

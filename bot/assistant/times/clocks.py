@@ -13,7 +13,7 @@ _SPELLED_HOUR = r"(?:one|two|three|four|five|six|seven|eight|nine|ten|eleven|twe
 _HOUR = rf"(?P<hour>\d\d?|{_SPELLED_HOUR}|noon|midday|midnight)"
 _HALF = r"(?: ?(?P<half>[ap])(?:\.? ?m\b\.?|(?<=\d[ap])\b))"
 _OCLOCK = r"(?P<oclock> ?o'? ?clock)"
-_END = rf"{_OCLOCK}?{_HALF}?(?:[ -]?ish)?(?![\w'/%]|[:.]\d|-[a-z]{{4}})"
+_END = rf"{_OCLOCK}?{_HALF}?(?:[ -]?ish)?(?![\w'/%]|[:.]\d|-[a-z]{{4}}|-\d{{3}}-)"
 _THEN = r"(?= ?[ap]\.?m\b| (?:to|that|about|on|in the|every|this|next|tom\w+|today|tonight) |,|$)"
 _ISO_DAY = re.compile(r"\d{4}-\d\d-\d\d[t ]$")
 _FORMS = [

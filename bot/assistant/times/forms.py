@@ -92,7 +92,7 @@ _READERS: dict[str, Callable[[re.Match[str]], Parts]] = {
     },
     rf"(?:on )?(?:{EVERY} |the )?{_NTH} (?:of|in) {EVERY} month": _read_nth,
     rf"{EVERY} {_NTH}{_OF_MONTHS}": _read_nth,
-    rf"{EVERY} (?!second|2nd){_NTH}": _read_nth,
+    rf"{EVERY} (?!second|2nd|third|fourth){_NTH}": _read_nth,
     rf"on the {_NTH}(?! of| in)": _read_nth,
     rf"(?:on |at )?(?P<days>{_MONTHDAYS}) (?:of )?{EVERY} month": _read_monthdays,
     rf"{EVERY} (?P<days>{_MONTHDAYS}){_OF_MONTHS}": _read_monthdays,

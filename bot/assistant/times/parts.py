@@ -39,3 +39,25 @@ def merge(parts: Parts, more: Parts) -> Parts | None:
         return None
     both = cast(Parts, {**parts, **more})
     return None if "delay" in both and "day" in both else both
+
+
+def is_repeat(parts: Parts) -> bool:
+    return "every" in parts or "recurs" in parts
+
+
+def has_day(parts: Parts) -> bool:
+    """Tell whether they say on which day or days it is."""
+    named = parts.keys() & {"delay", "day", "recurs", "weekdays", "monthdays", "nth"}
+    return bool(named) or ("every" in parts and parts["every"].days == 1)
+
+
+def is_whole(parts: Parts) -> bool:
+    """Tell whether they leave neither the day nor the time of day to be assumed."""
+    is_elapsed = parts.get("delay", Length()).seconds or parts.get("every", Length()).seconds
+    return bool(is_elapsed) or (has_day(parts) and "clocks" in parts)
+
+
+def is_settled(parts: Parts) -> bool:
+    """Tell whether no more words could move them, as "next week" could move "Friday at 9"."""
+    is_open = "day" in parts and parts["day"].kind in {Kind.OF_WEEK, Kind.OF_MONTH}
+    return is_whole(parts) and not (is_open or is_repeat(parts))

@@ -19,6 +19,7 @@ Read = tuple[Parts, int] | None  # And where its words end.
 
 _GAP = re.compile(r"(?<=\d)t(?=\d)|[,.]? ?(?:- )?")
 _BARE_PERIODS = re.compile(rf"{PERIOD}s?(?: and {PERIOD})?{WHOLE}")
+_PERIOD_OF = re.compile(f"(?:on|in) the {PERIOD} of ")
 _LOOSE_DAY = re.compile(
     rf"(?:next (?:week|month)|(?:this|over the|(?<=(?:at|on) )the) weekend){WHOLE}"
 )
@@ -51,6 +52,9 @@ class Phrase:
     end: int
     parts: Parts
 
+    def cut(self, text: str) -> str:
+        return text[self.start : self.end]
+
 
 def scan(text: str, now: datetime) -> list[Phrase]:
     """Return every phrase of a lower-case text that reads as a time."""
@@ -64,9 +68,15 @@ def scan(text: str, now: datetime) -> list[Phrase]:
 
 def _read_phrase(text: str, start: int, now: datetime) -> Phrase | None:
     parts, position, end = Parts(), start, start
+    clause = None
     while found := next(_list_readings(text, position, now, parts), None):
         if (both := merge(parts, found[0])) is None:
+            # These are two times, and a comma parts them: "is at 10, tomorrow at 9".
+            if clause and not text.startswith(",", end):
+                return clause
             break
+        if parts and text.startswith(",", end):
+            clause = Phrase(start, end, parts)
         parts, end = both, found[1]
         position = gap.end() if (gap := _GAP.match(text, end)) else end
     return Phrase(start, end, parts) if parts else None
@@ -83,6 +93,12 @@ def _list_readings(
     for reader in (_read_bound, _read_window, _read_day, _read_clocks, _read_zone):
         if reading := reader(text, position, now):
             yield reading
+    if (found := _PERIOD_OF.match(text, position)) and _read_day(text, found.end(), now):
+        yield read_periods(found), found.end()
+    if "start" in before and text.startswith("to ", position):  # "From 4 May to 8 May"
+        last = days.match(text, position + len("to "), now.date(), Direction.AHEAD)
+        if last and not (last.bare and last.kind == Kind.HOLIDAY):
+            yield {"until": last}, last.end
     # "Night" alone is no time, but "Friday night" is.
     if before and (found := _BARE_PERIODS.match(text, position)):
         yield read_periods(found), found.end()
@@ -117,6 +133,12 @@ def _read_bound(text: str, position: int, now: datetime) -> Read:
     if not (lead := _BOUND.match(text, position)):
         return None
     if day := _match_day(text, lead.end(), now.date()):
+        monday = now.date() + timedelta(7 - now.weekday())
+        firsts = {"next week": monday, "next month": now.date() + relativedelta(months=1, day=1)}
+        if first := firsts.get(text[lead.end() : day.end]):
+            if lead["until"]:
+                return None  # Its first day or its last.
+            day = replace(day, dates=[first])
         return ({"until": day} if lead["until"] else {"start": day}), day.end
     if lead["until"]:
         clock = clocks.match(text, lead.end())

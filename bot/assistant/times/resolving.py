@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta, tzinfo
 from bot.assistant.times.errors import refuse
 from bot.assistant.times.lengths import Length
 from bot.assistant.times.moments import add_delay, find_moment, require_only
-from bot.assistant.times.parts import TODAY, Parts
+from bot.assistant.times.parts import TODAY, Parts, is_repeat
 from bot.assistant.times.repeats import Repeat, format_day
 from bot.assistant.times.rule_building import make_repeat
 from memory.dates.days import Day, Kind
@@ -43,7 +43,7 @@ def resolve(parts: Parts, now: datetime) -> When:
     zone = parts.get("zone") or now.tzinfo or UTC
     if parts.get("day") is TODAY:
         parts = parts | {"day": Day([now.date()], Kind.RELATIVE)}
-    if "every" in parts or "recurs" in parts:
+    if is_repeat(parts):
         repeat = make_repeat(parts, now.astimezone(zone))
         if not (first := repeat.find_next(now.astimezone(UTC), zone)):
             raise refuse(PAST)
