@@ -78,7 +78,8 @@ def _names_a_thing(lower: str, phrase: Phrase) -> bool:
     before, words, day = lower[: phrase.start][-30:], phrase.cut(lower), phrase.parts.get("day")
     is_continued = surroundings.CONTINUES.match(lower, phrase.end)
     is_part_of_day = phrase.parts.keys() == {"day", "periods"}  # "The Monday night game"
-    is_short = len(phrase.parts) == 1 or (is_part_of_day and not is_continued)
+    is_single = len(phrase.parts) == 1 and not phrase.parts.keys() & _BOUNDS
+    is_short = is_single or (is_part_of_day and not is_continued)
     is_name = is_short and (not day or day.bare or day.kind != Kind.RELATIVE)
     if before.endswith("on the ") and is_continued:  # "On the Friday"
         return False
@@ -123,6 +124,8 @@ def _may_be_news(lower: str, main: Phrase, other: Phrase) -> bool:
     words = other.cut(lower)
     if other.parts.keys() <= _BOUNDS:
         return words.startswith("from ") and "window" not in other.parts
+    if "weekdays" in other.parts and not words.startswith(("on ", "every ", "each ")):
+        return True  # The word before may turn them round, as in "barring Saturdays".
     if (
         "day" in other.parts
         and "every" not in main.parts

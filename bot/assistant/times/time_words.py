@@ -35,11 +35,11 @@ def _compile(pattern: str) -> re.Pattern[str]:
 DAY_NOUNS = _compile(
     rf"[a-z]*day|{WEEKDAY}(?<!sun)(?<!sat)|w(?:ee)?k(?:e?nd)?|(?:mid-?)?(?:week|month|year)|eve"
     rf"|fortnight|quarter|term|semester|holidays|vacation|q[1-4]|eo[wmy]|{_FEASTS}"
-    r"|(?:janu|febru)ary|july|(?:septem|octo|novem|decem)ber"
+    r"|(?:janu|febru)ary|july|(?:septem|octo|novem|decem)ber|(?:dai|week|month|year|night)ly"
 )
 CLOCK_NOUNS = _compile(
-    rf"{_PERIODS}|nite|arvo|eve|[a-z]*time|hours?|hrs?|min(?:ute)?s?|noon|midday|midnight"
-    r"|o'?clock"
+    rf"(?:mid)?(?:{_PERIODS})|nite|arvo|eve|[a-z]*time|hours?|hrs?|min(?:ute)?s?|noon|midday"
+    r"|o'?clock|nightfall|daybreak"
 )
 
 # These say when, wherever they stand.
@@ -51,10 +51,11 @@ DAYS = _compile(
 )
 FOREIGN_DAYS = _compile(_FOREIGN)
 CLOCKS = _compile(
-    rf"(?:at|by|around|before|after|until|during|over) (?:\d[\w:.]*|(?:the )?(?:{_EVENTS}))"
+    rf"(?:at|by|around|before|after|until|during|over|straight from)"
+    rf" (?:\d[\w:.]*|(?:the )?(?:{_EVENTS}))"
     r"|first thing|last thing|eod|cob|close of business|later|(?<!the )(?:early|late)|soon|asap"
     r"|(?:\d+|one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve)[ -]?ish|first light"
-    r"|(?:end|start|middle) of (?:the )?day|[ap]\.m|pm|overnight|@ ?\d+"
+    r"|(?:end|start|middle) of (?:the )?day|[ap]\.m|pm|overnight|@ ?\d+|(?:earlier|sooner) than"
     r"|between|dawn|dusk|sun(?:set|rise|down|up)|on (?:my|the) (?:way|commute|break|lunch)"
 )
 NUMERALS = _compile(
@@ -69,7 +70,7 @@ LOOSE_NUMBERS = re.compile(
 )
 REPEATS = _compile(
     r"always|regularly|recurring|repeating|routinely|periodically|alternat(?:e|ing)|evry|ev|twice"
-    r"|thrice|from (?:now|here|then) on|going forward"
+    r"|thrice|from (?:now|here|then) on|going forward|thereafter|onwards?"
     r"|(?:semi|bi|tri)-?(?:week|month|annual)ly"
 )
 
