@@ -16,7 +16,6 @@ from memory.context.turn import Turn
 from memory.search.query import Query
 
 USUAL = timedelta(days=7)
-GUIDANCE = "Answer {asker} in plain sentences, and say who said what and when."
 NOTHING = "Your memory has no messages from the time, place or person that is asked about."
 NO_CHANNEL = "No channel of that name is in reach here."
 NO_TIME = "That period can't be read: give one such as 2025-03-04."
@@ -81,7 +80,7 @@ def apply(context: AnswerContext, turn: Turn, wanted: Query) -> Turn:
     """Return the turn with the period in place of a search, or beside it if the date is unsure."""
     if _read(context, wanted):
         search = turn.search if wanted.text and not is_exact(wanted) else ""
-        return replace(turn, period=wanted, search=search, guidance=GUIDANCE)
+        return replace(turn, period=wanted, search=search)
     return add_remark(replace(turn, search="") if is_exact(wanted) else turn, NOTHING)
 
 

@@ -123,9 +123,11 @@ def build(catalog: Catalog, turn: Turn) -> Context:
 
 def _frame_question(turn: Turn, asker: str, question: str, has_records: bool) -> list[str]:
     """Return the message as it is put to the model, and the lines that follow it."""
-    if not (has_records and turn.guidance):
+    asks = is_question(turn.text)
+    in_transcript = has_records or (asks and not turn.home[0].is_personal)
+    if not (in_transcript and turn.guidance):
         return [history.add_author(turn, asker, question)]
-    verb = "asks" if is_question(turn.text) else "says"
+    verb = "asks" if asks else "says"
     guidance = turn.guidance.format(asker=asker or "the user")
     return [f"{asker or 'The user'} {verb}: {question}", "", guidance]
 

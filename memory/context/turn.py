@@ -48,7 +48,7 @@ class Turn:
     asker: Collection[str] = ()
     instructions: str = INSTRUCTIONS  # The same from turn to turn, so that servers can cache it.
     remarks: Sequence[str] = ()  # What else the model is told, this time only.
-    guidance: str = HOW_TO_ANSWER  # The last line, after a message that came with records.
+    guidance: str = HOW_TO_ANSWER  # The last line, if the message might pass for a record.
     places: Mapping[Space, str] = field(default_factory=dict)  # What to call each space.
     timezone: tzinfo = UTC
     budget: int = DEFAULT_BUDGET

@@ -119,7 +119,7 @@ def _find_sources(
     found = []
     for name in names or [HERE]:
         if name != HERE:
-            channel = places.find_channel(there.reach, name, here.team)
+            channel = places.find_channel(there.reach, name, here)
         elif here.private:
             raise Refused(ErrorCode.INVALID, places.NAME_ONE)
         else:

@@ -28,15 +28,16 @@ def find_destination(context: AnswerContext, name: str) -> AnswerContext:
             thread = place.thread if place.platform == "discord" else ""
             return replace(context, place=replace(place, thread=thread))
     readable = audience.get_private_reach(context.identity, place.platform)
-    if (channel := find_channel(readable, name, place.team)) is None:
+    if (channel := find_channel(readable, name, place)) is None:
         raise Refused(ErrorCode.NOT_FOUND, UNKNOWN)
     return replace(AnswerContext.build(context.identity, channel.place), asked=context.asked)
 
 
-def find_channel(reach: Reach, name: str, team: str) -> Channel | None:
-    """Return the channel in reach that has this name or id, in the team if one is given."""
-    known = Channel.objects.filter(team=team) if team else Channel.objects.all()
+def find_channel(reach: Reach, name: str, place: Place) -> Channel | None:
+    """Return the channel in reach that has this name or id, as it is meant in that place."""
+    known = Channel.objects.filter(team=place.team) if place.team else Channel.objects.all()
     found = [each for each in known if _is_called(each, name) and each.space in reach.spaces]
+    found = [each for each in found if each.place.channel == place.channel] or found
     if len(found) > 1:
         raise Refused(
             ErrorCode.INVALID, "Several channels have that name: ask in the one you mean."
