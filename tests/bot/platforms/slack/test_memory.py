@@ -5,6 +5,7 @@ import pytest
 from tests.support.bots import SlackPerson
 from tests.support.harness import wait_until
 from tests.support.kills import killed_mid_run
+from tests.support.scripts import citing
 
 
 def stored(server):
@@ -38,10 +39,11 @@ def test_what_i_tell_it_survives_a_restart_and_reaches_nobody_else(
     assert "sitar" not in stored(server)
 
     slack.command(ada, slack.dm_channel(ada), "new")
+    model.reply = citing("quokka77", "It is quokka77 [{}].")
     asked = slack.dm(ada, "What is my locker code?")
-    assert "quokka77" in prompt_for(asked)
     link = f"<https://acme.slack.com/archives/{told.channel}/p{told.ts.replace('.', '')}|"
-    assert link in slack.answer(asked, "Noted.").text
+    assert link in slack.answer(asked, "Sources").text
+    model.reply = "Noted."
     assert "quokka77" not in prompt_for(slack.dm(bo, "What is ada's locker code?"))
     assert "quokka77" not in prompt_for(slack.mention(ada, general, "What is my locker code?"))
     assert "quokka77" not in server.output
