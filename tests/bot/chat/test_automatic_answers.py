@@ -146,7 +146,7 @@ def test_it_stays_silent_if_a_person_answers_first(help, answered, model_server,
     assert len(sent) == (how == "elsewhere")
 
 
-def test_a_model_sums_up_or_rejects_and_its_failure_leaves_the_quote(
+def test_a_model_can_reject_the_answer_but_adds_no_word_to_it(
     help, answered, model_server, monkeypatch
 ):
     quoted = f"{automatic.HEADING}\n\n> **Ada:** {ANSWER}"
@@ -155,9 +155,7 @@ def test_a_model_sums_up_or_rejects_and_its_failure_leaves_the_quote(
         model_server.reply = written
         return help.post(help.di, AGAIN).reply
 
-    assert (
-        "\n\nChoose Forgot in the portal.\n\n> **Ada:**" in ask("Choose Forgot in the portal.").text
-    )
+    assert ask("Do not choose Forgot in the portal.").text == quoted
     assert ask("Reinstall the firmware of the router and modem.").text == quoted
     assert ask("NONE.") is None
     assert ask("See https://made-up.example/reset").text == quoted
