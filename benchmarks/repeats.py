@@ -3,7 +3,7 @@
 In `data/repeats`, each part has blocks of a log's name, then `question's line | its answer's
 lines, or - | the same question in other words | a look-alike that asks something else`.
 `real.txt` has `a real question | the lines that would answer it`, for those asked before.
-The real questions of every second log are held out.
+The real questions of every second log are in the validation part, and the rest in development.
 """
 
 import argparse
@@ -40,6 +40,12 @@ PENALTY = 0.02  # On the squares of the weights.
 WANTED_PRECISION = 0.95  # Of the matches, which leaves some room for choosing the wrong reply.
 
 
+class Part(StrEnum):
+    DEVELOPMENT = "development"  # The rules were chosen on it.
+    VALIDATION = "validation"  # Its mistakes were read, and some were mended.
+    HELD_OUT = "held-out"  # Labelled last. The docs give its first run, before any mending.
+
+
 class Kind(StrEnum):
     REPEAT = "written repeats of an answered question"
     UNANSWERED = "written repeats of an unanswered one"
@@ -50,17 +56,17 @@ class Kind(StrEnum):
 
 @dataclass(frozen=True)
 class Case:
+    part: Part
     kind: Kind
     asked: Item
     origin: str = ""  # The question that it was written from.
     right: frozenset[str] = frozenset()  # The messages that answer it.
 
 
-def load(catalog: Catalog, held_out: bool, folder: Path) -> list[Case]:
-    """Store each channel's logs as a team of its own, and return one part's questions."""
-    logs = irc.list_logs(folder)
+def load(catalog: Catalog, folder: Path) -> list[Case]:
+    """Store each channel's logs as a team of its own, and return the questions."""
     cases, reasked = [], _read_reasked()
-    for log in logs:
+    for number, log in enumerate(irc.list_logs(folder)):
         said = irc.read_log(log, folder)
         messages = [
             Message(
@@ -78,7 +84,8 @@ def load(catalog: Catalog, held_out: bool, folder: Path) -> list[Case]:
             catalog, space, log.replace(".", "-").replace("_", "-"), messages
         ).items
         names = {item.author.lower() for item in items}
-        for item in items if log in logs[held_out::2] else ():
+        part = Part.VALIDATION if number % 2 else Part.DEVELOPMENT
+        for item in items:
             # IRC's way to mention someone, after which the bot would not look.
             if (
                 item.role == Role.USER
@@ -86,19 +93,21 @@ def load(catalog: Catalog, held_out: bool, folder: Path) -> list[Case]:
                 and re.split(r"[\s:,]", item.text.lower().lstrip("@"))[0] not in names
             ):
                 right = reasked.get(item.source_id, frozenset())
-                cases.append(Case(Kind.REAL_REPEAT if right else Kind.REAL, item, right=right))
-        cases += _read_written(log, space, "held-out" if held_out else "development")
+                cases.append(
+                    Case(part, Kind.REAL_REPEAT if right else Kind.REAL, item, right=right)
+                )
+        cases += (case for each in Part for case in _read_written(log, space, each))
     return cases
 
 
-def _read_written(log: str, space: Space, part: str) -> Iterator[Case]:
+def _read_written(log: str, space: Space, part: Part) -> Iterator[Case]:
     blocks = (LABELS / f"{part}.txt").read_text("utf-8").strip().split("\n\n")
     for line in next((b.splitlines()[1:] for b in blocks if b.startswith(f"{log}\n")), []):
         number, lines, repeat, look_alike = line.split(" | ")
         right = frozenset(n if ":" in n else f"{log}:{n}" for n in lines.split() if n != "-")
         asked = Item("new", ItemKind.MESSAGE, space, repeat, "a newcomer", LATER)
-        yield Case(Kind.REPEAT if right else Kind.UNANSWERED, asked, f"{log}:{number}", right)
-        yield Case(Kind.LOOK_ALIKE, replace(asked, text=look_alike), f"{log}:{number}")
+        yield Case(part, Kind.REPEAT if right else Kind.UNANSWERED, asked, f"{log}:{number}", right)
+        yield Case(part, Kind.LOOK_ALIKE, replace(asked, text=look_alike), f"{log}:{number}")
 
 
 def _read_reasked() -> dict[str, frozenset[str]]:
@@ -168,7 +177,9 @@ def fit(catalog: Catalog, cases: Sequence[Case]) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--irc", type=Path, default=irc.FOLDER, help="the folder of logs")
-    parser.add_argument("--development", action="store_true", help="the part that chose the rules")
+    parser.add_argument(
+        "--development", action="store_true", help="only the part that chose the rules"
+    )
     parser.add_argument("--fit", action="store_true", help="fit on the development part")
     parser.add_argument("--keywords", action="store_true", help="with no embedding model")
     parser.add_argument("--show", action="store_true", help="print each mistake")
@@ -177,11 +188,13 @@ def main() -> None:
         raise SystemExit(absence)
     with tempfile.TemporaryDirectory() as home:
         catalog = Catalog(Path(home), None if given.keywords else stores.Remembering())
-        cases = load(catalog, not (given.development or given.fit), given.irc)
+        cases = load(catalog, given.irc)
         if given.fit:
-            fit(catalog, cases)
-        else:
-            report(catalog, cases, given.show)
+            fit(catalog, [case for case in cases if case.part == Part.DEVELOPMENT])
+            return
+        for part in [Part.DEVELOPMENT] if given.development else list(Part)[::-1]:
+            print(f"\nThe {part} part", flush=True)
+            report(catalog, [case for case in cases if case.part == part], given.show)
 
 
 if __name__ == "__main__":

@@ -11,7 +11,9 @@ READ_CHARS = 400
 ASKING_WORDS = 6  # A shorter question is more often a guess at an answer.
 
 _ADDRESS = re.compile(
-    r"^\s*(?:@\S+|(?!(?:yes|no|nope|actually|update|edit)\b)[^\s,:]+\s?[,:](?=\s))\s*", re.I
+    r"^\s*(?:@\S+|(?!(?:yes|no|nope|actually|update|edit|ugh|oof|argh|sigh|lol|haha|following)\b)"
+    r"[^\s,:]+\s?[,:](?=\s))\s*",
+    re.IGNORECASE,
 )
 _MENTION = re.compile(r"(?<!\S)@\w")
 

@@ -161,6 +161,8 @@ def _fits(question: Item, first: Item, before: Sequence[Item], rest: Sequence[It
     } - {question.author}
     if shared:
         return shared > 1 or len(others - {first.author}) <= 1
+    if not answers.is_worded_as_answer(first.text):
+        return False  # Coming next is all that speaks for it.
     was_talking = (
         any(addressing.is_by_same(each, first) for each in before[:1]) and first.author in others
     )

@@ -310,7 +310,8 @@ def test_automatic_answers_keep_to_the_audience(world, model_server):
         channels.register(place)
     Channel.objects.update(listening=True, answering=True)
     for number, (person, place) in enumerate(rng.sample(seats, 8)):
-        asked = Talker(replace(person.speaker, id="77", name="Newcomer"))
+        # One asker each, since asking on after a reply leaves it unsettled.
+        asked = Talker(replace(person.speaker, id=f"77{number}", name=f"Newcomer{number}"))
         asked = asked.message(f"Where is the topic{number}x handbook?", place, addressed=False)
         recording.record_message(asked, people.identify(asked.speaker), channels.get_space(place))
         teller = Talker(replace(person.speaker, id="78", name="Veteran"))

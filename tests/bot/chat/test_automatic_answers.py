@@ -89,6 +89,23 @@ def test_nothing_else_gets_a_reply_or_costs_a_model_call(help, answered, model_s
     assert len(model_server.requests) == 1
 
 
+def test_a_remark_in_the_thread_is_not_its_answer(help):
+    asked = help.post(help.bo, "Who owns the billing service?")
+    for remark in [
+        "@Di",
+        "cc @Di",
+        "ugh, billing is the worst",
+        "I'd love to know as well",
+        "I asked IT, waiting to hear back",
+        "Not me",
+    ]:
+        help.post(help.di, remark, asked)
+    assert help.post(help.cy, "Who owns the billing service?").reply is None
+    help.post(help.ada, "Kate", asked)
+    reply = help.post(help.cy, "Who owns the billing service?").reply
+    assert reply.text == f"{automatic.HEADING}\n\n> **Ada:** Kate"
+
+
 def test_only_a_moderator_switches_it_and_only_where_the_bot_listens(help, answered):
     for line in ("answers off", "answers"):
         assert help.bo.command(line, help.place).problem == "forbidden"
