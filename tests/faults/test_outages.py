@@ -2,8 +2,10 @@
 
 import os
 import subprocess
+import time
 from contextlib import suppress
 
+import psycopg
 import pytest
 
 from tests.support.api import Api
@@ -28,7 +30,15 @@ def api(cluster, s3_network, world, tmp_path):
         api = Api(server, token)
         api.say("My wombat is Gus")
         wait_until(lambda: api.pending() == 0)
+        # A job that an outage interrupts stays leased for minutes.
+        wait_until(lambda: not count_running_jobs(cluster["DATABASE_URL"]))
         yield api
+
+
+def count_running_jobs(url):
+    with psycopg.connect(url) as database:
+        query = "SELECT count(*) FROM bot_job WHERE leased_until > now() OR due <= now()"
+        return database.execute(query).fetchone()[0]
 
 
 def assert_recovered(api, world):
@@ -38,7 +48,8 @@ def assert_recovered(api, world):
     for person in world.people().values():
         person.say("Are you back")
         answered(person, "back")
-    wait_until(lambda: api.pending() == 0, 180, lambda: api.server.output)
+    # Once a second, as the API has a rate limit.
+    wait_until(lambda: api.pending() == 0 or time.sleep(1), 180, lambda: api.server.output)
 
 
 def assert_refusing(api, world):

@@ -11,6 +11,7 @@ import time_machine
 
 from bot.access import audience, channels, people
 from bot.actions.backfill import control, job
+from bot.assistant import automatic
 from bot.chat import recording, scheduler
 from bot.core import services
 from bot.core.queue import Slice
@@ -301,7 +302,9 @@ def test_the_teams_record_keeps_to_the_audience(world, mind, model_server):
 
 
 @pytest.mark.parametrize("world", [("discord", 1), ("slack", 1)], ids=str, indirect=True)
-def test_automatic_answers_keep_to_the_audience(world, model_server):
+def test_automatic_answers_keep_to_the_audience(world, model_server, monkeypatch):
+    # A request that outlasts its turn would be counted against the next one.
+    monkeypatch.setattr(automatic, "MODEL_SECONDS", 90)
     rng, origins, outcomes = world.rng, {}, Counter()
     model_server.reply = lambda body: " ".join(["Heard", *PLANTED.findall(str(body))])
     seats = [(one, place) for one in world.people for place in world.channels]
