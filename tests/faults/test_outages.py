@@ -8,6 +8,7 @@ from contextlib import suppress
 import psycopg
 import pytest
 
+from bot.models import Job
 from tests.support.api import Api
 from tests.support.bots import answered, connected, platforms
 from tests.support.harness import Rosemary, wait_until
@@ -36,8 +37,9 @@ def api(cluster, s3_network, world, tmp_path):
 
 
 def count_running_jobs(url):
+    table = Job._meta.db_table
     with psycopg.connect(url) as database:
-        query = "SELECT count(*) FROM bot_job WHERE leased_until > now() OR due <= now()"
+        query = f"SELECT count(*) FROM {table} WHERE leased_until > now() OR due <= now()"
         return database.execute(query).fetchone()[0]
 
 
