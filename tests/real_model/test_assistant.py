@@ -31,10 +31,11 @@ def test_it_forgets_nothing_by_itself(ada):
     assert not reply.text.startswith("Forgotten:")
 
 
-def test_deep_recall_ends_in_an_answer_with_sources(ada):
+def test_deep_recall_ends_in_an_answer_from_memory(ada):
     reply = ada.say("How many times did we postpone the launch?")
     assert (reply.problem, bool(reply.text)) == (None, True)
-    assert "launch to May" in reply.sources[0].text
+    # It has a source only if the model used one.
+    assert any("launch to May" in each.text for each in (*reply.sources, *reply.recalled))
 
 
 def test_a_workflow_in_prose_is_run_to_its_end_or_to_a_question(ada):
