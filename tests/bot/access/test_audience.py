@@ -30,7 +30,12 @@ PLANTED = re.compile(r"secret\d+x")
 
 
 @pytest.fixture(
-    params=[(name, seed) for name in ("discord", "slack") for seed in range(3)], ids=str
+    params=[
+        pytest.param((name, seed), marks=[pytest.mark.slow] if seed else [])
+        for name in ("discord", "slack")
+        for seed in range(3)
+    ],
+    ids=str,
 )
 def world(request, home, monkeypatch):
     platform, seed = request.param
@@ -106,6 +111,7 @@ def test_a_reply_draws_on_all_and_only_what_its_audience_can_read(world, model_s
     assert min(outcomes[True], outcomes[False]) >= 3
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("world", [("discord", 2), ("slack", 0)], ids=str, indirect=True)
 def test_tools_deep_recall_workflows_and_catchup_keep_to_the_audience(world, model_server):
     rng, origins, fruitful, sent = world.rng, {}, Counter(), []

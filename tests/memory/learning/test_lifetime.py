@@ -86,6 +86,7 @@ class Life:
             assert all(WORD.findall(str(said)).count(word) == 1 for word in theirs)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(3))
 def test_nothing_kept_is_lost_and_nothing_forgotten_returns(
     seed, home, ada, bo, general, mind, monkeypatch

@@ -134,6 +134,7 @@ def test_the_weights_are_for_the_signals_of_today(either):
         assert weighed.names == network.load_shipped()[weighed.network].signals
 
 
+@pytest.mark.slow
 def test_recall_holds_its_floor(tmp_path, local_model):
     names = {"assistant-nurse", "channel-hobby", "messaging-siblings"}
     talks = [talk for talk in conversations.labelled() if talk.name in names]

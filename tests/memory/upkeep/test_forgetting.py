@@ -68,6 +68,7 @@ class Dying(LocalBackend):
         return super().write(*arguments, **options)
 
 
+@pytest.mark.slow
 def test_upkeep_completes_forgetting_after_a_crash_at_any_write(secret, tmp_path, tmp_path_factory):
     for writes in count(1):
         home = shutil.copytree(tmp_path, tmp_path_factory.mktemp("crash") / "home")

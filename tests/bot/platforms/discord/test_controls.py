@@ -2,11 +2,15 @@
 
 import json
 
+import pytest
+
 from tests.support.harness import wait_until
 from tests.support.scripts import in_turn, program
 from tests.support.standins.discord.people import PRESS, Interaction
 from tests.support.standins.discord.servers import CREATE_THREADS, FORUM, MANAGE_MESSAGES
 from tests.support.standins.model import Use
+
+pytestmark = pytest.mark.slow
 
 
 def test_only_the_asker_can_press_forget(model, general, ada, bob):

@@ -3,7 +3,11 @@
 import io
 import zipfile
 
+import pytest
+
 from tests.support.harness import wait_until
+
+pytestmark = pytest.mark.slow
 
 
 def test_an_attachment_is_answered_from_and_goes_with_its_message(

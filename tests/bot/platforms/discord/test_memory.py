@@ -9,8 +9,9 @@ from tests.support.harness import wait_until
 from tests.support.kills import killed_mid_run
 from tests.support.standins.discord.servers import FORUM, HISTORY
 
+pytestmark = pytest.mark.slow
 
-@pytest.mark.slow
+
 def test_what_was_told_survives_a_restart_as_it_now_stands_for_the_teller_alone(
     running, ask, general, ada, bob
 ):

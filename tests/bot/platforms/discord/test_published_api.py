@@ -11,6 +11,8 @@ from bot.platforms.discord.directory import connect
 from tests.support.harness import wait_until
 from tests.support.standins.discord.rest import ROUTES
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def spec(shared_data):
@@ -48,7 +50,7 @@ def test_every_route_is_used_and_answered_as_described(
     wait_until(lambda: ada.dms.typing)
     stall.release()
     general.guild.owner.command(general, "listen")
-    general.wait_for("listen")
+    general.wait_for("asked me to listen")
     general.guild.owner.command(general, "answers", "on")
     general.wait_for("automatic answers on")
     asked = general.guild.owner.say(general, "What is the office wifi password?")

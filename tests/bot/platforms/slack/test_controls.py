@@ -2,10 +2,14 @@
 
 import json
 
+import pytest
+
 from tests.support.harness import wait_until
 from tests.support.scripts import in_turn, program
 from tests.support.standins.model import Use
 from tests.support.standins.slack import Post
+
+pytestmark = pytest.mark.slow
 
 
 def test_only_the_asker_can_press_forget(slack, model, general, ada, bo):

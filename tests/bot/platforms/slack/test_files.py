@@ -7,8 +7,9 @@ import pytest
 
 from tests.support.harness import wait_until
 
+pytestmark = pytest.mark.slow
 
-@pytest.mark.slow
+
 def test_an_attachment_is_remembered_privately_and_exported_by_dm(slack, prompt_for):
     ada, bo = slack.user("ada"), slack.user("bo")
     general, direct = slack.channel("general", [ada, bo]), slack.dm_channel(ada)
@@ -32,7 +33,6 @@ def test_a_file_that_slack_withholds_or_does_not_hold_is_explained(slack, monkey
     slack.answer(slack.share(ada, direct, "", "a.txt", b"words"), "permission to read files")
 
 
-@pytest.mark.slow
 def test_the_running_server_reads_a_file_dropped_in_a_persons_inbox(slack, server, prompt_for):
     ada = slack.user("ada")
     prompt_for(slack.dm(ada, "Hello"))

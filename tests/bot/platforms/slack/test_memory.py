@@ -7,12 +7,13 @@ from tests.support.harness import wait_until
 from tests.support.kills import killed_mid_run
 from tests.support.scripts import citing
 
+pytestmark = pytest.mark.slow
+
 
 def stored(server):
     return server.rosemary.stored()
 
 
-@pytest.mark.slow
 def test_what_i_tell_it_survives_a_restart_and_reaches_nobody_else(
     slack, server, model, prompt_for
 ):
