@@ -179,11 +179,13 @@ def _find_readers(
 def _get_channel_reach(place: Place) -> Reach:
     here = channels.get_space(place)
     team = Channel.objects.filter(platform=place.platform, team=place.team)
+    unchecked = frozenset[str]()
     try:
         others, reason = _find_shared_channels(place, list(team.exclude(channel=place.channel)))
     except Unreachable:
-        others, reason = [], UNKNOWN
-    return Reach([here], _label_channels(others) | {here: channels.format_name(place.name)}, reason)
+        others, reason, unchecked = [], UNKNOWN, frozenset([place.platform])
+    names = _label_channels(others) | {here: channels.format_name(place.name)}
+    return Reach([here], names, reason, unchecked)
 
 
 def _find_shared_channels(place: Place, candidates: Sequence[Channel]) -> tuple[list[Channel], str]:

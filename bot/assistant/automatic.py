@@ -61,7 +61,11 @@ def build_prompt(question: str, repeat: Repeat) -> str:
 
 def _ask_model(context: AnswerContext, question: str, repeat: Repeat) -> str:
     """Return what the model wrote, or "" if there is none, or it failed or was too slow."""
-    if (model := context.get_model()) is None:
+    try:
+        model = context.get_model()
+    except ModelError:  # Its settings are wrong.
+        return ""
+    if model is None:
         return ""
     messages: list[ChatMessage] = [
         {"role": "system", "content": SYSTEM},

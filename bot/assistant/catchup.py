@@ -57,31 +57,7 @@ HOW_FOR_ALL = (
 
 def catch_up(context: AnswerContext, words: str = "") -> Answer:
     """Say what happened since they last spoke in each channel, or in the time that they give."""
-    spaces, period = _parse_scope(context, words)
-    if not spaces:
-        return Answer(
-            "I listen to no channel in reach here. "
-            f"A moderator can use {context.format_command('listen')}."
-        )
-    said = [
-        m
-        for space in spaces
-        for m in _read_since(context, space, _find_start(context, space, period))
-    ]
-    sections = _find_key_messages(context, said)
-    missed = [message for message in said if message.speaker not in context.speakers]
-    if not missed:
-        return Answer(
-            "Nothing has been said in that time." if period else "You have missed nothing."
-        )
-    notes: tuple[str, ...] = ()
-    try:
-        rules = INSTRUCTIONS.format(name=quote_json(context.preferences.name))
-        if summary := _summarise(context, missed, sections, rules):
-            return summary
-    except ModelError as error:
-        notes = (str(error),)
-    return replace(_format_listing(context, missed, sections), notes=notes)
+    return _mention_outage(context, _catch_up(context, *_parse_scope(context, words)))
 
 
 def make_digest(context: AnswerContext, words: str) -> Answer:
@@ -89,7 +65,8 @@ def make_digest(context: AnswerContext, words: str) -> Answer:
     spaces, period = _parse_scope(context, words)
     since = context.get_time() - (period or USUAL)
     said = [message for space in spaces for message in _read_since(context, space, since)]
-    return list_key_messages(context, said) if said else Answer("Nothing was said in that time.")
+    answer = list_key_messages(context, said) if said else Answer("Nothing was said in that time.")
+    return _mention_outage(context, answer)
 
 
 def list_key_messages(context: AnswerContext, said: Sequence[Item]) -> Answer:
@@ -121,6 +98,38 @@ def read_between(
 def list_listened(reach: Reach) -> list[Space]:
     spaces = (channel.space for channel in Channel.objects.filter(listening=True))
     return sorted(space for space in spaces if space in reach.spaces)
+
+
+def _catch_up(context: AnswerContext, spaces: Sequence[Space], period: timedelta | None) -> Answer:
+    if not spaces:
+        return Answer(
+            "I listen to no channel in reach here. "
+            f"A moderator can use {context.format_command('listen')}."
+        )
+    said = [
+        m
+        for space in spaces
+        for m in _read_since(context, space, _find_start(context, space, period))
+    ]
+    sections = _find_key_messages(context, said)
+    missed = [message for message in said if message.speaker not in context.speakers]
+    if not missed:
+        return Answer(
+            "Nothing has been said in that time." if period else "You have missed nothing."
+        )
+    notes: tuple[str, ...] = ()
+    try:
+        rules = INSTRUCTIONS.format(name=quote_json(context.preferences.name))
+        if summary := _summarise(context, missed, sections, rules):
+            return summary
+    except ModelError as error:
+        notes = (str(error),)
+    return replace(_format_listing(context, missed, sections), notes=notes)
+
+
+def _mention_outage(context: AnswerContext, answer: Answer) -> Answer:
+    """Say if channels may be missing. That goes in the text, as a run's result keeps no notes."""
+    return replace(answer, text="\n\n".join([answer.text, *context.reach.notes]))
 
 
 def _parse_scope(context: AnswerContext, words: str) -> tuple[list[Space], timedelta | None]:

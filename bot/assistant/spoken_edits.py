@@ -9,7 +9,7 @@ from bot.assistant import confirmations, memory_edits
 from bot.assistant.context import Answer, AnswerContext, explain_refusal
 from bot.assistant.tools import facts
 from bot.assistant.tools.base import ActionKind, ProposedAction
-from bot.core import markup, services
+from bot.core import markup, naming, options, services
 from bot.errors import Refused
 from memory import Item
 from memory.context.turn import Turn
@@ -23,8 +23,8 @@ LOOK_BACK = 12  # Messages.
 WHAT_TO_REMEMBER = "Tell me what to remember in your own words: “Remember that…”."
 WHAT_TO_FORGET = "Tell me what to forget: “Forget that…”."
 
+_OPENERS = "hey|hi|ok|okay|oh|and|also|actually|now|please"
 _REQUEST = re.compile(
-    r"\s*(?:(?:hey|hi|ok|okay|oh|and|also|actually|now|please|rosemary)[,:!]?\s+){0,3}"
     r"(?P<polite>(?:can|could|would|will) you (?:please )?)?"
     r"(?:(?P<remember>remember|(?:don['’]?t|do not|never) forget)|forget(?: about)?)"
     r"(?![^\s,:.!?])(?P<rest>.*)",
@@ -47,7 +47,10 @@ class Request:
 
 
 def parse(text: str) -> Request | None:
-    if not (match := _REQUEST.fullmatch(text.rstrip())):
+    """Return what the text asks to have remembered or forgotten, or None if it asks neither."""
+    names = "|".join(re.escape(name) for name in (options.get().name, naming.DEFAULT_HANDLE))
+    opening = rf"(?i)^\s*(?:(?:{_OPENERS}|{names})[,:!]?\s+){{0,3}}"
+    if not (match := _REQUEST.fullmatch(re.sub(opening, "", text.rstrip()))):
         return None
     kind, rest = ActionKind.REMEMBER if match["remember"] else ActionKind.FORGET, match["rest"]
     is_bare = len(rest) < 50 and bool(_BARE.fullmatch(rest))

@@ -124,3 +124,16 @@ def test_an_upgrade_parts_learning_from_how_an_import_ended(ada):
         ("done", True),
     ]
     assert Person.objects.get().username is None
+
+
+def test_a_last_piece_that_is_rate_limited_can_be_sent_again(ada, monkeypatch):
+    monkeypatch.setenv("ROSEMARY_RATE_LIMIT", "1")
+    fields = {"purpose": "document", "upload": "1"}
+    for number in range(3):
+        upload(ada, f"{number}.txt", b"Filler %d" % number, purpose="document")
+    upload(ada, "kiln.md", b"The kiln ", more="yes", **fields)
+
+    assert upload(ada, "kiln.md", b"is blue", offset=9, **fields).status_code == 429
+    monkeypatch.setenv("ROSEMARY_RATE_LIMIT", "0")
+    assert upload(ada, "kiln.md", b"is blue", offset=9, **fields).status_code == 200
+    assert ada.found("kiln")[0] == "The kiln is blue"

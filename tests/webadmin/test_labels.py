@@ -1,7 +1,11 @@
 """Times, links and filters as a person reads them."""
 
 import pytest
+from django.utils import timezone
 
+from bot.chat import scheduler
+from bot.events import LOCAL
+from bot.models import ScheduledItem
 from webadmin import markdown
 
 
@@ -41,3 +45,14 @@ def test_a_bare_address_is_a_link(render, text, address):
 def test_code_and_the_words_of_a_link_are_not_linked():
     text = "`https://a.example` [https://b.example](https://c.example) javascript://x"
     assert markdown.render(text).count("<a ") == 1
+
+
+def test_what_arrives_by_polling_is_dated_in_their_zone(ada):
+    ada.submit("/notebook/preferences/", timezone="Asia/Tokyo")
+    ada.session("The kayak is orange.")
+    ada("POST", "/memory/workflows", {"name": "look", "content": "1. Search: kayak"})
+    ada("POST", "/chat", {"message": "/memory run look in 1 hour"})
+    ScheduledItem.objects.update(due=timezone.now())
+    scheduler.tick(LOCAL)
+
+    assert " JST</time>" in ada.sees("/agenda/arrivals/")

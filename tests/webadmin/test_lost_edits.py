@@ -121,6 +121,8 @@ def test_the_site_says_when_a_secret_was_not_kept(ada, fact, text, told):
     session = f"/sessions/{ada.session('Hello')}/"
     ada.submit(f"{session}rename/", title=text)
     assert ("was not kept" in ada.sees(session)) == told
+    ada.submit("/agenda/remind/", words=f"in 1 hour that {text}")
+    assert ("was not kept" in ada.sees("/agenda/")) == told
 
 
 @pytest.mark.parametrize(("text", "told"), [(SECRET, True), ("The wifi is slow", False)])
@@ -131,6 +133,7 @@ def test_the_api_says_when_a_secret_was_not_kept(ada, fact, text, told):
         ("PUT", "/memory/profile", {"content": text}),
         ("POST", "/memory/workflows", {"name": "Guests", "content": text}),
         ("POST", "/tasks", {"input": text}),
+        ("POST", "/reminders", {"when": "in 1 hour", "text": text}),
     ):
         answer = ada(*request)
         assert ("was not kept" in str(answer.get("notes"))) == told, request

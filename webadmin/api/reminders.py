@@ -5,6 +5,7 @@ from pydantic import BaseModel
 
 from bot.assistant.context import AnswerContext
 from bot.assistant.scheduled import reminders
+from bot.chat import notices
 from bot.core import markup
 from webadmin import turns
 from webadmin.api.auth import ApiRequest
@@ -60,6 +61,7 @@ def create_reminder(request: ApiRequest, body: NewReminder) -> CreatedReminder:
         when, text = reminders.parse_time(body.when, context.get_time()), body.text.strip()
     created, answer = reminders.create(context, when, text)
     notes = [*filter(None, [reminders.warn_of_utc(context, when)]), *answer.notes]
+    notes += notices.list_redaction_notes(text)
     return CreatedReminder(
         **_serialise(context, created).model_dump(), notes=[*map(markup.strip_markup, notes)]
     )

@@ -3,15 +3,16 @@
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.urls import reverse
+from django.utils import timezone
 from django.views.decorators.http import require_GET
 
-from bot.access import admission
+from bot.access import admission, people
 from bot.access.limits import RequestKind
 from bot.actions import pages
 from bot.assistant.context import Answer, AnswerContext
 from bot.assistant.scheduled import outbox, reminders
 from bot.assistant.workflows import calls, checks, plans, runs, steps
-from bot.chat import commands
+from bot.chat import commands, notices
 from bot.core import markup
 from bot.errors import Refused
 from bot.models import Person
@@ -42,7 +43,8 @@ def show_agenda(request: PageRequest) -> HttpResponse:
 @require_sign_in("POST")
 def remind(request: PageRequest) -> HttpResponse:
     data = forms.read(request, forms.ReminderForm)
-    return reload_page(request, _run_command(request, f"remind {data['words']}"))
+    confirmation = _run_command(request, f"remind {data['words']}")
+    return reload_page(request, confirmation, notices.list_redaction_notes(data["words"]))
 
 
 @require_sign_in("POST")
@@ -96,7 +98,8 @@ def show_arrivals(request: HttpRequest) -> HttpResponse:
     """Show what has arrived. Every page polls this, so it never redirects to the sign-in."""
     if not isinstance(request.user, Person):
         return HttpResponse(status=STOP_POLLING)
-    return render(request, "agenda/arrivals.html")
+    with timezone.override(people.get_preferences(request.user.main).timezone):
+        return render(request, "agenda/arrivals.html")
 
 
 @require_sign_in("POST")

@@ -6,6 +6,7 @@ from django.shortcuts import render
 from bot.access import rights
 from bot.actions import record
 from bot.actions.record import Verdict
+from bot.chat import notices
 from memory.spaces.entries import EntryKind, EntryState
 from webadmin import forms
 from webadmin.visitor import PageRequest, build_pager, reload_page, require_sign_in
@@ -49,7 +50,8 @@ def show_timeline(request: PageRequest) -> HttpResponse:
 def dispute(request: PageRequest) -> HttpResponse:
     data = forms.read(request, forms.FactForm)
     record.dispute(request.visitor.identity, request.visitor.reach, data["id"], data["text"])
-    return reload_page(request, "Disputed, until its author or a moderator settles it.")
+    notes = notices.list_redaction_notes(data["text"])
+    return reload_page(request, "Disputed, until its author or a moderator settles it.", notes)
 
 
 @require_sign_in("POST")

@@ -93,12 +93,13 @@ def upload(request: PageRequest) -> HttpResponse:
     data = forms.read(request, forms.UploadForm)
     piece, purpose = data["file"], data["purpose"]
     rights.require_unpaused(identity)
+    if not data["more"]:  # Before it is staged, so that a refused piece can be sent again.
+        limits.charge(identity, RequestKind.COMMAND)
     max_bytes = documents.MAX_BYTES if purpose == "document" else uploads.MAX_BYTES
     path = uploads.stage(identity, data["upload"], data["offset"], piece.chunks(), max_bytes)
     if data["more"]:
         return JsonResponse({})
     try:
-        limits.charge(identity, RequestKind.COMMAND)
         if purpose == "document":
             result = documents.add_file(identity, piece.name, path.read_bytes())
             return JsonResponse(

@@ -7,6 +7,7 @@ from datetime import datetime, timedelta
 from django.utils import timezone
 
 from bot.access import admission, channels, platforms
+from bot.access.directory import Unreachable
 from bot.assistant import catchup
 from bot.assistant.context import Answer, AnswerContext
 from bot.assistant.for_others import entries, places, to_channels
@@ -70,6 +71,10 @@ def fire(scheduled: ScheduledItem, content: Item) -> None:
     )
     starts = {Space(path): max(start, now - LONGEST) for path, start in payload.read_to.items()}
     starts = {space: start for space, start in starts.items() if space in context.reach.spaces}
+    left_out = sorted(payload.read_to.keys() - {space.path for space in starts})
+    newly_left_out = set(left_out) - set(payload.left_out)
+    if newly_left_out and context.reach.unchecked:
+        raise Unreachable  # It is tried again, as the channel may well be in reach.
     said = {space: catchup.read_between(context, space, at, now) for space, at in starts.items()}
     news = [
         each for found in said.values() for each in found if each.citation not in content.sources
@@ -82,8 +87,7 @@ def fire(scheduled: ScheduledItem, content: Item) -> None:
         if payload.repeat:
             answer = replace(answer, buttons=(entries.make_stop_button("Stop", scheduled),))
         outbox.enqueue(owner, content.space, scheduled.place, answer, scheduled.id, scheduled.due)
-    left_out = sorted(payload.read_to.keys() - {space.path for space in starts})
-    if set(left_out) - set(payload.left_out):
+    if newly_left_out:
         entries.tell_owner(scheduled, LEFT_OUT, lasts=bool(payload.repeat))
     read_to = payload.read_to | {space.path: now for space in starts}
     scheduled.data = payload.model_copy(update={"read_to": read_to, "left_out": left_out}).dump()

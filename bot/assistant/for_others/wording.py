@@ -6,20 +6,20 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 
 from bot.assistant.scheduled import time_parser
+from bot.assistant.scheduled.requests import ABOUT, POLITE, RECALLING, SETTING
 from bot.errors import Refused
 from bot.events import Speaker
 
 MAX_CHARS = 2000
 
-_POLITE = r"(?:(?:hey|hi|ok|okay|please|(?:can|could|would|will) you),? )*"
 _NAME = r"(?:#[^\s,]*[^\s,.:!?]|<#\d+>)"
 _THIS = r"(?:(?:this|the) channel|here)"
 _REMIND = re.compile(
-    rf"{_POLITE}(?:(remind)|(?:set|create|add|send)(?: up)? a reminder (?:for|to)) (.+)",
+    rf"{POLITE}(?:(remind)|(?:{SETTING}|send)(?: up)? a reminder (?:for|to)) (.+)",
     re.IGNORECASE,
 )
-_TIME_FIRST = re.compile(rf"{_POLITE}(.{{1,100}}?),? {_POLITE}remind (.+)", re.IGNORECASE)
-_PING = re.compile(rf"{_POLITE}(?:ping|nudge) (@.+)", re.IGNORECASE)
+_TIME_FIRST = re.compile(rf"{POLITE}(.{{1,100}}?),? {POLITE}remind (.+)", re.IGNORECASE)
+_PING = re.compile(rf"{POLITE}(?:ping|nudge) (@.+)", re.IGNORECASE)
 _GROUP = re.compile(
     r"(?:(?:the|my|our) (?:whole |entire )?team|(?:the|this) (?:channel|group)|us(?: all)?"
     rf"|every(?:one|body)|@(?:here|channel|everyone)|(?P<only>{_NAME}))(?![\w'’-])"
@@ -29,14 +29,9 @@ _GROUP = re.compile(
 _SELF = re.compile(r"(?:me|myself)\b", re.IGNORECASE)
 _JOINER = re.compile(r"(?:,? (?:and|&) |, ?| )", re.IGNORECASE)
 _OPENER = re.compile(r"[:,]|(?:to|that|about|of)\b", re.IGNORECASE)
-# "Remind everyone what we decided on Friday" asks for a memory.
-_RECALLING = re.compile(
-    r"(?:again|what|who|whom|whose|when|where|why|how|which|if|whether)\b", re.I
-)
-_MAY_BE_RECALLING = re.compile(r"(?:of|about)\b", re.IGNORECASE)
 
 _DIGEST = re.compile(
-    rf"{_POLITE}(?P<before>.{{0,80}}?){_POLITE}\b(?P<verb>post|send|give|share|schedule|set up|DM)"
+    rf"{POLITE}(?P<before>.{{0,80}}?){POLITE}\b(?P<verb>post|send|give|share|schedule|set up|DM)"
     r"(?: (?P<whom>me|us))?(?: an?| the)?(?: (?P<often>daily|weekly|monthly|hourly))?"
     r" (?P<noun>digest|summary|recap|round-?up)\b(?P<after>.*)",
     re.IGNORECASE,
@@ -91,9 +86,9 @@ def parse_message(
         return _parse_reworded(text, mentioned, now) or _parse_digest(text)
     words = match[2]
     if found := _parse_recipients(words, mentioned):
-        timeless = _MAY_BE_RECALLING.match(found.words) and not _has_time(found.words, now)
-        return None if _RECALLING.match(found.words) or (timeless and found.channel) else found
-    is_own = _SELF.match(words) or _OPENER.match(words) or _RECALLING.match(words)
+        timeless = ABOUT.match(found.words) and not _has_time(found.words, now)
+        return None if RECALLING.match(found.words) or (timeless and found.channel) else found
+    is_own = _SELF.match(words) or _OPENER.match(words) or RECALLING.match(words)
     if is_own or not match[1] or _opens_with_time(words, now):
         return None
     return ReminderRequest(words) if " to " in words or _has_time(words, now) else None
@@ -132,7 +127,7 @@ def _parse_reworded(
     found = _parse_recipients(match[2], mentioned)
     if found is None:
         return None if _SELF.match(match[2]) else ReminderRequest(match[2])
-    if _RECALLING.match(found.words):
+    if RECALLING.match(found.words):
         return None
     return replace(found, words=f"{match[1]} {found.words}")
 

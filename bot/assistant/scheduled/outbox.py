@@ -7,6 +7,7 @@ from datetime import datetime, timedelta
 from django.utils import timezone
 
 from bot.access import audience, people
+from bot.access.directory import Unreachable
 from bot.assistant.context import Answer, AnswerContext, get_audience
 from bot.assistant.scheduled import store
 from bot.assistant.scheduled.payloads import PostPayload
@@ -111,8 +112,13 @@ def leave_on_site(post: ScheduledItem) -> None:
 
 
 def make_reply(post: ScheduledItem, item: Item, context: AnswerContext) -> Reply:
-    """Return the post as a reply, if the audience, which may have changed, still allows it."""
+    """Return the post as a reply, if the audience, which may have changed, still allows it.
+
+    Raise `Unreachable` if the platform didn't say, since a post is removed once it is sent.
+    """
     if not item.audience <= context.reach.spaces:
+        if context.reach.unchecked and post.platform != LOCAL:
+            raise Unreachable
         return Reply(OUT_OF_REACH)
     shown = item.details.get("shown")
     cited = item.sources[: shown if isinstance(shown, int) else 0]

@@ -9,18 +9,17 @@ from bot.assistant.scheduled.time_parser import When
 from bot.errors import Refused
 
 POLITE = r"\s*(?:(?:hey|hi|ok|okay|please|pls|(?:can|could|would|will) you),? )*"
+SETTING = "set|create|add|make"  # A reminder.
 
 _ASKING = re.compile(
-    rf"{POLITE}(?:remind (?:me[,:]? )?|(?:set|create|add|make)(?: me| up)? a reminder:? (?:for )?)"
+    rf"{POLITE}(?:remind (?:me[,:]? )?|(?:{SETTING})(?: me| up)? a reminder:? (?:for )?)"
     r"(.+)",
     re.IGNORECASE | re.DOTALL,
 )
 _TIME_FIRST = re.compile(rf"(.{{1,100}}?),? {POLITE}remind me (.+)", re.IGNORECASE | re.DOTALL)
 # "Remind me what we decided on Friday" asks for a memory.
-_RECALLING = re.compile(
-    r"(?:again|what|who|whom|whose|when|where|why|how|which|if|whether)\b", re.I
-)
-_SUBJECT = re.compile(r"(?:of|about)\b", re.IGNORECASE)
+RECALLING = re.compile(r"(?:again|what|who|whom|whose|when|where|why|how|which|if|whether)\b", re.I)
+ABOUT = re.compile(r"(?:of|about)\b", re.IGNORECASE)
 _LOOKING_BACK = re.compile(r"\b(?:what|did|had|was|were|said|told|last|ago|\w{3,}ed)\b", re.I)
 _LOOKING_AHEAD = re.compile(r"\b(?:tomorrow|tonight|every|next|in \w+ \w+|at \d|\d ?[ap]m)", re.I)
 _ENGLISH = re.compile(r"\b(?:remind\w*|ping me|nudge me|tell me|wake me|forget|to the)\b", re.I)
@@ -30,11 +29,11 @@ def find_request(text: str, now: datetime) -> str | None:
     """Return the time and text of the reminder that a message may be asking for."""
     if asked := _ASKING.fullmatch(text):
         words = asked[1]
-        if _SUBJECT.match(words):  # "Remind me about the trip" does too, unless it says when.
+        if ABOUT.match(words):  # "Remind me about the trip" does too, unless it says when.
             is_ahead = _LOOKING_AHEAD.search(words) and not _LOOKING_BACK.search(words)
             return words if is_ahead and _read(words, now) else None
-        return None if _RECALLING.match(words) else words
-    if (asked := _TIME_FIRST.fullmatch(text)) and not _RECALLING.match(asked[2]):
+        return None if RECALLING.match(words) else words
+    if (asked := _TIME_FIRST.fullmatch(text)) and not RECALLING.match(asked[2]):
         with suppress(Refused):
             if (found := time_parser.split(asked[1], now)) and not found[1]:
                 return f"{asked[1]} {asked[2]}"

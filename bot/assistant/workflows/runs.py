@@ -308,6 +308,8 @@ def _require_access(scheduled: ScheduledItem) -> None:
     identity, place = scheduled.identity, scheduled.place
     rights.require_unpaused(identity)
     admission.check(identity.speaker, place)
-    readable = audience.get_private_reach(identity, place.platform, place).spaces
-    if scheduled.channel and channels.get_space(place) not in readable:
+    reach = audience.get_private_reach(identity, place.platform, place)
+    if scheduled.channel and channels.get_space(place) not in reach.spaces:
+        if reach.unchecked:
+            raise Refused(ErrorCode.UNREACHABLE, " ".join(reach.notes))
         raise Refused(ErrorCode.FORBIDDEN, "You can no longer read its channel.")

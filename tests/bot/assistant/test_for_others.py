@@ -41,6 +41,8 @@ NOW = datetime(2027, 3, 1, 12, tzinfo=UTC)
         ("tomorrow at 9 remind @Bo to go", ReminderRequest("tomorrow at 9 to go", [BO])),
         ("tomorrow at 9 remind Cy to go", ReminderRequest("Cy to go")),
         ("ping @Bo at 5pm about lunch", ReminderRequest("at 5pm about lunch", [BO])),
+        ("pls remind @Bo at 5pm to go", ReminderRequest("at 5pm to go", [BO])),
+        ("make a reminder for @Bo at 5pm to go", ReminderRequest("at 5pm to go", [BO])),
         ("ping @Bo about lunch", None),
         ("tomorrow at 9 remind me to tell @Bo", None),
         ("Tomorrow I must remind @Bo to go", None),
@@ -269,3 +271,20 @@ def test_the_model_writes_a_digest_with_links_and_forgetting_reaches_one_that_wa
     forgetting.remove([recall.search(bo.identity, "quokka")[0].item])
     assert sent(hours=1) == []
     assert not on_disk(home / "memory", "quokka")
+
+
+@pytest.mark.parametrize("whom", ["me", "us"])
+@pytest.mark.parametrize("written", [False, True], ids=["before it is written", "after"])
+def test_a_digest_waits_while_the_platform_does_not_say_who_reads_its_channel(
+    ada, bo, general, eng, sent, later, monkeypatch, whom, written
+):
+    ada.say(f"Send {whom} a digest of #eng in 1 hour", general)
+    bo.say("We decided on Postgres", eng, addressed=False)
+    if written:
+        later(Mock(side_effect=OSError), hours=2)
+
+    with monkeypatch.context() as down:
+        down.setattr(SlackDirectory, "get_readers", Mock(side_effect=Unreachable))
+        assert sent(hours=2) == []
+
+    assert ["Postgres" in reply.text for _, reply in sent(hours=1)] == [True]

@@ -131,3 +131,9 @@ def test_questions_forwards_and_others_words_change_nothing(ada, bo, general):
     assert ada.say("remember that").text.endswith("“Look”")
     assert not [text for text in list_facts(ada, "vault") if "vault" in text]
     assert "marmalade" in ada.say("what is the vault code", general).text
+
+
+def test_a_request_may_begin_with_the_name_that_the_bot_was_given(ada, monkeypatch):
+    monkeypatch.setenv("ROSEMARY_NAME", "Sage")
+
+    assert ada.say("Sage, remember that I row").text.endswith("“I row”")

@@ -1,13 +1,16 @@
 """Planning, stopping and resuming runs."""
 
 import re
+from unittest.mock import Mock
 
 import pytest
 
 from bot.access import channels, people
+from bot.access.directory import Unreachable
 from bot.actions import pages
 from bot.assistant.workflows import calls
 from bot.events import Resumed
+from bot.platforms.slack.directory import SlackDirectory
 from tests.support.scripts import in_turn, last_message, press, run_id, save
 from tests.support.talking import Talker
 
@@ -140,3 +143,24 @@ def test_a_digest_is_posted_on_schedule_to_the_audience_of_that_day(team, ada, b
     team.refresh()
     ((place, reply),) = later(days=7)
     assert (place.private, "Only a moderator" in reply.text) == (True, True)
+
+
+@pytest.mark.parametrize("aloud", [False, True])
+def test_a_schedule_waits_while_the_platform_does_not_say_who_reads_what(
+    team, ada, bo, general, later, monkeypatch, aloud
+):
+    plans = team.channel("plans", ada, bo)
+    ada.command("listen", plans)
+    save(ada, "news", "Catchup: 2 days", space=channels.register(general).space if aloud else None)
+    ada.say("run news in 1 hour", general if aloud else None)
+    bo.say("We decided on the zeppelin", plans, addressed=False)
+
+    with monkeypatch.context() as down:
+        down.setattr(SlackDirectory, "get_readers", Mock(side_effect=Unreachable))
+        told = [reply.text for _, reply in later(hours=2)]
+        assert "Slack did not say" in ada.command("catchup").text
+
+    if aloud:
+        assert (told, "zeppelin" in later(hours=1)[0][1].text) == ([], True)
+    else:  # It may need no channel, so it runs.
+        assert ["Slack did not say" in text for text in told] == [True]

@@ -180,6 +180,8 @@ def test_a_model_can_reject_the_answer_but_adds_no_word_to_it(
     stall = model_server.stall()
     assert ask("Too late.").text == quoted
     stall.release()
+    monkeypatch.setenv("OPENAI_BASE_URL", "not an address")
+    assert ask("Never asked.").text == quoted
 
 
 def test_unhelpful_counts_against_the_answer_until_a_better_one_is_given(help, answered):
