@@ -7,9 +7,9 @@ from enum import StrEnum
 from bot.access import people, rights
 from bot.access.audience import Reach
 from bot.actions import recall
-from bot.core import queue, services
+from bot.core import options, queue, services
 from bot.errors import ErrorCode, Refused
-from bot.models import Identity, JobKind
+from bot.models import Backfill, BackfillState, Identity, JobKind
 from memory import Item, Space
 from memory.errors import NotFound
 from memory.index.terms import extract_terms
@@ -22,6 +22,7 @@ from memory.upkeep import corrections, disputes
 
 SEARCHED = 20
 MAX_OBJECTIONS = 3  # That one person may have open against one entry.
+ONLY_MARKED = "only plainly marked statements are in the record, and a later change may be missing."
 
 
 class Verdict(StrEnum):
@@ -50,6 +51,22 @@ def list_entries(identity: Identity, reach: Reach, wanted: Filter) -> list[Entry
         for entry in found
         if wanted.kind in {"", entry.kind} and wanted.state in {"", entry.state}
         if wanted.history or wanted.state or not entry.item.until
+    ]
+
+
+def list_notes(reach: Reach) -> list[str]:
+    """Return why the record in reach may be incomplete."""
+    if not options.get().model:
+        return [*reach.notes, f"No model is set, so {ONLY_MARKED}"]
+    unlearned = Backfill.objects.filter(gap=False, learning=False, added__gt=0)
+    paths = set(unlearned.exclude(state=BackfillState.UNDONE).values_list("channel", flat=True))
+    names = sorted(name for space, name in reach.names.items() if space.path in paths)
+    if not names:
+        return reach.notes
+    where = names[0] if len(names) == 1 else f"{len(names)} channels"
+    return [
+        *reach.notes,
+        f"No moderator has used backfill learn in {where}, so of that past, {ONLY_MARKED}",
     ]
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from bot.access import channels, platforms
 from bot.actions import recall
 from bot.assistant import excerpts, spoken_edits
 from bot.assistant.context import Answer, AnswerContext, get_audience
@@ -66,7 +67,7 @@ def quote_period(context: AnswerContext, turn: Turn, wanted: Query) -> Answer:
 def _quote(context: AnswerContext, turn: Turn, hits: Sequence[Hit]) -> Answer:
     hits = _filter_quotable(hits)
     if not (found := _gather(turn, hits)):
-        return Answer("I found nothing about that.", quoted=True)
+        return Answer("I found nothing about that.", quoted=True, notes=_explain_silence(context))
     text, quoted = _write(context, found, hits)
     outcomes = entries.add_outcomes(services.get_catalog(), turn.readable, quoted)
     outcomes = filters.narrow(outcomes, turn.within)
@@ -76,6 +77,14 @@ def _quote(context: AnswerContext, turn: Turn, hits: Sequence[Hit]) -> Answer:
         text = "\n".join([text, "", "The team's record now says:", *lines])
         quoted = list(dict.fromkeys([*later[:QUOTED], *quoted]))
     return Answer(text, tuple(quoted), get_audience(quoted), quoted=True)
+
+
+def _explain_silence(context: AnswerContext) -> tuple[str, ...]:
+    """Return a note on how to let the bot hear this channel, if it doesn't."""
+    if context.place.private or channels.is_listening(context.place):
+        return ()
+    name = platforms.get_command_name(context.place.platform)
+    return (f"I don't listen in this channel. A moderator can change that with {name} listen on.",)
 
 
 def _filter_quotable(hits: Sequence[Hit]) -> list[Hit]:

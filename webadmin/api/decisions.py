@@ -92,6 +92,7 @@ class Decision(BaseModel):
 class Decisions(BaseModel):
     decisions: list[Decision]
     total: int
+    notes: list[str]
 
     @classmethod
     def read(
@@ -101,7 +102,7 @@ class Decisions(BaseModel):
         found = record.list_entries(identity, reach, wanted)
         page = found[offset : offset + limit]
         listed = [Decision.from_entry(each, reach.names[each.item.space]) for each in page]
-        return cls(decisions=listed, total=len(found))
+        return cls(decisions=listed, total=len(found), notes=record.list_notes(reach))
 
 
 class WantedEntries(Paging):

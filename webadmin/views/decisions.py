@@ -40,6 +40,7 @@ def show_timeline(request: PageRequest) -> HttpResponse:
         "pager": build_pager(data["offset"], ENTRIES, len(found)),
         "kinds": [kind for kind in EntryKind if kind != EntryKind.OBJECTION],
         "states": list(EntryState),
+        "notes": record.list_notes(visitor.reach),
         "narrowed": any(data.values()),
     }
     template = "decisions/found.html" if request.htmx else "decisions/page.html"

@@ -87,7 +87,7 @@ def parse_spoken(text: str) -> str | None:
     if not (match := _CALLED.fullmatch(text)):
         return None
     slash, name, words = match[1], (match[2] or "").lower().removesuffix(":"), match[3] or ""
-    command = COMMANDS.get(name)
+    command = LISTED.get(name)
     if slash or (command and _fits(command, words)):
         return f"{name} {words}".strip()
     return None
@@ -102,8 +102,6 @@ def _fits(command: Command, words: str) -> bool:
         words = words.lower().removesuffix(CONFIRM)
     if command.name == "timezone":
         return len(words.split()) <= 4
-    if command.name == "feedback":
-        return len(words.split()) <= 2
     if command.argument in _ONE_WORD:
         return len(words.split()) <= 1 or bool(_CODE.search(words))
     return bool(command.argument or not words)

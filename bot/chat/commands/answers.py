@@ -3,10 +3,10 @@
 from dataclasses import replace
 
 from bot.access import channels, rights
-from bot.actions import answer_report, conversations, feedback
+from bot.actions import answer_report, feedback
 from bot.actions.feedback import Verdict
 from bot.assistant.scheduled import retractions
-from bot.chat.commands.request import Command, Request, reply_privately
+from bot.chat.commands.request import Command, Request, reply_not_listening, reply_privately
 from bot.core import markup
 from bot.errors import ErrorCode, Refused
 from bot.events import Reply
@@ -27,7 +27,7 @@ def switch(request: Request) -> Reply:
         found.update(answering=False)
         return Reply("Automatic answers are off here. I speak only when I am called on.")
     if not found.filter(listening=True).update(answering=True):
-        raise Refused(ErrorCode.INVALID, "I don't listen here. Switch listen on first.")
+        return reply_not_listening(request)
     return Reply(
         "A moderator has switched automatic answers on. When a question here has been answered "
         "before, where all who read this channel can see it, I reply in its thread with that "
@@ -37,13 +37,13 @@ def switch(request: Request) -> Reply:
 
 
 def give_feedback(request: Request) -> Reply:
+    """Count the press of a Helpful or Unhelpful button."""
     if request.place.private:
         raise Refused(ErrorCode.INVALID, "Use that in the channel where I answered.")
-    word, *ids = request.words.lower().replace("`", "").split() or [""]
-    if word not in set(Verdict) or len(ids) > 1:
-        raise Refused(ErrorCode.INVALID, "Say feedback helpful, or feedback unhelpful.")
+    word, _, reply = request.words.partition(" ")
+    if word not in set(Verdict) or not reply:
+        raise Refused(ErrorCode.INVALID, "Use the buttons under my answer.")
     space, verdict = channels.get_space(request.place), Verdict(word)
-    reply = ids[0] if ids else conversations.get_last_answer(space, request.place)
     heard = feedback.give(request.identity, space, reply, verdict)
     text = f"Thanks. That answer is counted as {verdict}, and moderators don't see who said so."
     if heard and verdict == Verdict.UNHELPFUL:
@@ -74,12 +74,5 @@ COMMANDS = [
         switch,
         "on or off",
     ),
-    Command(
-        "feedback",
-        "Mark my last answer here helpful or unhelpful",
-        give_feedback,
-        "verdict",
-        required=True,
-        listed=False,
-    ),
+    Command("feedback", "Mark an answer helpful or unhelpful", give_feedback, listed=False),
 ]

@@ -7,7 +7,7 @@ from bot.actions.backfill import control, learning
 from bot.assistant.context import Answer
 from bot.assistant.scheduled import outbox, time_parser
 from bot.chat.commands import answers
-from bot.chat.commands.request import Command, Request, reply_privately
+from bot.chat.commands.request import Command, Request, reply_not_listening, reply_privately
 from bot.core import markup
 from bot.errors import ErrorCode, Refused
 from bot.events import Reply
@@ -45,7 +45,7 @@ def backfill(request: Request) -> Reply:
         lines = control.list_lines(channel) or ["No backfill has been started here."]
         lines += learning.list_lines(channel)
         usage = request.format_command(f"backfill {BACKFILL_WORDS}")
-        return reply_privately(*map(markup.escape, lines), f"Use it like this: {usage}")
+        return reply_privately(*map(markup.escape, lines), f"To control it: {usage}")
     if words == "stop":
         return _stop(request, channel)
     if words.split()[0] == "learn":
@@ -85,7 +85,7 @@ def _start(request: Request, channel: Channel, words: str) -> Reply:
     if not period and words != "all":
         raise Refused(ErrorCode.INVALID, "Say backfill 30 days, all, stop, undo or learn.")
     if not channel.listening:
-        raise Refused(ErrorCode.INVALID, "I don't listen here. Switch listen on first.")
+        return reply_not_listening(request)
     if problem := platforms.find_listen_problem(request.place.platform):
         return Reply(problem, private=True, problem=ErrorCode.UNAVAILABLE)
     since = timezone.now() - period if period else None

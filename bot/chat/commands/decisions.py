@@ -51,12 +51,14 @@ def parse_objection(words: str) -> str:
 
 def _show(request: Request) -> Reply:
     found = record.list_entries(request.identity, request.reach, record.Filter(request.words))
+    notes = record.list_notes(request.reach)
     if not found:
         return reply_privately(
             "The record has nothing about that."
             if request.words
             else "The record is empty. I keep it from the channels that I listen to, once a "
-            "conversation has settled. A message that begins “Decision:” or “Action:” goes in too."
+            "conversation has settled. A message that begins “Decision:” or “Action:” goes in too.",
+            notes=notes,
         )
     lines: list[str] = []
     for kind, heading in HEADINGS.items():
@@ -70,7 +72,7 @@ def _show(request: Request) -> Reply:
     lines.append(f"If one is wrong: {request.format_command(DISPUTE)}")
     if any(entry.state == EntryState.DISPUTED for entry in found[:SHOWN]):
         lines.append(f"Its author or a moderator settles it: {request.format_command(SETTLE)}")
-    return reply_privately(*lines)
+    return reply_privately(*lines, notes=notes)
 
 
 def _format(request: Request, entry: Entry) -> list[str]:

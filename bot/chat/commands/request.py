@@ -9,6 +9,7 @@ from bot.access.audience import Reach
 from bot.actions import recall
 from bot.assistant.context import Answer, AnswerContext
 from bot.core import markup
+from bot.errors import ErrorCode
 from bot.events import Incoming, Place, Reply, Speaker
 from bot.models import Identity
 from memory import Item
@@ -61,11 +62,16 @@ class Command:
     required: bool = False
     protective: bool = False  # Open to anyone already known, so no allow-list traps their data.
     choices: Callable[[Request], Mapping[str, str]] | None = None  # Words to offer, by label.
-    listed: bool = True  # In `help` and Discord's menu. Buttons and mentions reach it anyway.
+    listed: bool = True  # In `help` and Discord's menu. Otherwise it is for buttons.
 
 
 def reply_privately(*lines: str, notes: Iterable[str] = ()) -> Reply:
     return Reply("\n".join(lines), notes=tuple(notes), private=True)
+
+
+def reply_not_listening(request: Request) -> Reply:
+    text = f"I don't listen here. Use {request.format_command('listen on')} first."
+    return Reply(text, private=True, problem=ErrorCode.INVALID)
 
 
 def reply_in_context(context: AnswerContext, answer: Answer) -> Reply:

@@ -2,13 +2,14 @@
 
 import pytest
 
+from bot.access import channels
 from bot.actions import erasure
 from bot.actions.imports import learn
 from bot.actions.imports.teams import Team
 from bot.chat import edits
 from bot.core import services
 from bot.jobs import runner
-from bot.models import Import
+from bot.models import Backfill, Import
 from memory.spaces import facts
 from tests.support import exports
 from tests.support.callers import Caller
@@ -131,6 +132,24 @@ def test_with_no_model_a_quotation_and_catchup_say_what_stands(room, cy, monkeyp
     assert NEW in cy.say("Where are sessions kept?").text.partition("record now says")[2]
     decisions = cy.command("catchup").text.partition("**Decisions**")[2]
     assert (f"“{NEW}”" in decisions, "Redis" in decisions) == (True, False)
+
+
+def test_the_record_says_when_it_has_only_what_was_marked(room, team, ada, cy, monkeypatch):
+    def notes():
+        shown = Caller(cy.identity)("GET", "/decisions")["notes"]
+        assert set(shown) <= set(cy.command("decisions").notes)
+        return " ".join(shown)
+
+    assert not notes()
+    secret = team.channel("secret", ada, private=True)
+    for place in (room.place, secret):
+        Backfill.objects.create(id=place.channel, channel=channels.register(place), added=1)
+    assert "backfill learn in #general," in notes()
+    Backfill.objects.update(learning=True)
+    assert not notes()
+    monkeypatch.delenv("ROSEMARY_MODEL")
+    assert "No model is set" in notes()
+    assert "a later change may be missing" in Caller(cy.identity).sees("/decisions/")
 
 
 def test_catchup_gives_the_model_the_entries(room, cy, mind, model_server):

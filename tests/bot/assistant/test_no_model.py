@@ -74,6 +74,17 @@ def test_a_private_conversation_is_not_quoted_in_the_open(team, ada, bo, general
     assert ada.say("What caused the 502s?", general).text == "I found nothing about that."
 
 
+def test_finding_nothing_where_it_does_not_listen_says_how_to_change_that(team, ada):
+    def notes(*place):
+        return " ".join(ada.say("What caused the 502s?", *place).notes)
+
+    channel = team.channel("new", ada)
+    assert "/memory listen on" in notes(channel)
+    assert "`/memory listen on`" in ada.command("backfill all", channel).text
+    ada.command("listen on", channel)
+    assert "listen on" not in notes(channel) + notes()
+
+
 def test_notes_are_quoted_alone_and_statements_are_only_noted(ada):
     for text in ("The spare key is under the pot", "My dentist is Dr Oak", "The key is rusty"):
         assert ada.say(text).text == "Noted."

@@ -115,7 +115,7 @@ def test_only_a_moderator_switches_it_and_only_where_the_bot_listens(help, answe
     assert help.post(help.cy, AGAIN).reply is None
     help.ada.command("answers on", help.place)
     help.ada.command("listen off", help.place)
-    assert "listen on first" in help.ada.command("answers on", help.place).text
+    assert "listen on` first" in help.ada.command("answers on", help.place).text
     help.ada.command("listen on", help.place)
     assert help.post(help.di, AGAIN).reply is None
 
@@ -223,9 +223,9 @@ def test_feedback_is_only_for_a_reply_of_this_channel(help, team):
     reply = help.bo.say("What is new?", help.place, trigger=Trigger.MENTION)
     elsewhere = team.channel("random", help.bo)
     assert help.bo.command(reply.buttons[0].command, elsewhere).problem == "not_found"
-    for line in ("feedback", "feedback great", "feedback helpful 123"):
+    for line in ("feedback", "feedback great", "feedback helpful", "feedback helpful 123"):
         assert help.bo.command(line, help.place).problem
-    assert not help.bo.command("feedback helpful", help.place).problem
+    assert not help.bo.command(reply.buttons[0].command, help.place).problem
 
 
 def test_pausing_deleting_and_erasing_reach_it(help, answered, home):
