@@ -7,7 +7,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-STACK = 16  # Hidden units a product. One large product would make BLAS start threads.
+STACK = 16  # Hidden units a product.
+# Multiplications a product. For more, BLAS starts threads, which spin while the cores are busy.
+LARGEST_PRODUCT = 2**18
 
 
 class Network(NamedTuple):
@@ -18,9 +20,16 @@ class Network(NamedTuple):
     output: NDArray[np.float32]
 
     def score(self, values: NDArray[np.float32]) -> NDArray[np.float32]:
-        units = (self.hidden.reshape(-1, STACK, len(values)) @ values).reshape(len(self.bias), -1)
-        units += self.bias[:, None]
-        scores: NDArray[np.float32] = self.direct @ values + self.output @ np.maximum(units, 0)
+        """Return a score for each column of signals."""
+        stacks = self.hidden.reshape(-1, STACK, len(values))
+        step = LARGEST_PRODUCT // stacks[0].size
+        scores = np.empty(values.shape[1], np.float32)
+        for start in range(0, len(scores), step):
+            part = values[:, start : start + step]
+            units = (stacks @ part).reshape(len(self.bias), -1)
+            units += self.bias[:, None]
+            np.maximum(units, 0, out=units)
+            scores[start : start + step] = self.direct @ part + self.output @ units
         return scores
 
 

@@ -60,9 +60,12 @@ class Rows:
         self.count = len(saved["key"]) if saved else 0
         self._by_key = np.empty(0, np.intp)  # The first rows, in the order of their keys.
         self._scanned = 0
+        self._filled: dict[str, NDArray[Any]] = {}  # The columns without their spare room.
 
     def __getitem__(self, name: str) -> NDArray[Any]:
-        return self._columns[name][: self.count]
+        if name not in self._filled:
+            self._filled[name] = self._columns[name][: self.count]
+        return self._filled[name]
 
     @property
     def nbytes(self) -> int:
@@ -74,7 +77,7 @@ class Rows:
         for name, values in zip(COLUMNS, zip(*rows, strict=True), strict=False):
             self._columns[name] = grow(self._columns[name], count)
             self._columns[name][self.count : count] = values
-        self.count = count
+        self.count, self._filled = count, {}
 
     def find(self, name: str, value: int) -> NDArray[np.intp]:
         """Return the live rows with this value."""

@@ -3,10 +3,13 @@
 import logging
 import threading
 import time
-from collections.abc import Iterable, Iterator, Mapping
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
+from functools import lru_cache
 from pathlib import Path
 
+import numpy as np
 from filelock import FileLock
 
 from memory.formats import contents, layout
@@ -22,6 +25,16 @@ log = logging.getLogger(__name__)
 
 SWEEP_SECONDS = 1.0  # How long a hand edit may go unseen in a small index.
 SAVE_AFTER = 1000  # Rows. Fewer are quicker to read again than to save.
+SHORT_CHARS, KEPT_ITEMS = 2000, 1024  # The items that are kept parsed: a few megabytes at most.
+
+
+def _parse(key: str, text: str) -> Item | None:
+    span = next(contents.read(layout.require_location(key), text), None)
+    return span.item if span else None
+
+
+# Turns read many of the same items. The key is the text as just read, so nothing stale is served.
+_parse_short = lru_cache(KEPT_ITEMS)(_parse)
 
 
 class Index:
@@ -98,27 +111,37 @@ class Index:
 
         If the file has changed, index it again and return None.
         """
-        rows = self.table.rows
-        where = layout.locate(self.table.files[rows["file"][row]])
-        assert where is not None
-        # A search reads many items from one file, and on S3 each check of it is a request.
-        file = self._files.read(where.key, self._checked.get(where.key))
-        self._checked[where.key] = file.version
-        self.table.absorb(where, file)
-        if not rows["audience"][row]:
-            return None
-        text = file.text[rows["start"][row] : rows["end"][row]]
-        span = next(contents.read(where, text), None)
-        return span.item if span else None
+        return self.read_rows([row])[0]
+
+    def read_rows(self, rows: Sequence[int]) -> list[Item | None]:
+        """Do as `read_item` does for each row, with one look at each file."""
+        columns, places = self.table.rows, np.asarray(rows, np.intp)
+        by_file = defaultdict(list)
+        for at, number in enumerate(columns["file"][places].tolist()):
+            by_file[number].append(at)
+        starts, ends = columns["start"][places].tolist(), columns["end"][places].tolist()
+        items: list[Item | None] = [None] * len(rows)
+        for number, own in by_file.items():
+            where = layout.require_location(self.table.files[number])
+            # A turn reads from one file many times, and on S3 each check of it is a request.
+            file = self._files.read(where.key, self._checked.get(where.key))
+            self._checked[where.key] = file.version
+            self.table.absorb(where, file)
+            audience = columns["audience"]
+            for at in own:
+                if audience[rows[at]]:
+                    text = file.text[starts[at] : ends[at]]
+                    parse = _parse_short if len(text) <= SHORT_CHARS else _parse
+                    items[at] = parse(where.key, text)
+        return items
 
     def read_items(self, rows: Iterable[int]) -> list[Item]:
         """Read the rows' items.
 
         One that moved in its file is followed; one that is gone is left out.
         """
-        found = []
-        for row in rows:
-            item = self.read_item(row)
+        found, wanted = [], list(rows)
+        for row, item in zip(wanted, self.read_rows(wanted), strict=True):
             if item is None:
                 columns = self.table.rows
                 same = columns.find("key", columns["key"][row])
@@ -141,6 +164,7 @@ class Index:
         with self.lock_for_writing():
             for unfinished in self.folder.glob("*.part"):
                 unfinished.unlink()
+            _parse_short.cache_clear()
             self.vectors.prune()
             replaced = self.vectors.dimensions and not len(self.vectors.find_pending())
             files = [*self.folder.glob("*.vectors"), *self.folder.glob("*.tokens")]

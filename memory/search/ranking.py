@@ -10,6 +10,7 @@ import numpy as np
 from memory import meter
 from memory.errors import InvalidInput
 from memory.formats.contents import KINDS
+from memory.formats.items import Item
 from memory.formats.layout import Space
 from memory.index import traits
 from memory.index.catalog import Catalog
@@ -19,7 +20,7 @@ from memory.search import strength
 from memory.search.parsing import question as questions
 from memory.search.parsing.question import Question
 from memory.search.query import Hit, Query
-from memory.search.scope import Floats, Scope
+from memory.search.scope import Floats, Rows, Scope
 from memory.search.scoring import candidates, network, relevance, signals
 from memory.search.scoring.candidates import Candidates
 from memory.search.scoring.measures import Keywords, Meaning
@@ -131,9 +132,8 @@ def _rank_hits(
     _fade(prepared, scores, query)
     # Ties go to the newer item, and never by row: the same files must give the same results.
     best = np.lexsort((found.key, -found.at[signals.OWN], -scores.round(4)))[: query.limit]
-    items = [prepared.scopes[found.scope[at]].index.read_item(found.row[at]) for at in best]
     described = zip(
-        items,
+        _read_items(prepared, best),
         (1 / (1 + np.exp(-scores[best] / 4))).tolist(),
         relevance.judge(question, found, prepared.keywords, best).tolist(),
         relevance.explain(question, found, best),
@@ -143,6 +143,15 @@ def _rank_hits(
         Hit(item, score, relevant, why) if item else None
         for item, score, relevant, why in described
     ]
+
+
+def _read_items(prepared: ScoringInput, best: Rows) -> list[Item | None]:
+    numbers, rows = prepared.found.scope[best], prepared.found.row[best]
+    read = [
+        iter(scope.index.read_rows(rows[numbers == number].tolist()))
+        for number, scope in enumerate(prepared.scopes)
+    ]
+    return [next(read[number]) for number in numbers.tolist()]
 
 
 def _lower_repeats(prepared: ScoringInput, scores: Floats) -> None:
