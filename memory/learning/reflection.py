@@ -150,9 +150,7 @@ def _select_related(known: Sequence[Item], batch: Sequence[Item]) -> list[Item]:
         shared = said & claims.extract_subject_terms(fact.text, fact.author)
         return len(shared), fact.speaker in speaking, fact.at.timestamp() if fact.at else 0
 
-    return sorted((fact for fact in known if not fact.until), key=measure_closeness)[::-1][
-        :KNOWN_SHOWN
-    ]
+    return sorted(facts.select_current(known, batch), key=measure_closeness)[::-1][:KNOWN_SHOWN]
 
 
 def _apply(
@@ -172,7 +170,7 @@ def _apply(
     everything = listings.list_by_kind(catalog, message.space, ItemKind.FACT)
     if any(message.citation in f.sources and f.text == text for f in everything):
         return ""  # A run that was cut short got this far.
-    current = [fact for fact in everything if not fact.until]
+    current = facts.select_current(everything, [message])
     named = claims.get_by_number(shown, proposal.get("target"))
     # If it was edited while the model wrote, it is no longer the fact that was meant.
     target = next((f for f in current if named and (f.id, f.text) == (named.id, named.text)), None)

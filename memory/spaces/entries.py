@@ -130,6 +130,12 @@ def list_entries(catalog: Catalog, space: Space) -> list[Entry]:
     ]
 
 
+def select_current(known: Sequence[Entry], messages: Iterable[Item]) -> list[Entry]:
+    """Return those of a channel's entries that learning from the messages may bear on."""
+    ids = {fact.id for fact in facts.select_current([each.item for each in known], messages)}
+    return [each for each in known if each.item.id in ids]
+
+
 def list_quoting(catalog: Catalog, space: Space, speakers: Collection[str]) -> list[Item]:
     """Return the space's facts that rest on the words of any of the speakers."""
     known = listings.list_by_kind(catalog, space, ItemKind.FACT)

@@ -1,7 +1,7 @@
 """Facts: stating them, listing them, and keeping old ones as history."""
 
 import zlib
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime
 from typing import Any
@@ -94,12 +94,20 @@ def retire(catalog: Catalog, old: Item, at: datetime) -> bool:
     return amend(catalog, old, until=write_time(at)).until is not None
 
 
+def select_current(known: Sequence[Item], messages: Iterable[Item]) -> list[Item]:
+    """Return those of a space's facts that learning from the messages may bear on.
+
+    A run that was cut short may have retired one for these messages, and not stored its successor.
+    """
+    times = {message.at for message in messages}
+    interrupted = {fact.id for fact in _find_orphans(known) if fact.until in times}
+    return [fact for fact in known if not fact.until or fact.id in interrupted]
+
+
 def revive(catalog: Catalog, space: Space) -> None:
     """Make current again each fact whose replacements have all gone, and end empty disputes."""
     known = listings.list_by_kind(catalog, space, ItemKind.FACT)
-    replaced = {id for fact in known for id in fact.get_list("replaces")}
-    retired = (f for f in known if f.until and "check" in f.details and "settled" not in f.details)
-    orphans = [fact.citation for fact in retired if fact.id not in replaced]
+    orphans = [fact.citation for fact in _find_orphans(known)]
     revisions.revise(catalog, orphans, lambda fact: merge_details(fact, until=None))
     gone = {id for fact in known for id in fact.get_list("disputed_by")} - {f.id for f in known}
 
@@ -145,6 +153,13 @@ def is_edited_by_hand(fact: Item) -> bool:
 def make_checksum_detail(text: str) -> dict[str, str]:
     """Return the detail by which a later hand edit is noticed."""
     return {"check": _compute_checksum(text)}
+
+
+def _find_orphans(known: Sequence[Item]) -> list[Item]:
+    """Return the retired facts that nothing replaces."""
+    replaced = {id for fact in known for id in fact.get_list("replaces")}
+    retired = (f for f in known if f.until and "check" in f.details and "settled" not in f.details)
+    return [fact for fact in retired if fact.id not in replaced]
 
 
 def _append(catalog: Catalog, fact: Item, category: str) -> Item:

@@ -57,16 +57,18 @@ class Storer:
                 month = f"{self._place.name}, {part}"
                 headings[names[part]] = titles.choose(message) if thread else month
             by_session[names[part]].append(self._make_item(message, names[part]))
-        stored: list[Item] = []
+        waiting: list[tuple[list[Item], str]] = []
         for session, items in by_session.items():
             skipped = Counter[str]()
             if new := self._writer.select_new(items, skipped):
                 # A title may sum up what was forgotten.
-                title = "" if skipped[history.FORGOTTEN] else headings[session]
-                merging.merge(self._writer, new, title, platform, archived=not self._backfill.gap)
-                stored += new
-        self._writer.announce()
+                waiting.append((new, "" if skipped[history.FORGOTTEN] else headings[session]))
+        stored = [item for new, _ in waiting for item in new]
+        # First, as a run that resumes after a crash passes over what is stored.
         self._note_recent(stored, {m.id for m in wanted if m.trigger in _MENTIONS})
+        for new, title in waiting:
+            merging.merge(self._writer, new, title, platform, archived=not self._backfill.gap)
+        self._writer.announce()
         withdrawals.reopen(platform, {item.source_id for item in stored}, read_at)
         return len(stored)
 

@@ -226,5 +226,5 @@ def _select_known(known: Sequence[Entry], conversation: Sequence[Item]) -> list[
         is_here = not cited.isdisjoint(entry.item.sources)
         return len(said & checks.extract_subject(entry.item.text)) + 2 * is_here
 
-    current = [entry for entry in reversed(known) if not entry.item.until]
+    current = entries.select_current(known, conversation)[::-1]
     return sorted(current, key=measure_closeness, reverse=True)[:KNOWN_SHOWN]

@@ -39,7 +39,7 @@ def store(
     twin = _find_twin(fact, known)
     if twin and (twin.until or "disputes" in twin.details or facts.is_edited_by_hand(twin)):
         return ""
-    current = [each for each in known if not each.item.until and each.item != twin]
+    current = [each for each in entries.select_current(known, [fact]) if each.item != twin]
     if not twin and (repeated := _find_repeat(fact, current, named)):
         return CONFIRMED if corrections.confirm(catalog, repeated, finding.anchor.message) else ""
     is_placed = twin and {"replaces", "disputed_by"} & twin.details.keys()
