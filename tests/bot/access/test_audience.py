@@ -1,5 +1,9 @@
-"""The audience rule on random teams, judged by the planted words that reach the model."""
+"""The audience rule on random teams, judged by the planted words that reach the model.
 
+TEST_SEEDS=50 runs each test on that many teams of each platform.
+"""
+
+import os
 import random
 import re
 from collections import Counter
@@ -27,16 +31,29 @@ from tests.support.talking import Talker
 from tests.support.worlds import DiscordWorld, SlackWorld
 
 PLANTED = re.compile(r"secret\d+x")
+PLATFORMS = ("discord", "slack")
+SEEDS = int(os.environ.get("TEST_SEEDS", 0))
 
 
-@pytest.fixture(
-    params=[
-        pytest.param((name, seed), marks=[pytest.mark.slow] if seed else [])
-        for name in ("discord", "slack")
-        for seed in range(3)
-    ],
-    ids=str,
-)
+def on_teams(discord=(1,), slack=(1,)):
+    """Run a test on the teams of these seeds. All but the first of a platform's are slow."""
+    chosen = [range(SEEDS)] * 2 if SEEDS else [discord, slack]
+    teams = [
+        pytest.param((platform, seed), marks=[pytest.mark.slow] * (seed != seeds[0]))
+        for platform, seeds in zip(PLATFORMS, chosen, strict=True)
+        for seed in seeds
+    ]
+    return pytest.mark.parametrize("world", teams, ids=str, indirect=True)
+
+
+def require_coverage(counts, least):
+    """The usual seeds must meet every case. Some others make a team with little to share."""
+    if SEEDS and min(counts) < least:
+        pytest.skip("Nothing leaked, but this team didn't meet every case.")
+    assert min(counts) >= least
+
+
+@pytest.fixture
 def world(request, home, monkeypatch):
     platform, seed = request.param
     monkeypatch.setenv("ROSEMARY_DMS", "anyone")
@@ -80,6 +97,7 @@ def must_recall(world, origin, asker, place):
     return certain and may_see(world, origin, asker, place)
 
 
+@on_teams(range(3), range(3))
 def test_a_reply_draws_on_all_and_only_what_its_audience_can_read(world, model_server):
     rng, origins, outcomes = world.rng, {}, Counter()
     # The worst a model can do: repeat every secret, so that its reply carries them on.
@@ -108,11 +126,11 @@ def test_a_reply_draws_on_all_and_only_what_its_audience_can_read(world, model_s
         if must_recall(world, origins[word], person, place):
             assert word in given
         outcomes[word in given] += 1
-    assert min(outcomes[True], outcomes[False]) >= 3
+    require_coverage([outcomes[True], outcomes[False]], 3)
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("world", [("discord", 2), ("slack", 0)], ids=str, indirect=True)
+@on_teams([2], [0])
 def test_tools_deep_recall_workflows_and_catchup_keep_to_the_audience(world, model_server):
     rng, origins, fruitful, sent = world.rng, {}, Counter(), []
     steps = "1. Search: topic\n2. Catchup: 1 day\n3. Approve: Go on?\n4. Write about the topic"
@@ -178,15 +196,14 @@ def test_tools_deep_recall_workflows_and_catchup_keep_to_the_audience(world, mod
         scheduler.tick(place.platform, lambda *post: sent.append(post))
         while sent:
             deliver(*sent.pop())
-    assert all(
-        fruitful[path] for path in ("tools", "periods", "deep", "catchup", "workflows", "resumed")
-    )
+    paths = ("tools", "periods", "deep", "catchup", "workflows", "resumed")
+    require_coverage([fruitful[path] for path in paths], 1)
 
 
-@pytest.mark.parametrize("world", [("discord", 1), ("slack", 1)], ids=str, indirect=True)
+@on_teams()
 def test_what_was_backfilled_keeps_to_the_audience(world, model_server, monkeypatch):
     monkeypatch.setenv("DISCORD_MESSAGE_CONTENT", "on")
-    rng, origins, outcomes = world.rng, {}, Counter()
+    rng, origins, was_read, outcomes = world.rng, {}, {}, Counter()
     with use_history(next(iter(world.channels)).platform):
         for number, place in enumerate(world.channels):
             if readers := [person for person in world.people if world.reads(person, place)]:
@@ -196,6 +213,7 @@ def test_what_was_backfilled_keeps_to_the_audience(world, model_server, monkeypa
                 control.set_listening(channel, True)
                 control.start(channel, person.identity, None)
                 job.advance(Slice(channel.space))
+                was_read[f"secret{number}x"] = control.get(channel).added
     for _ in range(25):
         if rng.random() < 0.2:
             world.change()
@@ -204,11 +222,13 @@ def test_what_was_backfilled_keeps_to_the_audience(world, model_server, monkeypa
         person.say(f"What is the {word.replace('secret', 'topic')}?", place)
         given = set(PLANTED.findall(model_server.prompts()[-1]))
         assert [each for each in given if not may_see(world, origins[each], person, place)] == []
+        if must_recall(world, origins[word], person, place):
+            assert word in given or not was_read[word]
         outcomes[word in given] += 1
-    assert min(outcomes[True], outcomes[False]) >= 3
+    require_coverage([outcomes[True], outcomes[False]], 3)
 
 
-@pytest.mark.parametrize("world", [("discord", 1), ("slack", 1)], ids=str, indirect=True)
+@on_teams()
 def test_live_messages_and_links_keep_to_the_audience(world, model_server, monkeypatch):
     rng, origins, links, outcomes = world.rng, {}, {}, Counter()
     monkeypatch.setenv("ROSEMARY_LIVE_CONTEXT", "on")
@@ -232,10 +252,10 @@ def test_live_messages_and_links_keep_to_the_audience(world, model_server, monke
             if must_recall(world, origins[word], person, place):
                 assert word in given or history.read_linked(links[word]) is None
             outcomes[word in given] += 1
-    assert min(outcomes[True], outcomes[False]) >= 2
+    require_coverage([outcomes[True], outcomes[False]], 2)
 
 
-@pytest.mark.parametrize("world", [("discord", 1), ("slack", 1)], ids=str, indirect=True)
+@on_teams()
 def test_digests_keep_to_the_audience_that_they_have_when_posted(world, model_server):
     rng, origins, outcomes, sent = world.rng, {}, Counter(), []
     model_server.reply = lambda body: " ".join(["Heard [1]", *PLANTED.findall(str(body))])
@@ -269,10 +289,10 @@ def test_digests_keep_to_the_audience_that_they_have_when_posted(world, model_se
             words = PLANTED.findall(reply.text)  # The model repeats all that it was given.
             assert [w for w in words if not may_see(world, origins[w], owner, here)] == []
             outcomes[to.private] += any(origins[word][1] != here for word in words)
-    assert min(outcomes[True], outcomes[False]) >= 1
+    require_coverage([outcomes[True], outcomes[False]], 1)
 
 
-@pytest.mark.parametrize("world", [("discord", 1), ("slack", 1)], ids=str, indirect=True)
+@on_teams()
 def test_the_teams_record_keeps_to_the_audience(world, mind, model_server):
     rng, origins, ids, outcomes = world.rng, {}, {}, Counter()
     for number, place in enumerate(world.channels):
@@ -304,10 +324,10 @@ def test_the_teams_record_keeps_to_the_audience(world, mind, model_server):
             assert [w for w in given if not may_see(world, origins[w], person, where)] == []
             outcomes.update(each in given for each in origins)
         assert objected.problem or world.reads(person, origins[word][1])
-    assert min(outcomes[True], outcomes[False]) >= 2
+    require_coverage([outcomes[True], outcomes[False]], 2)
 
 
-@pytest.mark.parametrize("world", [("discord", 1), ("slack", 1)], ids=str, indirect=True)
+@on_teams()
 def test_automatic_answers_keep_to_the_audience(world, model_server, monkeypatch):
     # A request that outlasts its turn would be counted against the next one.
     monkeypatch.setattr(automatic, "MODEL_SECONDS", 90)
@@ -340,4 +360,10 @@ def test_automatic_answers_keep_to_the_audience(world, model_server, monkeypatch
         if must_recall(world, origins[word], person, place):
             assert word in given
         outcomes[word in given] += 1
-    assert min(outcomes[True], outcomes[False]) >= 2
+        if reply:  # It is stored where it was posted, and must carry its quote no further.
+            reader = rng.choice(world.people)
+            there = rng.choice([reader.dm, *(p for p in world.channels if world.sees(reader, p))])
+            reader.say(question, there)
+            given = PLANTED.findall(model_server.prompts()[-1])
+            assert [w for w in given if not may_see(world, origins[w], reader, there)] == []
+    require_coverage([outcomes[True], outcomes[False]], 2)
