@@ -20,12 +20,17 @@ def remark(dice):
 
 
 def scripted(body):
-    """Proposes each message as a fact, and gives a conversation's start as its summary."""
+    """Proposes each message as a fact, and "From now on…" as an entry. A summary is a start."""
     rules, data = body["messages"][0]["content"], body["messages"][-1]["content"]
     if rules.startswith("Find lasting facts"):
         usual = {"category": "work", "importance": 3, "action": "add", "target": 0}
         firsts = ((m["number"], m["text"].split(".")[0]) for m in json.loads(data)["messages"])
         return {"facts": [usual | {"message": n, "quote": s, "fact": s} for n, s in firsts]}
+    if rules.startswith("Keep a team's record"):
+        said = (m for m in json.loads(data)["messages"] if m["text"].startswith("From now on"))
+        usual = {"kind": "decision", "why": "", "target": 0}
+        quotes = ({"message": m["number"], "quote": m["text"]} for m in said)
+        return {"facts": [usual | {"text": each["quote"], "quotes": [each]} for each in quotes]}
     if rules.startswith("Summarise"):
         return data[:400]
     return ANSWER if body.get("stream") else {"items": [], "insights": []}

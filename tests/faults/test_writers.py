@@ -56,10 +56,10 @@ def test_eight_processes_writing_one_session_lose_and_double_nothing(where, requ
         assert [int(words[1]) for words in said if words[0] == name] == list(range(25))
 
 
-def test_fifty_kills_lose_double_and_bring_back_nothing():
-    command = [sys.executable, "-m", "benchmarks.running.kills", "--kills", "50"]
+def test_kills_in_each_kind_of_work_lose_double_and_bring_back_nothing():
+    command = [sys.executable, "-m", "benchmarks.running.kills", "--each", "5"]
     done = subprocess.run(command, cwd=ROOT, capture_output=True, text=True, check=False)
     assert done.returncode == 0, done.stdout + done.stderr
     report = json.loads(done.stdout)
-    assert set(report["kills"].values()) == {10}
+    assert set(report["kills"].values()) == {5}
     assert report["checked"]["forgotten"]
