@@ -1,40 +1,21 @@
 """A home as format 1 wrote it, which every version must open. Never change the folder `1`."""
 
-import json
-import shutil
-import sqlite3
-from contextlib import closing
-from pathlib import Path
-
 import pytest
 
-from tests.support.harness import Rosemary
+from tests.support.kept_homes import serve_kept_home
 
 pytestmark = [pytest.mark.e2e, pytest.mark.slow]
-
-KEPT = Path(__file__).with_name("1")
-ACCESS = json.loads((KEPT / "access.json").read_text())
 
 
 @pytest.fixture(scope="module")
 def site(tmp_path_factory):
-    home = tmp_path_factory.mktemp("old") / "home"
-    shutil.copytree(KEPT / "memory", home / "memory")
-    with closing(sqlite3.connect(home / "db.sqlite3")) as database:
-        database.executescript((KEPT / "database.sql").read_text())
-    settings = {"ROSEMARY_SECRET_KEY": ACCESS["secret_key"], "DATABASE_URL": None}
-    with Rosemary(home, settings).serve(role="web") as server:
-        yield server
+    with serve_kept_home("1", tmp_path_factory.mktemp("old") / "home") as site:
+        yield site
 
 
 @pytest.fixture
 def call(site):
-    def call(path, body=None):
-        response = site.request(f"/api/v1{path}", ACCESS["token"], body)
-        assert response.status == 200, response.text
-        return json.loads(response.text)
-
-    return call
+    return site.call
 
 
 @pytest.mark.parametrize(
@@ -63,9 +44,9 @@ def test_facts_keep_their_history_and_preferences_their_values(call):
     assert call("/memory/preferences")["timezone"] == "Europe/Oslo"
 
 
-def test_what_was_forgotten_stays_out(call):
+def test_what_was_forgotten_stays_out(site, call):
     again = {"role": "user", "content": "The safe is behind the tapestry.", "source_id": "gone"}
-    assert call(f"/sessions/{ACCESS['session']}/messages", again)["new"] == 0
+    assert call(f"/sessions/{site.access['session']}/messages", again)["new"] == 0
 
 
 def test_a_reminder_is_still_set(call):
