@@ -93,7 +93,7 @@ def load_model_state() -> tuple[ProcessState, str]:
         return ProcessState.FAILED, str(error)
     if model is None:
         return ProcessState.OFF, NO_MODEL
-    import memory.model.wire  # noqa: F401 (or the first answer would wait for it)
+    import memory.model.wire  # noqa: F401 (the SDK takes a second to import)
 
     return ProcessState.UNTESTED, f"{model.name} has not been asked anything yet"
 

@@ -1,4 +1,4 @@
-"""A client for OpenAI-compatible chat models. Importing it does not import the HTTP library."""
+"""A client for OpenAI-compatible chat models. Importing it does not import the SDK."""
 
 from memory.model.client import Model
 from memory.model.errors import ErrorKind, ModelError

@@ -25,7 +25,7 @@ from memory.model.tokens import Usage
 from memory.model.tools import Call, Tool
 
 if TYPE_CHECKING:
-    import httpx2
+    import openai
 
 log = logging.getLogger(__name__)
 
@@ -43,7 +43,7 @@ class Model:
         # Both are replaced whole and never locked, since a fork could inherit a held lock.
         # Losing a race costs one more connection or one more refusal.
         self._quirks: frozenset[Quirk] = frozenset()
-        self._connection: tuple[int, httpx2.Client] | None = None
+        self._connection: tuple[int, openai.OpenAI] | None = None
 
     @property
     def name(self) -> str:
@@ -184,7 +184,7 @@ class Model:
             log.warning("The model %s refused tools, so it goes without them %s.", self.name, span)
             request.on_tools_refused()
 
-    def _get_client(self) -> "httpx2.Client":
+    def _get_client(self) -> "openai.OpenAI":
         from memory.model.wire import connect
 
         connection = self._connection
@@ -195,7 +195,7 @@ class Model:
 
 
 def _read(
-    client: "httpx2.Client",
+    client: "openai.OpenAI",
     body: Mapping[str, Any],
     answer: Answer,
     deadline: float,

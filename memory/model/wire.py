@@ -1,27 +1,31 @@
-"""One HTTP exchange with a model service. The HTTP library is slow to import: import this late."""
+"""One HTTP exchange through the openai SDK. The SDK is slow to import, so import this late."""
 
 import json
 import time
 from base64 import b64encode
 from collections.abc import Generator, Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from typing import Any
 from urllib.parse import parse_qsl, unquote, urlsplit
 
 import httpx2
+import openai
 
 from memory.model import responses
 from memory.model.errors import ErrorKind, ErrorResponse, ModelError, Rejection
 from memory.model.settings import ModelSettings
 
 _CONNECT_SECONDS = 10.0
+_FAILURES = (openai.APIStatusError, openai.APIConnectionError, httpx2.HTTPError)
 _MAX_BYTES = 64 * 2**20
+# The last of these is a note from the SDK to itself, read back when the response arrives.
+_KEPT_HEADERS = ("content-length", "transfer-encoding", "x-stainless-raw-response")
 
 
-def connect(settings: ModelSettings) -> httpx2.Client:
+def connect(settings: ModelSettings) -> openai.OpenAI:
     """Make a client that goes only where the settings say, whatever is in the environment."""
     url = urlsplit(settings.base_url)
-    headers = {"user-agent": "rosemary", "accept": "application/json"}
+    headers = {"accept": "application/json", "content-type": "application/json"}
     if url.username:
         login = f"{unquote(url.username)}:{unquote(url.password or '')}"
         headers["authorization"] = f"Basic {b64encode(login.encode()).decode()}"
@@ -29,96 +33,93 @@ def connect(settings: ModelSettings) -> httpx2.Client:
         headers["api-key"] = settings.api_key
     elif settings.api_key:
         headers["authorization"] = f"Bearer {settings.api_key}"
+
+    def set_headers(request: httpx2.Request) -> None:
+        # The SDK adds headers from OPENAI_* variables, and others that describe this machine.
+        kept = {name: request.headers[name] for name in _KEPT_HEADERS if name in request.headers}
+        own = {"host": request.url.netloc.decode(), "user-agent": "rosemary"}
+        if (kind := request.headers.get("content-type", "")).startswith("multipart/"):
+            kept["content-type"] = kind
+        request.headers = httpx2.Headers(own | headers | kept)
+
     try:
-        client = httpx2.Client(
+        return openai.OpenAI(
+            api_key="set-with-the-headers",
             # The HTTP library logs each address, so the password is taken out of it.
             base_url=f"{url.scheme}://{url.netloc.rpartition('@')[2]}{url.path}",
-            params=dict(parse_qsl(url.query)),
+            default_query=dict(parse_qsl(url.query)),
+            max_retries=0,
             timeout=httpx2.Timeout(
                 settings.timeout, connect=min(settings.timeout, _CONNECT_SECONDS)
             ),
-            # Any number of turns may be waiting for their answers.
-            limits=httpx2.Limits(max_connections=None, max_keepalive_connections=20),
-            trust_env=False,
-            proxy=settings.proxy or None,
-            # Still honours SSL_CERT_FILE, for a service behind a private authority.
-            verify=httpx2.create_ssl_context(),
+            http_client=httpx2.Client(
+                # Any number of turns may be waiting for their answers.
+                limits=httpx2.Limits(max_connections=None, max_keepalive_connections=20),
+                trust_env=False,
+                proxy=settings.proxy or None,
+                # Still honours SSL_CERT_FILE, for a service behind a private authority.
+                verify=httpx2.create_ssl_context(),
+                event_hooks={"request": [set_headers]},
+            ),
         )
     except (httpx2.InvalidURL, OSError, ValueError):
         sentence = "Check the model service's address, and SSL_CERT_FILE if it is set."
-    else:
-        client.headers = httpx2.Headers(headers)  # Not the library's own: they offer compression.
-        return client
     raise ModelError(ErrorKind.SETTINGS, sentence)
 
 
 def exchange(
-    client: httpx2.Client, body: Mapping[str, Any], deadline: float, by_responses: bool
+    client: openai.OpenAI, body: Mapping[str, Any], deadline: float, by_responses: bool
 ) -> Generator[object, None, None]:
     """Yield each chunk of the completion. Closing the generator closes the connection."""
-    route = "responses" if by_responses else "chat/completions"
-    request = responses.translate_request(body) if by_responses else body
-    with _post(client, route, json=request) as response:
-        values = _parse_values(_split_lines(_read_blocks(response), deadline))
-        yield from responses.translate_events(values) if by_responses else values
-
-
-def transcribe(client: httpx2.Client, model: str, file_name: str, recording: bytes) -> str:
-    form = {"data": {"model": model}, "files": {"file": (file_name, recording)}}
+    failure: Exception
     try:
-        with _post(client, "audio/transcriptions", **form) as response:
-            answer = _parse(b"".join(_read_blocks(response)))
-    except Rejection as rejection:
-        failure = rejection.complaint.make_error()
-    else:
+        with _post(client, body, by_responses) as response:
+            values = _parse_values(_split_lines(response.iter_bytes(), deadline))
+            yield from responses.translate_events(values) if by_responses else values
+        return
+    except _FAILURES as error:
+        failure = _translate_error(error)
+    # Raised out here, so that no traceback carries the SDK's error and the server's words in it.
+    raise failure
+
+
+def transcribe(client: openai.OpenAI, model: str, file_name: str, recording: bytes) -> str:
+    try:
+        create = client.audio.transcriptions.with_raw_response.create
+        answer = _parse(create(model=model, file=(file_name, recording)).content)
         if isinstance(answer, dict) and isinstance(text := answer.get("text"), str):
             return text
-        failure = ModelError(ErrorKind.MALFORMED)
-    raise failure
+        failure: Exception = ModelError(ErrorKind.MALFORMED)
+    except _FAILURES as error:
+        failure = _translate_error(error)
+    raise failure.complaint.make_error() if isinstance(failure, Rejection) else failure
 
 
-@contextmanager
-def _post(client: httpx2.Client, route: str, **content: Any) -> Iterator[httpx2.Response]:
-    """Yield a successful response, with its body still to be read."""
-    response = _send(client, client.build_request("POST", route, **content))
-    client.cookies.clear()  # Or one person's request would carry what another's was given.
-    try:
-        if not response.is_success:
-            raw = b"".join(_read_blocks(response))
-            body = _parse(raw) or raw.decode("utf-8", "replace")
-            wait = _read_retry_after(response.headers)
-            raise Rejection(ErrorResponse.read(response.status_code, body, wait))
-        yield response
-    finally:
-        response.close()
+def _post(
+    client: openai.OpenAI, body: Mapping[str, Any], by_responses: bool
+) -> AbstractContextManager[openai.APIResponse[Any]]:
+    # As extra fields, since the SDK would spend milliseconds on walking the messages' types.
+    if by_responses:
+        request = responses.translate_request(body)
+        return client.responses.with_streaming_response.create(extra_body=request)
+    create = client.chat.completions.with_streaming_response.create
+    return create(model=body["model"], messages=(), extra_body=body)
 
 
-def _send(client: httpx2.Client, request: httpx2.Request) -> httpx2.Response:
-    try:
-        return client.send(request, stream=True)
-    except httpx2.ConnectTimeout:
-        kind = ErrorKind.UNREACHABLE
-    except httpx2.TimeoutException:
-        kind = ErrorKind.TIMEOUT
-    except (httpx2.HTTPError, httpx2.InvalidURL, OSError, ValueError):
-        kind = ErrorKind.UNREACHABLE
-    # Raised out here, so that no traceback carries the library's error and the server's words.
-    raise ModelError(kind)
-
-
-def _read_blocks(response: httpx2.Response) -> Iterator[bytes]:
-    try:
-        yield from response.iter_bytes()
-        return
-    except httpx2.TimeoutException:
-        failure = ModelError(ErrorKind.TIMEOUT)
-    except httpx2.HTTPError:
-        failure = ModelError(ErrorKind.UNREACHABLE, "The connection to the model service broke.")
-    raise failure
+def _translate_error(error: Exception) -> Exception:
+    if isinstance(error, openai.APIStatusError):
+        wait = _read_retry_after(error.response.headers)
+        return Rejection(ErrorResponse.read(error.status_code, error.body, wait))
+    if isinstance(error, openai.APITimeoutError | httpx2.TimeoutException):
+        connecting = isinstance(error.__cause__, httpx2.ConnectTimeout)
+        return ModelError(ErrorKind.UNREACHABLE if connecting else ErrorKind.TIMEOUT)
+    if isinstance(error, openai.APIConnectionError):
+        return ModelError(ErrorKind.UNREACHABLE)
+    return ModelError(ErrorKind.UNREACHABLE, "The connection to the model service broke.")
 
 
 def _split_lines(blocks: Iterable[bytes], deadline: float) -> Iterator[bytes]:
-    """Yield the lines. The deadline holds even while the server sends only keep-alive comments."""
+    """Split here, not in the SDK, whose reader hides keep-alive comments from any deadline."""
     pending, size = bytearray(), 0
     for block in blocks:
         size += len(block)

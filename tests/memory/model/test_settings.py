@@ -167,11 +167,11 @@ def test_a_redirect_is_not_followed(model, model_server):
 
 
 @pytest.mark.e2e
-def test_making_a_model_does_not_import_the_http_library():
+def test_making_a_model_does_not_import_the_sdk():
     program = "import sys, memory.model as m; m.Model(m.ModelSettings('m')); print(*sys.modules)"
     modules = subprocess.check_output([sys.executable, "-c", program], text=True).split()
     assert "memory.model" in modules
-    assert "httpx2" not in modules
+    assert "openai" not in modules
 
 
 @pytest.mark.parametrize(
