@@ -68,9 +68,10 @@ def _ask_model(context: AnswerContext, model: Model, turn: Turn, may_act: bool) 
     turn = add_instruction(turn, tool_calls.INSTRUCTION) if may_act else turn
     prompts: list[Context] = []
     while True:
-        prompts.append(builder.build(services.get_catalog(), turn))
+        with context.glance.renew():
+            prompts.append(builder.build(services.get_catalog(), turn))
         calls: list[Call] = []
-        answer = yield from _stream(model, prompts[-1], offered, calls, turn.images)
+        answer = yield from _stream(context, model, prompts[-1], offered, calls, turn.images)
         if not calls:
             break
         valid = [call for call in calls if tool_calls.is_valid(call, offered)]
@@ -103,6 +104,7 @@ def _ask_model(context: AnswerContext, model: Model, turn: Turn, may_act: bool) 
 
 
 def _stream(
+    context: AnswerContext,
     model: Model,
     prompt: Context,
     offered: Sequence[Tool],
@@ -127,7 +129,8 @@ def _stream(
                     yield Draft(draft)
     except ModelError as error:
         failure = error
-    answer = make_answer(written, prompt, finished=failure is None)
+    with context.glance:  # As the prompt saw memory. What went since is found on storing.
+        answer = make_answer(written, prompt, finished=failure is None)
     if not answer.text:
         return Answer(failure=failure or ModelError(ErrorKind.EMPTY))
     return replace(answer, failure=failure, notes=tuple(notes))

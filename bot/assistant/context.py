@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Generator, Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import cached_property
 from typing import Any
@@ -25,6 +25,7 @@ from memory.kinds import ItemKind, Role
 from memory.model import Model, ModelError
 from memory.search.everyday import find_uncommon_terms
 from memory.search.query import Query
+from memory.storage.glance import Glance
 from memory.text import make_well_formed
 
 ABILITIES = (
@@ -70,6 +71,7 @@ class AnswerContext:
     asked: Item | None = None  # The message being answered, if there is one and it was stored.
     within: Query | None = None  # Filters that every search for this answer must keep to.
     mentioned: Sequence[Speaker] = ()  # The people that it mentions.
+    glance: Glance = field(default_factory=Glance, compare=False)  # For the steps of every turn.
 
     @classmethod
     def build(cls, identity: Identity, place: Place) -> "AnswerContext":

@@ -84,7 +84,8 @@ def choose(context: AnswerContext, turn: Turn, may_act: bool) -> Route:
         return route
     if asked := _ASKED_DEEP.fullmatch(text):
         return Route(Path.DEEP, asked[1])
-    search = _expand_follow_up(turn)
+    with context.glance:
+        search = _expand_follow_up(turn)
     if turn.files or turn.live.replied_to or turn.live.linked:  # It is about these.
         return Route(Path.RECALL, "" if _is_small_talk(text) else search)
     if _CATCHUP.fullmatch(text):
@@ -106,7 +107,8 @@ def find_period(context: AnswerContext, turn: Turn) -> Query | None:
     if turn.files or turn.live.replied_to or turn.live.linked:
         return None
     pointing = _POINTS_BACK.search(turn.text[:500])
-    return periods.parse(context, turn.text, _find_subject(turn) if pointing else "")
+    with context.glance:
+        return periods.parse(context, turn.text, _find_subject(turn) if pointing else "")
 
 
 def _find_subject(turn: Turn) -> str:

@@ -58,7 +58,10 @@ def gather(
     meant = {target, *(m.id for m in reading.linked)}
     if is_thread and messages:
         meant.add(messages[0].id)
-    items = _convert(context, [*messages, *reading.linked], meant, seen)
+    items: dict[str, Item] = {}
+    if messages or reading.linked:
+        with context.glance.renew():  # The platform may have been slow.
+            items = _convert(context, [*messages, *reading.linked], meant, seen)
     shown = [m for m in messages if m.id in items]
     if incoming.place.private and not pointed_at:  # The session has what was said here.
         shown = [m for m in shown if m.id == target or items[m.id].id in seen.origins]
@@ -100,8 +103,6 @@ def _convert(
     context: AnswerContext, messages: Sequence[Incoming], meant: set[str], seen: Seen
 ) -> dict[str, Item]:
     """Return the items of the messages that may be shown, by the messages' ids."""
-    if not messages:
-        return {}
     catalog, paused = services.get_catalog(), people.list_paused_ids()
     cited = receipts.map_citations(context.place.platform, [m.id for m in messages])
     stored = {

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Generator, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from bot.access import admission, audience, people, platforms
 from bot.access.limits import RequestKind
@@ -32,6 +32,7 @@ from memory import Item, Space
 from memory.context.turn import Turn
 from memory.documents.reading import ReadResult
 from memory.formats.secrets import redact
+from memory.storage.glance import Glance
 
 log = logging.getLogger(__name__)
 
@@ -50,6 +51,7 @@ class Admitted:
     identity: Identity
     command: str | None = None  # The subcommand that it gives, if it is one.
     awaited: ScheduledItem | None = None  # The confirmation or run that it may answer.
+    glance: Glance = field(default_factory=Glance)
 
     @property
     def kept(self) -> bool:
@@ -101,7 +103,8 @@ def _take_steps(incoming: Incoming) -> Iterator[Update]:
     if reply := (yield from _obey(message)):
         yield reply
         return
-    space = recording.find_space(incoming, message.identity)
+    with message.glance:
+        space = recording.find_space(incoming, message.identity)
     asked = _record(message, space)
     with retries.hold(incoming, asked):
         yield Draft("", asked.session, asked.id) if asked else Draft("")
@@ -167,7 +170,7 @@ def _record(message: Admitted, space: Space) -> Item | None:
     if message.incoming.retry_of:
         reach = audience.get_reach(message.identity, message.incoming.place)
         return retries.take_up(message.incoming, space, reach.spaces)
-    return recording.record_message(message.incoming, message.identity, space)
+    return recording.record_message(message.incoming, message.identity, space, message.glance)
 
 
 def _acknowledge(message: Admitted, files: list[ReadResult]) -> Reply:
@@ -184,7 +187,9 @@ def _gather_context(
 ) -> tuple[Gathered, Turn]:
     incoming, identity, place = message.incoming, message.identity, message.incoming.place
     reach = audience.get_reach(identity, place)
-    context = AnswerContext(identity, place, reach, asked, incoming.within, incoming.mentioned)
+    context = AnswerContext(
+        identity, place, reach, asked, incoming.within, incoming.mentioned, message.glance
+    )
     gathered = gathering.look_around(context, incoming)
     if incoming.attachments and not message.kept:
         gathered.seen.add_files(live.read_own_files(context, incoming))
@@ -194,7 +199,8 @@ def _gather_context(
         text, id = redact(incoming.text), ""
         session = incoming.session or conversations.get_ongoing(space, place)
     home = [space, *(other for other in context.reach.home if other != space)]
-    turn = gathered.context.make_turn(text, home=home, session=session, id=id)
+    with message.glance:
+        turn = gathered.context.make_turn(text, home=home, session=session, id=id)
     return gathered, gathering.add_to_turn(turn, gathered, incoming, files)
 
 
@@ -212,7 +218,9 @@ def _record_answer(message: Admitted, gathered: Gathered, answer: Answer) -> tup
         if asked:
             live_uses.note([*answer.sources, *answer.used], seen.origins)
         if asked and answer.text and not answer.private:
-            stored = recording.record_answer(incoming, asked, answer, seen.origins, seen.at)
+            stored = recording.record_answer(
+                incoming, asked, answer, seen.origins, seen.at, message.glance
+            )
             triggers.expect_follow_up(incoming.place, asked, answer, seen.live)
             if stored and not (incoming.place.private or answer.buttons or answer.failure):
                 answer = replace(answer, buttons=feedback.make_buttons(stored))

@@ -15,6 +15,7 @@ from memory.formats import quotes
 from memory.kinds import Role
 from memory.spaces import lookup, replies, revisions, sessions, transcripts
 from memory.spaces.transcripts import Message
+from memory.storage.glance import Glance
 from memory.upkeep import derivation, rewording
 
 
@@ -28,29 +29,23 @@ def find_space(incoming: Incoming, identity: Identity) -> Space:
     return identity.space
 
 
-def record_message(incoming: Incoming, identity: Identity | None, space: Space) -> Item:
+def record_message(
+    incoming: Incoming, identity: Identity | None, space: Space, glance: Glance | None = None
+) -> Item:
     """Store a message. One with no identity is a bot's post."""
     if not incoming.place.private:
         channels.register(incoming.place)
-    if item := _take_over_stored(incoming, space) or _take_over_backfilled(incoming, space):
+    if item := _take_over_stored(incoming, space):
         return item
-    text, held = quotes.compose(incoming.text, incoming.quotes)
-    reply_to = incoming.reply_to or _find_parent(incoming, space)
-    message = Message(
-        text,
-        Role.USER if identity else Role.TOOL,
-        people.get_preferences(identity).name if identity else incoming.speaker.name[:150],
-        at=incoming.at.replace(microsecond=0),
-        source_id=incoming.id,
-        speaker=people.make_speaker_id(incoming.speaker) if identity is None else identity.id,
-        link=incoming.link,
-        details={**held, "reply_to": reply_to} if reply_to else held,
-    )
-    session = conversations.enter(space, incoming.place, incoming.session, titles.choose(incoming))
-    (item,) = transcripts.add(services.get_catalog(), space, session, [message]).items
-    receipts.note_stored(incoming, item)
-    queue.request_after_writing(space)
-    return item
+    with glance or Glance():
+        item = _find_backfilled(incoming, space)
+        stored = item or _add_message(incoming, identity, space)
+    if item:  # No undo takes it now.
+        revisions.revise(services.get_catalog(), [item.citation], revisions.remove_import_mark)
+    receipts.note_stored(incoming, stored)
+    if not item:
+        queue.request_after_writing(space)
+    return stored
 
 
 def record_answer(
@@ -59,6 +54,7 @@ def record_answer(
     answer: Answer,
     origins: Mapping[str, Incoming],
     began: datetime,
+    glance: Glance | None = None,
 ) -> Item | None:
     """Store an answer, or return None if what it used has changed since `began`.
 
@@ -79,17 +75,40 @@ def record_answer(
         drew_on=answer.drew_on,
         details=details,
     )
-    (item,) = transcripts.add(catalog, asked.space, asked.session, [message]).items
     read_live = [origins[each.id].id for each in used if each.id in origins]
     read_live += [each.details[live_uses.FILE] for each in used if live_uses.FILE in each.details]
     stored = [each for each in [asked, *used] if not each.is_live]
-    if _has_changed(stored) or withdrawals.has_any(incoming.place.platform, read_live, began):
+    # The write renews the glance, so the check sees all that happened while the model wrote.
+    with glance or Glance():
+        (item,) = transcripts.add(catalog, asked.space, asked.session, [message]).items
+        has_changed = _has_changed(stored)
+    if has_changed or withdrawals.has_any(incoming.place.platform, read_live, began):
         forgetting.remove([item])
         return None
     receipts.note_answer(incoming, item)
     conversations.note_answer(asked.space, incoming.place, item.id)
     queue.request([asked.space], [JobKind.EMBED])
     return item
+
+
+def _add_message(incoming: Incoming, identity: Identity | None, space: Space) -> Item:
+    catalog = services.get_catalog()
+    with catalog.open_index(space):
+        pass  # First, as what this learns of the files saves asking about each.
+    text, held = quotes.compose(incoming.text, incoming.quotes)
+    reply_to = incoming.reply_to or _find_parent(incoming, space)
+    session = conversations.enter(space, incoming.place, incoming.session, titles.choose(incoming))
+    message = Message(
+        text,
+        Role.USER if identity else Role.TOOL,
+        people.get_preferences(identity).name if identity else incoming.speaker.name[:150],
+        at=incoming.at.replace(microsecond=0),
+        source_id=incoming.id,
+        speaker=people.make_speaker_id(incoming.speaker) if identity is None else identity.id,
+        link=incoming.link,
+        details={**held, "reply_to": reply_to} if reply_to else held,
+    )
+    return transcripts.add(catalog, space, session, [message]).items[0]
 
 
 def _find_parent(incoming: Incoming, space: Space) -> str:
@@ -123,12 +142,8 @@ def _take_over_stored(incoming: Incoming, space: Space) -> Item | None:
     return item
 
 
-def _take_over_backfilled(incoming: Incoming, space: Space) -> Item | None:
-    """Return the message if a backfill or an import has stored it. No undo then takes it."""
-    catalog = services.get_catalog()
+def _find_backfilled(incoming: Incoming, space: Space) -> Item | None:
+    """Return the message if a backfill or an import has stored it."""
     if incoming.place.private or not incoming.id:
         return None
-    if item := lookup.find_by_source(catalog, space, incoming.id):
-        revisions.revise(catalog, [item.citation], revisions.remove_import_mark)
-        receipts.note_stored(incoming, item)
-    return item
+    return lookup.find_by_source(services.get_catalog(), space, incoming.id)

@@ -15,6 +15,7 @@ from memory.index import sharing
 from memory.index.embeddings.embedder import Embedder
 from memory.index.sharing import SharedVectorStore
 from memory.index.tenant import Index
+from memory.storage import glance
 from memory.storage.backend import Backend
 from memory.storage.files import Files
 from memory.storage.local import LocalBackend
@@ -107,10 +108,15 @@ class Catalog:
 
     def _bring_up_to_date(self, index: Index) -> None:
         index.refresh()
+        current = glance.get_current()
         if len(index.table.seen) > SWEPT_ON_USE:
             self._watch()
-        elif time.monotonic() >= index.next_sweep:
+        elif time.monotonic() >= index.next_sweep and not (
+            current and index.tenant in current.listings
+        ):
             index.sweep()
+        if current and index.listing:
+            current.listings[index.tenant] = index.listing
         if self.shared and self.embedder:
             sharing.fetch(self.shared, index)
 

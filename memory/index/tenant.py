@@ -6,7 +6,6 @@ import time
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -18,23 +17,13 @@ from memory.index import snapshot
 from memory.index.embeddings.vectors import Vectors
 from memory.index.rows import hash_text
 from memory.index.table import Table
-from memory.storage import journal
+from memory.storage import glance, journal
 from memory.storage.files import File, Files
 
 log = logging.getLogger(__name__)
 
 SWEEP_SECONDS = 1.0  # How long a hand edit may go unseen in a small index.
 SAVE_AFTER = 1000  # Rows. Fewer are quicker to read again than to save.
-SHORT_CHARS, KEPT_ITEMS = 2000, 1024  # The items that are kept parsed: a few megabytes at most.
-
-
-def _parse(key: str, text: str) -> Item | None:
-    span = next(contents.read(layout.require_location(key), text), None)
-    return span.item if span else None
-
-
-# Turns read many of the same items. The key is the text as just read, so nothing stale is served.
-_parse_short = lru_cache(KEPT_ITEMS)(_parse)
 
 
 class Index:
@@ -57,35 +46,45 @@ class Index:
         self._opened = False
         self._checked: dict[str, str | None] = {}  # Versions that `item` read since the refresh.
         self._use(Table())
+        self.listing: glance.Listing | None = None  # From the last sweep, where it saves requests.
 
     @property
     def nbytes(self) -> int:
-        return 8000 + self.table.nbytes + self.vectors.nbytes
+        listed = 300 * len(self.listing.versions) if self.listing else 0
+        return 8000 + listed + self.table.nbytes + self.vectors.nbytes
 
     def refresh(self) -> None:
         """Catch up with what any process has written."""
         with self.lock:
             self._checked.clear()
-            changed, position = journal.read_since(self._files.backend, self.tenant, self._position)
-            opening = not self._opened
+            found, opening = self._files.read_journal(self.tenant, self._position), not self._opened
+            if not (found or opening):
+                return
+            position = found.end if found else self._position
             if opening:
                 self._use(Table(snapshot.load(self.folder / "index")))
-            if opening or changed is None:
-                self.sweep()
+            lines = found.list_since(self._position.mark) if found and not opening else None
+            if lines is None:
+                self.sweep(position)
             else:
-                self.reread(changed)
+                self._follow(lines)
             self._position, self._opened = position, True
             if opening and self.table.changes >= SAVE_AFTER:
                 self._save_if_possible()
 
-    def sweep(self) -> None:
-        """Compare every file's version, which finds hand edits and writes cut short by a crash."""
-        started = time.monotonic()
+    def sweep(self, position: journal.Position | None = None) -> None:
+        """Compare every file's version, which finds hand edits and writes cut short by a crash.
+
+        `position` is where the journal was just seen to end, if that is past the index's own.
+        """
+        started, mark = time.monotonic(), (position or self._position).mark
         versions = self._files.backend.list_versions(self.tenant)
         listed = time.monotonic()
         with self.lock:
             deleted = self.table.seen.keys() - versions.keys()
             self.reread(sorted([*self._list_changed(versions), *deleted]))
+            if self._files.backend.is_remote:
+                self.listing = glance.Listing(versions, mark, started)
         # A large index is swept less often, so that watching takes at most 2% of a core.
         self.next_sweep = listed + max(SWEEP_SECONDS, 50 * (listed - started))
 
@@ -106,6 +105,17 @@ class Index:
         if where := self._locate(key):
             self.table.absorb(where, file)
 
+    def read_file(self, key: str) -> File:
+        """Return one of the files that are indexed, and index it again if it has changed."""
+        # A search reads many items from one file, and on S3 each check of it is a request.
+        file = self._files.read(key, self._checked.get(key))
+        if file.version != self._get_indexed_version(key):
+            if glance.get_current():  # Its copy may be the older one.
+                file = self._files.read_once(key)
+            self.absorb(key, file)
+        self._checked[key] = file.version
+        return file
+
     def read_item(self, row: int) -> Item | None:
         """Read the row's item from its file.
 
@@ -123,16 +133,14 @@ class Index:
         items: list[Item | None] = [None] * len(rows)
         for number, own in by_file.items():
             where = layout.require_location(self.table.files[number])
-            # A turn reads from one file many times, and on S3 each check of it is a request.
-            file = self._files.read(where.key, self._checked.get(where.key))
-            self._checked[where.key] = file.version
-            self.table.absorb(where, file)
-            audience = columns["audience"]
+            file, audience = self.read_file(where.key), columns["audience"]
             for at in own:
-                if audience[rows[at]]:
-                    text = file.text[starts[at] : ends[at]]
-                    parse = _parse_short if len(text) <= SHORT_CHARS else _parse
-                    items[at] = parse(where.key, text)
+                if not audience[rows[at]]:
+                    continue
+                if (start := starts[at]) not in file.parsed:
+                    span = next(contents.read(where, file.text[start : ends[at]]), None)
+                    file.parsed[start] = span.item if span else None
+                items[at] = file.parsed[start]
         return items
 
     def read_items(self, rows: Iterable[int]) -> list[Item]:
@@ -156,6 +164,8 @@ class Index:
         """Be the one process that writes this cache, and be current, so nothing gone comes back."""
         self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         with self.lock, FileLock(self.folder / "lock", is_singleton=True):
+            if current := glance.get_current():
+                current.journals.pop(self.tenant, None)
             self.refresh()
             yield
 
@@ -164,7 +174,6 @@ class Index:
         with self.lock_for_writing():
             for unfinished in self.folder.glob("*.part"):
                 unfinished.unlink()
-            _parse_short.cache_clear()
             self.vectors.prune()
             replaced = self.vectors.dimensions and not len(self.vectors.find_pending())
             files = [*self.folder.glob("*.vectors"), *self.folder.glob("*.tokens")]
@@ -189,6 +198,21 @@ class Index:
             self.table, self.vectors = other.table, other.vectors
             self._position, self._opened = other._position, True
             self.next_sweep = 0.0
+
+    def _follow(self, lines: Iterable[tuple[str, str]]) -> None:
+        """Index the files that the journal names. What this thread wrote is not fetched again."""
+        current, changed = glance.get_current(), []
+        for mark, key in lines:
+            own = current.written.get(mark) if current else None
+            if own and self._get_indexed_version(key) == own.replaced:
+                self.absorb(key, self._files.read(key, own.version))
+            elif not (own and self._get_indexed_version(key) == own.version):
+                changed.append(key)
+        self.reread(dict.fromkeys(changed))
+
+    def _get_indexed_version(self, key: str) -> str | None:
+        seen = self.table.seen.get(key)
+        return seen.version if seen else None
 
     def _list_changed(self, versions: Mapping[str, str]) -> list[str]:
         seen = self.table.seen

@@ -192,8 +192,7 @@ def _open_segment(catalog: Catalog, index: Index, space: Space, session: str) ->
     number = index.table.find_last_segment(space, session)
     while True:
         key = layout.get_segment_key(space, session, number)
-        file = catalog.files.read(key)
-        index.absorb(key, file)
+        file = index.read_file(key)
         if len(file.text) < SEGMENT_CHARS:
             return key, file
         number += 1

@@ -18,6 +18,8 @@ def is_content(key: str) -> bool:
 class Backend(Protocol):
     """Keys are paths with forward slashes, and `str()` says where. Failures raise `StoreError`."""
 
+    is_remote: bool  # Asking for a version then costs about as much as reading the file.
+
     def get_version(self, key: str) -> str | None:
         """Return a value that changes whenever the contents do, or None for no such file."""
 

@@ -5,13 +5,15 @@ import secrets
 import sys
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Any
 
 from memory import meter
 from memory.errors import Conflict, InvalidInput, StoreError, UnknownFormat
-from memory.storage import journal
+from memory.storage import glance, journal
 from memory.storage.backend import Backend
 from memory.storage.encoding import decode, normalise_newlines
+from memory.storage.journal import Journal, Position
 from memory.storage.lru import ByteCache
 from memory.storage.retry import retry_on_conflict
 
@@ -25,6 +27,8 @@ FORMAT_KEY = "FORMAT"
 class File:
     text: str = ""
     version: str | None = None  # None when there is no such file.
+    # What readers have made of parts of the text, by where each starts. It goes with the text.
+    parsed: dict[int, Any] = field(default_factory=dict, compare=False, repr=False)
 
 
 class Files:
@@ -33,22 +37,47 @@ class Files:
         self.cache: ByteCache[File] = ByteCache(cache_bytes, _estimate_size, "files")
         check_format(backend)
 
+    def get_version(self, key: str) -> str | None:
+        if (current := glance.get_current()) is None:
+            return self.backend.get_version(key)
+        is_known, version = current.find_version(key, journal.get_tenant(key))
+        current.versions[key] = version if is_known else self.backend.get_version(key)
+        return current.versions[key]
+
     def read(self, key: str, known: str | None = None) -> File:
         """Return the file as it is now: a cached copy is used only if its version still holds.
 
         `known` is a version that the caller has just seen, which is not asked for again.
         """
-        cached = self.cache.get(
-            key, lambda file: file.version == (known or self.backend.get_version(key))
-        )
-        return cached or self._keep(key, self.read_once(key))
+        cached = self.cache.get(key, lambda file: file.version == (known or self.get_version(key)))
+        if cached:
+            return cached
+        current = glance.get_current()
+        if current and current.find_version(key, journal.get_tenant(key)) == (True, None):
+            return File()
+        return self._keep(key, self.read_once(key))
 
     def read_once(self, key: str) -> File:
-        """Read without caching, since bulk reading would only flush the cache."""
+        """Read from the backend, and add no file to the cache, which bulk reading would flush."""
         with meter.measure_time("file_seconds", "read"):
             blob = self.backend.read(key)
         meter.count("file_bytes", "read", by=len(blob.data) if blob else 0)
-        return File(decode(blob.data), blob.version) if blob else File()
+        file = File(decode(blob.data), blob.version) if blob else File()
+        if current := glance.get_current():
+            current.versions[key] = file.version
+        return self._keep(key, file) if key in self.cache else file
+
+    def read_journal(self, tenant: str, position: Position) -> Journal | None:
+        """Return the tenant's journal, or None if it has not changed since `position`."""
+        current, key = glance.get_current(), journal.get_key(tenant)
+        if current is None:
+            unchanged = self.backend.get_version(key) == position.version
+            return None if unchanged else journal.read(self.backend, tenant)
+        found = current.journals.get(tenant)
+        # Another thread may have taken the position past the end of this thread's copy.
+        if found is None or (found.end != position and found.list_since(position.mark) is None):
+            found = current.journals[tenant] = journal.read(self.backend, tenant)
+        return None if found.version == position.version else found
 
     def write(self, key: str, text: str, expect: str | None) -> File:
         text = normalise_newlines(text).lstrip("\ufeff")  # As any other process will read it.
@@ -56,10 +85,19 @@ class Files:
             data = text.encode()
         except UnicodeEncodeError:
             raise InvalidInput("The text is not valid Unicode.") from None
-        with meter.measure_time("file_seconds", "write"):
-            file = self._keep(key, File(text, self.backend.write(key, data, expect)))
+        current = glance.get_current()
+        try:
+            with meter.measure_time("file_seconds", "write"):
+                version = self.backend.write(key, data, expect)
+        except Conflict:
+            if current:
+                current.distrust()
+            raise
+        file = self._keep(key, File(text, version))
         meter.count("file_bytes", "write", by=len(data))
-        self.announce(key)
+        if (mark := self.announce(key)) and current:
+            current.written[mark] = glance.OwnWrite(expect, version)
+            current.versions[key] = version
         return file
 
     def update(self, key: str, change: Callable[[str], str]) -> File:
@@ -79,14 +117,26 @@ class Files:
                 self.cache.drop(key)
                 self.announce(key)
 
-        retry_on_conflict(attempt)
+        if glance.get_current() is None or self.get_version(key):
+            retry_on_conflict(attempt)
 
-    def announce(self, key: str) -> None:
+    def announce(self, key: str) -> str:
+        """Note in the journal that the file changed. Return the line's mark, or "" on failure."""
+        current, tenant = glance.get_current(), journal.get_tenant(key)
+        last_read = current.journals.get(tenant) if current else None
+        if current:
+            current.renew()
         try:
-            journal.append(self.backend, journal.get_tenant(key), [key])
+            written = journal.append(self.backend, tenant, [key], last_read)
         except StoreError as error:
             # The write itself is safe, and readers will find it as they would a hand edit.
             log.warning("The change journal was not updated. %s", error)
+            if current:
+                current.distrust()
+            return ""
+        if current:  # The append was conditional, so no line of another writer is missing.
+            current.journals[tenant] = written
+        return written.end.mark
 
     def _keep(self, key: str, file: File) -> File:
         self.cache.put(key, file)
@@ -94,7 +144,8 @@ class Files:
 
 
 def _estimate_size(file: File) -> int:
-    return sys.getsizeof(file.text) + 500  # The key, the version and the cache's own entries.
+    # Beside the text: what is parsed from it, the key, the version and the cache's own entries.
+    return 4 * sys.getsizeof(file.text) + 500
 
 
 def check_format(backend: Backend) -> None:

@@ -21,42 +21,55 @@ class Position:
     mark: str = ""  # Of the last line read. Marks are random, so a restored log can't fool us.
 
 
+@dataclass(frozen=True)
+class Journal:
+    lines: Sequence[str] = ()  # Each a mark and a key.
+    version: str | None = None
+
+    @property
+    def end(self) -> Position:
+        return Position(self.version, self.lines[-1].partition(" ")[0] if self.lines else "")
+
+    def list_since(self, mark: str) -> list[tuple[str, str]] | None:
+        """Return the mark and key of each line after the one with `mark`, or None if none has."""
+        found: list[tuple[str, str]] = []
+        for line in reversed(self.lines):
+            own, _, key = line.partition(" ")
+            if own == mark:
+                return found[::-1]
+            found.append((own, key))
+        return None
+
+
 def get_tenant(key: str) -> str:
     """Return the person or team that a file belongs to."""
     return "/".join(key.split("/", 2)[:2])
 
 
+def get_key(tenant: str) -> str:
+    return f"{tenant}/{NAME}"
+
+
 def is_journal(key: str) -> bool:
-    return key == f"{get_tenant(key)}/{NAME}"
+    return key == get_key(get_tenant(key))
 
 
-def append(backend: Backend, tenant: str, keys: Sequence[str]) -> None:
-    def attempt() -> None:
-        lines, version = _read(backend, tenant)
-        lines += [f"{secrets.token_hex(6)} {key}" for key in keys]
-        data = "\n".join([*lines[-LENGTH:], ""]).encode()
-        backend.write(f"{tenant}/{NAME}", data, version, durable=False)
-
-    retry_on_conflict(attempt)
+def read(backend: Backend, tenant: str) -> Journal:
+    blob = backend.read(get_key(tenant))
+    lines = blob.data.decode(errors="replace").splitlines() if blob else []
+    return Journal(lines, blob.version if blob else None)
 
 
-def read_since(
-    backend: Backend, tenant: str, position: Position
-) -> tuple[list[str] | None, Position]:
-    """Return the files changed after `position` (None if that is unknown), and the new position."""
-    if backend.get_version(f"{tenant}/{NAME}") == position.version:
-        return [], position
-    lines, version = _read(backend, tenant)
-    latest = Position(version, lines[-1].partition(" ")[0] if lines else "")
-    changed: list[str] = []
-    for line in reversed(lines):
-        mark, _, key = line.partition(" ")
-        if mark == position.mark:
-            return list(dict.fromkeys(reversed(changed))), latest
-        changed.append(key)
-    return None, latest
+def append(
+    backend: Backend, tenant: str, keys: Sequence[str], last_read: Journal | None = None
+) -> Journal:
+    """Add a line for each key, and return the journal. `last_read` saves reading it, if current."""
+    guesses = [last_read] if last_read else []
 
+    def attempt() -> Journal:
+        old = guesses.pop() if guesses else read(backend, tenant)
+        lines = [*old.lines, *(f"{secrets.token_hex(6)} {key}" for key in keys)][-LENGTH:]
+        data = "\n".join([*lines, ""]).encode()
+        return Journal(lines, backend.write(get_key(tenant), data, old.version, durable=False))
 
-def _read(backend: Backend, tenant: str) -> tuple[list[str], str | None]:
-    blob = backend.read(f"{tenant}/{NAME}")
-    return (blob.data.decode(errors="replace").splitlines(), blob.version) if blob else ([], None)
+    return retry_on_conflict(attempt)

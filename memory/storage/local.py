@@ -20,6 +20,8 @@ ABSENT = (FileNotFoundError, NotADirectoryError)
 class LocalBackend:
     """A write goes to a scratch file and is renamed into place, so no reader sees half of it."""
 
+    is_remote = False
+
     def __init__(self, root: Path) -> None:
         self._root = root
         self._prefix = f"{root}{os.sep}"  # Joining strings is ten times faster than pathlib.

@@ -25,6 +25,9 @@ class ByteCache(Generic[T]):
     def bytes(self) -> int:
         return int(self._values.currsize)
 
+    def __contains__(self, key: str) -> bool:
+        return key in self._values
+
     def get(self, key: str, fresh: Callable[[T], bool] = lambda _: True) -> T | None:
         with self._lock:
             value = self._values.get(key)

@@ -44,6 +44,8 @@ CONFIG = Config(
 class S3Backend:
     """A version is the object's ETag. Keys and the endpoint come from the `AWS_*` settings."""
 
+    is_remote = True
+
     def __init__(self, bucket: str, prefix: str, encryption: str = "") -> None:
         """Use the bucket's files under `prefix`.
 

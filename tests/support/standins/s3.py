@@ -1,4 +1,4 @@
-"""One bucket on loopback, for the ways in which S3-compatible servers differ over If-Match."""
+"""One bucket on loopback, which logs requests and can differ over If-Match as real servers do."""
 
 import asyncio
 import threading
@@ -13,6 +13,7 @@ class S3StandIn:
         self.quoted, self.bare = quoted, bare
         self.objects = {}
         self.refusals = 0
+        self.requests = []  # Each a method, or "LIST", and a key or a prefix.
         self._loop = asyncio.new_event_loop()
         self._thread = threading.Thread(target=self._loop.run_forever, daemon=True)
 
@@ -41,12 +42,24 @@ class S3StandIn:
     async def _start(self):
         app = web.Application()
         app.router.add_route("*", "/memory/{key:.+}", self._serve)
+        app.router.add_get("/memory", self._list)
         self._runner = web.AppRunner(app, access_log=None, shutdown_timeout=0.1)
         await self._runner.setup()
         await web.TCPSite(self._runner, "127.0.0.1", 0).start()
 
+    async def _list(self, request):
+        prefix = request.query["prefix"]
+        self.requests.append(("LIST", prefix))
+        entries = "".join(
+            f"<Contents><Key>{key}</Key><ETag>{md5(data).hexdigest()}</ETag></Contents>"
+            for key, data in sorted(self.objects.items())
+            if key.startswith(prefix)
+        )
+        return web.Response(text=f"<ListBucketResult>{entries}</ListBucketResult>")
+
     async def _serve(self, request):
         key, sent = request.match_info["key"], await request.read()
+        self.requests.append((request.method, key))
         if request.method != "PUT" and key not in self.objects:
             return _refuse(404, "NoSuchKey")
         if not self._holds(request.headers, self.objects.get(key)):
