@@ -13,6 +13,7 @@ ALLOW_MESSAGE_CONTENT = (
     "To let me see more, the operator must switch on the Message Content intent in Discord's"
     " developer portal, and restart me with DISCORD_MESSAGE_CONTENT unset or on."
 )
+CONTENT_HIDDEN = f"Discord shows me only the messages that mention me. {ALLOW_MESSAGE_CONTENT}"
 _directories: dict[str, Directory] = {}
 _histories: dict[str, History] = {}
 
@@ -71,7 +72,7 @@ def find_listen_problem(platform: str) -> str:
     observed = reported.values_list("overhears", flat=True).first()
     setting = options.get().discord_message_content
     if setting is False or observed is False:
-        return f"Discord shows me only the messages that mention me. {ALLOW_MESSAGE_CONTENT}"
+        return CONTENT_HIDDEN
     if setting or observed:
         return ""
     return "I have not connected to Discord yet, so I can't tell whether it lets me listen."

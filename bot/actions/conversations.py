@@ -31,7 +31,7 @@ def enter(space: Space, place: Place, session: str = "", title: str = "") -> str
     session = session or get_ongoing(space, place)
     if not session:
         session = sessions.start(services.get_catalog(), space, title, place.platform).id
-        if place.thread and not place.private:  # For `held_in`, since `new` moves the thread on.
+        if place.thread and not place.private:  # A row of its own, as `new` moves the thread on.
             Conversation.objects.create(space=space.path, thread=f"{_make_key(place)} {session}")
     Conversation.objects.bulk_create(
         [Conversation(space=space.path, thread=_make_key(place), session=session)],

@@ -27,9 +27,8 @@ def find_matches(
     hits = recall.search(identity, words, limit=4 * limit, reach=reach, skip=skip, replaced=True)
     if not (wanted := set(extract_search_terms(words))):
         return [], False
-    scheduled = lookup.list_by_kind(
-        services.get_catalog(), reach.home, ItemKind.SCHEDULED
-    )  # No search finds these.
+    # No search finds these.
+    scheduled = lookup.list_by_kind(services.get_catalog(), reach.home, ItemKind.SCHEDULED)
     own = (item for item in scheduled if rights.is_author(identity, item))
     items = [*(hit.item for hit in hits), *own]
     exact = [i for i in items if wanted <= {*extract_terms(i.text), *extract_emoji(i.text)}]

@@ -186,7 +186,7 @@ def _add_channels(erased: set[Space]) -> None:
     known = {*Channel.objects.values_list("path", flat=True), *(space.path for space in erased)}
     for channel in Channel.objects.using(snapshots.ALIAS).all():
         if channel.path not in known:
-            channel.listening = False
+            channel.listening = channel.answering = False
             channel.save(using="default")
             for imported in ImportedChannel.objects.using(snapshots.ALIAS).filter(pk=channel.pk):
                 if not Identity.objects.filter(pk=imported.importer_id or "").exists():

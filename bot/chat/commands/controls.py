@@ -12,6 +12,8 @@ from bot.errors import ErrorCode, Refused
 from bot.events import Button, Incoming, Place, Reply, Speaker
 from memory.formats import quotes
 
+DEFAULT_QUESTION = "What is this about?"  # For "Ask about this", when none is typed.
+
 
 def remember_message(speaker: Speaker, message: Incoming) -> Reply:
     """Keep a message in their private memory, as a quotation if it is someone else's."""

@@ -53,9 +53,8 @@ def show(request: Request) -> Reply:
     if profile:
         lines += ["", "**Profile**", markup.format_excerpt(profile, 600)]
     if facts:
-        title = "Facts" if len(facts) <= FACTS else f"The latest {FACTS} facts"
         facts.sort(key=lambda fact: fact.at.timestamp() if fact.at else 0)
-        lines += ["", f"**{title}**", *request.format_items(facts[-FACTS:])]
+        lines += _list_latest(request, facts)
     lines += in_channels
     return reply_privately(*lines, "", f"{request.format_command('web')} opens all of it.")
 
@@ -76,9 +75,13 @@ def _describe_channels(request: Request) -> list[str]:
     if places:
         lines.append(f"Your messages are in {markup.format_excerpt(', '.join(places), 1000)}.")
     if facts:
-        title = "Facts" if len(facts) <= FACTS else f"The latest {FACTS} facts"
-        lines += ["", f"**{title} in channels**", *request.format_items(facts[-FACTS:])]
+        lines += _list_latest(request, facts, " in channels")
     return lines
+
+
+def _list_latest(request: Request, facts: list[Item], where: str = "") -> list[str]:
+    title = "Facts" if len(facts) <= FACTS else f"The latest {FACTS} facts"
+    return ["", f"**{title}{where}**", *request.format_items(facts[-FACTS:])]
 
 
 def explain(request: Request) -> Reply:

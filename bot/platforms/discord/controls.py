@@ -20,7 +20,6 @@ from bot.platforms.discord.outlet import Posting
 from bot.platforms.discord.slash import Interaction
 
 ASK_ABOUT = "Ask about this"
-DEFAULT_QUESTION = "What is this about?"
 MODAL_SECONDS = 1800
 
 
@@ -47,14 +46,15 @@ class QuestionModal(discord.ui.Modal):
         self._message, self._lookups = message, lookups
         self._question = discord.ui.TextInput[QuestionModal](
             label="Your question",
-            placeholder=DEFAULT_QUESTION,
+            placeholder=controls.DEFAULT_QUESTION,
             style=discord.TextStyle.paragraph,
             required=False,
         )
         self.add_item(self._question)
 
     async def on_submit(self, interaction: Interaction) -> None:
-        ask = partial(pipeline.ask_about, question=self._question.value.strip() or DEFAULT_QUESTION)
+        question = self._question.value.strip() or controls.DEFAULT_QUESTION
+        ask = partial(pipeline.ask_about, question=question)
         await _act_on(interaction, self._message, ask, self._lookups)
 
 

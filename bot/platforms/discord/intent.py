@@ -9,7 +9,6 @@ from bot.access.platforms import ALLOW_MESSAGE_CONTENT
 from bot.core import options
 from bot.platforms.discord import messages
 
-HIDDEN = f"Discord shows me only the messages that mention me. {ALLOW_MESSAGE_CONTENT}"
 # This one is under most answers, so it is short.
 AROUND_HIDDEN = "I can't see other messages until my operator turns on the Message Content intent."
 CALL_HIDDEN = (

@@ -8,8 +8,8 @@ import discord
 from discord.utils import time_snowflake
 
 from bot.access.history import Page, Withheld
+from bot.access.platforms import CONTENT_HIDDEN
 from bot.events import Incoming, Place
-from bot.platforms.discord import intent
 from bot.platforms.discord.lookups import UNKNOWN_CHANNEL
 from bot.platforms.discord.reader import PAGE, Channel, Reader, require_history
 
@@ -42,7 +42,7 @@ class Cursor:
 
 async def read_page(reader: Reader, place: Place, since: datetime | None, text: str) -> Page:
     if not reader.sees_content:
-        raise Withheld(intent.HIDDEN)
+        raise Withheld(CONTENT_HIDDEN)
     channel = await reader.get_channel(int(place.team), int(place.channel))
     require_history(channel)
     cursor = Cursor.parse(text) if text else _start(channel)

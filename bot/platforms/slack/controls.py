@@ -72,9 +72,8 @@ class Controls:
     async def _handle_press(self, body: Json) -> None:
         command = _make_command(body) | {"text": body["actions"][0]["value"]}
         reply, message = await self._inbound.handle_command(command), body.get("message", {})
-        if message.get("text") and not (
-            reply.problem or reply.keeps_buttons
-        ):  # An ephemeral one can't be edited.
+        is_editable = bool(message.get("text"))  # An ephemeral message is not.
+        if is_editable and not (reply.problem or reply.keeps_buttons):
             # The blocks are what people see: `text` is only what notifications show.
             text, shown = message["text"][: mrkdwn.LIMIT], blocks.drop_buttons(message)
             await self._chat.edit(command["channel_id"], message["ts"], text, shown)

@@ -15,7 +15,6 @@ from bot.platforms.slack.api import Json
 from bot.platforms.slack.inbound import FAILED, Inbound
 from bot.platforms.slack.outlet import Chat, answer_command, make_message_id, render
 
-DEFAULT_QUESTION = "What is this about?"
 UNREADABLE = Reply("I can no longer read that message.", private=True)
 FORM_SECONDS = 1800
 
@@ -56,7 +55,7 @@ class Shortcuts:
     async def _open_form(self, body: Json) -> None:
         id = make_message_id(body["channel"]["id"], body["message"]["ts"])
         self._chosen[id] = body["message"]
-        form = blocks.build_question_form(setup.ASK_SHORTCUT, id, DEFAULT_QUESTION)
+        form = blocks.build_question_form(setup.ASK_SHORTCUT, id, controls.DEFAULT_QUESTION)
         await self._chat.client.views_open(trigger_id=body["trigger_id"], view=form)
 
     async def _answer(self, user: str, form: Json) -> None:
@@ -73,7 +72,7 @@ class Shortcuts:
         try:
             speaker = await self._inbound.find_speaker(user)
             chosen = await self._translate(channel, message)
-            question = blocks.read_question(form) or DEFAULT_QUESTION
+            question = blocks.read_question(form) or controls.DEFAULT_QUESTION
             reply = await dispatch.call_slowly(pipeline.ask_about, speaker, chosen, question)
         finally:
             await self._show(channel, thread, user, reply)
