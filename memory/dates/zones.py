@@ -130,7 +130,7 @@ def _index_names() -> dict[str, str]:
         places[name.rpartition("/")[2]] = name
         in_country[countries[code]].append(name)
     older = {name.rpartition("/")[2]: name for name in known if not name.startswith("Etc/")}
-    whole = {name: each[0] for name, each in in_country.items() if _keep_the_same_time(each)}
+    whole = {name: each[0] for name, each in in_country.items() if _have_same_offsets(each)}
     found = older | whole | places | {name: name for name in known}
     found |= {word: name for name, words in _ABBREVIATIONS.items() for word in words.split()}
     found |= {word: name for name, words in _PLACES.items() for word in words.split(",")}
@@ -150,7 +150,7 @@ def _list_seasons() -> list[datetime]:
     return [datetime(datetime.now(UTC).year, month, 15, tzinfo=UTC) for month in (1, 7)]
 
 
-def _keep_the_same_time(names: list[str]) -> bool:
+def _have_same_offsets(names: list[str]) -> bool:
     seasons = _list_seasons()
     return len(names) == 1 or all(
         len({day.astimezone(ZoneInfo(name)).utcoffset() for name in names}) == 1 for day in seasons

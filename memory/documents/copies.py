@@ -14,7 +14,6 @@ from memory.formats import layout
 from memory.formats.items import Item, get_current_second, read_time, write_time
 from memory.formats.layout import Space
 from memory.index.catalog import Catalog
-from memory.spaces import revisions
 from memory.upkeep import forgetting
 
 COPIES = "copies.jsonl"
@@ -71,11 +70,9 @@ def _credit(catalog: Catalog, stored: Document, heir: Document) -> None:
         author = heir.name + place if item.speaker == stored.speaker else item.author
         return replace(item, author=author, speaker=heir.speaker, link=heir.link, at=heir.at)
 
-    where = (catalog, stored.space, stored.id)
-    items = [*library.read_parts(*where), *filter(None, [library.read_overview(*where)])]
     # The index holds the old name and speaker until it is purged.
     with forgetting.track_removal(catalog, [stored.space], []):
-        revisions.revise(catalog, [item.citation for item in items], change)
+        library.revise(catalog, stored, change)
         library.save(catalog, heir)
 
 

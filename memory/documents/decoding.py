@@ -1,5 +1,6 @@
 """A text file's bytes as text, whichever encoding it was saved in."""
 
+import codecs
 import json
 import re
 from contextlib import suppress
@@ -36,6 +37,13 @@ def decode(data: bytes) -> tuple[str, str]:
     text = normalise_newlines(data.decode(encoding, FALLBACK))
     _check_is_text(text[:8192])
     return text.replace("\0", ""), note
+
+
+def remove_bom(data: bytes) -> bytes:
+    """Return the bytes without a byte order mark, and as UTF-8 if the mark says UTF-16."""
+    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return data.decode("utf-16", "replace").encode()
+    return data.removeprefix(codecs.BOM_UTF8)
 
 
 def _find_unicode(data: bytes) -> str | None:

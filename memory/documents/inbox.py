@@ -50,6 +50,14 @@ class InboxFile(NamedTuple):
         return f"{self.key}-read"
 
 
+class Attempt(NamedTuple):
+    """What became of a file when it was last tried."""
+
+    stamp: str = ""
+    document: str = ""
+    failure: str = ""  # "with" and the models that it failed with, or "passing".
+
+
 @dataclass
 class Report:
     read: int = 0
@@ -78,7 +86,7 @@ def list_statuses(catalog: Catalog, space: Space, folder: Path) -> list[Document
     """Return what has become of each file, under the name that it has now."""
     seen, found = _parse_state(catalog.files.read(space / layout.INBOX).text), []
     for file in list_files(folder):
-        stamp, id, *_ = seen.get(file.key, ["", ""])
+        stamp, id, _ = seen.get(file.key, Attempt())
         blank = Document(
             space,
             id,
@@ -109,8 +117,8 @@ def read_new(
     files = list_files(folder)
     present = {key for file in files for key in (file.key, file.last_read_key)}
     for file in files:
-        stamp, before, tried = seen.get(file.key, ["", "", ""])
-        if stamp == file.stamp and tried in {"", f"with {models}"}:
+        last = seen.get(file.key, Attempt())
+        if last.stamp == file.stamp and last.failure in {"", f"with {models}"}:
             continue
         if not file.is_settled:
             continue  # The watcher asks again when it has arrived.
@@ -118,8 +126,8 @@ def read_new(
             report.unfinished = True
             break
         document = Document(space, "", file.name, Origin.INBOX, speaker=speaker)
-        kept = seen.get(file.last_read_key, ["", "", ""])[1]
-        earlier = [id for id in (before, kept) if id]
+        last_read = seen.get(file.last_read_key, Attempt())
+        earlier = [each.document for each in (last, last_read) if each.document]
         if gone := next((id for id in earlier if library.is_forgotten(catalog, space, id)), ""):
             # An edit would bring back what was forgotten along with what is new.
             result: reading.ReadResult | None = reading.ReadResult(
@@ -136,12 +144,12 @@ def read_new(
         if result.new or result.changes:
             report.read += 1
         if result.transient:
-            report.failure, tried = document.note, "passing"
+            report.failure, failure = document.note, "passing"
         else:
-            tried = f"with {models}" if failed else ""
-        entries = {file.key: [file.stamp, document.id, tried]}
+            failure = f"with {models}" if failed else ""
+        entries = {file.key: Attempt(file.stamp, document.id, failure)}
         if kept or file.last_read_key in seen:
-            entries[file.last_read_key] = ["", kept, ""]
+            entries[file.last_read_key] = Attempt(document=kept)
         _record(catalog, space, entries, earlier, present)
     return report
 
@@ -183,7 +191,7 @@ def _read(
 def _record(
     catalog: Catalog,
     space: Space,
-    entries: dict[str, list[str]],
+    entries: dict[str, Attempt],
     earlier: list[str],
     present: set[str],
 ) -> None:
@@ -191,17 +199,17 @@ def _record(
     key = space / layout.INBOX
     others = _parse_state(catalog.files.read(key).text) | entries if earlier else {}
     # The name that a file had before it was renamed must not keep its old version.
-    for id in set(earlier) - {id for name, (_, id, _) in others.items() if name in present}:
+    for id in set(earlier) - {each.document for name, each in others.items() if name in present}:
         old = library.get(catalog, space, id)
         if old and old.origin == Origin.INBOX:
             library.withdraw(catalog, old)
     catalog.files.update(key, lambda text: json.dumps(_parse_state(text) | entries) + "\n")
 
 
-def _parse_state(text: str) -> dict[str, list[str]]:
-    """Map the hash of each file's name to its stamp, its document, and its last failure."""
+def _parse_state(text: str) -> dict[str, Attempt]:
+    """Return the last attempt at each file, by the hash of its name."""
     try:
-        return {key: [str(a), str(b), str(c)] for key, (a, b, c) in json.loads(text).items()}
+        return {key: Attempt._make(map(str, each)) for key, each in json.loads(text).items()}
     except (ValueError, TypeError, AttributeError):
         return {}
 

@@ -107,9 +107,7 @@ def store(
     parts: Iterable[Part],
     annotation: Mapping[str, Any] | None = None,
 ) -> Document:
-    """Store a document with its parts.
-
-    The card goes last, so a document that was cut short by a crash is read again.
+    """Store a document with its parts. The card goes last, so after a crash it is read again.
 
     Parts that were forgotten are left out, unless a person has handed this over by their own act.
     """
@@ -196,11 +194,15 @@ def read_parts(catalog: Catalog, space: Space, id: str) -> list[Item]:
     ]
 
 
-def forget(catalog: Catalog, document: Document) -> list[Item]:
-    """Forget the document.
+def revise(catalog: Catalog, document: Document, change: revisions.Change) -> list[Item]:
+    """Apply `change` to the document's parts and its overview. Return them as they were."""
+    where = (catalog, document.space, document.id)
+    items = [*read_parts(*where), *filter(None, [read_overview(*where)])]
+    return revisions.revise(catalog, [item.citation for item in items], change)
 
-    Only its id stays, which keeps the same content from being read again.
-    """
+
+def forget(catalog: Catalog, document: Document) -> list[Item]:
+    """Forget the document. Only its id stays, so that the same content is not read again."""
     gone = forgetting.forget(catalog, read_parts(catalog, document.space, document.id))
     save(catalog, _make_forgotten(document))
     _delete_files(catalog, document, keep=CARD)
@@ -217,9 +219,7 @@ def withdraw(catalog: Catalog, document: Document) -> list[Item]:
 
 def keep(catalog: Catalog, document: Document, origin: str) -> Document:
     """Give the document the origin by which it came again, so that it outlasts the first."""
-
-    found = read_parts(catalog, document.space, document.id)
-    revisions.revise(catalog, (item.citation for item in found), revisions.remove_import_mark)
+    revise(catalog, document, revisions.remove_import_mark)
     return save(catalog, replace(document, origin=origin, imported=""))
 
 
@@ -255,7 +255,7 @@ def make_source_id(text: str) -> str:
 
 def make_item(document: Document, number: int, part: Part) -> Item:
     id = hashlib.blake2b(f"{document.space} {document.id} {number}".encode(), digest_size=8)
-    details = {"document": document.id, "imported": document.imported}
+    details = {DOCUMENT: document.id, "imported": document.imported}
     return Item(
         id.hexdigest(),
         ItemKind.DOCUMENT,

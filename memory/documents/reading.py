@@ -56,10 +56,12 @@ def read(
 def _read_again(catalog: Catalog, known: Document, given: Document, data: bytes) -> ReadResult:
     """Bring the stored document up to date with a file that has come again."""
     changes: list[str] = []
-    by_hand = anew = given.origin in {Origin.UPLOAD, Origin.TEXT}
+    by_hand = is_new_posting = given.origin in {Origin.UPLOAD, Origin.TEXT}
     if given.origin == Origin.ATTACHMENT:  # A message may be handled twice, as after a crash.
-        anew = all(each.link != given.link for each in copies.list_postings(catalog, known))
-    if known.replaced_by and anew:
+        is_new_posting = all(
+            each.link != given.link for each in copies.list_postings(catalog, known)
+        )
+    if known.replaced_by and is_new_posting:
         known = versions.bring_back(catalog, known)
         changes.append("It is back in search.")
     is_text = not extraction.needs_model(known.name, data)
@@ -78,7 +80,12 @@ def _read_again(catalog: Catalog, known: Document, given: Document, data: bytes)
     if known.origin in library.UNATTENDED and known.origin != given.origin:
         known = library.keep(catalog, known, given.origin)
     own = (known.speaker, known.name) == (given.speaker, library.clean_name(given.name))
-    if anew and own and is_text and versions.replace_earlier(catalog, known, given.origin):
+    if (
+        is_new_posting
+        and own
+        and is_text
+        and versions.replace_earlier(catalog, known, given.origin)
+    ):
         changes.append(REPLACES)
     return ReadResult(known, changes=tuple(changes))
 

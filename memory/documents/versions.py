@@ -9,7 +9,7 @@ from memory.formats.items import Item, get_current_second, write_time
 from memory.index.catalog import Catalog
 from memory.index.terms import split_words
 from memory.kinds import ItemKind
-from memory.spaces import lookup, revisions
+from memory.spaces import facts, lookup
 from memory.upkeep import corrections, derivation
 
 FILES = {Origin.UPLOAD, Origin.ATTACHMENT, Origin.INBOX}
@@ -27,7 +27,7 @@ def replace_earlier(catalog: Catalog, document: Document, origin: str) -> bool:
         if _is_version(catalog, each, document, origin)
     ]
     for each in earlier:
-        items = _mark(catalog, each, write_time(get_current_second()))
+        items = _set_until(catalog, each, write_time(get_current_second()))
         derived = chain.from_iterable(derivation.find_descendants(catalog, items))
         corrections.withdraw(catalog, [item for item in derived if item.kind == ItemKind.INSIGHT])
         library.save(catalog, replace(each, replaced_by=document.id))
@@ -35,12 +35,15 @@ def replace_earlier(catalog: Catalog, document: Document, origin: str) -> bool:
 
 
 def bring_back(catalog: Catalog, document: Document) -> Document:
-    _mark(catalog, document, "")
+    _set_until(catalog, document, None)
     return library.save(catalog, replace(document, replaced_by=""))
 
 
 def _list_namesakes(catalog: Catalog, document: Document) -> list[Document]:
-    """Find them in the index, as reading every card for each new file would be quadratic."""
+    """Return the speaker's other files of that name.
+
+    They are found in the index, as reading every card for each new file would be quadratic.
+    """
     with catalog.open_index(document.space) as index:
         table, opening = index.table, f"{document.speaker}\n{document.name}"
         rows = lookup.find_document_rows(table, document.space)
@@ -76,11 +79,5 @@ def _list_words(catalog: Catalog, document: Document) -> set[str]:
     return {word for part in parts for word in split_words(part.text)}
 
 
-def _mark(catalog: Catalog, document: Document, until: str) -> list[Item]:
-    def change(item: Item) -> Item:
-        details = {name: value for name, value in item.details.items() if name != "until"}
-        return replace(item, details=details | ({"until": until} if until else {}))
-
-    where = (catalog, document.space, document.id)
-    items = [*library.read_parts(*where), *filter(None, [library.read_overview(*where)])]
-    return revisions.revise(catalog, [item.citation for item in items], change)
+def _set_until(catalog: Catalog, document: Document, until: str | None) -> list[Item]:
+    return library.revise(catalog, document, lambda item: facts.merge_details(item, until=until))

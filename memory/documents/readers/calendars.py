@@ -6,9 +6,17 @@ from collections.abc import Iterator
 from datetime import date, datetime, timedelta
 from typing import Any
 
+from memory.dates.words import WEEKDAYS
 from memory.documents import decoding
 from memory.documents.readers import html
-from memory.documents.readers.content import Content, Cut, Text, count_unread, list_places
+from memory.documents.readers.content import (
+    CUT_SHORT,
+    Content,
+    Cut,
+    Text,
+    count_unread,
+    list_places,
+)
 from memory.documents.splitting import MAX_PLACE_CHARS
 
 KINDS = {"VEVENT": "Event", "VTODO": "Task", "VJOURNAL": "Journal entry"}
@@ -23,7 +31,6 @@ _CARD_NAMES = {"FN": "Name", "N": "Names", "TEL": "Phone", "ADR": "Address", "BD
 _CARD_UNSEEN = {"BEGIN", "END", "VERSION", "PRODID", "UID", "REV", "PHOTO", "LOGO", "SOUND", "KEY"}
 _RULE_WORDS = {"FREQ": "", "INTERVAL": "at intervals of ", "COUNT": "times: ", "BYDAY": "on "}
 _RULE_WORDS |= {"BYMONTHDAY": "on day ", "BYMONTH": "in month "}
-_DAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
 
 
 def read_calendar(data: bytes) -> Content:
@@ -42,12 +49,12 @@ def read_calendar(data: bytes) -> Content:
             if str(calendar.get("METHOD", "")).upper() == "CANCEL":
                 lines.insert(1, "This was cancelled.")
             sections.append(Text(title[:MAX_PLACE_CHARS], "\n".join(lines), Cut.PARAGRAPHS))
-            files += len(_list(entry.get("ATTACH")))
+            files += len(_list_values(entry.get("ATTACH")))
             if entry.errors:
                 damaged.append(len(sections))
     notes = [
         note,
-        "" if complete else "It is cut short, so its end is missing.",
+        "" if complete else CUT_SHORT,
         list_places("Entries with a line that was not understood", damaged),
         count_unread("attachment", files),
     ]
@@ -74,7 +81,7 @@ def _unfold(data: bytes) -> tuple[str, str]:
 
 def _read_fields(entry: Any) -> Iterator[str]:
     for name, label in FIELDS.items():
-        values = _list(entry.get(name))
+        values = _list_values(entry.get(name))
         if name == "DTEND" and values and type(day := _get_moment(values[0])) is date:
             # The end is exclusive, though some programs end a day's event on that day.
             is_start = day == _get_moment(entry.get("DTSTART"))
@@ -94,7 +101,8 @@ def _format_value(value: Any) -> str:
         return f"{text} ({answer})" if answer in {"accepted", "declined", "tentative"} else text
     if isinstance(value, dict):
         return ", ".join(
-            _RULE_WORDS.get(key, f"{key.lower()} ") + " and ".join(map(_format_rule, _list(parts)))
+            _RULE_WORDS.get(key, f"{key.lower()} ")
+            + " and ".join(map(_format_rule, _list_values(parts)))
             for key, parts in value.items()
             if key != "WKST"
         )
@@ -108,7 +116,7 @@ def _format_value(value: Any) -> str:
 def _format_rule(part: object) -> str:
     if isinstance(part, date):
         return _format_moment(part)
-    if day := next((day for day in _DAYS if str(part).endswith(day[:2].upper())), None):
+    if day := next((day.title() for day in WEEKDAYS if str(part).endswith(day[:2].upper())), None):
         nth = str(part)[:-2].lstrip("+")
         return {"": day, "-1": f"the last {day}"}.get(nth, f"{day} number {nth}")
     return str(part).lower()
@@ -138,5 +146,5 @@ def _read_card_line(line: str) -> tuple[str, str] | None:
     return " ".join([_CARD_NAMES.get(name, name.capitalize()), *uses]), value
 
 
-def _list(value: Any) -> list[Any]:
+def _list_values(value: Any) -> list[Any]:
     return [] if value is None else value if isinstance(value, list) else [value]

@@ -5,6 +5,7 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 SHOWN_PLACES = 10
+CUT_SHORT = "It is cut short, so its end is missing."
 
 
 class Cut(Enum):
@@ -52,3 +53,14 @@ def count_unread(noun: str, count: int) -> str:
 
 def join_places(*places: str) -> str:
     return ", ".join(filter(None, places))
+
+
+def format_link(words: str, address: str) -> str:
+    """Return a link's words with its web address, unless they are an address themselves."""
+    if not address.lower().startswith(("http://", "https://")) or "://" in words:
+        return words
+    return f"{words} ({address})" if words else address
+
+
+def format_duration(seconds: int) -> str:
+    return f"{seconds // 3600}:{seconds // 60 % 60:02}:{seconds % 60:02}"

@@ -1,20 +1,36 @@
 """The words in Office's shapes, tables, charts and diagrams, parsed without namespaces."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import groupby
 from xml.etree.ElementTree import Element
 from zipfile import ZipFile
 
 from memory.documents.readers import formulas, numbering, package, tables
+from memory.documents.readers.content import format_link
 from memory.documents.readers.package import Link
 
 _NUMBER_STYLES = {"alphaLc": "a", "alphaUc": "A", "romanLc": "i", "romanUc": "I"}
+
+
+def load(archive: ZipFile, path: str) -> Element:
+    """Parse a slide or a drawing, and give each of its links an `address`."""
+    root, addresses = package.parse_plain(archive.read(path)), package.read_addresses(archive, path)
+    for link in root.iter("hlinkClick"):
+        link.set("address", addresses.get(link.get("r:id", ""), ""))
+    return root
+
+
+def get_address(holder: Element, path: str) -> str:
+    """Return where a click leads on what the path names, or ""."""
+    link = holder.find(f"{path}/hlinkClick")
+    return "" if link is None else link.get("address", "")
 
 
 def read_paragraphs(holder: Element) -> str:
     lines = []
     counts: dict[int, int] = {}
     for paragraph in holder.iter("p"):
-        if not (text := "".join(_read_runs(paragraph)).strip()):
+        if not (text := _read_line(paragraph)):
             continue
         settings, numbered = paragraph.find("pPr"), paragraph.find("pPr/buAutoNum")
         depth = 0 if settings is None else int(settings.get("lvl", 0))
@@ -60,8 +76,17 @@ def _read_points(series: Element, name: str) -> dict[str | None, str]:
     return {each.get("idx"): each.findtext("v", "") for each in points}
 
 
-def _read_runs(holder: Element) -> Iterator[str]:
-    for child in holder:
+def _read_line(paragraph: Element) -> str:
+    text = ""
+    # A link is several runs where its formatting changes.
+    for address, runs in groupby(paragraph, lambda run: get_address(run, "rPr")):
+        words = "".join(_read_runs(runs))
+        text += format_link(words.rstrip(), address) + words[len(words.rstrip()) :]
+    return text.strip()
+
+
+def _read_runs(runs: Iterable[Element]) -> Iterator[str]:
+    for child in runs:
         if child.tag == "oMath":
             yield formulas.format_office(child)
         elif child.tag == "br":

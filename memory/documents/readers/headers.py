@@ -32,14 +32,16 @@ class Header(NamedTuple):
 def find(rows: Sequence[Row]) -> Header | None:
     """Find the header among a table's first rows, none of them empty. Titles may stand above it."""
     rows = rows[: 2 * LOOKAHEAD]
-    wide = [at for at, row in enumerate(rows[:LOOKAHEAD]) if _count(row) > 1]
+    wide = [at for at, row in enumerate(rows[:LOOKAHEAD]) if _count_filled(row) > 1]
     if not wide:
         return None
     first = wide[0]
     if (named := _find_named_below(rows, wide)) is not None:
         return Header(named, True)
     for at in wide[1:]:  # Remarks such as "Account,1234" are narrower than the header below them.
-        if _count(rows[at]) > max(map(_count, rows[:at])) and _outranks(rows, at, first):
+        if _count_filled(rows[at]) > max(map(_count_filled, rows[:at])) and _outranks(
+            rows, at, first
+        ):
             return Header(at, True)
     row, below = rows[first], rows[first + 1 :]
     if first and not rows[first - 1][0] and len(row) == 2 and _has_values(row, below):
@@ -57,23 +59,29 @@ def find(rows: Sequence[Row]) -> Header | None:
         by_chance = common == 1 and not _count_common(row, words=1)
         doubtful = (unlike and not common) if contrasts else by_chance
         return Header(first, not doubtful)
-    repeats = any(set(enumerate(row)) & set(enumerate(each)) - _blanks(row) for each in below)
+    repeats = any(set(enumerate(row)) & set(enumerate(each)) - _list_blanks(row) for each in below)
     return None if repeats and row not in below else Header(first, False)
 
 
 def starts_table(row: Row, below: Sequence[Row], titled: bool) -> bool:
     """Return whether a row that follows a gap is the header of another table."""
-    if _count(row) < 2 or not below or any(_get_shape(cell) != _WORDS for cell in row if cell):
+    if (
+        _count_filled(row) < 2
+        or not below
+        or any(_get_shape(cell) != _WORDS for cell in row if cell)
+    ):
         return False
     common = _count_common(row)
-    return common > _count(row) / 2 or bool((common or titled) and _count_contrasts(row, below))
+    return common > _count_filled(row) / 2 or bool(
+        (common or titled) and _count_contrasts(row, below)
+    )
 
 
 def continues(above: Row, row: Row, below: Sequence[Row]) -> bool:
     """Return whether a row names the columns within the groups that the header above names."""
     in_gaps = any(cell and not any(above[column : column + 1]) for column, cell in enumerate(row))
     in_words = all(_get_shape(cell) == _WORDS for cell in row)
-    return in_gaps and in_words and _count_contrasts(row, below) == _count(row) > 1
+    return in_gaps and in_words and _count_contrasts(row, below) == _count_filled(row) > 1
 
 
 def _find_named_below(rows: Sequence[Row], wide: Sequence[int]) -> int | None:
@@ -87,7 +95,7 @@ def _find_named_below(rows: Sequence[Row], wide: Sequence[int]) -> int | None:
         is_field = next(filter(None, row)).endswith(":")
         if len(below) > 1 and in_words and not is_field and _count_contrasts(row, below):
             named = _count_common(row, words=1) or all(_is_field(each) for each in remarks)
-            if named and _count(row) >= max(map(_count, below[:LOOKAHEAD])):
+            if named and _count_filled(row) >= max(map(_count_filled, below[:LOOKAHEAD])):
                 return at
     return None
 
@@ -96,7 +104,7 @@ def _is_remark(row: Row, below: Sequence[Row]) -> bool:
     """Return whether it is a field or a dated title, which neither names nor fills the columns."""
     dated = any(_YEAR.search(cell) and _get_shape(cell) != _NUMBER for cell in row)
     titled = dated and not _count_common(row, words=1) and not _has_values(row, below)
-    return _count(row) == 2 and (_is_field(row) or titled)
+    return _count_filled(row) == 2 and (_is_field(row) or titled)
 
 
 def _is_field(row: Row) -> bool:
@@ -111,8 +119,8 @@ def _outranks(rows: Sequence[Row], at: int, first: int) -> bool:
         return False
     if _count_common(row) > max(_count_common(rows[first]), 1):
         return True
-    widest_above = max(map(_count, rows[:at]))
-    wider = sum(_count(each) > widest_above for each in below)
+    widest_above = max(map(_count_filled, rows[:at]))
+    wider = sum(_count_filled(each) > widest_above for each in below)
     named = _count_contrasts(row, below) or _count_common(row) > _count_common(rows[first])
     return wider > len(below) / 2 and bool(named)
 
@@ -122,7 +130,7 @@ def _has_values(row: Row, below: Sequence[Row]) -> bool:
     numbers = [cell for cell in row if _get_shape(cell) == _NUMBER]
     years = len(numbers) > 1 and all(map(_YEAR.fullmatch, numbers))
     counted = len(numbers) > 2 and numbers == [str(n + 1) for n in range(len(numbers))]
-    named = _count_common(row) >= _count(row) / 2
+    named = _count_common(row) >= _count_filled(row) / 2
     for column, cell in enumerate(row):
         shape = _get_shape(cell)
         if cell and shape != _WORDS and shape == _get_usual_shape(below, column):
@@ -137,7 +145,7 @@ def _has_values(row: Row, below: Sequence[Row]) -> bool:
 
 def _is_list_of_fields(rows: Sequence[Row]) -> bool:
     """Return whether the names run down the first of two columns, as on a form."""
-    if any(_count(row) > 2 for row in rows) or _count_common(rows[0]) == 2:
+    if any(_count_filled(row) > 2 for row in rows) or _count_common(rows[0]) == 2:
         return False
     labels = [next(filter(None, row)) for row in rows]
     return sum(each.endswith(":") or _count_common([each]) for each in labels) > len(rows) / 2
@@ -180,9 +188,9 @@ def _get_shape(cell: str) -> str:
     return re.sub(r"[^\W\d]+(?: [^\W\d]+)*", "a", re.sub(r"\d+", "9", cell))
 
 
-def _blanks(row: Row) -> set[tuple[int, str]]:
+def _list_blanks(row: Row) -> set[tuple[int, str]]:
     return {(column, "") for column in range(len(row))}
 
 
-def _count(row: Row) -> int:
+def _count_filled(row: Row) -> int:
     return sum(map(bool, row))

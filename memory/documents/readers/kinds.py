@@ -91,10 +91,7 @@ def get_extension(name: str) -> str:
 
 
 def identify(name: str, data: bytes) -> Kind:
-    opening = data[:8192].removeprefix(b"\xef\xbb\xbf")
-    if opening.startswith((b"\xff\xfe", b"\xfe\xff")):
-        opening = opening.decode("utf-16", "ignore").encode()
-    opening, extension = opening.lstrip(), get_extension(name)
+    opening, extension = decoding.remove_bom(data[:8192]).lstrip(), get_extension(name)
     if found := next((k for k, pattern in _OPENINGS.items() if re.match(pattern, opening)), None):
         return found
     if extension == "xls" and opening.startswith(b"<"):

@@ -13,6 +13,7 @@ import webencodings
 from memory.documents import decoding
 from memory.documents.readers import html
 from memory.documents.readers.content import (
+    CUT_SHORT,
     Content,
     Cut,
     Section,
@@ -58,7 +59,7 @@ def read_mime(data: bytes, read_file: ReadFile) -> Content:
             name = name or f"attachment.{_EXTENSIONS.get(kind, 'bin')}"
             attachments.append(Attachment(name, _get_file(part)))
     if any(type(each).__name__.startswith("CloseBoundary") for each in message.defects):
-        notes.append("It is cut short, so its end is missing.")
+        notes.append(CUT_SHORT)
     headers = [(name, _get_header(message, name)) for name in HEADERS]
     notes.append(count_unread("picture", pictures))
     return _compose(headers, "\n\n".join(texts), attachments, notes, read_file)
@@ -137,9 +138,7 @@ def _shorten(notes: list[str]) -> list[str]:
 
 
 def _parse(data: bytes) -> EmailMessage:
-    plain = data.removeprefix(b"\xef\xbb\xbf").lstrip()
-    if data.startswith((b"\xff\xfe", b"\xfe\xff")):
-        plain = data.decode("utf-16", "replace").encode()
+    plain = decoding.remove_bom(data).lstrip()
     if b"\n" not in plain:
         plain = plain.replace(b"\r", b"\n")
     return email.message_from_bytes(plain, policy=email.policy.default)
@@ -223,10 +222,5 @@ def _get_bytes(part: EmailMessage) -> bytes:
 def _get_header(message: EmailMessage, name: str) -> str:
     try:
         return str(message.get(name, ""))
-    except (
-        ValueError,
-        IndexError,
-        AttributeError,
-        TypeError,
-    ):  # The parser fails on odd addresses.
+    except (ValueError, IndexError, AttributeError, TypeError):  # Raised on odd addresses.
         return next(str(value) for key, value in message.raw_items() if key.lower() == name.lower())

@@ -6,9 +6,10 @@ from xml.etree.ElementTree import Element
 from zipfile import ZipFile
 
 from memory.documents.readers import formulas, numbering, package, spreadsheets, tables
-from memory.documents.readers.content import Content, Cut, Text, count_unread
+from memory.documents.readers.content import Content, Cut, Text, count_unread, format_link
 from memory.errors import Unreadable
 
+MANIFEST = "META-INF/manifest.xml"
 _SKIPPED = {"tracked-changes", "binary-data", "note-citation", "page-number", "number", "forms"}
 _SPACES = {"s": " ", "tab": " ", "line-break": "\n"}
 _ROW_GROUPS = {"table-header-rows", "table-rows", "table-row-group"}
@@ -52,8 +53,7 @@ class _Reader:
             case "control":
                 return f" {_read_control(self._controls.get(element.get('control'), Element('')))} "
             case "a" if element.get("href", "").startswith("http"):
-                words = self.read_children(element)
-                return words if "://" in words else f"{words} ({element.get('href')})"
+                return format_link(self.read_children(element), element.attrib["href"])
             case "list":
                 return "\n".join(self._read_list(element, "", 1))
             case "table":
@@ -91,16 +91,16 @@ class _Reader:
                     column += 1 + rest
                     continue
                 if text:  # Empty cells are repeated to the edge of the sheet.
-                    self._charge(column - len(cells) + times)
+                    self._count_cells(column - len(cells) + times)
                     cells += [""] * (column - len(cells)) + [text] * times
                 column += times
             times = int(row.get("number-rows-repeated", 1))
             if cells:
-                self._charge(len(cells) * (times - 1))
+                self._count_cells(len(cells) * (times - 1))
                 yield from ((number + at, cells) for at in range(times))
             number += times
 
-    def _charge(self, cells: int) -> None:
+    def _count_cells(self, cells: int) -> None:
         self._cells += cells
         spreadsheets.check_cells(self._cells)
 
@@ -166,9 +166,7 @@ class _Reader:
 
 def read(archive: ZipFile) -> Content:
     names = set(archive.namelist())
-    if "META-INF/manifest.xml" in names and b":encryption-data" in archive.read(
-        "META-INF/manifest.xml"
-    ):
+    if MANIFEST in names and b":encryption-data" in archive.read(MANIFEST):
         raise Unreadable("It is locked with a password.")
 
     def load(path: str) -> Element | None:

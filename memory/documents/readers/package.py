@@ -54,17 +54,21 @@ def get_name(tag: str) -> str:
 
 def read_links(package: zipfile.ZipFile, path: str) -> dict[str, Link]:
     """Return the files that an Office file refers to, by their relationships' ids."""
-    folder, name = posixpath.split(path)
-    try:
-        listed = parse_plain(package.read(posixpath.join(folder, "_rels", f"{name}.rels")))
-    except KeyError:
-        return {}
     return {
         each.get("Id", ""): Link(
             each.get("Type", "").rpartition("/")[2], resolve(path, each.get("Target", ""))
         )
-        for each in listed
+        for each in _read_relationships(package, path)
         if each.get("TargetMode") != "External"
+    }
+
+
+def read_addresses(package: zipfile.ZipFile, path: str) -> dict[str, str]:
+    """Return the outside addresses that an Office file links to, by their relationships' ids."""
+    return {
+        each.get("Id", ""): each.get("Target", "")
+        for each in _read_relationships(package, path)
+        if each.get("TargetMode") == "External"
     }
 
 
@@ -72,3 +76,11 @@ def resolve(origin: str, target: str) -> str:
     """Return the path that a link in the file at `origin` leads to."""
     joined = posixpath.join(posixpath.dirname(origin), unquote(target.partition("#")[0]))
     return posixpath.normpath(joined).lstrip("/")
+
+
+def _read_relationships(package: zipfile.ZipFile, path: str) -> list[Element]:
+    folder, name = posixpath.split(path)
+    try:
+        return list(parse_plain(package.read(posixpath.join(folder, "_rels", f"{name}.rels"))))
+    except KeyError:
+        return []

@@ -1,11 +1,12 @@
 """Rich Text. The library reads the body, once what it would drop or run together is marked."""
 
+import codecs
 import re
 from dataclasses import dataclass
 from itertools import groupby, zip_longest
 
 from memory.documents.readers import formulas, tables
-from memory.documents.readers.content import Content, Text, count_unread
+from memory.documents.readers.content import CUT_SHORT, Content, Text, count_unread
 
 # Private characters, which stand for a paragraph in a table, and the end of a cell or a row.
 _INSIDE, _CELL, _ROW = "\U000f0000", "\U000f0001", "\U000f0002"
@@ -29,13 +30,13 @@ def read(data: bytes) -> Content:
     from striprtf.striprtf import remove_pict_groups, rtf_to_text
 
     # Some programs write letters as bytes, where the format wants them escaped.
-    source = remove_pict_groups(data.removeprefix(b"\xef\xbb\xbf").decode("latin-1")).strip()
+    source = remove_pict_groups(data.removeprefix(codecs.BOM_UTF8).decode("latin-1")).strip()
     source = re.sub(r"[\x80-\xff]+", _escape, source)
     marked, complete = _mark(source)
     text = rtf_to_text(marked, errors="replace")
     text = text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")  # Joins emoji.
     notes = [
-        "" if complete else "It is cut short, so its end is missing.",
+        "" if complete else CUT_SHORT,
         count_unread("formula", len(re.findall(rb"\\mmath\b", data))),
         count_unread("picture", data.count(b"\\pict") - data.count(b"\\nonshppict")),
     ]

@@ -6,11 +6,11 @@ from zipfile import BadZipFile, ZipFile
 from zlib import error as ZlibError
 
 from memory.documents.readers import drawings, package
-from memory.documents.readers.content import Content, Cut, Text, list_places
+from memory.documents.readers.content import Content, Cut, Text, format_link, list_places
 
 MAIN = "ppt/presentation.xml"
 _TITLES = {"title", "ctrTitle"}
-_FURNITURE = {"sldNum", "sldImg"}
+_SKIPPED = {"sldNum", "sldImg"}
 
 
 def read(archive: ZipFile) -> Content:
@@ -34,11 +34,11 @@ def read(archive: ZipFile) -> Content:
 
 
 def _read_slide(archive: ZipFile, path: str) -> tuple[str, bool]:
-    slide = package.parse_plain(archive.read(path))
+    slide = drawings.load(archive, path)
     blocks = _read_shapes(slide)
     for link in package.read_links(archive, path).values():
         if link.kind == "notesSlide":
-            notes = "\n".join(_read_shapes(package.parse_plain(archive.read(link.path))))
+            notes = "\n".join(_read_shapes(drawings.load(archive, link.path)))
             blocks.append(notes and f"Notes: {notes}")
         elif link.kind == "comments":
             for comment in package.parse_plain(archive.read(link.path)).iter("cm"):
@@ -53,7 +53,7 @@ def _read_slide(archive: ZipFile, path: str) -> tuple[str, bool]:
 def _read_shapes(slide: Element) -> list[str]:
     """Return the words of each shape, the title first."""
     shapes = sorted(_walk(slide), key=lambda shape: shape[0] not in _TITLES)
-    return [text for role, text in shapes if text and role not in _FURNITURE]
+    return [text for role, text in shapes if text and role not in _SKIPPED]
 
 
 def _walk(holder: Element) -> Iterator[tuple[str, str]]:
@@ -61,10 +61,12 @@ def _walk(holder: Element) -> Iterator[tuple[str, str]]:
         if child.tag == "sp":
             placeholder = child.find("nvSpPr/nvPr/ph")
             role = "" if placeholder is None else placeholder.get("type", "")
-            yield role, drawings.read_paragraphs(child)
+            address = drawings.get_address(child, "nvSpPr/cNvPr")
+            yield role, format_link(drawings.read_paragraphs(child), address)
         elif child.tag == "tbl":
             yield "", drawings.read_table(child)
         elif child.tag == "pic":
-            yield from (("", each.get("descr", "")) for each in child.iter("cNvPr"))
+            for each in child.iter("cNvPr"):
+                yield "", format_link(each.get("descr", ""), drawings.get_address(each, "."))
         elif child.tag != "Fallback":
             yield from _walk(child)

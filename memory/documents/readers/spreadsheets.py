@@ -6,20 +6,32 @@ import warnings
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from datetime import datetime, time, timedelta
+from html import unescape
 from typing import Any
 from zipfile import ZipFile
 
 from memory.documents.readers import drawings, package, tables
-from memory.documents.readers.content import Content, Section, Text, count_unread, list_places
+from memory.documents.readers.content import (
+    Content,
+    Section,
+    Text,
+    count_unread,
+    format_duration,
+    format_link,
+    list_places,
+)
 from memory.errors import Unreadable
 
 MAX_CELLS = 2_000_000
 Cells = dict[int, dict[int, str]]  # By row and column, from 1.
 Range = tuple[int, int, int]  # A column, and the first and last rows merged in it.
+Link = tuple[int, int, str]  # A row, a column and an address.
 
 _MERGED = re.compile(rb'<(?:\w+:)?mergeCell ref="([A-Z]+\d+:[A-Z]+\d+)"')
 _UNCALCULATED = re.compile(rb"(?:</f>|<f [^<>]*/>)(?:<v ?/>|<v></v>)?</c>")
 _BLANK_RESULT = re.compile(rb'<c r="(\w+)"[^<>]* t="str"')  # Such as that of =IF(A1,"x","").
+_LINK = re.compile(rb"<(?:\w+:)?hyperlink ([^<>]+)>")
+_LINK_FORMULA = re.compile(rb'<c r="(\w+)"[^<>]*><f[^<>]*>HYPERLINK\(([^<>]+)')
 _CURRENCY = re.compile(r"\[\$([^-\]]+)|(?<!\[)([$€£¥₹])")
 
 
@@ -45,6 +57,7 @@ def read_xlsx(data: bytes, archive: ZipFile) -> Content:
             blank = {each.decode() for each in _BLANK_RESULT.findall(xml)}
             if _add_formulas(cells, formulas[sheet.title], blank):
                 uncalculated.append(sheet.title)
+        _add_links(cells, _list_links(xml, package.read_addresses(archive, paths[sheet.title])))
         merged = (range_boundaries(each.decode()) for each in _MERGED.findall(xml))
         _fill_down(cells, ((left, top, bottom) for left, top, _, bottom in merged))
         sheets.append(_read_sheet(sheet.title, cells, _read_remarks(archive, paths[sheet.title])))
@@ -90,6 +103,8 @@ def read_xls(data: bytes) -> Content:
             number: {at: format_cell(cell) for at, cell in enumerate(row, 1) if cell.value != ""}
             for number, row in enumerate(sheet.get_rows(), 1)
         }
+        links = sheet.hyperlink_map.items()
+        _add_links(cells, ((n + 1, at + 1, each.url_or_path or "") for (n, at), each in links))
         _fill_down(cells, ((left + 1, top + 1, end) for top, end, left, _ in sheet.merged_cells))
         remarks = (
             f"Comment on {xlrd.cellname(*at)}: {note.text}"
@@ -110,12 +125,18 @@ def read_xml(data: bytes) -> Content:
             for cell in row.iterfind("Cell"):
                 column = int(cell.get("Index", column + 1))
                 text = "".join(part for each in cell.iterfind("Data") for part in each.itertext())
-                cells[number][column] = text.removesuffix("T00:00:00.000")
+                text = text.removesuffix("T00:00:00.000")
+                cells[number][column] = format_link(text, cell.get("HRef", ""))
                 column += int(cell.get("MergeAcross", 0))
                 for comment in cell.iterfind("Comment"):
                     remarks.append(f"Comment on row {number}: {''.join(comment.itertext())}")
         sheets.append(_read_sheet(sheet.get("Name", ""), cells, remarks))
     return join_sheets(sheets)
+
+
+def check_cells(count: int) -> None:
+    if count > MAX_CELLS:
+        raise Unreadable(f"It has over {MAX_CELLS:,} cells, the most for a spreadsheet.")
 
 
 def join_sheets(sheets: Iterable[Content], *notes: str) -> Content:
@@ -136,8 +157,7 @@ def format_value(value: object, pattern: str) -> str:
     if isinstance(value, time):
         return value.isoformat("seconds").removesuffix(":00")
     if isinstance(value, timedelta):
-        minutes, seconds = divmod(round(abs(value.total_seconds())), 60)
-        return f"{'-' * (value.days < 0)}{minutes // 60}:{minutes % 60:02}:{seconds:02}"
+        return "-" * (value.days < 0) + format_duration(round(abs(value.total_seconds())))
     if not isinstance(value, int | float):
         return str(value)
     pattern = pattern.partition(";")[0]
@@ -175,6 +195,26 @@ def _add_formulas(cells: Cells, sheet: Any, blank: set[str]) -> bool:
     return bool(missing)
 
 
+def _list_links(xml: bytes, addresses: dict[str, str]) -> Iterator[Link]:
+    """Yield an XLSX sheet's links, which openpyxl skips when it streams a sheet."""
+    from openpyxl.utils import coordinate_to_tuple
+
+    for tag in _LINK.findall(xml):
+        fields = dict(re.findall(r'(\w+)="([^"]*)"', tag.decode()))
+        if address := addresses.get(fields.get("id", "")):
+            anchor = f"#{unescape(fields['location'])}" if fields.get("location") else ""
+            yield *coordinate_to_tuple(fields["ref"].partition(":")[0]), address + anchor
+    for cell, arguments in _LINK_FORMULA.findall(xml):
+        if literal := re.match(r'"([^"]+)" *[,)]', unescape(arguments.decode())):
+            yield *coordinate_to_tuple(cell.decode()), literal[1]
+
+
+def _add_links(cells: Cells, links: Iterable[Link]) -> None:
+    for number, column, address in links:
+        if text := cells.get(number, {}).get(column):
+            cells[number][column] = format_link(text, address)
+
+
 def _fill_down(cells: Cells, merged: Iterable[Range]) -> None:
     """Give a cell that spans several rows to each of them."""
     for column, top, bottom in merged:
@@ -192,7 +232,7 @@ def _read_remarks(archive: ZipFile, path: str) -> Iterator[str]:
                 words = "".join(each.text or "" for each in comment.iter("t"))
                 yield f"Comment on {comment.get('ref')}: {words}"
         elif link.kind == "drawing":
-            yield drawings.read_paragraphs(package.parse_plain(archive.read(link.path)))
+            yield drawings.read_paragraphs(drawings.load(archive, link.path))
 
 
 def _read_sheet(name: str, cells: Cells, remarks: Iterable[str]) -> Content:
@@ -200,8 +240,3 @@ def _read_sheet(name: str, cells: Cells, remarks: Iterable[str]) -> Content:
     rows = ((n, [row.get(at, "") for at in columns]) for n, row in sorted(cells.items()))
     sections, notes = tables.read_sheet(place, rows)
     return Content([*sections, Text(place, "\n".join(remarks))], notes)
-
-
-def check_cells(count: int) -> None:
-    if count > MAX_CELLS:
-        raise Unreadable(f"It has over {MAX_CELLS:,} cells, the most for a spreadsheet.")

@@ -3,7 +3,7 @@
 import re
 from html import unescape
 
-from memory.documents.readers.content import Content, Cut, Rows, Text
+from memory.documents.readers.content import Content, Cut, Rows, Text, format_duration
 
 FORMATS = {"srt": "srt", "vtt": "vtt", "ass": "ass", "ssa": "ssa", "ttml": "ttml", "smi": "sami"}
 _TIMES = r"[\d:.,]+ *-->"
@@ -29,8 +29,7 @@ def read(text: str, extension: str) -> Content:
         rolls = kind == "vtt" and shown[0] in before[-1:] and event.start <= ended
         fresh, ended = shown[1:] if rolls else shown, event.end
         if said := " ".join(filter(None, fresh)):
-            minutes, seconds = divmod(event.start // 1000, 60)
-            at = f"{minutes // 60}:{minutes % 60:02}:{seconds:02}"
+            at = format_duration(event.start // 1000)
             lines.append((at, f"{event.name}: {said}" if event.name else said))
     if not lines:
         return Content([Text("", text, Cut.LINES)], ["No timed lines were found in it."])

@@ -25,9 +25,15 @@ def read_sheet(place: str, numbered: Iterable[tuple[int, Row]]) -> Content:
     size = 0
     flags = list(_flag_headers(numbers, rows, header.at if header else -1))
     for at, starts in enumerate(flags):
-        second = at > 0 and flags[at - 1] and headers.continues(rows[at - 1], *_look(rows, at))
+        second = (
+            at > 0 and flags[at - 1] and headers.continues(rows[at - 1], *_get_with_below(rows, at))
+        )
         alone = sum(map(bool, rows[at])) == 1 and at > 0 and numbers[at] > numbers[at - 1] + 1
-        title = alone and at + 1 < len(rows) and headers.starts_table(*_look(rows, at + 1), True)
+        title = (
+            alone
+            and at + 1 < len(rows)
+            and headers.starts_table(*_get_with_below(rows, at + 1), True)
+        )
         lines.append((numbers[at], label(rows[at], [] if starts or second or title else names)))
         if starts or second:
             grouped = second or (at > 0 and _needs_groups(rows[at], rows[at - 1]))
@@ -84,10 +90,12 @@ def _flag_headers(numbers: Sequence[int], rows: Sequence[Row], first: int) -> It
         titled = at > 1 and sum(map(bool, rows[at - 1])) == 1
         titled = titled and numbers[at - 1] > numbers[at - 2] + 1
         repeated = first >= 0 and row == rows[first]
-        yield repeated or ((gap or titled) and headers.starts_table(*_look(rows, at), titled))
+        yield repeated or (
+            (gap or titled) and headers.starts_table(*_get_with_below(rows, at), titled)
+        )
 
 
-def _look(rows: Sequence[Row], at: int) -> tuple[Row, Sequence[Row]]:
+def _get_with_below(rows: Sequence[Row], at: int) -> tuple[Row, Sequence[Row]]:
     return rows[at], rows[at + 1 : at + 4]
 
 

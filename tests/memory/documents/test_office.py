@@ -77,6 +77,23 @@ def test_slides_are_read_in_order_with_notes_and_charts():
     )
 
 
+def test_a_slide_keeps_the_addresses_of_its_links():
+    click, relations = '<hlinkClick r:id="r1"/>', f'xmlns:r="{papers.RELATIONS}"'
+    linked = "".join(f"<r><rPr>{click}</rPr><t>{text}</t></r>" for text in ("the ", "plan "))
+    text = f"<sp><p><r><t>See </t></r>{linked}<r><t>today</t></r></p></sp>"
+    button = f"<sp><nvSpPr><cNvPr>{click}</cNvPr></nvSpPr><p><r><t>Go</t></r></p></sp>"
+    outside = links(("hyperlink", "https://a.example")).replace("/>", ' TargetMode="External"/>')
+    deck = {
+        "ppt/presentation.xml": f'<p {relations}><sldIdLst><sldId r:id="r1"/></sldIdLst></p>',
+        "ppt/_rels/presentation.xml.rels": links(("slide", "a.xml")),
+        "ppt/a.xml": f"<sld {relations}>{text}{button}</sld>",
+        "ppt/_rels/a.xml.rels": outside,
+    }
+    assert read_text("a.pptx", zipped(deck)) == (
+        "See the plan (https://a.example) today\n\nGo (https://a.example)"
+    )
+
+
 def test_an_opendocument_text_keeps_headings_numbers_and_notes():
     content = """<d><list-style name="L"><number level="1" num-format="i" num-suffix=")"/>
     </list-style><body><text><tracked-changes><p>Gone</p></tracked-changes><h>Birds</h>

@@ -1,6 +1,7 @@
 """CSV, spreadsheets, and the tables within documents."""
 
 import io
+import re
 import zipfile
 from datetime import date, datetime
 
@@ -133,6 +134,22 @@ def test_a_cell_that_is_struck_scaled_or_blank_by_formula_keeps_its_meaning():
         files = {name: archive.read(name).decode() for name in archive.namelist()}
     calculated = {name: xml.replace('r="C1"', 'r="C1" t="str"') for name, xml in files.items()}
     assert read("a.xlsx", zipped(calculated)) == ([("sheet Sheet, row 1", "~~40~~; 2500")], "")
+
+
+def test_a_cell_keeps_its_links_address():
+    book = openpyxl.Workbook()
+    book.active.append(["Plan", "https://b.example", '=HYPERLINK("https://c.example?a&b","Map")'])
+    book.active["A1"].hyperlink = "https://a.example/plan?x=1&y=2"
+    book.active["B1"].hyperlink = "https://b.example"
+    with zipfile.ZipFile(io.BytesIO(save(book))) as archive:
+        files = {name: archive.read(name).decode() for name in archive.namelist()}
+    calculated = {
+        name: re.sub("</f><v.*?</c>", "</f><v>Map</v></c>", xml.replace('r="C1"', 'r="C1" t="str"'))
+        for name, xml in files.items()
+    }
+    assert read_text("a.xlsx", zipped(calculated)) == (
+        "Plan (https://a.example/plan?x=1&y=2); https://b.example; Map (https://c.example?a&b)"
+    )
 
 
 def test_an_older_workbook_gives_the_same_rows_as_a_csv():

@@ -5,7 +5,7 @@ from contextlib import closing
 
 import pytest
 
-from bot.actions import forgetting
+from bot.actions import documents, forgetting
 from bot.actions.imports import run
 from memory.errors import InvalidInput
 from tests.support.talking import on_disk
@@ -59,6 +59,13 @@ def test_an_undo_takes_the_insights_and_summaries_too(home, me, database):
     run.take_back(run.get(me, run.start(me, path)["id"]))
     assert not on_disk(home / "memory", "celadon") + on_disk(home / "memory", "hectic")
     assert run.start(me, path)["new"] == 3
+
+
+def test_a_memory_that_was_also_given_by_hand_keeps_its_summary_after_an_undo(me, database, found):
+    report = run.start(me, database([KILN]))
+    documents.add_file(me, "kiln.md", KILN[1].encode())
+    run.take_back(run.get(me, report["id"]))
+    assert KILN[2] in [item.text for item in found(KILN[2])]
 
 
 def test_a_damaged_database_is_named_and_text_in_a_blob_is_kept(me, database, found):
