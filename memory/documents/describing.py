@@ -22,6 +22,7 @@ from memory.learning.batches import Progress
 from memory.model import Model
 from memory.spaces import facts, lookup, revisions
 from memory.spaces.bookkeeping.progress import ProgressLog, Stage
+from memory.upkeep import derivation
 
 SHOWN_PARTS = 10
 INSTRUCTIONS = (
@@ -94,8 +95,7 @@ def _describe(catalog: Catalog, model: Model, first: Item) -> Counter[str]:
     elif document := library.get(catalog, space, id):
         summary = details.get("summary") or annotations.annotate(whole).summary
         overview = library.write_overview(catalog, document, parts, summary, details)
-        # Forgetting removes a part and then its overview. We write and then look: one of us sees.
-        if set(lookup.read_stored(catalog, overview.sources)) != set(parts):
+        if not derivation.are_unchanged(catalog, parts):
             revisions.remove(catalog, [overview.citation])
     return Counter({"Documents described": 1})
 

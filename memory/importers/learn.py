@@ -6,22 +6,17 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
 
-import numpy as np
-
 from memory.documents import describing, library
-from memory.formats.contents import KINDS
-from memory.formats.items import ROLES, Item
+from memory.formats.items import Item
 from memory.formats.layout import Space
 from memory.index.catalog import Catalog
-from memory.kinds import ItemKind, Role
-from memory.learning import batches, reflection
+from memory.learning import batches, messages, reflection
 from memory.learning.batches import Progress
 from memory.learning.record import reading, windows
 from memory.learning.speakers import SpeakerInfo
 from memory.model import Model, estimate_tokens
 from memory.spaces.bookkeeping.progress import ProgressLog, Stage
 
-SCANNED = 500
 # For each call, beside its text: the schema, the known facts shown, and a typical answer.
 REFLECTING_TOKENS = estimate_tokens(reflection.INSTRUCTIONS) + 900
 DESCRIBING_TOKENS = estimate_tokens(describing.INSTRUCTIONS + json.dumps(describing.SCHEMA)) + 150
@@ -73,10 +68,9 @@ def learn(
         return recorded
     log = ProgressLog(catalog, space, Stage.REFLECTED)
     waiting = _iterate_batches(log, run)
-    first = list(islice(waiting, 1))  # Finding it may take long, and is not counted as work.
     progress = batches.work_through(
         log,
-        lambda _: first.pop() if first else next(waiting, []),
+        lambda _: next(waiting, []),
         lambda batch: reflection.learn(catalog, model, batch, speakers),
         seconds,
     )
@@ -88,9 +82,9 @@ def learn(
 
 
 def _iterate_batches(log: ProgressLog, run: str) -> Iterator[list[Item]]:
-    messages, pending = _iterate_messages(log, run), deque[Item]()
+    unread, pending = _iterate_messages(log, run), deque[Item]()
     while True:
-        pending.extend(islice(messages, reflection.BATCH_MESSAGES - len(pending)))
+        pending.extend(islice(unread, reflection.BATCH_MESSAGES - len(pending)))
         if not pending:
             return
         yield [pending.popleft() for _ in reflection.take_batch(iter(list(pending)))]
@@ -99,17 +93,8 @@ def _iterate_batches(log: ProgressLog, run: str) -> Iterator[list[Item]]:
 def _iterate_messages(log: ProgressLog, run: str) -> Iterator[Item]:
     """Yield the run's messages oldest first, so that a later fact replaces an earlier one."""
     with log.catalog.open_index(log.space) as index:
-        columns, rows = index.table.rows, index.table.find_in_space(log.space)
-        rows = rows[columns["kind"][rows] == KINDS.index(ItemKind.MESSAGE)]
-        rows = log.filter_pending(index, rows[columns["role"][rows] == ROLES.index(Role.USER)])
-        keys = columns["key"][rows[np.argsort(columns["at"][rows], kind="stable")]]
-    for start in range(0, len(keys), SCANNED):
-        with log.catalog.open_index(log.space) as index:  # Rows are renumbered by every save.
-            columns, rows = index.table.rows, index.table.find_in_space(log.space)
-            rows = rows[np.isin(columns["key"][rows], keys[start : start + SCANNED])]
-            found = index.read_items(rows[np.argsort(columns["at"][rows], kind="stable")])
-        yield from (
-            m
-            for m in found
-            if m.details.get("imported") == run and reflection.extract_statements(m)
-        )
+        rows = log.filter_pending(index, messages.find_spoken_rows(index, log.space))
+        keys = messages.list_keys(index, messages.sort_by_time(index, rows))
+    for message in messages.iterate(log.catalog, log.space, keys):
+        if message.details.get("imported") == run and reflection.extract_statements(message):
+            yield message

@@ -34,8 +34,10 @@ def work_through(
 
     `next_batch` is given the ids to leave for another run, so one bad batch blocks no other.
     """
-    progress, failed, deadline = Progress(), set[str](), time.monotonic() + seconds
+    progress, failed, deadline = Progress(), set[str](), None
     while batch := next_batch(failed):
+        # Finding the first may take long, and is not counted as work.
+        deadline = deadline or time.monotonic() + seconds
         if time.monotonic() > deadline:
             progress.finished = False
             break

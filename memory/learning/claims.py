@@ -37,8 +37,10 @@ _CHANGE = re.compile(
 
 
 class Statement(NamedTuple):
+    """Where a quote was found."""
+
     message: Item
-    sentence: str
+    sentence: str  # All of the sentences that the quote touches.
     quote: str  # As the message has it.
 
 

@@ -104,7 +104,7 @@ def add_insight(
     key = insight.space / layout.INSIGHTS
     if not is_unchanged() or listings.append(catalog, key, insight, is_same).id != insight.id:
         return False
-    kept = is_unchanged()  # We write and then look, as forgetting removes and then looks.
+    kept = is_unchanged()  # Again, for the reason that `derivation.are_unchanged` gives.
     if not kept:
         corrections.withdraw(catalog, [insight])
     return kept

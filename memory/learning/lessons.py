@@ -135,8 +135,7 @@ def _are_alike(one: Item, other: Item) -> bool:
 
 
 def _require_unchanged(catalog: Catalog, task: Task, written: Item | None = None) -> None:
-    if [item.text for item in lookup.read_stored(catalog, [task.item.citation])] != [
-        task.item.text
-    ]:
+    stored = lookup.read_stored(catalog, [task.item.citation])
+    if [item.text for item in stored] != [task.item.text]:
         corrections.withdraw(catalog, [written] if written else [])
         raise NotFound("The task was changed or forgotten meanwhile.")

@@ -9,13 +9,12 @@ from typing import Any
 
 import numpy as np
 
-from memory.formats.contents import KINDS
-from memory.formats.items import ROLES, Item, make_id
+from memory.formats.items import Item, make_id
 from memory.formats.layout import Space
 from memory.index.catalog import Catalog
 from memory.index.rows import hash_text
-from memory.kinds import ItemKind, Role
-from memory.learning import batches, claims, dating, speech
+from memory.kinds import ItemKind
+from memory.learning import batches, claims, dating, messages, speech
 from memory.learning.batches import Progress
 from memory.learning.claims import Claim
 from memory.learning.record import statements
@@ -23,9 +22,9 @@ from memory.learning.speakers import SpeakerInfo
 from memory.model import Model, estimate_tokens
 from memory.model.tokens import clip
 from memory.search.query import extract_keywords
-from memory.spaces import facts, listings, lookup
+from memory.spaces import facts, listings
 from memory.spaces.bookkeeping.progress import ProgressLog, Stage
-from memory.upkeep import corrections
+from memory.upkeep import corrections, derivation
 
 ENOUGH = 8  # New messages that are worth a model call without waiting for a lull.
 LULL = timedelta(minutes=3)
@@ -33,7 +32,6 @@ BATCH_MESSAGES = 16
 BATCH_TOKENS = 1200
 MESSAGE_TOKENS = 400
 KNOWN_SHOWN = 15
-SCANNED = 500
 
 INSTRUCTIONS = (
     "Find lasting facts in the messages: what each speaker states about themselves, their own life "
@@ -70,8 +68,8 @@ def reflect(
     )
 
 
-def take_batch(messages: Iterator[Item]) -> list[Item]:
-    batch = list(islice(messages, BATCH_MESSAGES))
+def take_batch(waiting: Iterator[Item]) -> list[Item]:
+    batch = list(islice(waiting, BATCH_MESSAGES))
     tokens = np.cumsum([estimate_tokens(extract_statements(message)) for message in batch])
     return batch[: max(1, int(tokens.searchsorted(BATCH_TOKENS)))]
 
@@ -117,25 +115,23 @@ def _iterate_pending(log: ProgressLog, skip: set[str]) -> Iterator[Item]:
     skipped = np.array([*map(hash_text, skip)], np.uint64)
     while True:
         with catalog.open_index(log.space) as index:
-            columns, rows = index.table.rows, index.table.find_in_space(log.space)
-            rows = rows[columns["kind"][rows] == KINDS.index(ItemKind.MESSAGE)]
-            rows = rows[columns["role"][rows] == ROLES.index(Role.USER)]
+            rows = messages.find_spoken_rows(index, log.space)
             rows = passed.filter_pending(index, log.filter_pending(index, rows))
-            rows = rows[~np.isin(columns["key"][rows], skipped)]
-            found = index.read_items(rows[np.argsort(columns["at"][rows], kind="stable")][:SCANNED])
+            rows = rows[~np.isin(index.table.rows["key"][rows], skipped)]
+            found = index.read_items(messages.sort_by_time(index, rows)[: messages.AT_ONCE])
         # Learning from an import is a step of its own, as it can cost a great deal.
         idle = {
             m for m in found if m.details.get("imported") or m.drew_on or not extract_statements(m)
         }
         passed.mark_done(idle)
         yield from (message for message in found if message not in idle)
-        if len(rows) <= SCANNED:
+        if len(rows) <= messages.AT_ONCE:
             return
         skipped = np.append(skipped, np.array([hash_text(m.id) for m in found], np.uint64))
 
 
 def extract_statements(message: Item) -> str:
-    own = " ".join(speech.extract_assertions(message.own_text[:20_000]))
+    own = " ".join(speech.extract_assertions(message.own_text[: speech.SCANNED_CHARS]))
     return (
         clip(own, MESSAGE_TOKENS) if len(extract_keywords(own)) > 1 or len(own.split()) > 2 else ""
     )
@@ -161,7 +157,7 @@ def _apply(
     speakers: SpeakerInfo,
 ) -> str:
     message, action = claim.message, proposal.get("action")
-    if lookup.read_stored(catalog, [message.citation]) != [message]:
+    if not derivation.are_unchanged(catalog, [message]):
         return ""
     assert message.at is not None
     text = dating.anchor_dates(
@@ -213,8 +209,7 @@ def _add(catalog: Catalog, claim: Claim, text: str, rival: Item | None) -> str:
         details=details,
     )
     stored = corrections.add_replacing(catalog, fact, claim.category, rival)
-    # Forgetting removes a message and then its facts. We write and then look: one of us sees.
-    if lookup.read_stored(catalog, [message.citation]) != [message]:
+    if not derivation.are_unchanged(catalog, [message]):
         corrections.withdraw(catalog, [stored])
         return ""
     return "Facts superseded" if stored.get_list("replaces") else "Facts learned"

@@ -4,6 +4,8 @@ import re
 
 from memory.index.terms import fold
 
+SCANNED_CHARS = 20_000  # Of one message. The patterns are too slow for any length.
+
 _CODE = re.compile(r"```.*?(?:```|\Z)|^>>>.*", re.DOTALL | re.MULTILINE)
 _QUOTED = re.compile(
     r"""^[ \t]*>.*$ | "(?:[^"\s]+\s+){2}[^"]*" | “(?:[^”\s]+\s+){2}[^”]*” | «[^»]*» | 「[^」]*」

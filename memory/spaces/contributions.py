@@ -49,7 +49,7 @@ def list_facts(
     """Return the channels' facts that they stated, or that name or quote them, oldest first."""
 
     def select(table: Table) -> NDArray[np.intp]:
-        wanted = _flag_speakers(table, speakers)
+        wanted = flag_speakers(table, speakers)
         for term in extract_terms(" ".join(names)):
             wanted[table.postings.find(term)[0]] = True
         return np.flatnonzero(wanted & _flag_kind(table, readable, ItemKind.FACT))
@@ -80,10 +80,10 @@ def _flag_messages(
     table: Table, readable: Collection[Space], speakers: Collection[str]
 ) -> NDArray[np.bool_]:
     spoken: NDArray[np.bool_] = table.rows["role"] == ROLES.index(Role.USER)
-    return spoken & _flag_speakers(table, speakers) & _flag_kind(table, readable, ItemKind.MESSAGE)
+    return spoken & flag_speakers(table, speakers) & _flag_kind(table, readable, ItemKind.MESSAGE)
 
 
-def _flag_speakers(table: Table, speakers: Collection[str]) -> NDArray[np.bool_]:
+def flag_speakers(table: Table, speakers: Collection[str]) -> NDArray[np.bool_]:
     own = np.array([name.partition("\n")[0] in speakers for name in table.authors.names], bool)
     return own.take(table.rows["author"])
 

@@ -18,9 +18,8 @@ from memory.index.catalog import Catalog
 from memory.index.rows import hash_text
 from memory.kinds import ItemKind, Role
 from memory.model import Model, ModelError, estimate_tokens
-from memory.model.errors import ErrorKind
-from memory.spaces import lookup, sessions, transcripts
-from memory.upkeep import forgetting, rollups, summaries
+from memory.spaces import sessions, transcripts
+from memory.upkeep import derivation, forgetting, rollups, summaries
 
 IDLE = timedelta(minutes=30)
 LONG = 40  # Messages not yet summarised,
@@ -76,26 +75,20 @@ def compact(
         wanted = outline.id == session if session else not outline.archived
         if not outline.last_at or not wanted:
             continue
-        resting = outline.last_at + idle <= now
-        if not resting:
+        is_idle = outline.last_at + idle <= now
+        if not is_idle:
             report.next_due = min(outline.last_at + idle, report.next_due or now + idle)
         try:
-            _summarise(catalog, outline, model, resting or force, deadline, report)
+            _summarise(catalog, outline, model, is_idle or force, deadline, report)
         except ModelError as error:
             report.failures.append(error)
             _count_failure(catalog, space, outline.id, error)
-            if error.kind in {
-                ErrorKind.CUT_OFF,
-                ErrorKind.EMPTY,
-                ErrorKind.MALFORMED,
-                ErrorKind.REFUSED,
-                ErrorKind.TOO_LONG,
-            }:
-                continue  # Those are about this text. Any other would fail the next session too.
-            break
+            if error.is_outage or error.is_retryable:
+                break  # The next session would fail too.
+            continue
         if not report.finished:
             break
-        if resting and not (outline.archived or sessions.is_held_open(catalog, outline)):
+        if is_idle and not (outline.archived or sessions.is_held_open(catalog, outline)):
             sessions.archive(catalog, space, outline.id)
             if _find_unsummarised(catalog, space, outline.id)[0]:  # A message came meanwhile.
                 sessions.unarchive(catalog, space, outline.id)
@@ -191,24 +184,22 @@ def _commit(catalog: Catalog, batch: Sequence[Item], text: str) -> bool:
         sources=sources,
     )
 
-    def is_unchanged() -> bool:
-        return set(batch) <= set(lookup.read_stored(catalog, sources))
-
     def append(file: str) -> str:
         done = _collect_covered_ids(sessions.list_summaries(catalog, space, session))
         return file if batch[0].id in done else records.terminate(file) + records.write(part)
 
-    if not is_unchanged():
+    if not derivation.are_unchanged(catalog, batch):
         return False
-    written = part.id in catalog.files.update(_open_summary(catalog, space, session), append).text
-    # Forgetting removes a message and then its summaries. We write and then look: one of us sees.
-    if written and not is_unchanged():
+    written = (
+        part.id in catalog.files.update(_choose_summary_key(catalog, space, session), append).text
+    )
+    if written and not derivation.are_unchanged(catalog, batch):
         forgetting.forget(catalog, [part])
         return False
     return written
 
 
-def _open_summary(catalog: Catalog, space: Space, session: str) -> str:
+def _choose_summary_key(catalog: Catalog, space: Space, session: str) -> str:
     files = sessions.list_summary_files(catalog, space, session)
     number = max(layout.parse_segment_number(files[-1].key), 1) if files else 1
     size = len(catalog.files.read(layout.get_summary_key(space, session, number)).text)

@@ -12,23 +12,32 @@ from memory.spaces.bookkeeping import citations
 from memory.upkeep import echoes
 
 
+def are_unchanged(catalog: Catalog, sources: Collection[Item]) -> bool:
+    """Tell whether the items are still stored as they were read.
+
+    Forgetting removes an item and then looks for what was made from it. Whoever makes something
+    writes it and then asks this, so one of the two sees the other's work.
+    """
+    return set(sources) <= set(lookup.read_stored(catalog, [item.citation for item in sources]))
+
+
 def add_origins(catalog: Catalog, items: Sequence[Item]) -> list[Item]:
     """Return the items, and the messages that state or confirm any fact among them.
 
     An entry of the team's record takes only its author's: the others' words are theirs to forget.
     """
-    voices: dict[Citation, set[str | None]] = defaultdict(set)
+    authors: dict[Citation, set[str | None]] = defaultdict(set)
     for fact in (item for item in items if item.kind == ItemKind.FACT):
         for id in [*(s.id for s in fact.sources if s.space == fact.space), *fact.confirmed_by]:
-            voice = fact.speaker or fact.author if "quotes" in fact.details else None
-            voices[Citation(fact.space, id)].add(voice)
+            author = fact.speaker or fact.author if "quotes" in fact.details else None
+            authors[Citation(fact.space, id)].add(author)
     return [
         *items,
         *(
             item
-            for item in lookup.read_stored(catalog, voices)
+            for item in lookup.read_stored(catalog, authors)
             if item.kind == ItemKind.MESSAGE
-            if voices[item.citation] & {None, item.speaker or item.author}
+            if authors[item.citation] & {None, item.speaker or item.author}
         ),
     ]
 
@@ -68,7 +77,7 @@ def find_dependents(
 def find_descendants(
     catalog: Catalog, items: Sequence[Item], gone: Collection[Citation] = ()
 ) -> list[list[Item]]:
-    """Return what records having been made from the items, by generation, the nearest first."""
+    """Return what cites the items, directly or not, by generation, the nearest first."""
     going: dict[Citation, Item | None] = dict.fromkeys(gone) | {i.citation: i for i in items}
     return _descend(catalog, items, gone, going)
 

@@ -94,6 +94,12 @@ def find_distinctive_terms(
     return words - {word for word, _ in lookup.find_holders(catalog, space, words, flag_staying)}
 
 
+def flag_needing(table: Table, space: Space) -> NDArray[np.bool_]:
+    """Flag the rows that are in the space or drew on it."""
+    needing = np.array([space.path in name.split(" ") for name in table.audiences.names], bool)
+    return needing.take(table.rows["audience"])
+
+
 def _list_suspects(
     catalog: Catalog,
     originals: Sequence[Item],
@@ -153,7 +159,7 @@ def _has_unexplained(
 
 
 def _has_lost_source(catalog: Catalog, reply: Item) -> bool:
-    """Tell whether it used what can't be traced now, such as an insight that was withdrawn."""
+    """Tell whether it used what can't be traced, such as an insight that was withdrawn."""
     used = {each for each in reply.made_from if not each.id.startswith(LIVE)} - {reply.question}
     return not used <= {citation for citation, _ in lookup.locate_files(catalog, used)}
 
@@ -188,7 +194,6 @@ def _flag_later(
 ) -> NDArray[np.bool_]:
     """Flag what a model wrote later, with the space in reach or beside a removed reply."""
     space, rows = originals[0].space, table.rows
-    drew_on = np.array([space.path in name.split(" ") for name in table.audiences.names])
     later = rows["at"] >= min(int(item.at.timestamp()) if item.at else 0 for item in originals)
     if len({item.session for item in originals}) == 1:  # Its order is finer than the clock.
         turns = table.find_transcript(space, originals[0].session)
@@ -196,6 +201,8 @@ def _flag_later(
         if is_original.any():
             later[turns] = np.cumsum(is_original) > 0
     beside = np.isin(rows["session"], rows["session"][removed]) & (rows["session"] > 0)
-    flags: NDArray[np.bool_] = (drew_on[rows["audience"]] | beside) & later & (rows["audience"] > 0)
+    flags: NDArray[np.bool_] = (
+        (flag_needing(table, space) | beside) & later & (rows["audience"] > 0)
+    )
     flags &= rows["role"] != ROLES.index(Role.USER)
     return flags

@@ -12,9 +12,9 @@ from memory.formats.layout import Space
 from memory.index.catalog import Catalog
 from memory.index.table import Table
 from memory.kinds import ItemKind
-from memory.spaces import entries, lookup, revisions
+from memory.spaces import contributions, entries, lookup, revisions
 from memory.spaces.bookkeeping import citations, tombstones
-from memory.upkeep import derivation, forgetting
+from memory.upkeep import derivation, echoes, forgetting
 
 
 def erase(catalog: Catalog, space: Space) -> list[Item]:
@@ -54,9 +54,8 @@ def erase_space(catalog: Catalog, space: Space) -> list[Item]:
 
 def erase_speaker(catalog: Catalog, space: Space, speakers: Collection[str]) -> list[Item]:
     def select(table: Table) -> NDArray[np.intp]:
-        is_speaker = np.array([name.partition("\n")[0] in speakers for name in table.authors.names])
         rows = table.find_in_space(space)
-        return rows.compress(is_speaker[table.rows["author"][rows]])
+        return rows.compress(contributions.flag_speakers(table, speakers)[rows])
 
     gone = forgetting.forget(catalog, lookup.read_selected(catalog, space, select), origins=False)
     # Their message may have expired, and left no other way to the entry.
@@ -69,9 +68,8 @@ def _find_dependents(catalog: Catalog, holder: Space, erased: Space) -> list[Ite
 
     def select(table: Table) -> NDArray[np.intp]:
         rows = table.find_in_space(holder)
-        drew_on = np.array([erased.path in name.split(" ") for name in table.audiences.names])
         unspoken = table.rows["session"][rows] == 0
-        return rows.compress(drew_on[table.rows["audience"][rows]] | unspoken)
+        return rows.compress(echoes.flag_needing(table, erased)[rows] | unspoken)
 
     items = lookup.read_selected(catalog, holder, select)
     return [i for i in items if erased in {*i.drew_on, *(source.space for source in i.sources)}]

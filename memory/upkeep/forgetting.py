@@ -74,7 +74,7 @@ def correct(
         tombstones.add(catalog, stale, wording_only=True)
         if any(map(is_overtaken, revisions.revise(catalog, [item.citation], apply))):
             raise Conflict(facts.CHANGED)
-        # Whoever writes a reply looks at its sources afterwards, as we now look for it.
+        # Whoever writes a reply looks at its sources afterwards, as we look for it here.
         _remove_generations(catalog, _find_outdated(catalog, stale[0], edited))
         facts.revive(catalog, item.space)
     if outdated or set(extract_keywords(text)) != set(extract_keywords(stale[0].text)):
@@ -208,7 +208,7 @@ def _erase(catalog: Catalog, roots: list[Citation]) -> list[Item]:
     _clear_titles(catalog, items, roots)
     going = {item.citation for item in items}
     gone = [*_remove(catalog, items, going, asked_for=True), *derived]
-    # Whoever writes a reply or summary looks at its sources afterwards, as we now look for it.
+    # Whoever writes a reply or summary looks at its sources afterwards, as we look for it here.
     gone += _remove_generations(catalog, derivation.find_descendants(catalog, gone, roots), gone)
     for space in {item.space for item in gone if item.kind == ItemKind.FACT}:
         facts.revive(catalog, space)

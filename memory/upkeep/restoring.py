@@ -38,7 +38,7 @@ def restore(backup: Catalog, catalog: Catalog) -> tuple[Counter[str], set[Space]
     marks = {
         s: (tombstones.read_marks(backup, s), tombstones.read_marks(catalog, s)) for s in spaces
     }
-    before = {space: _list_sessions(backup, space) for space in spaces}
+    before = {space: _list_folders(backup, space) for space in spaces}
     for space, (backup_marks, store_marks) in marks.items():
         done["Left forgotten"] += _forget(backup, space, store_marks - backup_marks)
         done["Left forgotten"] += _forget(catalog, space, backup_marks - store_marks)
@@ -47,8 +47,7 @@ def restore(backup: Catalog, catalog: Catalog) -> tuple[Counter[str], set[Space]
     for space, (backup_marks, _) in marks.items():
         forgetting.finish(backup, space)
         tombstones.merge(catalog, space, sorted(backup_marks))
-        for session in filter(None, before[space] - _list_sessions(backup, space)):
-            sessions.delete(backup, space, session)
+        _delete_emptied(backup, space, before[space])
         if space not in erased:
             done += _fill(backup, catalog, space)
     homes = tuple(space / "" for space in spaces)
@@ -80,9 +79,28 @@ def _list_items(catalog: Catalog, space: Space) -> list[Item]:
         return index.read_items(index.table.find_in_space(space))
 
 
-def _list_sessions(catalog: Catalog, space: Space) -> set[str]:
-    """Return the sessions that hold anything, with "" for what is in none."""
-    return {item.session for item in _list_items(catalog, space)}
+def _list_folders(catalog: Catalog, space: Space) -> dict[str, str]:
+    """Return the folders of the sessions and documents that hold items, with each one's session."""
+    with catalog.open_index(space) as index:
+        index.sweep()
+        table = index.table
+        keys = [table.files[n] for n in set(table.rows["file"][table.find_in_space(space)])]
+    places = map(layout.require_location, keys)
+    return {
+        where.key.rpartition("/")[0]: where.session
+        for where in places
+        if where.session or where.kind == ItemKind.DOCUMENT
+    }
+
+
+def _delete_emptied(backup: Catalog, space: Space, before: dict[str, str]) -> None:
+    """Delete the folders that forgetting has emptied, whose other files hold titles and names."""
+    for folder in before.keys() - _list_folders(backup, space).keys():
+        if session := before[folder]:
+            sessions.delete(backup, space, session)
+        else:
+            for key in backup.files.backend.list_versions(folder):
+                backup.files.delete(key)
 
 
 def _list_bookkeeping_keys(space: Space) -> set[str]:

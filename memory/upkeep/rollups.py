@@ -40,6 +40,6 @@ def roll_up(catalog: Catalog, space: Space, session: str, model: Model | None) -
     if not is_intact():
         return 0
     catalog.files.update(layout.get_rollup_key(space, session), lambda _: records.write(rollup))
-    if not is_intact():  # We write and then look, as forgetting removes and then looks.
+    if not is_intact():  # Again, for the reason that `derivation.are_unchanged` gives.
         forgetting.forget(catalog, [rollup])
     return len(waiting)

@@ -10,7 +10,9 @@ from memory.formats.items import Item
 from memory.formats.secrets import REDACTED
 from memory.index.terms import extract_terms
 from memory.learning import batches, claims, speech
+from memory.learning.claims import Statement
 from memory.learning.record import cues
+from memory.learning.speech import SCANNED_CHARS
 from memory.search.everyday import find_uncommon_terms
 from memory.search.query import extract_keywords
 from memory.spaces.entries import CLOSABLE, EntryKind
@@ -18,15 +20,7 @@ from memory.spaces.entries import CLOSABLE, EntryKind
 MAX_QUOTES = 6
 MAX_ADDED = 3  # Everyday words that an entry may have and its quotes lack.
 MAX_PLACES = 3  # In one message, at which a quote is tried.
-SCANNED_CHARS = 20_000
 NEAR = 4  # Messages on either side, in which "that" is looked up and a refusal is looked for.
-
-
-@dataclass(frozen=True)
-class Evidence:
-    message: Item
-    quote: str  # As the message has it.
-    sentence: str  # All of the sentences that the quote touches.
 
 
 @dataclass(frozen=True)
@@ -35,8 +29,8 @@ class Finding:
 
     kind: EntryKind
     text: str
-    evidence: Sequence[Evidence]  # In the order in which it was said.
-    anchor: Evidence  # What made it so. Its speaker is the entry's author.
+    evidence: Sequence[Statement]  # In the order in which it was said.
+    anchor: Statement  # What made it so. Its speaker is the entry's author.
     why: str = ""
     proposed: str = ""  # The model's own wording, which is compared and never stored.
     importance: int = 3
@@ -85,13 +79,13 @@ def swaps_choice(text: str, other: str) -> bool:
     return bool(first and second) and swapped and not (first <= second or second <= first)
 
 
-def get_voice(item: Item) -> str:
+def _get_speaker(item: Item) -> str:
     """Return who said it. An import may have names alone."""
     return item.speaker or item.author
 
 
-def _locate(quoted: object, conversation: Sequence[Item]) -> Evidence | None:
-    """Find the words in a message. Case and spacing may differ, and a long quote's number."""
+def _locate(quoted: object, conversation: Sequence[Item]) -> Statement | None:
+    """Find the words in a message. Case and spacing may differ, and a long quote may be in any."""
     if not isinstance(quoted, dict):
         return None
     words = quoted.get("quote", quoted.get("text"))  # Small models copy the keys of their input.
@@ -112,7 +106,7 @@ def _locate(quoted: object, conversation: Sequence[Item]) -> Evidence | None:
         for match in islice(re.finditer(pattern, text, re.IGNORECASE), MAX_PLACES):
             found = speech.find_own_sentences(cues.hide_own_headings(text), *match.span())
             if sentence := text[found].strip():
-                return Evidence(message, match[0], sentence)
+                return Statement(message, sentence, match[0])
     return None
 
 
@@ -121,8 +115,8 @@ def _may_be_kept(sentence: str) -> bool:
 
 
 def _add_referent(
-    text: str, evidence: list[Evidence], conversation: Sequence[Item]
-) -> list[Evidence]:
+    text: str, evidence: list[Statement], conversation: Sequence[Item]
+) -> list[Statement]:
     """Add the sentence that a quoted "yes, let's do that" agrees to, if the model left it out."""
     agreeing = next((each for each in evidence if cues.is_assent(each.sentence)), None)
     missing = extract_subject(text) - _collect_terms(evidence)
@@ -130,7 +124,7 @@ def _add_referent(
         return evidence
     at = conversation.index(agreeing.message)
     earlier = [
-        Evidence(message, sentence, sentence)
+        Statement(message, sentence, sentence)
         for message in reversed(conversation[max(at - NEAR, 0) : at])
         for sentence in speech.extract_own_sentences(message.own_text[:SCANNED_CHARS])
         if len(sentence) <= claims.MAX_CHARS and _may_be_kept(sentence)
@@ -139,7 +133,7 @@ def _add_referent(
     return [*evidence, best] if best and _count_shared(missing, best) else evidence
 
 
-def _find_anchor(kind: EntryKind, text: str, evidence: Sequence[Evidence]) -> Evidence | None:
+def _find_anchor(kind: EntryKind, text: str, evidence: Sequence[Statement]) -> Statement | None:
     """Return the words that ask the question, or that make the rest more than a proposal."""
     if kind == EntryKind.QUESTION:  # People leave the question mark out.
         unmarked = (each for each in evidence if not cues.is_decided(each.sentence))
@@ -172,28 +166,28 @@ def _find_anchor(kind: EntryKind, text: str, evidence: Sequence[Evidence]) -> Ev
         said = each.sentence
         objects = cues.is_refusal(said) or cues.is_objection(said) or speech.is_negated(said)
         holds_back = kind == EntryKind.DECISION and (objects or cues.is_hesitation(said))
-        if get_voice(each.message) != get_voice(main.message) and not holds_back:
+        if _get_speaker(each.message) != _get_speaker(main.message) and not holds_back:
             return each
     restating = (each for each in firm if cues.is_decided(each.sentence))
     return next((each for each in restating if _count_shared(subject, each)), None)
 
 
 def _is_taken_back(
-    anchor: Evidence, evidence: Sequence[Evidence], conversation: Sequence[Item]
+    anchor: Statement, evidence: Sequence[Statement], conversation: Sequence[Item]
 ) -> bool:
     """Tell whether it was a joke, or a "let's" that was turned down."""
     if cues.is_joke(anchor.sentence) or cues.is_retraction(anchor.message.own_text[:SCANNED_CHARS]):
         return True
-    at, voice = conversation.index(anchor.message), get_voice(anchor.message)
+    at, speaker = conversation.index(anchor.message), _get_speaker(anchor.message)
     after = conversation[at + 1 : at + 1 + NEAR]
-    if any(cues.is_retraction(m.own_text[:200]) for m in after if get_voice(m) == voice):
+    if any(cues.is_retraction(m.own_text[:200]) for m in after if _get_speaker(m) == speaker):
         return True
-    voices = {get_voice(each.message) for each in evidence}
-    response = next((m.own_text[:200] for m in after if get_voice(m) != voice), "")
-    return len(voices) == 1 and cues.is_invitation(anchor.sentence) and cues.is_refusal(response)
+    speakers = {_get_speaker(each.message) for each in evidence}
+    response = next((m.own_text[:200] for m in after if _get_speaker(m) != speaker), "")
+    return len(speakers) == 1 and cues.is_invitation(anchor.sentence) and cues.is_refusal(response)
 
 
-def _choose_wording(text: str, evidence: Sequence[Evidence], anchor: Evidence) -> str:
+def _choose_wording(text: str, evidence: Sequence[Statement], anchor: Statement) -> str:
     """Return the model's words if they add nothing, the speakers' if a little, or else ""."""
     said = _collect_terms(evidence)
     names = set(extract_terms(" ".join(each.message.author for each in evidence)))
@@ -214,7 +208,7 @@ def _choose_wording(text: str, evidence: Sequence[Evidence], anchor: Evidence) -
     return " ".join(f"{e.message.author}: “{_shorten(e, claims.MAX_CHARS // 2)}”" for e in pair)
 
 
-def _swaps_owner(text: str, evidence: Sequence[Evidence]) -> bool:
+def _swaps_owner(text: str, evidence: Sequence[Statement]) -> bool:
     """Tell whether it gives a thing to one person, and the quotes plainly give it to another."""
     if any(speech.is_about_speaker(e.sentence) or cues.is_change(e.sentence) for e in evidence):
         return False  # "Kate owns it." "I'll take it over."
@@ -226,12 +220,12 @@ def _swaps_owner(text: str, evidence: Sequence[Evidence]) -> bool:
     return False
 
 
-def _shorten(evidence: Evidence, chars: int) -> str:
+def _shorten(evidence: Statement, chars: int) -> str:
     sentence = " ".join(evidence.sentence.split())
     return sentence if len(sentence) <= chars else sentence[: chars - 1].rstrip() + "…"
 
 
-def _check_reason(why: object, evidence: Sequence[Evidence]) -> str:
+def _check_reason(why: object, evidence: Sequence[Statement]) -> str:
     """Return the reason if it is in the words that are quoted."""
     if not isinstance(why, str) or len(why) > claims.MAX_CHARS or not _may_be_kept(why):
         return ""
@@ -242,9 +236,9 @@ def _check_reason(why: object, evidence: Sequence[Evidence]) -> str:
     return " ".join(why.split()) if borne_out else ""
 
 
-def _collect_terms(evidence: Sequence[Evidence]) -> set[bytes]:
+def _collect_terms(evidence: Sequence[Statement]) -> set[bytes]:
     return set(extract_terms(" ".join(f"{e.message.author} {e.sentence}" for e in evidence)))
 
 
-def _count_shared(terms: Set[bytes], evidence: Evidence) -> int:
+def _count_shared(terms: Set[bytes], evidence: Statement) -> int:
     return len(terms & set(extract_terms(evidence.sentence)))

@@ -2,11 +2,11 @@
 
 import re
 
+from memory.dates.words import MONTH_NAME
 from memory.index.terms import extract_terms, fold
 from memory.spaces.entries import EntryKind
 
 _TO_SOMEONE = r"^\W*?(?:@?[\w|-]+[:,]\s+|@[\w.-]+\s+)?"
-_MONTH = "jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec"
 _TENTATIVE = re.compile(
     r"""[?？]\W*$ | ^(?:what\ )?if\b(?!.*\b(?:i'll|i\ will|please)\b)
     | \b(?:maybe|perhaps|might|propos(?:e|al|ing)|suggest(?:ion|ing)?|(?:how|what)\ about|what\ if
@@ -68,7 +68,7 @@ _CHANGE = re.compile(
     |chang\w+|migrat\w+|postponed|scrap\w*
     |replac\w+|revers\w+|(?:takes?|taking|took|taken|hand\w*)\ (?:\w+\ )?over
     |(?:from|starting|as\ of)
-     \ (?:next|today|tomorrow|q[1-4]|\w+day|(?:\d+\ )?(?:{_MONTH})\w*))\b""",
+     \ (?:next|today|tomorrow|q[1-4]|\w+day|(?:\d+\ )?{MONTH_NAME}\d*))\b""",
     re.VERBOSE,
 )
 _ASKING = re.compile(

@@ -10,7 +10,7 @@ from memory.formats.items import Item
 from memory.formats.layout import Space
 from memory.index.catalog import Catalog
 from memory.index.terms import extract_terms
-from memory.learning import claims, speech
+from memory.learning import claims, messages, speech
 from memory.learning.batches import Progress
 from memory.learning.record import checks, cues, storing, windows
 from memory.learning.record.checks import Finding
@@ -42,7 +42,7 @@ def record(catalog: Catalog, space: Space, speakers: SpeakerInfo, seconds: float
     """Store what is marked in the messages that have not been looked at, the oldest first."""
     log, deadline = ProgressLog(catalog, space, Stage.MARKED), time.monotonic() + seconds
     progress, seen = Progress(), list[Item]()
-    for message in windows.iterate_messages(catalog, space, _list_candidates(log)):
+    for message in messages.iterate(catalog, space, _list_candidates(log)):
         if seen and time.monotonic() > deadline:
             progress.finished = False
             break
@@ -71,7 +71,7 @@ def find(message: Item, around: list[Item]) -> list[Finding]:
 
 def _list_candidates(log: ProgressLog) -> list[int]:
     with log.catalog.open_index(log.space) as index:
-        spoken, columns = windows.find_spoken_rows(index, log.space), index.table.rows
+        spoken = messages.find_spoken_rows(index, log.space)
         found = []
         for words in _WORDS:
             rows = spoken
@@ -79,16 +79,13 @@ def _list_candidates(log: ProgressLog) -> list[int]:
                 rows = rows[np.isin(rows, index.table.postings.find(term)[0])]
             found.append(rows)
         rows = log.filter_pending(index, np.unique(np.concatenate(found)))
-        keys: list[int] = columns["key"][
-            rows[np.argsort(columns["at"][rows], kind="stable")]
-        ].tolist()
-    return keys
+        return messages.list_keys(index, messages.sort_by_time(index, rows))
 
 
 def _extract_marked(message: Item) -> Iterator[tuple[EntryKind, str, str, bool]]:
     """Yield each entry's kind, its words, the line that they are in, and if it has a label."""
     heading = None  # A mark with nothing after it applies to the list below.
-    for line in filter(str.strip, message.own_text[: checks.SCANNED_CHARS].splitlines()):
+    for line in filter(str.strip, message.own_text[: speech.SCANNED_CHARS].splitlines()):
         mark = _MARK.fullmatch(line)
         if mark and (mark["end"] or mark["tag"] == "#" or not mark["text"].strip(" *_")):
             kind = next(kind for kind in cues.LABELS if mark[kind])

@@ -12,7 +12,7 @@ import numpy as np
 from memory.formats.items import Item
 from memory.formats.layout import Space
 from memory.index.catalog import Catalog
-from memory.learning import batches, claims
+from memory.learning import batches, claims, messages
 from memory.learning.batches import Progress
 from memory.learning.record import checks, cues, storing, windows
 from memory.learning.speakers import SpeakerInfo
@@ -105,10 +105,9 @@ def record(
         return settled
 
     waiting = filter(None, map(select_settled, iterate_windows(catalog, space, run)))
-    first = [next(waiting, [])]  # Finding it may take long, and is not counted as work.
     progress = batches.work_through(
         log,
-        lambda _: first.pop() if first else next(waiting, []),
+        lambda _: next(waiting, []),
         lambda window: learn(catalog, model, window, speakers),
         seconds,
     )
@@ -122,20 +121,18 @@ def iterate_windows(catalog: Catalog, space: Space, run: str) -> Iterator[list[I
         return
     passed = ProgressLog(catalog, space, Stage.UNRECORDED)
     with catalog.open_index(space) as index:
-        rows = windows.find_spoken_rows(index, space)
+        rows = messages.find_spoken_rows(index, space)
         rows = ProgressLog(catalog, space, Stage.RECORDED).filter_pending(index, rows)
         rows = rows if run else passed.filter_pending(index, rows)
-        columns = index.table.rows
-        rows = rows[np.argsort(columns["at"][rows], kind="stable")]
+        rows = messages.sort_by_time(index, rows)
+        sessions = index.table.rows["session"][rows]
         # Sessions go in the order in which they began.
-        _, firsts, which = np.unique(
-            columns["session"][rows], return_index=True, return_inverse=True
-        )
-        keys = columns["key"][rows[np.argsort(firsts[which], kind="stable")]].tolist()
+        _, firsts, which = np.unique(sessions, return_index=True, return_inverse=True)
+        keys = messages.list_keys(index, rows[np.argsort(firsts[which], kind="stable")])
 
     def select() -> Iterator[Item]:
         imported: list[Item] = []
-        for message in windows.iterate_messages(catalog, space, keys):
+        for message in messages.iterate(catalog, space, keys):
             if message.details.get("imported", "") == run and not message.drew_on:
                 passed.mark_done(imported)
                 imported.clear()
@@ -210,11 +207,11 @@ def _replace_copied(proposal: dict[str, Any], known: Sequence[Entry]) -> dict[st
     return proposal | {"text": deciding[-1] if deciding else None, "target": target}
 
 
-def _leave_out_requests(catalog: Catalog, messages: Sequence[Item]) -> list[Item]:
+def _leave_out_requests(catalog: Catalog, said: Sequence[Item]) -> list[Item]:
     """Return what people said to each other. Reflection reads what they said to the bot."""
-    alone = [replace(message, session="") for message in messages]  # So no summary is read.
+    alone = [replace(message, session="") for message in said]  # So no summary is read.
     answered = {reply.question for reply in derivation.find_derived(catalog, alone, ())}
-    return [m for m in messages if m.citation not in answered and m.own_text.strip()]
+    return [m for m in said if m.citation not in answered and m.own_text.strip()]
 
 
 def _select_known(known: Sequence[Entry], conversation: Sequence[Item]) -> list[Entry]:

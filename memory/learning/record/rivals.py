@@ -73,7 +73,7 @@ def _plainly_affects(finding: Finding, old: Entry) -> bool:
         return is_reversal(finding.text, old.item.text)
     if old.kind == EntryKind.OWNER:
         owned = [extract_subject(speech.find_owned(text)) for text in (finding.text, old.item.text)]
-        said = finding.anchor.message.own_text[: checks.SCANNED_CHARS]
+        said = finding.anchor.message.own_text[: speech.SCANNED_CHARS]
         excludes = cues.is_change(finding.anchor.sentence) or cues.is_correction(said)
         return bool(owned[0]) and owned[0] == owned[1] and excludes  # Two may share a thing.
     given_up = extract_subject(cues.find_given_up(finding.text))
@@ -114,7 +114,7 @@ def is_objection(finding: Finding, old: Entry, speakers: SpeakerInfo) -> bool:
         return False
     if finding.kind == EntryKind.OBJECTION:
         return True
-    if cues.is_objection(message.own_text[: checks.SCANNED_CHARS]):
+    if cues.is_objection(message.own_text[: speech.SCANNED_CHARS]):
         return not speakers.moderates(message.speaker)
     if finding.kind in {EntryKind.DECISION, EntryKind.ACTION} or cues.is_change(sentence):
         return False

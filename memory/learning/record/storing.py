@@ -12,9 +12,9 @@ from memory.learning.record.checks import Finding
 from memory.learning.record.rivals import extract_subject
 from memory.learning.speakers import SpeakerInfo
 from memory.search.query import extract_keywords
-from memory.spaces import entries, facts, lookup, revisions
+from memory.spaces import entries, facts, revisions
 from memory.spaces.entries import Entry, EntryKind
-from memory.upkeep import corrections, disputes
+from memory.upkeep import corrections, derivation, disputes
 
 ADDED, REPLACED, DISPUTED = "Entries recorded", "Entries replaced", "Entries disputed"
 CONFIRMED, CLOSED = "Entries confirmed", "Questions closed"
@@ -32,41 +32,38 @@ def store(
 
     `named` is the entry that the model says it replaces, answers or objects to.
     """
-    if not _is_unchanged(catalog, finding):
+    messages = [each.message for each in finding.evidence]
+    if not derivation.are_unchanged(catalog, messages):
         return ""
     fact = _make_fact(finding, speakers)
     known = entries.list_entries(catalog, fact.space)
-    twin = _find_twin(fact, known)
-    if twin and (twin.until or "disputes" in twin.details or facts.is_edited_by_hand(twin)):
+    duplicate = _find_duplicate(fact, known)
+    if duplicate and (
+        duplicate.until or "disputes" in duplicate.details or facts.is_edited_by_hand(duplicate)
+    ):
         return ""
-    current = [each for each in entries.select_current(known, [fact]) if each.item != twin]
-    if not twin and (repeated := _find_repeat(fact, current, named)):
+    current = [each for each in entries.select_current(known, [fact]) if each.item != duplicate]
+    if not duplicate and (repeated := _find_repeat(fact, current, named)):
         return CONFIRMED if corrections.confirm(catalog, repeated, finding.anchor.message) else ""
-    is_placed = twin and {"replaces", "disputed_by"} & twin.details.keys()
+    is_placed = duplicate and {"replaces", "disputed_by"} & duplicate.details.keys()
     rival = None if is_placed else rivals.find(finding, named, current, conversation)
-    if twin and not rival:
-        revisions.revise(catalog, [twin.citation], lambda old: _merge(old, fact))
-        stored, outcome = twin, ""
+    if duplicate and not rival:
+        revisions.revise(catalog, [duplicate.citation], lambda old: _merge(old, fact))
+        stored, outcome = duplicate, ""
     elif rival or finding.kind not in REPLIES:
-        if twin:  # It is written again below, with what it has now been found to bear on.
-            revisions.remove(catalog, [twin.citation])
-            fact = _merge(twin, fact)
+        if duplicate:  # It is written again below, with the entry that it bears on.
+            revisions.remove(catalog, [duplicate.citation])
+            fact = _merge(duplicate, fact)
         if rival and rivals.is_objection(finding, rival, speakers):
             stored, outcome = disputes.dispute(catalog, rival.item, fact), DISPUTED
         else:
             stored, outcome = _add(catalog, fact, finding.kind, rival)
     else:
         return ""
-    # Forgetting removes a message and then its entries. We write and then look: one of us sees.
-    if not _is_unchanged(catalog, finding):
+    if not derivation.are_unchanged(catalog, messages):
         corrections.withdraw(catalog, [stored])
         return ""
     return outcome
-
-
-def _is_unchanged(catalog: Catalog, finding: Finding) -> bool:
-    messages = {each.message for each in finding.evidence}
-    return set(lookup.read_stored(catalog, [each.citation for each in messages])) == messages
 
 
 def _make_fact(finding: Finding, speakers: SpeakerInfo) -> Item:
@@ -94,7 +91,7 @@ def _make_fact(finding: Finding, speakers: SpeakerInfo) -> Item:
     )
 
 
-def _find_twin(fact: Item, known: Sequence[Entry]) -> Item | None:
+def _find_duplicate(fact: Item, known: Sequence[Entry]) -> Item | None:
     """Return what the same words have already given, by a mark, another prompt or another run."""
     kind, subject = entries.get_kind(fact), extract_subject(fact.text)
     for entry in known:
@@ -105,8 +102,8 @@ def _find_twin(fact: Item, known: Sequence[Entry]) -> Item | None:
             if (kind == EntryKind.QUESTION) != (old_kind == EntryKind.QUESTION):
                 continue
             other = extract_subject(item.text)
-            same_voice = kind == old_kind and fact.sources[0] in item.sources
-            whole = min(len(subject), len(other)) if same_voice else len(subject | other)
+            same_anchor = kind == old_kind and fact.sources[0] in item.sources
+            whole = min(len(subject), len(other)) if same_anchor else len(subject | other)
             if item.text == fact.text or 3 * len(subject & other) > 2 * whole:
                 return item
     return None
@@ -143,9 +140,9 @@ def _add(catalog: Catalog, fact: Item, kind: EntryKind, rival: Entry | None) -> 
     return stored, CLOSED if rival.kind == EntryKind.QUESTION else REPLACED
 
 
-def _merge(twin: Item, fact: Item) -> Item:
+def _merge(duplicate: Item, fact: Item) -> Item:
     """Return one entry for two readings of the same words, under the id that replies may cite."""
-    quotes = [*entries.read_quotes(twin), *entries.read_quotes(fact)]
+    quotes = [*entries.read_quotes(duplicate), *entries.read_quotes(fact)]
     kept = [
         quote
         for quote in dict.fromkeys(quotes)
@@ -154,10 +151,10 @@ def _merge(twin: Item, fact: Item) -> Item:
         )
     ]
     kept.sort(key=lambda quote: str(quote.at))
-    twin = facts.merge_details(
-        twin,
-        entry=twin.details.get("entry", fact.details["entry"]),
-        why=twin.details.get("why", fact.details.get("why")),
+    duplicate = facts.merge_details(
+        duplicate,
+        entry=duplicate.details.get("entry", fact.details["entry"]),
+        why=duplicate.details.get("why", fact.details.get("why")),
         quotes=entries.write_quotes(kept),
     )
-    return replace(twin, sources=tuple(dict.fromkeys([*twin.sources, *fact.sources])))
+    return replace(duplicate, sources=tuple(dict.fromkeys([*duplicate.sources, *fact.sources])))

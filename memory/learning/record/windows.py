@@ -4,19 +4,12 @@ from collections.abc import Iterator, Sequence
 from datetime import datetime, timedelta
 from itertools import groupby
 
-import numpy as np
-from numpy.typing import NDArray
-
-from memory.formats.contents import KINDS
-from memory.formats.items import ROLES, Item
-from memory.formats.layout import Space
+from memory.formats.items import Item
 from memory.index.catalog import Catalog
 from memory.index.rows import hash_text
-from memory.index.tenant import Index
-from memory.kinds import ItemKind, Role
+from memory.kinds import Role
 from memory.model import estimate_tokens
 from memory.model.tokens import clip
-from memory.spaces import lookup
 
 QUIET = timedelta(minutes=10)  # A conversation has settled after this long a pause.
 MESSAGES = 40
@@ -24,24 +17,6 @@ TOKENS = 1200
 MESSAGE_TOKENS = 250
 FRAME_TOKENS = 14  # A message's number and its speaker.
 CONTEXT = 5
-SCANNED = 500
-
-
-def find_spoken_rows(index: Index, space: Space) -> NDArray[np.intp]:
-    """Return the rows of what people have said in the space."""
-    columns, rows = index.table.rows, index.table.find_in_space(space)
-    rows = rows[columns["kind"][rows] == KINDS.index(ItemKind.MESSAGE)]
-    spoken: NDArray[np.intp] = rows[columns["role"][rows] == ROLES.index(Role.USER)]
-    return spoken
-
-
-def iterate_messages(catalog: Catalog, space: Space, keys: Sequence[int]) -> Iterator[Item]:
-    """Yield the messages with these keys in that order, reading only a few at a time."""
-    for start in range(0, len(keys), SCANNED):
-        part = keys[start : start + SCANNED]
-        found = lookup.read_by_keys(catalog, space, part)
-        by_key = {hash_text(m.id): m for m in catalog.drop_hidden(found) if m.space == space}
-        yield from (by_key[key] for key in part if key in by_key)
 
 
 def cut(messages: Iterator[Item]) -> Iterator[list[Item]]:

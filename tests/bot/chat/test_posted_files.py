@@ -1,13 +1,17 @@
 import asyncio
+import shutil
 
 import pytest
 
 from bot.access import channels
 from bot.actions import documents, erasure
 from bot.chat import dispatch, edits, resync
+from bot.core import services
 from bot.events import Attachment
 from bot.models import Receipt
 from memory.formats.quotes import Quote, QuoteKind
+from memory.index.catalog import Catalog
+from memory.upkeep import restoring
 from tests.support.talking import deliver, edit, on_disk
 
 
@@ -68,6 +72,16 @@ def test_a_file_posted_twice_goes_with_the_last(ada, bo, general, home, way, fir
     assert not in_files(home, going[2])
     withdraw(*staying)
     assert not in_files(home, "quokka")
+
+
+def test_a_restore_brings_back_no_name_of_a_deleted_file(ada, bo, general, home, tmp_path_factory):
+    posts = [post(ada, general, make_file("F1")), post(bo, general, make_file("F2", "ocelot.txt"))]
+    backup = tmp_path_factory.mktemp("backup")
+    shutil.copytree(home / "memory", backup / "memory")
+    for message in posts:
+        edits.apply_deletion("slack", message.id)
+    restoring.restore(Catalog(backup, None), services.get_catalog())
+    assert not in_files(home, "ocelot") + in_files(home, "quokka")
 
 
 def test_an_edit_follows_the_quotes(ada, general, home):

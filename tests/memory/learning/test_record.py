@@ -321,6 +321,13 @@ def test_another_owner_is_a_dispute_only_if_it_corrects(room, ada, bo):
     assert room.find("auth").state == "disputed"
 
 
+@pytest.mark.parametrize(("source", "state"), [("marketing", "current"), ("March", "replaced")])
+def test_only_a_months_name_after_from_tells_of_a_change(room, ada, bo, source, state):
+    room.decide(ada, "Kate owns the blog", "owner")
+    room.decide(bo, f"Sam owns the blog, from {source}", "owner")
+    assert room.states()["Kate owns the blog"] == state
+
+
 def test_deleting_any_message_takes_the_entry_and_revives_what_it_replaced(room, ada, bo, home):
     asked, _ = move_to_dynamodb(room, ada, bo)
     edits.apply_deletion("slack", asked.id)
