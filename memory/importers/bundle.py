@@ -115,7 +115,7 @@ class Bundle:
         return self._by_path.get(f"{folder}/{name}".lstrip("/").lower())
 
     @cached_property
-    def textual(self) -> list[Entry]:
+    def text_files(self) -> list[Entry]:
         return self.find_all(r".*\.(jsonl?|csv|md|db)") or self.entries
 
     @cached_property
@@ -143,7 +143,7 @@ def open_bundle(path: Path, name: str = "") -> Iterator[Bundle]:
         yield collector.bundle
 
 
-def check_archive(archive: zipfile.ZipFile, name: str) -> None:
+def _check_archive(archive: zipfile.ZipFile, name: str) -> None:
     """Refuse a ZIP that is unsafe or locked.
 
     Sizes are as declared: `zipfile` never yields more than that.
@@ -217,7 +217,7 @@ class _Collector:
             archive = self._stack.enter_context(zipfile.ZipFile(stream))
         except (*_BROKEN, ValueError):
             raise InvalidInput(f"{name} is cut short or damaged: download it again.") from None
-        check_archive(archive, name)
+        _check_archive(archive, name)
         prefix = f"{name}/" if "/" in name or depth > 1 else ""
         for member in archive.infolist():
             path = prefix + _decode_name(member).replace("\\", "/").removeprefix("./")

@@ -82,9 +82,8 @@ def _explain_refusal(bundle: Bundle) -> str:
                 "links to, and import each of them, or their folder."
             )
         # A damaged file raises here, which names the line.
-        if next(json_stream.read_objects(entry), None) is None and entry.name.startswith(
-            "conversat"
-        ):
+        is_empty = next(json_stream.read_objects(entry), None) is None
+        if is_empty and entry.name.startswith("conversat"):
             return f"There is nothing to import: {entry.path} holds no conversations."
     for entry in bundle.find_all(r".*\.html?")[:1]:
         return (

@@ -1,11 +1,11 @@
-"""What the readers find, whatever the format, and how they read fields that may be anything."""
+"""What the readers find in an export, whatever its format."""
 
 import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from datetime import UTC, datetime
+from datetime import datetime
 from typing import Any, NamedTuple
 
 from memory.formats.quotes import Quote
@@ -15,6 +15,7 @@ from memory.kinds import Role
 BATCH = 20_000  # A channel's messages that are held at once.
 
 OWN_ANSWER = "the bot's own answers"
+COMMANDS = "commands to the bot"
 EVENT = "joins, pins and other events"
 NO_TEXT = "messages with no text"
 EMPTY = "conversations with no text"
@@ -22,6 +23,9 @@ REPEATED = "messages that the export repeats"
 ABANDONED = "messages on abandoned branches"
 INTERNAL = "hidden context, reasoning and tool calls"
 FORGOTTEN = "things that were forgotten"
+
+# A command is never stored: it may hold a code, or the words that someone asked to forget.
+COMMAND = re.compile(r"\s*/?memory\b", re.IGNORECASE)
 
 
 class Message(NamedTuple):
@@ -110,6 +114,12 @@ def is_own_answer(message: Message, names: Collection[str]) -> bool:
     return message.role == Role.TOOL and message.author.casefold() in names
 
 
+def is_command(message: Message, names: Collection[str]) -> bool:
+    """Tell whether it mentions this bot by one of its names, and goes on with a command."""
+    text = message.text.lstrip().casefold()
+    return any(text.startswith(f"@{n}") and COMMAND.match(text, len(n) + 1) for n in names)
+
+
 def group_sessions(
     channel: Channel, messages: Iterable[tuple[str, Message]], personal: bool = False
 ) -> Iterator[Conversation]:
@@ -141,41 +151,3 @@ def trace_branch(parents: Mapping[str, str], leaf: str) -> list[str]:
         path[leaf] = None
         leaf = parents[leaf]
     return list(reversed(path))
-
-
-def coerce_str(value: object) -> str:
-    """Return a string or a number as text, since ids come as either, and all else as ""."""
-    if isinstance(value, str):
-        return value
-    return str(value) if isinstance(value, int | float) and not isinstance(value, bool) else ""
-
-
-def coerce_label(value: object) -> str:
-    """Return a type or a role, whatever case or padding a converter has given it."""
-    return coerce_str(value).strip().lower()
-
-
-def coerce_dict(value: object) -> dict[str, Any]:
-    return value if isinstance(value, dict) else {}
-
-
-def coerce_list(value: object) -> list[Any]:
-    return value if isinstance(value, list) else []
-
-
-def parse_time(value: object, local: bool = False) -> datetime | None:
-    """Parse epoch seconds or milliseconds, or ISO 8601.
-
-    With no zone it is UTC, or with `local` this machine's.
-    """
-    try:
-        if isinstance(value, str) and not re.fullmatch(r"\d+(\.\d*)?", value):
-            at = datetime.fromisoformat(value.strip().replace(" UTC", "Z"))
-            at = (at if at.tzinfo or local else at.replace(tzinfo=UTC)).astimezone(UTC)
-        elif isinstance(value, str | int | float) and (seconds := float(value)):
-            at = datetime.fromtimestamp(seconds / 1000 if seconds > 1e11 else seconds, UTC)
-        else:
-            return None
-    except (ValueError, OverflowError, OSError):
-        return None
-    return at if 1900 <= at.year <= 9000 else None

@@ -10,10 +10,8 @@ from collections.abc import Sequence
 from memory.formats import contents, layout, records
 from memory.formats.items import Item
 from memory.formats.layout import Location, Space
-from memory.formats.secrets import redact
 from memory.importers.writer import Writer, make_session_id
 from memory.kinds import ItemKind
-from memory.spaces import sessions
 from memory.spaces.transcripts import SEGMENT_CHARS
 
 FIRST_SEGMENT = 100_000
@@ -31,19 +29,14 @@ def name_session(platform: str, space: Space, channel: str, part: str) -> str:
 def merge(writer: Writer, items: Sequence[Item], title: str, platform: str, archived: bool) -> None:
     """Add messages that `Writer.select_new` has passed to their one session."""
     items = sorted(items, key=_rank)
-    space, session, started = items[0].space, items[0].session, items[0].at
+    space, session = items[0].space, items[0].session
     keys = writer.catalog.files.backend.list_versions(layout.get_session_folder(space, session))
     places = filter(None, map(layout.locate, keys))
     numbers = sorted(
         layout.parse_segment_number(where.key) for where in places if where.kind == ItemKind.MESSAGE
     )
     if not keys:
-        assert started is not None
-        if archived:
-            note = sessions.format_archive_note(session)
-            writer.create(layout.get_archive_key(space, session), note)
-        card = sessions.format_card(redact(title)[: sessions.MAX_TITLE_CHARS], started, platform)
-        writer.create(layout.get_card_key(space, session), card)
+        writer.start_session(items[0], title, platform, archived)
     if numbers:
         _merge_among(writer, items, numbers)
     else:

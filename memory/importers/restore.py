@@ -13,7 +13,7 @@ from memory.formats.secrets import redact
 from memory.importers import history, json_stream
 from memory.importers.bundle import Bundle, Entry
 from memory.importers.export import CHANNELS, LOCAL_FILES, MANIFEST
-from memory.importers.history import coerce_dict, coerce_list, coerce_str
+from memory.importers.fields import coerce_dict, coerce_list, coerce_str
 from memory.importers.stats import ImportStats
 from memory.importers.writer import Writer
 from memory.index.rows import hash_text

@@ -1,7 +1,8 @@
 """One import: from the files as downloaded to searchable memory."""
 
 from collections.abc import Callable, Generator, Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
 from pathlib import Path
 
 from memory.documents import library, splitting
@@ -32,12 +33,12 @@ from memory.spaces import lookup, pages, transcripts
 from memory.spaces.bookkeeping import tombstones
 from memory.storage.encoding import normalise_newlines
 
-UNTIMED = history.parse_time("2000-01-01")
+UNTIMED = datetime(2000, 1, 1, tzinfo=UTC)
 
 
 @dataclass(frozen=True)
 class Plan:
-    """Where things go, and in whose name. The caller decides; this package only obeys."""
+    """Where things go, and in whose name. The caller decides, as only it knows the people."""
 
     run: str
     home: Space
@@ -46,9 +47,11 @@ class Plan:
     place: Callable[[Conversation], Space]
     # An author's speaker id, or None if nothing of theirs may be stored.
     author: Callable[[Channel, str], str | None]
+    # Whether what a speaker said at a time must stay out of a channel.
+    is_opted_out: Callable[[str, datetime], bool] = lambda *_: False
     dry: bool = False
-    linked: frozenset[Space] = field(default_factory=frozenset)
-    bot_names: frozenset[str] = frozenset({"rosemary"})  # Casefolded.
+    linked: frozenset[Space] = frozenset()
+    bot_names: frozenset[str] = frozenset()  # Casefolded.
 
 
 def run_in_steps(
@@ -100,10 +103,7 @@ def _import_conversation(
         stats.skipped[history.EMPTY] += 1
         return
     if conversation.channel:
-        kept = [m for m in conversation.messages if not history.is_own_answer(m, plan.bot_names)]
-        if own_answers := len(conversation.messages) - len(kept):
-            stats.skipped[history.OWN_ANSWER] += own_answers
-        if not kept:
+        if not (kept := list(_drop_bots_own(conversation.messages, plan, stats))):
             return
         conversation = replace(conversation, messages=kept)
     space = plan.place(conversation)
@@ -111,8 +111,11 @@ def _import_conversation(
     items = []
     for message in conversation.messages:
         text, own = quotes.compose(message.text, message.quotes)
+        at = message.at or UNTIMED
         if (speaker := _resolve_speaker(conversation, message, space, plan)) is None:
             stats.skipped["messages from people who have paused memory"] += 1
+        elif speaker and not space.is_personal and plan.is_opted_out(speaker, at):
+            stats.skipped["messages from during a pause, or from before an erasure"] += 1
         elif len(text) > transcripts.MAX_MESSAGE_CHARS:
             name = f"A long message in {conversation.title or 'a conversation'}"
             _import_note(writer.catalog, Note(name, text, message.at), plan, stats, space)
@@ -127,7 +130,7 @@ def _import_conversation(
                     space,
                     redact(text),
                     (message.author or plan.owner)[: transcripts.MAX_LABEL_CHARS],
-                    message.at or UNTIMED,
+                    at,
                     session,
                     message.role,
                     speaker,
@@ -143,6 +146,17 @@ def _import_conversation(
         # With no title, a thread goes by its opening words, as the live bot's do.
         title = "" if conversation.thread and not space.is_personal else conversation.title
         stats.new += writer.add_messages(items, title, platform, stats.skipped)
+
+
+def _drop_bots_own(messages: list[Message], plan: Plan, stats: ImportStats) -> Iterator[Message]:
+    """Yield all but this bot's posts and the commands given to it."""
+    for message in messages:
+        if history.is_own_answer(message, plan.bot_names):
+            stats.skipped[history.OWN_ANSWER] += 1
+        elif history.is_command(message, plan.bot_names):
+            stats.skipped[history.COMMANDS] += 1
+        else:
+            yield message
 
 
 def _resolve_speaker(

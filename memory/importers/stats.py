@@ -44,13 +44,13 @@ class ImportStats:
     @property
     def fraction(self) -> float:
         """Of the bytes that may hold history. Pictures and the like are never read."""
-        read = self.files.textual
+        read = self.files.text_files
         return sum(entry.position for entry in read) / max(sum(entry.size for entry in read), 1)
 
     @property
     def fingerprint(self) -> str:
         """What two copies of one export have in common, wherever they were saved."""
-        size = sum(entry.size for entry in self.files.textual)
+        size = sum(entry.size for entry in self.files.text_files)
         held = (self.format, size, self.messages, self.notes, sorted(self.conversations))
         return f"{hash_text(repr(held)):016x}"
 

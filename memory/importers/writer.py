@@ -45,7 +45,7 @@ class Writer:
     def __init__(self, catalog: Catalog, dry: bool) -> None:
         self.catalog = catalog
         self.dry = dry
-        self.spaces: set[Space] = set()
+        self._spaces: set[Space] = set()
         self.overlap = make_overlap()
         self._origins: dict[Space, NDArray[np.uint64]] = {}
         self._unannounced: list[str] = []
@@ -58,9 +58,9 @@ class Writer:
         if isinstance(error, KeyboardInterrupt) or type(error) is StoreError:
             return  # Whoever reads next finds the files, as they would a hand edit.
         self.announce()
-        if self.spaces:
+        if self._spaces:
             os.sync()
-        for space in {space.tenant: space for space in self.spaces}.values():
+        for space in {space.tenant: space for space in self._spaces}.values():
             with self.catalog.open_index(space) as index:
                 index.save()
 
@@ -68,7 +68,6 @@ class Writer:
         self, items: Sequence[Item], title: str, platform: str, skipped: history.Skipped
     ) -> int:
         """Add to one session those that the space lacks, and say how many that was."""
-        space, session = items[0].space, items[0].session
         forgotten = skipped[history.FORGOTTEN]
         waiting = self.select_new(items, skipped)
         if skipped[history.FORGOTTEN] > forgotten:
@@ -78,12 +77,18 @@ class Writer:
             self._dry_run_ids |= fresh
             return len(fresh)
         # Archived from the start, so that upkeep spends no model calls on summaries.
-        self.create(layout.get_archive_key(space, session), sessions.format_archive_note(session))
-        started = waiting[0].at
-        assert started is not None
-        card = sessions.format_card(redact(title)[: sessions.MAX_TITLE_CHARS], started, platform)
-        self.create(layout.get_card_key(space, session), card)
+        self.start_session(waiting[0], title, platform, archived=True)
         return self._append(waiting)
+
+    def start_session(self, first: Item, title: str, platform: str, archived: bool) -> None:
+        """Create what the session of this message lacks of its card and its archive note."""
+        space, session = first.space, first.session
+        assert first.at is not None
+        if archived:
+            note = sessions.format_archive_note(session)
+            self.update(layout.get_archive_key(space, session), lambda old: old or note)
+        card = sessions.format_card(redact(title)[: sessions.MAX_TITLE_CHARS], first.at, platform)
+        self.update(layout.get_card_key(space, session), lambda old: old or card)
 
     def select_new(self, items: Sequence[Item], skipped: history.Skipped) -> list[Item]:
         """Return, with ids, the messages that their space neither holds nor has forgotten."""
@@ -99,10 +104,6 @@ class Writer:
         if len(waiting) < len(named):
             skipped[history.FORGOTTEN] += len(named) - len(waiting)
         return waiting
-
-    def create(self, key: str, text: str) -> bool:
-        """Create the file. Return False if it exists already."""
-        return self.update(key, lambda old: old or text)
 
     def update(self, key: str, change: Callable[[str], str]) -> bool:
         def attempt() -> bool:
@@ -185,7 +186,7 @@ class Writer:
         """Let every process find what has been written so far."""
         keys, self._unannounced = self._unannounced, []
         spaces = {where.space for where in map(layout.locate, keys) if where}
-        self.spaces |= spaces
+        self._spaces |= spaces
         for tenant, space in {space.tenant: space for space in spaces}.items():
             own = [key for key in keys if journal.get_tenant(key) == tenant]
             journal.append(self.catalog.files.backend, tenant, own)

@@ -1,19 +1,18 @@
 """Which of the messages read from a platform are stored, and in which sessions."""
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from datetime import UTC, datetime
+from datetime import datetime
 
 from django.utils import timezone
 
 from bot.access import admission, people
 from bot.access.directory import Unreachable
-from bot.actions import conversations, receipts, titles, withdrawals
+from bot.actions import conversations, opt_outs, receipts, titles, withdrawals
 from bot.errors import ErrorCode, Refused
 from bot.events import Incoming, Sender, Speaker, Trigger
-from bot.models import Backfill, Identity, Receipt
-from memory import Item, Space
+from bot.models import Backfill, Receipt
+from memory import Item
 from memory.formats import quotes
 from memory.formats.items import Citation
 from memory.formats.secrets import redact
@@ -23,12 +22,8 @@ from memory.kinds import ItemKind, Role
 from memory.spaces import lookup, transcripts
 from memory.spaces.bookkeeping import tombstones
 
-_COMMAND = re.compile(r"\s*/?memory\b", re.IGNORECASE)
 _MENTIONS = {Trigger.MENTION, Trigger.REPLY}
-EARLIEST, LATEST = datetime.min.replace(tzinfo=UTC), datetime.max.replace(tzinfo=UTC)
 IDS_AT_ONCE = 900
-
-Span = tuple[datetime, datetime]
 
 
 class Storer:
@@ -82,21 +77,22 @@ class Storer:
         for id in self._list_handled(list(found)):
             del found[id]
         self._seen.update(found)
-        closed = self._list_closed_spans({message.speaker for message in found.values()})
+        speakers = {self._identify(message.speaker) for message in found.values()}
+        closed = opt_outs.list_spans(speakers, self._erased)
         return [
             message
             for message in found.values()
-            if not any(start <= message.at <= end for start, end in closed[message.speaker])
+            if not opt_outs.is_within(message.at, closed[self._identify(message.speaker)])
         ]
 
     def _is_worth_storing(self, message: Incoming) -> bool:
-        since = self._backfill.since or EARLIEST
+        since = self._backfill.since or opt_outs.EARLIEST
         if message.sender == Sender.SELF or not since <= message.at <= self._backfill.until:
             return False
         if message.sender == Sender.PERSON and not self._is_served(message.speaker):
             return False
-        if message.trigger in _MENTIONS and _COMMAND.match(message.text):
-            return False  # It may hold a code, or the words that someone asked to forget.
+        if message.trigger in _MENTIONS and history.COMMAND.match(message.text):
+            return False
         return bool(message.text.strip() or any(quote.text.strip() for quote in message.quotes))
 
     def _list_handled(self, ids: list[str]) -> list[str]:
@@ -122,23 +118,6 @@ class Storer:
             or is_forgotten(Item(item, ItemKind.MESSAGE, self._space, ""))
         ]
 
-    def _list_closed_spans(self, speakers: set[Speaker]) -> dict[Speaker, list[Span]]:
-        """Return the times from which nothing of each speaker may be stored."""
-        ids = {speaker: self._identify(speaker) for speaker in speakers}
-        known = Identity.objects.select_related("person").in_bulk(set(ids.values()))
-        paused = people.list_paused_ids()
-        closed: dict[Speaker, list[Span]] = defaultdict(list)
-        for speaker, id in ids.items():
-            identity = known.get(id)
-            person = identity.person if identity else None
-            if id in paused:
-                closed[speaker].append((EARLIEST, LATEST))
-            elif person and person.paused_at and person.resumed_at:
-                closed[speaker].append((person.paused_at, person.resumed_at))
-            if self._was_erased(id):
-                closed[speaker].append((EARLIEST, identity.created if identity else LATEST))
-        return closed
-
     def _identify(self, speaker: Speaker) -> str:
         if speaker not in self._ids:
             self._ids[speaker] = people.make_speaker_id(speaker)
@@ -154,12 +133,6 @@ class Storer:
                     raise Unreachable("The platform didn't say who wrote a message") from None
                 self._served[speaker] = False
         return self._served[speaker]
-
-    def _was_erased(self, id: str) -> bool:
-        if id not in self._erased:
-            marks = tombstones.read_marks(self._writer.catalog, Space.person(id))
-            self._erased[id] = any(map(tombstones.is_erasure, marks))
-        return self._erased[id]
 
     def _make_item(self, message: Incoming, session: str) -> Item:
         text, own = quotes.compose(message.text, people.drop_paused_quotes(message).quotes)

@@ -25,7 +25,7 @@ from memory.formats.items import Citation
 from memory.importers import run
 from memory.importers.stats import ImportStats
 
-PULSE_SECONDS = 0.5
+PROGRESS_SECONDS = 0.5
 
 # Told how it stands, twice a second. Returning True stops the import, to be resumed later.
 Watcher = Callable[[ImportStats], bool | None]
@@ -68,7 +68,8 @@ def advance(
     dry: bool = False,
     name: str = "",
 ) -> dict[str, Any]:
-    identity, tally = record.identity, ImportStats()
+    """Import until the end, or until the watcher stops it. Return the report."""
+    identity, stats = record.identity, ImportStats()
     placement = Placement(identity, team, dry)
     plan = run.Plan(
         record.id,
@@ -77,20 +78,21 @@ def advance(
         identity.id,
         placement.place,
         placement.resolve_author,
+        placement.is_opted_out,
         dry,
         frozenset(people.list_own_spaces(identity)),
         naming.list_own_names(),
     )
-    earlier, spaces, pulse = record.report.get("new", 0), 0, 0.0
+    earlier, spaces, due = record.report.get("new", 0), 0, 0.0
     record.state, record.error, record.learning = ImportState.RUNNING, "", False
     try:
-        with closing(run.run_in_steps(services.get_catalog(), path, plan, tally, name)) as steps:
+        with closing(run.run_in_steps(services.get_catalog(), path, plan, stats, name)) as steps:
             for _ in steps:
                 # A space is noted at once, or an undo after a crash would not look there.
-                if time.monotonic() > pulse or len(tally.spaces) > spaces:
-                    spaces, pulse = len(tally.spaces), time.monotonic() + PULSE_SECONDS
-                    _save_progress(record, tally, earlier, dry)
-                    if watcher(tally):
+                if time.monotonic() > due or len(stats.spaces) > spaces:
+                    spaces, due = len(stats.spaces), time.monotonic() + PROGRESS_SECONDS
+                    _save_progress(record, stats, earlier, dry)
+                    if watcher(stats):
                         break
             else:
                 record.state = ImportState.DONE
@@ -99,17 +101,16 @@ def advance(
         raise
     finally:
         with transaction.atomic():
-            _save_progress(record, tally, earlier, dry)
+            _save_progress(record, stats, earlier, dry)
             if not record._state.adding and not dry:
-                overlaps.save(record, tally.overlap)
-        if tally.new and not dry:
-            queue.request(tally.spaces, [JobKind.EMBED])
-            queue.request([s for s in tally.spaces if not s.is_personal], [JobKind.RECORD])
+                overlaps.save(record, stats.overlap)
+        if stats.new and not dry:
+            queue.request(stats.spaces, [JobKind.EMBED])
+            queue.request([s for s in stats.spaces if not s.is_personal], [JobKind.RECORD])
     if team and not dry:
-        audience.get_private_reach(
-            identity
-        )  # The platform has its say on the channels from the start.
-    report = tally.summarise() | {"id": None if record._state.adding else record.id}
+        # This asks the platform about the channels, and its answer overrules the export.
+        audience.get_private_reach(identity)
+    report = stats.summarise() | {"id": None if record._state.adding else record.id}
     return report | ({"channels": list(placement.channels.values())} if team else {})
 
 
@@ -156,29 +157,29 @@ def describe_undo(record: Import, removed: int) -> str:
     return f"Items removed: {removed:,}.{stays}"
 
 
-def _needs_record(record: Import, tally: ImportStats) -> bool:
+def _needs_record(record: Import, stats: ImportStats) -> bool:
     """Tell whether a run added anything, or holds what the undo of another must leave.
 
     The same export once more is no second import: undoing the first takes it all back.
     """
-    if tally.new:
+    if stats.new:
         return True
-    if record.state != ImportState.DONE or not any(tally.overlap.values()):
+    if record.state != ImportState.DONE or not any(stats.overlap.values()):
         return False
-    same = Q(trail__fingerprint=tally.fingerprint) | Q(source=record.source, sealed="")
+    same = Q(trail__fingerprint=stats.fingerprint) | Q(source=record.source, sealed="")
     return not list_imports(record.identity).exclude(state=ImportState.UNDONE).filter(same).exists()
 
 
-def _save_progress(record: Import, tally: ImportStats, earlier: int, dry: bool) -> None:
-    if dry or (record._state.adding and not _needs_record(record, tally)):
+def _save_progress(record: Import, stats: ImportStats, earlier: int, dry: bool) -> None:
+    if dry or (record._state.adding and not _needs_record(record, stats)):
         return
     trail = record.trail
     if record.state == ImportState.DONE:
-        trail["fingerprint"] = tally.fingerprint
-    trail["spaces"] = sorted({*trail.get("spaces", ()), *map(str, [*tally.spaces, *tally.overlap])})
-    trail.setdefault("unmarked", []).extend([space.path, id] for space, id in tally.unmarked)
-    trail.setdefault("created", []).extend(tally.created)
-    tally.unmarked, tally.created = [], []
-    record.report = tally.summarise() | {"new": earlier + tally.new}
-    record.progress = max(record.progress, tally.fraction)
+        trail["fingerprint"] = stats.fingerprint
+    trail["spaces"] = sorted({*trail.get("spaces", ()), *map(str, [*stats.spaces, *stats.overlap])})
+    trail.setdefault("unmarked", []).extend([space.path, id] for space, id in stats.unmarked)
+    trail.setdefault("created", []).extend(stats.created)
+    stats.unmarked, stats.created = [], []
+    record.report = stats.summarise() | {"new": earlier + stats.new}
+    record.progress = max(record.progress, stats.fraction)
     record.save(force_update=not record._state.adding)  # Fails if the person was erased meanwhile.

@@ -3,9 +3,11 @@
 import re
 from collections.abc import Collection
 from dataclasses import dataclass
+from datetime import datetime
 from functools import cache
 
 from bot.access import channels, people, realms
+from bot.actions import opt_outs
 from bot.core import services
 from bot.errors import ErrorCode, Refused
 from bot.events import Place, Speaker
@@ -33,6 +35,7 @@ class Placement:
         self._speakers: dict[tuple[str, str], str] = {}
         self._choose_realm = cache(realms.choose)
         self._paused = people.list_paused_ids()
+        self._opt_outs: dict[str, list[opt_outs.Span]] = {}
         self.channels: dict[str, dict[str, str]] = {}  # What became of each, for the report.
 
     def place(self, conversation: Conversation) -> Space:
@@ -68,6 +71,11 @@ class Placement:
             self._speakers[realm, account] = people.make_speaker_id(speaker)
         id = self._speakers[realm, account]
         return None if id in self._paused else id
+
+    def is_opted_out(self, speaker: str, at: datetime) -> bool:
+        if speaker not in self._opt_outs:
+            self._opt_outs |= opt_outs.list_spans([speaker], {})
+        return opt_outs.is_within(at, self._opt_outs[speaker])
 
     def _resolve_team(self, channel: Channel) -> str:
         """Return the team's id. A Discord server may be given by name, and an id in any case."""

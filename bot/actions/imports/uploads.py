@@ -142,10 +142,10 @@ def _make_timer(seconds: float) -> run.Watcher:
     """
     started, deadline = time.monotonic(), float("inf")
 
-    def is_out_of_time(tally: ImportStats) -> bool:
+    def is_out_of_time(stats: ImportStats) -> bool:
         nonlocal deadline
         now = time.monotonic()
-        if tally.new and deadline == float("inf"):
+        if stats.new and deadline == float("inf"):
             deadline = now + max(seconds, min(3 * (now - started), LONGEST_SLICE_SECONDS))
         return now > deadline
 

@@ -203,10 +203,12 @@ def _list_links(xml: bytes, addresses: dict[str, str]) -> Iterator[Link]:
         fields = dict(re.findall(r'(\w+)="([^"]*)"', tag.decode()))
         if address := addresses.get(fields.get("id", "")):
             anchor = f"#{unescape(fields['location'])}" if fields.get("location") else ""
-            yield *coordinate_to_tuple(fields["ref"].partition(":")[0]), address + anchor
+            row, column = coordinate_to_tuple(fields["ref"].partition(":")[0])
+            yield row, column, address + anchor
     for cell, arguments in _LINK_FORMULA.findall(xml):
         if literal := re.match(r'"([^"]+)" *[,)]', unescape(arguments.decode())):
-            yield *coordinate_to_tuple(cell.decode()), literal[1]
+            row, column = coordinate_to_tuple(cell.decode())
+            yield row, column, literal[1]
 
 
 def _add_links(cells: Cells, links: Iterable[Link]) -> None:

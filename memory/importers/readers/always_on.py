@@ -12,15 +12,8 @@ from typing import Any
 from memory.formats.secrets import redact
 from memory.importers import history
 from memory.importers.bundle import Bundle, DamagedFile, Entry
-from memory.importers.history import (
-    Insight,
-    Note,
-    Record,
-    Skipped,
-    coerce_list,
-    coerce_str,
-    parse_time,
-)
+from memory.importers.fields import coerce_list, coerce_str, parse_time
+from memory.importers.history import Insight, Note, Record, Skipped
 from memory.storage.encoding import decode
 
 NAME = "always-on-memory"

@@ -1,6 +1,5 @@
 """What the exports of ChatGPT and Claude share: an array of conversations, in one file or more."""
 
-import hashlib
 import re
 from collections.abc import Iterator
 from itertools import islice
@@ -8,7 +7,6 @@ from typing import Any
 
 from memory.importers import json_stream
 from memory.importers.bundle import Bundle, DamagedFile, Entry
-from memory.importers.history import coerce_str
 
 WRAPPERS = ("conversations", "items", "data")
 LOOKED_AT = 50  # Folders and broken entries may come before the first conversation.
@@ -33,12 +31,6 @@ def find_files(bundle: Bundle, key: str) -> Iterator[Entry]:
 def read_conversations(bundle: Bundle, key: str) -> Iterator[dict[str, Any]]:
     for entry in list(find_files(bundle, key)):
         yield from json_stream.read_objects(entry, *WRAPPERS)
-
-
-def derive_id(*fields: object) -> str:
-    """Return an id for what came without one."""
-    joined = "\n".join(map(coerce_str, fields)).encode(errors="replace")
-    return hashlib.blake2b(joined, digest_size=12).hexdigest()
 
 
 def _has_key(entry: Entry, key: str) -> bool:

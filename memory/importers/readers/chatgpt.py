@@ -7,18 +7,15 @@ from typing import Any
 
 from memory.importers import history
 from memory.importers.bundle import Bundle
-from memory.importers.history import (
-    Conversation,
-    Message,
-    Note,
-    Record,
-    Skipped,
+from memory.importers.fields import (
     coerce_dict,
     coerce_label,
     coerce_list,
     coerce_str,
+    derive_id,
     parse_time,
 )
+from memory.importers.history import Conversation, Message, Note, Record, Skipped
 from memory.importers.readers import assistants
 from memory.kinds import Role
 
@@ -49,7 +46,7 @@ def _read_conversation(raw: dict[str, Any], known: set[str], skipped: Skipped) -
     nodes = {key: node for key, node in raw["mapping"].items() if isinstance(node, dict)}
     id = coerce_str(raw.get("conversation_id") or raw.get("id"))
     link = f"https://chatgpt.com/c/{id}" if re.fullmatch(r"[0-9a-f-]{36}", id) else ""
-    id = id or assistants.derive_id(title, raw.get("create_time"), min(nodes, default=""))
+    id = id or derive_id(title, raw.get("create_time"), min(nodes, default=""))
     path = _find_current_branch(nodes, coerce_str(raw.get("current_node")))
     skipped[history.ABANDONED] += sum(
         bool(nodes[key].get("message")) for key in nodes.keys() - path

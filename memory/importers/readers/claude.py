@@ -6,18 +6,15 @@ from typing import Any
 
 from memory.importers import history, json_stream
 from memory.importers.bundle import Bundle, Entry
-from memory.importers.history import (
-    Conversation,
-    Message,
-    Note,
-    Record,
-    Skipped,
+from memory.importers.fields import (
     coerce_dict,
     coerce_label,
     coerce_list,
     coerce_str,
+    derive_id,
     parse_time,
 )
+from memory.importers.history import Conversation, Message, Note, Record, Skipped
 from memory.importers.readers import assistants
 from memory.kinds import Role
 
@@ -63,7 +60,7 @@ def _read_conversation(raw: dict[str, Any], skipped: Skipped) -> Iterator[Record
     title, at = coerce_str(raw.get("name")), parse_time(raw.get("created_at"))
     id = coerce_str(raw.get("uuid") or raw.get("id"))
     link = f"https://claude.ai/chat/{id}" if re.fullmatch(r"[0-9a-f-]{36}", id) else ""
-    id = id or assistants.derive_id(title, raw.get("created_at"))
+    id = id or derive_id(title, raw.get("created_at"))
     messages = [each for each in coerce_list(raw.get("chat_messages")) if isinstance(each, dict)]
     current = _find_current_branch(messages, coerce_str(raw.get("current_leaf_message_uuid")))
     skipped[history.ABANDONED] += len(messages) - len(current)
@@ -74,7 +71,7 @@ def _read_conversation(raw: dict[str, Any], skipped: Skipped) -> Iterator[Record
         if not role:
             skipped[history.INTERNAL] += 1
         elif text.strip():
-            key = coerce_str(message.get("uuid")) or assistants.derive_id(position, text)
+            key = coerce_str(message.get("uuid")) or derive_id(position, text)
             author = "Claude" if role == Role.ASSISTANT else ""
             kept.append(Message(f"{id}:{key}", text, at, author, "", role, link))
         else:

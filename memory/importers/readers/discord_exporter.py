@@ -10,18 +10,15 @@ from memory.formats import discord_quotes, discord_text
 from memory.formats.discord_text import ChannelKind
 from memory.importers import history, json_stream
 from memory.importers.bundle import Bundle, Entry
-from memory.importers.history import (
-    Channel,
-    Message,
-    Record,
-    Skipped,
+from memory.importers.fields import (
     coerce_dict,
     coerce_label,
     coerce_list,
     coerce_str,
+    derive_id,
     parse_time,
 )
-from memory.importers.readers import assistants
+from memory.importers.history import Channel, Message, Record, Skipped
 from memory.kinds import Role
 
 NAME = "discord-chat-exporter"
@@ -103,7 +100,7 @@ def _read_message(raw: dict[str, Any], channel: Channel) -> Message:
     contents = {**raw, "message_snapshots": [{"message": forwarded}]} if forwarded else raw
     quotes = discord_quotes.read(contents, partial(_convert_to_plain, raw=raw))
     words = content or " ".join(quote.text for quote in quotes)
-    id = coerce_str(raw.get("id")) or assistants.derive_id(raw.get("timestamp"), words)
+    id = coerce_str(raw.get("id")) or derive_id(raw.get("timestamp"), words)
     # A forward's reference names the original, which it doesn't reply to.
     target = "" if forwarded else coerce_str(reference.get("messageId"))
     return Message(

@@ -10,16 +10,8 @@ from memory.formats import discord_text
 from memory.formats.discord_text import ChannelKind
 from memory.importers import history, json_stream
 from memory.importers.bundle import MAX_WHOLE_CHARS, Bundle, DamagedFile, Entry
-from memory.importers.history import (
-    Channel,
-    Message,
-    Record,
-    Skipped,
-    coerce_dict,
-    coerce_str,
-    parse_time,
-)
-from memory.importers.readers import assistants
+from memory.importers.fields import coerce_dict, coerce_str, derive_id, parse_time
+from memory.importers.history import Channel, Message, Record, Skipped
 
 NAME = "discord-package"
 
@@ -29,15 +21,15 @@ def matches(bundle: Bundle) -> bool:
 
 
 def read(bundle: Bundle, skipped: Skipped) -> Iterator[Record]:
-    owner = _load_metadata(bundle.find_all(r"user\.json")[:1], skipped)
+    owner = _load_metadata(next(iter(bundle.find_all(r"user\.json")), None), skipped)
     indexes: dict[str, dict[str, Any]] = {}
     for entry in _find_candidates(bundle):
         if not (entry.name.startswith("messages") or _is_messages(entry)):
             continue
         above = entry.folder.rpartition("/")[0]
         if above not in indexes:
-            indexes[above] = _load_metadata([bundle.find(above, "index.json")], skipped)
-        described = _load_metadata([bundle.find(entry.folder, "channel.json")], skipped)
+            indexes[above] = _load_metadata(bundle.find(above, "index.json"), skipped)
+        described = _load_metadata(bundle.find(entry.folder, "channel.json"), skipped)
         channel = _make_channel(entry, described, indexes[above])
         unthreaded = (("", each) for each in _read_messages(entry, channel, owner, skipped))
         found = list(history.group_sessions(channel, unthreaded, personal=True))
@@ -65,9 +57,9 @@ def _is_messages(entry: Entry) -> bool:
     return head.startswith("[") and '"contents"' in head and '"timestamp"' in head
 
 
-def _load_metadata(entries: list[Entry] | list[Entry | None], skipped: Skipped) -> dict[str, Any]:
+def _load_metadata(entry: Entry | None, skipped: Skipped) -> dict[str, Any]:
     with history.skip_damaged(skipped):
-        return coerce_dict(json_stream.load(next(iter(entries), None)))
+        return coerce_dict(json_stream.load(entry))
     return {}
 
 
@@ -98,7 +90,7 @@ def _read_messages(
             # A spreadsheet rounds long numbers, which would merge distinct messages.
             zeroed = entry.name.endswith(".csv") and len(id) > 15 and id.endswith("000")
             rounded = zeroed or not id.strip().isalnum()
-            id = assistants.derive_id(at, text) if rounded else id.strip()
+            id = derive_id(at, text) if rounded else id.strip()
             written = parse_time(at) if re.match(r"\s*\d{4}-", at) else None
             yield Message(
                 discord_text.make_message_id(channel.id, id),

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 
 from memory.importers import history
 from memory.importers.bundle import Bundle, Entry
-from memory.importers.history import Note, Profile, Record, Skipped, parse_time
+from memory.importers.fields import parse_time
+from memory.importers.history import Note, Profile, Record, Skipped
 
 NAME = "openclaw"
 DATED = r"\d{4}-\d\d-\d\d.*\.md"

@@ -5,19 +5,8 @@ from collections.abc import Iterator
 
 from memory.importers import history, json_stream
 from memory.importers.bundle import Bundle, Entry
-from memory.importers.history import (
-    Conversation,
-    Message,
-    Note,
-    Profile,
-    Record,
-    Skipped,
-    Workflow,
-    coerce_dict,
-    coerce_str,
-    parse_time,
-)
-from memory.importers.readers import assistants
+from memory.importers.fields import coerce_dict, coerce_str, derive_id, parse_time
+from memory.importers.history import Conversation, Message, Note, Profile, Record, Skipped, Workflow
 from memory.kinds import Role
 
 NAME = "orbit"
@@ -97,7 +86,7 @@ def _read_session(entry: Entry, authors: dict[str, str], skipped: Skipped) -> Co
         else:
             kept.append((role, text))
             author = "Orbit" if role == Role.ASSISTANT else authors.get(id, "")
-            key = f"{id}:{assistants.derive_id(role, at, text)}"
+            key = f"{id}:{derive_id(role, at, text)}"
             messages.append(Message(key, text, parse_time(at, local=True), author, role=role))
         position += again or 1
     return Conversation(id, id, messages)

@@ -10,17 +10,8 @@ from typing import Any
 from memory.formats import slack_quotes, slack_text
 from memory.importers import history, json_stream
 from memory.importers.bundle import Bundle, Entry
-from memory.importers.history import (
-    Channel,
-    Message,
-    Record,
-    Skipped,
-    coerce_dict,
-    coerce_label,
-    coerce_list,
-    coerce_str,
-    parse_time,
-)
+from memory.importers.fields import coerce_dict, coerce_label, coerce_list, coerce_str, parse_time
+from memory.importers.history import Channel, Message, Record, Skipped
 from memory.kinds import Role
 
 NAME = "slack"
@@ -40,8 +31,8 @@ _TOKEN = re.compile(r"[?&]t=xox[a-z]-[\w-]+")
 
 def matches(bundle: Bundle) -> bool:
     days = bundle.find_all(DAY)
-    read_list = bundle.find_all(r"channels\.json|groups\.json") and bundle.find_all(r"users\.json")
-    return bool(read_list) or any(re.search(r'"ts"\s*:', day.read_head()) for day in days[:20])
+    lists = bundle.find_all(r"channels\.json|groups\.json") and bundle.find_all(r"users\.json")
+    return bool(lists) or any(re.search(r'"ts"\s*:', day.read_head()) for day in days[:20])
 
 
 def read(bundle: Bundle, skipped: Skipped) -> Iterator[Record]:

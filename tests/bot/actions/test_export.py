@@ -111,7 +111,7 @@ def test_a_resumed_import_keeps_what_was_forgotten_and_written_again(
     pages.save_workflow(me, "Release", "Tag the quokka")
     path = export_to(tmp_path / "out.zip", me)
     settings.HOME = home.with_name("empty")
-    monkeypatch.setattr(run, "PULSE_SECONDS", 0)
+    monkeypatch.setattr(run, "PROGRESS_SECONDS", 0)
     run.start(me, path, watcher=lambda _: any(settings.HOME.rglob("tombstones.txt")))
     run.start(me, path)
     assert found("quokka")

@@ -103,7 +103,7 @@ def test_a_model_that_cannot_see_is_asked_once_and_one_that_is_down_again(
 
 
 def test_an_upload_is_imported_in_slices_and_our_copy_is_removed(home, me, stored, monkeypatch):
-    monkeypatch.setattr(run, "PULSE_SECONDS", 0)
+    monkeypatch.setattr(run, "PROGRESS_SECONDS", 0)
     monkeypatch.setattr(uploads, "LONGEST_SLICE_SECONDS", 0)  # Or a slow start earns a long slice.
     chats = [exports.chatgpt(f"c{n}", f"question {n}") for n in range(30)]
     good, bad = (

@@ -1,13 +1,17 @@
 """Who can recall a team's imported channels."""
 
+from datetime import UTC, datetime
+
 import pytest
 
 from bot.access import audience, people
-from bot.actions import sessions
+from bot.actions import erasure, sessions
 from bot.actions.imports import run
 from bot.actions.imports.teams import Team
 from bot.chat import edits
 from bot.errors import Refused
+from bot.models import Person
+from memory.errors import InvalidInput
 from tests.support import exports
 from tests.support.standins.slack import TEAM
 from tests.support.talking import on_disk
@@ -63,6 +67,28 @@ def test_what_the_bot_has_heard_and_what_paused_people_said_is_left_out(
     assert report["new"] == 2
     assert report["reasons"]["messages from people who have paused memory"] == 1
     assert not found("drives", ada.identity)
+
+
+def test_what_was_said_before_an_erasure_or_during_a_pause_is_left_out(home, ada, bo, bring_slack):
+    erasure.erase_person(ada.identity, ada.identity.person)
+    Person.objects.filter(pk=bo.identity.person_id).update(
+        paused_at=datetime(2024, 1, 1, tzinfo=UTC), resumed_at=datetime(2024, 6, 1, tzinfo=UTC)
+    )
+    with pytest.raises(InvalidInput, match="during a pause, or from before an erasure"):
+        bring_slack()
+    assert not on_disk(home, "Wombatville") + on_disk(home, "Who drives")
+
+
+def test_a_command_to_the_bot_is_left_out(home, bring):
+    files = exports.slack()
+    files["users.json"] = [*files["users.json"], {"id": "U9", "name": "Rosemary", "is_bot": True}]
+    said = ["<@U9> memory forget axolotl", "<@U9> how is my memory?"]
+    files["general/2024-03-09.json"] = [
+        {"ts": f"170997120{n}.1", "user": "U1", "text": text} for n, text in enumerate(said)
+    ]
+    assert bring(files, team=Team("T1"))["reasons"]["commands to the bot"] == 1
+    assert not on_disk(home, "axolotl")
+    assert on_disk(home, "how is my memory")
 
 
 def test_deleting_an_imported_message_on_slack_forgets_it(ada, bring_slack, found):
