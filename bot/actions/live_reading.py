@@ -2,18 +2,17 @@
 
 import logging
 import time
-from collections.abc import Callable, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Sequence
+from concurrent.futures import Future
 from dataclasses import dataclass, field, replace
 from datetime import datetime
-from functools import partial
 from typing import TypeVar
 
-from django.db import connections
 from django.utils import timezone
 
 from bot.access import admission, audience, channels, platforms
 from bot.access.history import History, Surroundings, Withheld
+from bot.core.pools import Pool
 from bot.events import Attachment, Incoming
 from bot.models import Identity
 
@@ -27,7 +26,7 @@ LINK_UNREAD = "I couldn't read a linked message."
 LINK_CLOSED = "I didn't read a linked message, as not everyone who sees this reply may see it."
 MORE_LINKS = f"I read only the first {MOST_LINKS} linked messages."
 
-_pool = ThreadPoolExecutor(32, "live")
+_pool = Pool(32, "live")
 
 
 @dataclass
@@ -43,7 +42,7 @@ def read(identity: Identity, incoming: Incoming, around: bool) -> Reading:
     reading, deadline = Reading(), time.monotonic() + WAIT_SECONDS
     if not (incoming.id and (history := platforms.get_history(incoming.place.platform))):
         return reading
-    asked = _start(lambda: history.read_surroundings(incoming)) if around else None
+    asked = _pool.submit(history.read_surroundings, incoming) if around else None
     if "://" in incoming.text:
         _read_links(reading, history, identity, incoming, deadline)
     try:
@@ -61,7 +60,7 @@ def fetch(attachments: Sequence[Attachment]) -> list[bytes | None]:
     """Download the files at once. One that fails, or takes too long, is None."""
     deadline = time.monotonic() + WAIT_SECONDS
     found: list[bytes | None] = []
-    for download in [_start(each.fetch) for each in attachments]:
+    for download in [_pool.submit(each.fetch) for each in attachments]:
         try:
             found.append(_wait(download, deadline))
         except Exception:
@@ -77,7 +76,7 @@ def _read_links(
     deadline: float,
 ) -> None:
     try:
-        links = _wait(_start(lambda: history.find_links(incoming.text)), deadline)
+        links = _wait(_pool.submit(history.find_links, incoming.text), deadline)
         if len(links) > MOST_LINKS:
             reading.notes.append(MORE_LINKS)
         for place, link in links[:MOST_LINKS]:
@@ -87,7 +86,7 @@ def _read_links(
             if not audience.may_draw_on(identity, incoming.place, place):
                 reading.notes.append(LINK_CLOSED)
                 continue
-            found = _wait(_start(partial(history.read_linked, link)), deadline)
+            found = _wait(_pool.submit(history.read_linked, link), deadline)
             if found and channels.get_space(found.place) == channels.get_space(place):
                 reading.linked.append(replace(found, link=found.link or link))
             else:
@@ -96,16 +95,6 @@ def _read_links(
         reading.notes.append(str(error))
     except Exception:
         reading.notes.append(LINK_UNREAD)
-
-
-def _start(call: Callable[[], T]) -> Future[T]:
-    def run() -> T:
-        try:
-            return call()
-        finally:
-            connections.close_all()
-
-    return _pool.submit(run)
 
 
 def _wait(future: Future[T], deadline: float) -> T:

@@ -2,13 +2,11 @@
 
 import logging
 import re
-from concurrent.futures import ThreadPoolExecutor
-
-from django.db import connection
 
 from bot.assistant.context import Answer, AnswerContext, get_audience, quote_json
 from bot.core import markup
-from memory.model import Model, ModelError
+from bot.core.pools import Pool
+from memory.model import ModelError
 from memory.model.request import ChatMessage
 from memory.search.repeats.finding import Repeat
 
@@ -26,7 +24,7 @@ TASK = (
 )
 
 _REJECTION = re.compile(r"\W*none\W*$|.*(?-i:\bNONE\b)", re.IGNORECASE | re.DOTALL)
-_calls = ThreadPoolExecutor(8, "automatic")
+_calls = Pool(8, "automatic")
 
 
 def write(context: AnswerContext, question: str, repeat: Repeat) -> Answer | None:
@@ -71,17 +69,10 @@ def _ask_model(context: AnswerContext, question: str, repeat: Repeat) -> str:
         {"role": "system", "content": SYSTEM},
         {"role": "user", "content": build_prompt(question, repeat)},
     ]
-    call = _calls.submit(_complete, model, messages)
+    call = _calls.submit(model.complete, messages, max_tokens=MAX_TOKENS)
     try:
         return call.result(MODEL_SECONDS)
     except (ModelError, TimeoutError) as error:
         call.cancel()
         log.info("An automatic answer goes without the model (%s).", type(error).__name__)
         return ""
-
-
-def _complete(model: Model, messages: list[ChatMessage]) -> str:
-    try:
-        return model.complete(messages, max_tokens=MAX_TOKENS)
-    finally:
-        connection.close()  # Counting the tokens opened it, in this thread.

@@ -1,6 +1,5 @@
 """The answer to one Slack message, from its first sign of life to its last word."""
 
-import asyncio
 from collections.abc import Sequence
 
 from bot.chat import dispatch, leases
@@ -79,7 +78,7 @@ class MessageOutlet:
 
     async def _edit_draft(self, text: str) -> None:
         await self._stream.close()
-        start = await asyncio.to_thread(mrkdwn.split_messages, text[: mrkdwn.LIMIT])
+        start = await api.threads.call(mrkdwn.split_messages, text[: mrkdwn.LIMIT])
         shown = start[0] + UNFINISHED if start else WORKING
         if not self._draft:
             (ts,) = await self._chat.post(self.channel, self.thread, [shown])

@@ -1,7 +1,9 @@
 """Slack's Web API: its address, its failures, and whom our tokens stand for."""
 
+import ssl
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache
 from http.client import HTTPException
 from typing import Any
 
@@ -13,6 +15,7 @@ from slack_sdk.web import SlackResponse
 from bot.access.directory import Unreachable
 from bot.core import options
 from bot.core.options import SetupError
+from bot.core.pools import Pool
 
 Json = dict[str, Any]
 
@@ -21,6 +24,8 @@ AGENT_SCOPE = "assistant:write"  # It comes with the agent view.
 TIMEOUT = 10
 RETRY_SECONDS = 30  # When Slack doesn't say.
 FAILURES = (SlackClientError, ClientError, HTTPException, OSError)
+
+threads = Pool(8, "slack")  # For the adapter's own work that would block its event loop.
 
 _TOKENS = {
     "SLACK_BOT_TOKEN": ("xoxb-", "the Bot User OAuth Token under OAuth & Permissions"),
@@ -83,7 +88,9 @@ def get_token(name: str) -> str:
 
 
 def make_web_client(token: str = "") -> WebClient:
-    return WebClient(token or get_token("SLACK_BOT_TOKEN"), get_base_url(), timeout=TIMEOUT)
+    token, url = token or get_token("SLACK_BOT_TOKEN"), get_base_url()
+    context = _load_certificates() if url.startswith("https:") else None
+    return WebClient(token, url, timeout=TIMEOUT, ssl=context)
 
 
 def identify(client: WebClient) -> Installation:
@@ -135,6 +142,12 @@ def read_retry_after(error: Exception) -> int | None:
         return None
     seconds = get_header(error.response, "retry-after")
     return int(seconds) if seconds.isdigit() else RETRY_SECONDS
+
+
+@cache
+def _load_certificates() -> ssl.SSLContext:
+    """Load them once. Left to itself, the SDK spends 30 ms of CPU on that in every call."""
+    return ssl.create_default_context()
 
 
 def _call_with_token(name: str, request: Callable[[], SlackResponse]) -> SlackResponse:

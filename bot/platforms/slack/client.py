@@ -65,8 +65,8 @@ async def _serve() -> None:
     setup.check_command_name()
     client = api.make_web_client()
     api.get_token("SLACK_APP_TOKEN")  # That it is missing can be said with no network.
-    installation = await asyncio.to_thread(api.identify, client)
-    url = await asyncio.to_thread(api.fetch_socket_url)
+    installation = await api.threads.call(api.identify, client)
+    url = await api.threads.call(api.fetch_socket_url)
     workspace = Workspace(client)
     workspace.installation = installation
     chat = Chat(api.get_token("SLACK_BOT_TOKEN"))

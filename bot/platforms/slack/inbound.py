@@ -87,7 +87,7 @@ class Inbound:
 
     async def fetch(self, id: str) -> Json | None:
         channel, _, ts = id.partition(":")
-        return await asyncio.to_thread(reading.fetch_message, self._workspace.client, channel, ts)
+        return await api.threads.call(reading.fetch_message, self._workspace.client, channel, ts)
 
     async def handle_removal(self, event: Json) -> None:
         """Follow the deletion of a channel, or the app's removal from the workspace."""
@@ -123,10 +123,10 @@ class Inbound:
         channel, thread = command["channel_id"], command.get("thread_ts", "")
         speaker = await self.find_speaker(command["user_id"], command.get("user_name", ""))
         direct = is_direct(channel)
-        place = await asyncio.to_thread(self.translator.find_place, channel, thread, direct)
+        place = await api.threads.call(self.translator.find_place, channel, thread, direct)
         typed = command.get("text") or ""
-        text = await asyncio.to_thread(self.translator.make_plain, typed, channel)
-        mentioned = await asyncio.to_thread(self.translator.find_mentioned, typed)
+        text = await api.threads.call(self.translator.make_plain, typed, channel)
+        mentioned = await api.threads.call(self.translator.find_mentioned, typed)
         try:
             reply = await dispatch.call_slowly(commands.run, speaker, place, text, mentioned)
         except Exception:
@@ -137,13 +137,13 @@ class Inbound:
         return reply
 
     async def find_speaker(self, id: str, fallback: str = "") -> Speaker:
-        return await asyncio.to_thread(self.translator.find_speaker, id, fallback)
+        return await api.threads.call(self.translator.find_speaker, id, fallback)
 
     async def _handle_spoken(self, channel: str, message: Json) -> None:
         if self._app.has_posted(message):
             return
         async with dispatch.get_lock(PLATFORM, channel):
-            incoming = await asyncio.to_thread(self.translator.translate, channel, message)
+            incoming = await api.threads.call(self.translator.translate, channel, message)
             direct = incoming.place.private
             if incoming.sender == Sender.BOT and direct:
                 return  # Nobody listens to a DM.
@@ -180,7 +180,7 @@ class Inbound:
 
     async def _follow_edit(self, channel: str, message: Json, strict: bool = False) -> None:
         async with dispatch.get_lock(PLATFORM, channel):
-            incoming = await asyncio.to_thread(
+            incoming = await api.threads.call(
                 self.translator.translate, channel, message, strict=strict
             )
         await dispatch.handle_edit(PLATFORM, incoming.id, incoming)

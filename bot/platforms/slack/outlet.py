@@ -36,7 +36,7 @@ def is_draft(text: str) -> bool:
 
 async def render(reply: Reply) -> list[str]:
     """Convert a reply. The footer is done apart, as the text may end inside a code fence."""
-    texts = await asyncio.to_thread(mrkdwn.split_messages, reply.text)
+    texts = await api.threads.call(mrkdwn.split_messages, reply.text)
     footer = mrkdwn.split_messages(markup.format_footer(reply))
     if texts and footer and len((texts[-1] + footer[0]).encode()) <= mrkdwn.LIMIT:
         texts[-1] += "\n\n" + footer.pop(0)

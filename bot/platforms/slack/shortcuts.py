@@ -1,6 +1,5 @@
 """The shortcuts in a message's menu."""
 
-import asyncio
 from dataclasses import replace
 
 from cachetools import TTLCache
@@ -10,7 +9,7 @@ from bot.access.directory import Unreachable
 from bot.chat import dispatch, pipeline
 from bot.chat.commands import controls
 from bot.events import Incoming, Reply, Trigger
-from bot.platforms.slack import blocks, setup
+from bot.platforms.slack import api, blocks, setup
 from bot.platforms.slack.api import Json
 from bot.platforms.slack.inbound import FAILED, Inbound
 from bot.platforms.slack.outlet import Chat, answer_command, make_message_id, render
@@ -82,6 +81,6 @@ class Shortcuts:
 
     async def _translate(self, channel: str, message: Json) -> Incoming:
         """Translate a message that someone has pointed at, which is then no call on the bot."""
-        chosen = await asyncio.to_thread(self._inbound.translator.translate, channel, message)
+        chosen = await api.threads.call(self._inbound.translator.translate, channel, message)
         place = replace(chosen.place, thread=message.get("thread_ts") or "")
         return replace(chosen, place=place, trigger=Trigger.OVERHEARD)
