@@ -20,6 +20,9 @@ FAILURES = (discord.DiscordException, aiohttp.ClientError, OSError)
 
 _API_URL, _GATEWAY_URL = Route.BASE, str(DiscordWebSocket.DEFAULT_GATEWAY)
 
+# The bot has no voice, so the libraries for it are not missing.
+discord.VoiceClient.warn_nacl = discord.VoiceClient.warn_dave = False
+
 
 def configure(token: str = "") -> str:
     """Point the SDK at the operator's addresses, for the whole process, and return the token."""

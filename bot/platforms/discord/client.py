@@ -34,8 +34,6 @@ ANSWER_EDITS_WITHIN = timedelta(days=1)  # Tidying an old message is not asking 
 
 async def run() -> None:
     token = api.configure()
-    # The bot has no voice, so the libraries for it are not missing.
-    discord.VoiceClient.warn_nacl = discord.VoiceClient.warn_dave = False
     try:
         shards, flags = await _fetch_terms()
         content = intent.should_use(flags)
