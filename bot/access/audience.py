@@ -11,6 +11,7 @@ from functools import cached_property
 
 from bot.access import channels, people, platforms
 from bot.access.directory import OF_AGE, Directory, Gate, Readers, Unreachable
+from bot.core import sql
 from bot.events import LOCAL, Place
 from bot.models import Channel, Conversation, Identity, ImportedChannel
 from memory import Space
@@ -108,7 +109,7 @@ def _find_readable_channels(
     if directory is None:
         return
     by_team = defaultdict(list)
-    for channel in Channel.objects.filter(platform=identity.platform):
+    for channel in sql.load(Channel, "WHERE platform = %s", identity.platform):
         by_team[channel.team].append(channel)
     try:
         teams = by_team.keys() & directory.list_teams() if by_team else set()
@@ -140,10 +141,12 @@ def _find_readable_in_team(
 
 def _find_imported_channels(identities: Sequence[Identity], platform: str) -> Iterator[Channel]:
     """Yield the open channels of the teams that they imported, which any member could read."""
-    imported = Channel.objects.filter(importedchannel__importer__in=identities)
+    ids = [each.id for each in identities]
+    paths = f"SELECT channel_id FROM bot_importedchannel WHERE importer_id IN {sql.mark(ids)}"
     by_team = defaultdict(list)
-    for channel in imported if platform == LOCAL else imported.filter(platform=platform):
-        by_team[channel.platform, channel.team].append(channel)
+    for channel in sql.load(Channel, f"WHERE path IN ({paths})", *ids):
+        if platform in {LOCAL, channel.platform}:
+            by_team[channel.platform, channel.team].append(channel)
     for (name, team), candidates in by_team.items():
         with suppress(Unreachable):
             readers = _find_readers(platforms.get_directory(name), team, candidates)

@@ -10,7 +10,7 @@ from django.db.models import F, Q, Sum
 from django.utils import timezone
 
 from bot.access import model_keys
-from bot.core import options, services
+from bot.core import options, services, sql
 from bot.models import Identity, TokenPurpose, TokenUse
 from memory import Space
 from memory.model import Model, ModelError, ModelSettings, Usage
@@ -84,10 +84,12 @@ def _add(use: TokenUse, identity: str) -> None:
         "team": use.team,
         "purpose": use.purpose,
     }
-    while not TokenUse.objects.filter(**row).update(
-        calls=F("calls") + use.calls, input=F("input") + use.input, output=F("output") + use.output
-    ):
-        TokenUse.objects.get_or_create(**row)
+    statement = (
+        "UPDATE bot_tokenuse SET calls = calls + %s, input = input + %s, output = output + %s "
+        "WHERE day = %s AND identity = %s AND team = %s AND purpose = %s"
+    )
+    while not sql.run(statement, use.calls, use.input, use.output, *row.values()):
+        sql.insert(TokenUse(**row))
 
 
 def _meter(

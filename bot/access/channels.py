@@ -1,14 +1,10 @@
 """The channels that have a space."""
 
-from django.db import connection
-
 from bot.access.people import make_folder_id
+from bot.core import sql
 from bot.events import Place
 from bot.models import Channel
 from memory import Space
-
-# Every message asks this several times, and the ORM takes longer to write it than it takes to run.
-_REGISTERED = "SELECT path FROM bot_channel WHERE team = %s AND channel = %s AND platform = %s"
 
 
 def get_space(place: Place) -> Space:
@@ -22,7 +18,10 @@ def register(place: Place) -> Channel:
     """Register a channel before storing in it, or it can't be recalled from elsewhere."""
     name = place.name[:150]
     fields = {"platform": place.platform, "team": place.team, "channel": place.channel}
-    channel, _ = Channel.objects.get_or_create(fields | {"name": name}, path=get_space(place).path)
+    channel = (
+        _find(place)
+        or Channel.objects.get_or_create(fields | {"name": name}, path=get_space(place).path)[0]
+    )
     if name and name != channel.name:
         channel.name = name
         channel.save(update_fields=["name"])
@@ -33,19 +32,22 @@ def register(place: Place) -> Channel:
 
 
 def is_listening(place: Place) -> bool:
-    return Channel.objects.filter(path=get_space(place).path, listening=True).exists()
+    return (channel := _find(place)) is not None and channel.listening
 
 
 def is_answering(place: Place) -> bool:
-    return Channel.objects.filter(path=get_space(place).path, answering=True).exists()
+    return (channel := _find(place)) is not None and channel.answering
 
 
 def format_name(name: str) -> str:
     return f"#{name}" if name else "a channel"
 
 
+def _find(place: Place) -> Channel | None:
+    return next(iter(sql.load(Channel, "WHERE path = %s", get_space(place).path)), None)
+
+
 def _find_registered(place: Place) -> Space | None:
-    with connection.cursor() as cursor:
-        cursor.execute(_REGISTERED, [place.team, place.channel, place.platform])
-        row = cursor.fetchone()
-    return Space(row[0]) if row else None
+    statement = "SELECT path FROM bot_channel WHERE team = %s AND channel = %s AND platform = %s"
+    found = sql.fetch(statement, place.team, place.channel, place.platform)
+    return Space(found[0][0]) if found else None

@@ -5,9 +5,7 @@ import math
 import time
 from enum import StrEnum
 
-from django.db import transaction
-
-from bot.core import options, redis
+from bot.core import options, redis, sql
 from bot.errors import ErrorCode, Refused
 from bot.models import Identity, RateLimit
 
@@ -72,13 +70,15 @@ def _try_to_spend(key: str, limit: int, period: int) -> int:
 def _owe(key: str, cost: float, most: float) -> float:
     """Return the seconds owed with this request, and count it unless they are too many."""
     now = time.time()
-    with transaction.atomic():
-        row, _ = RateLimit.objects.select_for_update().get_or_create(key=key)
-        owed = max(row.paid_at - now, 0) + cost
-        if owed <= most:
-            row.paid_at = now + owed
-            row.save()
-    return owed
+    while True:
+        if not (found := sql.fetch("SELECT paid_at FROM bot_allowance WHERE key = %s", key)):
+            sql.insert(RateLimit(key=key))
+            continue
+        paid_at = found[0][0]
+        owed = max(paid_at - now, 0) + cost
+        statement = "UPDATE bot_allowance SET paid_at = %s WHERE key = %s AND paid_at = %s"
+        if owed > most or sql.run(statement, now + owed, key, paid_at):
+            return owed
 
 
 # The same in Redis, where the key's time to live is what is owed.

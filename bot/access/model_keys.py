@@ -4,7 +4,7 @@ from collections.abc import Collection
 from dataclasses import replace
 
 from bot.access import encryption, people
-from bot.core import options, services
+from bot.core import options, services, sql
 from bot.errors import ErrorCode, Refused
 from bot.models import Identity, ModelKey
 from memory.model import Model, ModelError, ModelSettings
@@ -27,8 +27,12 @@ def get_service() -> ModelSettings:
 
 def get_settings(speakers: Collection[str]) -> ModelSettings | None:
     """Return None if they have no key, or gave it for a service that is no longer in use."""
-    found = ModelKey.objects.filter(identity__in=speakers).order_by("identity__created").first()
-    own = encryption.decrypt(found.sealed) if found else {}
+    found = sql.fetch(
+        "SELECT sealed FROM bot_modelkey JOIN bot_identity ON id = identity_id "
+        f"WHERE id IN {sql.mark(speakers)} ORDER BY created",
+        *speakers,
+    )
+    own = encryption.decrypt(found[0][0]) if found else {}
     if not own or own["address"] != (shared := get_service()).base_url:
         return None
     name = own["model"] or shared.name

@@ -11,7 +11,7 @@ from django.db import IntegrityError, transaction
 from django.db.models import Q
 from django.utils import timezone
 
-from bot.core import services
+from bot.core import services, sql
 from bot.errors import ErrorCode, Refused
 from bot.events import LOCAL, Incoming, Speaker
 from bot.models import Identity, KeptPause, ModelKey, Person, Token
@@ -21,9 +21,9 @@ from memory.errors import InvalidInput
 from memory.spaces import preferences
 
 MAX_NAME_CHARS = 80
-# Every request asks this several times, and the ORM takes longer to write it than it takes to run.
-_LINKED = """SELECT * FROM bot_identity
-WHERE person_id = (SELECT person_id FROM bot_identity WHERE id = %s) ORDER BY created, id"""
+_LINKED = (
+    "WHERE person_id = (SELECT person_id FROM bot_identity WHERE id = %s) ORDER BY created, id"
+)
 
 
 @dataclass(frozen=True)
@@ -48,7 +48,12 @@ def make_speaker_id(speaker: Speaker) -> str:
 
 
 def find(speaker: Speaker) -> Identity | None:
-    return Identity.objects.select_related("person").filter(id=make_speaker_id(speaker)).first()
+    for identity in sql.load(Identity, "WHERE id = %s", make_speaker_id(speaker)):
+        for person in sql.load(Person, "WHERE id = %s", identity.person_id):
+            identity.person = person
+            return identity
+        return find(speaker)  # The account was linked or erased between the two statements.
+    return None
 
 
 def identify(speaker: Speaker) -> Identity:
@@ -96,7 +101,7 @@ def has_first_name(platform: str, name: str) -> bool:
 
 def list_linked(identity: Identity) -> list[Identity]:
     """Return all of the person's identities as they are now, this one first."""
-    found = Identity.objects.raw(_LINKED, [identity.id])
+    found = sql.load(Identity, _LINKED, identity.id)
     return sorted(found, key=lambda other: other.id != identity.id) or [identity]
 
 

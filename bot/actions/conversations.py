@@ -4,17 +4,19 @@ from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from bot.access import channels
-from bot.core import options, services
+from bot.core import options, services, sql
 from bot.events import LOCAL, Place
 from bot.models import Conversation
 from memory import Space
 from memory.importers import merging
 from memory.spaces import sessions
 
+_WHERE = "WHERE space = %s AND thread = %s"
+
 
 def get_ongoing(space: Space, place: Place) -> str:
     """Return the session that a message here would continue, or "" if it would begin one."""
-    found = _query(space, place).first()
+    found = _find(space, place)
     if found is None:
         return _find_backfilled(space, place)
     if not sessions.exists(services.get_catalog(), space, found.session):
@@ -33,12 +35,8 @@ def enter(space: Space, place: Place, session: str = "", title: str = "") -> str
         session = sessions.start(services.get_catalog(), space, title, place.platform).id
         if place.thread and not place.private:  # A row of its own, as `new` moves the thread on.
             Conversation.objects.create(space=space.path, thread=f"{_make_key(place)} {session}")
-    Conversation.objects.bulk_create(
-        [Conversation(space=space.path, thread=_make_key(place), session=session)],
-        update_conflicts=True,
-        unique_fields=["space", "thread"],
-        update_fields=["session", "updated"],
-    )
+    row = Conversation(space=space.path, thread=_make_key(place), session=session)
+    sql.insert(row, unique="space, thread", update=["session", "updated"])
     return session
 
 
@@ -76,7 +74,8 @@ def close(space: Space, session: str) -> None:
 
 
 def note_answer(space: Space, place: Place, id: str) -> None:
-    _query(space, place).update(answer=id)
+    statement = f"UPDATE bot_conversation SET answer = %s {_WHERE}"
+    sql.run(statement, id, space.path, _make_key(place))
 
 
 def get_last_answer(space: Space, place: Place) -> str:
@@ -92,7 +91,7 @@ def get_last_answer(space: Space, place: Place) -> str:
 
 def get_last_session(space: Space, place: Place) -> str:
     """Return the session that was last spoken in here, however long ago, unless it was left."""
-    found = _query(space, place).first()
+    found = _find(space, place)
     return found.session if found else ""
 
 
@@ -115,6 +114,10 @@ def _find_backfilled(space: Space, place: Place) -> str:
         return ""
     session = merging.name_session(place.platform, space, place.channel, place.thread)
     return session if sessions.exists(services.get_catalog(), space, session) else ""
+
+
+def _find(space: Space, place: Place) -> Conversation | None:
+    return next(iter(sql.load(Conversation, _WHERE, space.path, _make_key(place))), None)
 
 
 def _query(space: Space, place: Place) -> QuerySet[Conversation]:

@@ -5,9 +5,9 @@ from contextlib import suppress
 from datetime import timedelta
 
 from django.db import DatabaseError
-from django.db.models import Q, QuerySet
+from django.db.models import Q
 
-from bot.core import services
+from bot.core import services, sql
 from bot.events import Incoming
 from bot.models import Channel, Receipt
 from memory import Item, Space
@@ -19,22 +19,28 @@ ANSWERED_WITHIN = timedelta(days=1)  # An older message is not answered any more
 MOST_RECHECKED = 2000
 RECHECKED = timedelta(days=7)  # How far back messages are checked after downtime.
 EDIT_MARK = "@"  # A followed edit's receipt is named "MESSAGE@EDIT", and is kept that long.
+_WHERE = "WHERE platform = %s AND message = %s"
+
+
+def find(incoming: Incoming) -> Receipt | None:
+    found = sql.load(Receipt, _WHERE, incoming.place.platform, incoming.id) if incoming.id else []
+    return found[0] if found else None
 
 
 def note_stored(incoming: Incoming, item: Item) -> None:
-    _query(incoming).update(space=item.space.path, item=item.id)
+    _update(incoming, space=item.space.path, item=item.id)
 
 
 def note_answer(incoming: Incoming, answer: Item) -> None:
-    _query(incoming).update(answer=answer.id)
+    _update(incoming, answer=answer.id)
 
 
 def note_posted(incoming: Incoming, posted: Sequence[str]) -> None:
     """Tie the messages that show an answer to it, so that deleting one forgets the answer."""
-    if asked := _query(incoming).exclude(answer="").first():
+    if (asked := find(incoming)) and asked.answer:
         fields = {"platform": asked.platform, "space": asked.space, "item": asked.answer}
-        receipts = [Receipt(message=id, **fields) for id in posted]
-        Receipt.objects.bulk_create(receipts, ignore_conflicts=True)
+        for id in posted:
+            sql.insert(Receipt(message=id, **fields))
 
 
 def note_edit(platform: str, message: str, edit: str) -> None:
@@ -97,10 +103,11 @@ def _find_imported(platform: str, message: str) -> Item | None:
 
 
 def is_late(incoming: Incoming) -> bool:
-    return _query(incoming).filter(late=True).exists()
+    return (receipt := find(incoming)) is not None and receipt.late
 
 
-def _query(incoming: Incoming) -> QuerySet[Receipt]:
-    if not incoming.id:
-        return Receipt.objects.none()
-    return Receipt.objects.filter(platform=incoming.place.platform, message=incoming.id)
+def _update(incoming: Incoming, **columns: str) -> None:
+    if incoming.id:
+        changes = ", ".join(f"{column} = %s" for column in columns)
+        statement = f"UPDATE bot_receipt SET {changes} {_WHERE}"
+        sql.run(statement, *columns.values(), incoming.place.platform, incoming.id)

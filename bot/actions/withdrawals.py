@@ -18,7 +18,7 @@ from django.db.models import QuerySet
 
 from bot import errors
 from bot.actions import attachments, live_uses, receipts
-from bot.core import services
+from bot.core import services, sql
 from bot.models import Withdrawal, WithdrawalKind
 from memory import Item
 from memory.upkeep import derivation
@@ -84,7 +84,10 @@ def is_deleted(platform: str, message: str) -> bool:
     if change in _unsaved or _get_marker(change).exists():
         return True
     with suppress(DatabaseError):
-        return _query(change).exists()
+        statement = (
+            "SELECT 1 FROM bot_withdrawal WHERE platform = %s AND kind = %s AND subject = %s"
+        )
+        return bool(sql.fetch(statement, *change))
     return False
 
 
@@ -96,9 +99,10 @@ def find_deleted(platform: str, messages: Sequence[str]) -> set[str]:
 
 def has_any(platform: str, messages: Sequence[str], since: datetime) -> bool:
     """Tell whether any of the messages has been edited or deleted since then."""
-    return Withdrawal.objects.filter(
-        platform=platform, subject__in=messages, at__gte=since
-    ).exists()
+    if not messages:
+        return False
+    changed = Withdrawal.objects.filter(platform=platform, subject__in=messages, at__gte=since)
+    return changed.exists()
 
 
 def list_pending() -> set[Change]:

@@ -9,13 +9,12 @@ from datetime import datetime, timedelta
 from functools import cache
 
 from django.db import DatabaseError
-from django.db.models import Q
 from django.utils import timezone
 
 from bot.actions import receipts
-from bot.core import polling
+from bot.core import polling, sql
 from bot.core.leases import Lease
-from bot.events import Incoming
+from bot.events import LOCAL, Incoming
 from bot.models import Receipt
 
 LEASE = Lease(timedelta(seconds=15), "due")
@@ -25,6 +24,7 @@ MAX_ATTEMPTS = 4  # The message itself may be what kills the process.
 
 _claimed: dict[tuple[str, str], Receipt] = {}
 _finished: set[int] = set()  # Until the database has been told.
+_held: set[str] = set()  # The ids of local questions.
 
 
 def expect(platform: str, message: str, link: str = "", overheard: bool = False) -> None:
@@ -33,7 +33,7 @@ def expect(platform: str, message: str, link: str = "", overheard: bool = False)
         platform=platform, message=message, link=link, due=LEASE.get_expiry(), overheard=overheard
     )
     with suppress(DatabaseError):
-        Receipt.objects.bulk_create([receipt], ignore_conflicts=True)
+        sql.insert(receipt)
 
 
 def expect_missed(platform: str, message: str, link: str, returned: datetime) -> None:
@@ -56,15 +56,33 @@ def claim(incoming: Incoming) -> bool:
     if not incoming.id:
         return True
     platform, now = incoming.place.platform, timezone.now()
-    receipt, new = Receipt.objects.get_or_create(platform=platform, message=incoming.id)
+    receipt, new = receipts.find(incoming), False
+    if receipt is None:
+        receipt, new = Receipt.objects.get_or_create(platform=platform, message=incoming.id)
     if new or receipt.due is None or (platform, incoming.id) in _claimed or receipt.pk in _finished:
         return new
-    free = Q(due__isnull=False, attempts=0) | Q(due__lt=now, attempts__lt=MAX_ATTEMPTS)
-    if not LEASE.claim(Receipt.objects.filter(free, pk=receipt.pk)):
+    statement = """UPDATE bot_receipt SET due = %s, attempts = attempts + 1
+        WHERE id = %s AND (due IS NOT NULL AND attempts = 0 OR due < %s AND attempts < %s)"""
+    if not sql.run(statement, LEASE.get_expiry(), receipt.pk, now, MAX_ATTEMPTS):
         return False
     _claimed[platform, incoming.id] = receipt
     _start_renewing()
     return True
+
+
+@contextmanager
+def hold_question(id: str) -> Iterator[None]:
+    """Give a local question a receipt, which is not due until the block or this process ends."""
+    receipt = Receipt(platform=LOCAL, message=id, due=LEASE.get_expiry())
+    sql.insert(receipt, unique="platform, message", update=["due"])
+    _held.add(id)
+    _start_renewing()
+    try:
+        yield
+    finally:
+        _held.discard(id)
+        with suppress(DatabaseError):  # The lease runs out by itself.
+            sql.run("DELETE FROM bot_receipt WHERE platform = %s AND message = %s", LOCAL, id)
 
 
 def get_interrupted(platform: str, message: str) -> Receipt | None:
@@ -112,7 +130,8 @@ def settle(receipt: Receipt, *, seen: bool) -> None:
 
 def _close_finished() -> None:
     if ids := set(_finished):
-        Receipt.objects.filter(pk__in=ids).update(due=None, link="", draft="")
+        changes = "due = NULL, link = '', draft = ''"
+        sql.run(f"UPDATE bot_receipt SET {changes} WHERE id IN {sql.mark(ids)}", *ids)
         _finished.difference_update(ids)
 
 
@@ -125,3 +144,5 @@ def _renew() -> None:
     _close_finished()
     if ids := [receipt.pk for receipt in list(_claimed.values())]:
         LEASE.renew(Receipt.objects.filter(pk__in=ids, due__isnull=False))
+    if held := list(_held):
+        LEASE.renew(Receipt.objects.filter(platform=LOCAL, message__in=held))

@@ -1,14 +1,12 @@
 """Whether a stored question has had its whole answer, and asking it again if not."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Sequence
+from contextlib import AbstractContextManager, nullcontext
 from enum import StrEnum, auto
 
-from django.db import DatabaseError
-from django.db.models import QuerySet
 from django.utils import timezone
 
-from bot.chat.leases import LEASE
+from bot.chat import leases
 from bot.core import queue, services
 from bot.errors import ErrorCode, Refused
 from bot.events import LOCAL, Incoming
@@ -29,25 +27,14 @@ class Ending(StrEnum):
     FAILED = auto()
 
 
-@contextmanager
-def hold(incoming: Incoming, asked: Item | None) -> Iterator[None]:
+def hold(incoming: Incoming, asked: Item | None) -> AbstractContextManager[None]:
     """Let every process see that the question is being answered, until this one ends or dies.
 
     A message from a platform has a lease already, and is taken over without being asked.
     """
     if asked is None or incoming.place.platform != LOCAL:
-        yield
-        return
-    row = Receipt(platform=LOCAL, message=asked.id, due=LEASE.get_expiry())
-    Receipt.objects.bulk_create(
-        [row], update_conflicts=True, unique_fields=["platform", "message"], update_fields=["due"]
-    )
-    try:
-        with LEASE.keep_renewing(_query(asked)):
-            yield
-    finally:
-        with suppress(DatabaseError):  # The lease runs out by itself.
-            _query(asked).delete()
+        return nullcontext()
+    return leases.hold_question(asked.id)
 
 
 def check_ending(said: Sequence[Item]) -> tuple[Ending, Item | None]:
@@ -57,7 +44,8 @@ def check_ending(said: Sequence[Item]) -> tuple[Ending, Item | None]:
         return Ending.ANSWERED, None
     if not all(map(replies.is_failed, said[said.index(question) + 1 :])):
         return Ending.ANSWERED, None
-    is_held = _query(question).filter(due__gt=timezone.now()).exists()
+    receipt = Receipt.objects.filter(platform=LOCAL, message=question.id)
+    is_held = receipt.filter(due__gt=timezone.now()).exists()
     return Ending.PENDING if is_held else Ending.FAILED, question
 
 
@@ -73,7 +61,3 @@ def take_up(incoming: Incoming, space: Space, readable: frozenset[Space]) -> Ite
         with forgetting.withdraw_derived(catalog, space, failed):
             revisions.remove(catalog, [item.citation for item in failed])
     return question
-
-
-def _query(question: Item) -> QuerySet[Receipt]:
-    return Receipt.objects.filter(platform=LOCAL, message=question.id)

@@ -30,19 +30,12 @@ class Lease:
         rows.update(**{self.field: self.get_expiry()})
 
     @contextmanager
-    def keep_renewing(self, row: QuerySet[Any]) -> Iterator[None]:
+    def hold(self, row: QuerySet[Any]) -> Iterator[None]:
+        """Keep renewing a claimed row's lease during the block, and then free the row."""
         seconds = self.length.total_seconds() / 4
         renewing = polling.call_every(seconds, lambda: self.renew(row), "lease")
         try:
             yield
         finally:
             renewing.stop()
-
-    @contextmanager
-    def hold(self, row: QuerySet[Any]) -> Iterator[None]:
-        """Keep renewing a claimed row's lease during the block, and then free the row."""
-        try:
-            with self.keep_renewing(row):
-                yield
-        finally:
             row.update(**{self.field: timezone.now()})

@@ -8,10 +8,9 @@ from datetime import datetime, timedelta
 from itertools import islice
 
 from django.db import DatabaseError, transaction
-from django.db.models import F, Q, Value
-from django.db.models.functions import Coalesce, Least
 from django.utils import timezone
 
+from bot.core import sql
 from bot.core.job_kinds import POLICIES, ROUTINE, get_delay
 from bot.core.leases import Lease
 from bot.errors import ErrorCode, Refused
@@ -179,13 +178,11 @@ def _settle(job: Job, outcome: Outcome) -> None:
 
 def _add(kind: JobKind, space: Space, due: datetime) -> bool:
     """Queue one job. Return False if it was waiting already."""
-    sooner = Least(Coalesce("due", Value(due)), Value(due))
-    waiting = Job.objects.filter(kind=kind, space=space.path)
-    if waiting.filter(Q(error="") | Q(attempts=0)).update(requests=F("requests") + 1, due=sooner):
-        return False
     # New messages don't hurry a failing job, but they give one set aside another chance.
-    later = due + FIRST_RETRY * 10
-    if waiting.update(requests=F("requests") + 1, due=Coalesce("due", Value(later))):
+    statement = """UPDATE bot_work SET requests = requests + 1, due = CASE
+        WHEN error <> '' AND attempts > 0 THEN COALESCE(due, %s) WHEN due < %s THEN due ELSE %s END
+        WHERE chore = %s AND space = %s"""
+    if sql.run(statement, due + FIRST_RETRY * 10, due, due, kind, space.path):
         return False
-    Job.objects.bulk_create([Job(kind=kind, space=space.path, due=due)], ignore_conflicts=True)
+    sql.insert(Job(kind=kind, space=space.path, due=due))
     return True

@@ -9,7 +9,7 @@ from datetime import timedelta
 from django.db import DatabaseError
 from django.utils import timezone
 
-from bot.core import polling
+from bot.core import polling, sql
 from bot.core.states import ProcessState
 from bot.models import FailedAnswer, ProcessStatus
 
@@ -38,8 +38,10 @@ def observe(part: str, state: ProcessState, detail: str) -> None:
     """Note how a request to a service went. Any process may, so it prints nothing."""
     now = timezone.now()
     with suppress(DatabaseError):
-        unchanged = ProcessStatus.objects.filter(name=part, state=state, detail=detail)
-        if not unchanged.update(last_event=now):
+        unchanged = "name = %s AND state = %s AND detail = %s"
+        if not sql.run(
+            f"UPDATE bot_part SET last_event = %s WHERE {unchanged}", now, part, state, detail
+        ):
             fields = {"state": state, "detail": detail, "since": now, "last_event": now}
             ProcessStatus.objects.update_or_create(fields, name=part)
 

@@ -6,7 +6,7 @@ Each record is one line that begins with its number, so that its text can forge 
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import date, datetime
 
 from memory.context.turn import Turn
 from memory.formats.items import Item
@@ -48,12 +48,18 @@ class Writer:
         self._turn = turn
         self._speakers: dict[str, list[str]] = {}
         self._texts: dict[tuple[Item, int], str] = {}
+        self._days: dict[date, str] = {}
+        self._names: dict[tuple[str, str], str] = {}
         self.asker = self._label(turn.author, next(iter(turn.asker), "")) if turn.author else ""
 
     def format_name(self, item: Item) -> str:
         if item.role == Role.ASSISTANT:
             return OWN_NAME
-        return self._label(item.author, item.speaker) if item.author else item.kind.title()
+        if not item.author:
+            return item.kind.title()
+        if (author := (item.author, item.speaker)) not in self._names:
+            self._names[author] = self._label(*author)
+        return self._names[author]
 
     def format_heading(self, first: Item, title: str = "") -> str:
         """Return the heading of a conversation, given the first of its messages to be shown."""
@@ -65,8 +71,10 @@ class Writer:
         )
 
     def format_day(self, at: datetime) -> str:
-        local = at.astimezone(self._turn.timezone)
-        return f"{local:%A} {local.day} {local:%B %Y}"
+        day = at.astimezone(self._turn.timezone).date()
+        if day not in self._days:
+            self._days[day] = f"{day:%A} {day.day} {day:%B %Y}"
+        return self._days[day]
 
     def format_record(self, item: Item, passage: Passage) -> str:
         """Return a record's line, without its number."""
@@ -142,8 +150,10 @@ class Writer:
 
 def flatten(text: str) -> str:
     """Return the text on one line, with nothing in it that looks like a record's number."""
-    plain = re.sub(r"(?<![\w\]])\[(\s*\d+\s*)\]", r"(\1)", make_well_formed(text).strip())
-    return _LINE_BREAKS.sub(r"\\n", plain)
+    plain = make_well_formed(text).strip()
+    if "[" in plain:
+        plain = re.sub(r"(?<![\w\]])\[(\s*\d+\s*)\]", r"(\1)", plain)
+    return plain if plain.isprintable() else _LINE_BREAKS.sub(r"\\n", plain)
 
 
 def clean_label(name: str, tokens: int = NAME_TOKENS) -> str:

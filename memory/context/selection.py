@@ -3,8 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
-
-import numpy as np
+from itertools import pairwise
 
 from memory.context import layout, period
 from memory.context.layout import Passage, Writer
@@ -15,8 +14,8 @@ from memory.index.rows import hash_text
 from memory.index.tenant import Index
 from memory.kinds import ItemKind
 from memory.search import filters
-from memory.search.conversations import find_rows
-from memory.search.scope import Rows, Scope
+from memory.search.conversations import MAX_ROWS, find_rows
+from memory.search.scope import Scope
 from memory.spaces import sessions
 
 NOTES = "Notes:"
@@ -35,14 +34,16 @@ WHOLE = 5  # The best few matches bring their conversation's opening and ending.
 @dataclass
 class _Conversation:
     index: Index
-    rows: Rows
+    rows: list[int]
     chosen: dict[int, Item] = field(default_factory=dict)  # By position.
     days: set[str] = field(default_factory=set)
     title: str = ""
 
-    def count_gaps(self, *more: int) -> int:
-        edges = [-1, *sorted([*self.chosen, *more]), len(self.rows)]
-        return int(np.count_nonzero(np.diff(edges) > 1)) if len(edges) > 2 else 0
+    def count_new_gaps(self, position: int) -> int:
+        """Return how many more runs of messages are left out, once this one is chosen."""
+        before = position > 0 and position - 1 not in self.chosen
+        after = position + 1 < len(self.rows) and position + 1 not in self.chosen
+        return before + after - bool(self.chosen)
 
 
 @dataclass(frozen=True)
@@ -61,10 +62,10 @@ def fill(
 ) -> Selection:
     """Fill the room from the matches, which come best first, and from their conversations."""
     notes, plain = Passage(NOTES, dated=True), Passage("")
-    taken: list[Item] = []
+    taken: dict[Item, None] = {}
     used: list[_Conversation] = []
     room -= layout.count_tokens(["", NOTES])
-    misses = 0
+    misses, readable = 0, set(turn.readable)
     with catalog.open_indexes({item.space for item in matches}) as indexes:
         for candidate in _rank_candidates(indexes, turn, matches):
             if isinstance(candidate, Item):
@@ -72,7 +73,7 @@ def fill(
             else:
                 conversation, position = candidate
                 found = conversation.index.read_item(conversation.rows[position])
-                if found is None or found.id in skip or not found.audience <= set(turn.readable):
+                if found is None or found.id in skip or not found.audience <= readable:
                     continue
                 item = found
                 cost = writer.measure(item, plain) + _measure_frame(
@@ -85,7 +86,7 @@ def fill(
                     break
                 continue
             room -= cost
-            taken.append(item)
+            taken[item] = None
             if isinstance(candidate, Item):
                 notes.items.append(item)
                 continue
@@ -97,7 +98,7 @@ def fill(
     passages = [_make_passage(writer, each) for each in reversed(used)]
     if turn.period:
         passages.sort(key=lambda passage: str(passage.items[0].at))
-    return Selection([*passages, notes], taken)
+    return Selection([*passages, notes], list(taken))
 
 
 def _rank_candidates(
@@ -111,20 +112,26 @@ def _rank_candidates(
             scope.allowed = filters.apply(scope.table, bounds, scope.allowed)
     conversations: dict[tuple[str, int], _Conversation] = {}
     values: dict[Item | tuple[tuple[str, int], int], float] = defaultdict(float)
+    rows_of = {tenant: _map_rows(scope, matches) for tenant, scope in scopes.items()}
+    found: dict[tuple[str, int, int], list[int]] = {}  # By tenant, session and root.
     for rank, item in enumerate(matches):
-        value, scope = (rank + 1) ** -FALL, scopes[item.space.tenant]
-        own = scope.rows.find("key", hash_text(item.id))[:1]
-        if item.kind != ItemKind.MESSAGE or not len(own) or not scope.allowed[own[0]]:
+        value, tenant = (rank + 1) ** -FALL, item.space.tenant
+        scope, own = scopes[tenant], rows_of[tenant].get(item.id)
+        if item.kind != ItemKind.MESSAGE or own is None or not scope.allowed[own]:
             values[item] += value
             continue
-        rows = find_rows(scope, int(own[0]))
-        key = (item.space.tenant, int(rows[0]))
-        rows = conversations.setdefault(key, _Conversation(scope.index, rows)).rows
-        at = np.flatnonzero(rows == own[0])
-        if not len(at):
+        chain = (tenant, int(scope.rows["session"][own]), int(scope.rows["root"][own]))
+        # Only of a conversation that had to be cut does it matter which message asks.
+        if chain not in found or len(found[chain]) >= MAX_ROWS:
+            found[chain] = find_rows(scope, own).tolist()
+        key = (tenant, found[chain][0])
+        if key not in conversations:
+            conversations[key] = _Conversation(scope.index, found[chain])
+        rows = conversations[key].rows
+        if own not in rows:
             values[item] += value
             continue
-        place = int(at[0])
+        place = rows.index(own)
         shares = _spread_back(place) if by_person else _spread(place, len(rows), rank < WHOLE)
         for position, share in shares.items():
             values[key, position] += value * share
@@ -132,6 +139,15 @@ def _rank_candidates(
         each if isinstance(each, Item) else (conversations[each[0]], each[1])
         for each in sorted(values, key=lambda each: -values[each])
     ]
+
+
+def _map_rows(scope: Scope, items: Sequence[Item]) -> dict[str, int]:
+    """Return the first row of each item that the index has, by its id."""
+    ids = {hash_text(item.id): item.id for item in items}
+    rows = scope.rows.find_keys(ids)[::-1]
+    return dict(
+        zip(map(ids.__getitem__, scope.rows["key"][rows].tolist()), rows.tolist(), strict=True)
+    )
 
 
 def _spread(at: int, length: int, whole: bool) -> dict[int, float]:
@@ -157,7 +173,7 @@ def _measure_frame(
     catalog: Catalog, writer: Writer, conversation: _Conversation, position: int, item: Item
 ) -> int:
     """Return what the message adds in headings, dates and notes of what is left out."""
-    cost = GAP_TOKENS * (conversation.count_gaps(position) - conversation.count_gaps())
+    cost = GAP_TOKENS * conversation.count_new_gaps(position)
     if not conversation.chosen:
         conversation.title = sessions.read_title(catalog, item.space, item.session)
         return cost + layout.count_tokens(["", writer.format_heading(item, conversation.title)])
@@ -168,6 +184,6 @@ def _measure_frame(
 def _make_passage(writer: Writer, conversation: _Conversation) -> Passage:
     positions = sorted(conversation.chosen)
     items = [conversation.chosen[position] for position in positions]
-    gaps = np.diff([-1, *positions, len(conversation.rows)]) - 1
+    gaps = [b - a - 1 for a, b in pairwise([-1, *positions, len(conversation.rows)])]
     heading = writer.format_heading(items[0], conversation.title)
-    return Passage(heading, items, dict(enumerate(gaps.tolist())))
+    return Passage(heading, items, dict(enumerate(gaps)))

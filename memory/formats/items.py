@@ -45,7 +45,10 @@ class Item:
     link: str = ""
     sources: tuple[Citation, ...] = ()  # The items that it was made from.
     drew_on: frozenset[Space] = frozenset()  # Other spaces that its reader must be able to read.
-    details: Mapping[str, Any] = field(default_factory=dict, hash=False)
+    details: Mapping[str, Any] = field(default_factory=dict)
+
+    def __hash__(self) -> int:
+        return hash(self.id)  # Hashing every field would take much of the time to build a prompt.
 
     @property
     def citation(self) -> Citation:

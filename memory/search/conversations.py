@@ -71,6 +71,8 @@ def _is_one_conversation(scope: Scope, session: int, rows: Rows) -> bool:
 def _sort(scope: Scope, rows: Rows) -> Rows:
     """Order rows as their files do, and sessions by when they join the conversation."""
     columns = scope.rows
+    if len(set(columns["file"][rows].tolist())) == 1:
+        return rows[columns["start"][rows].argsort(kind="stable")]
     files, which = np.unique(columns["file"][rows], return_inverse=True)
     file_rank = np.argsort(np.argsort([scope.table.files[number] for number in files]))[which]
     sessions, which = np.unique(columns["session"][rows], return_inverse=True)

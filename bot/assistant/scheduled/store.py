@@ -15,7 +15,7 @@ from django.utils import timezone
 
 from bot.access.audience import Reach
 from bot.assistant.scheduled.payloads import Payload
-from bot.core import options, services
+from bot.core import options, services, sql
 from bot.core.leases import Lease
 from bot.events import Place
 from bot.models import Identity, RunState, ScheduledItem, ScheduledKind
@@ -148,7 +148,11 @@ def take_awaited(identity: Identity, place: Place) -> ScheduledItem | None:
     """Return what their message here may answer. Only the very next one can."""
     waiting = {"awaiting__gt": timezone.now()}
     # Every message asks, and nearly always nothing waits, so a cheaper question comes first.
-    if not ScheduledItem.objects.filter(identity__person=identity.person_id, **waiting).exists():
+    statement = (
+        "SELECT 1 FROM bot_errand JOIN bot_identity ON bot_identity.id = identity_id "
+        "WHERE person_id = %s AND awaiting > %s"
+    )
+    if not sql.fetch(statement, identity.person_id, timezone.now()):
         return None
     here = query_owned(identity, ScheduledKind.CONFIRMATION, ScheduledKind.RUN).filter(
         platform=place.platform, channel=place.channel, thread=place.thread
