@@ -133,8 +133,11 @@ def wait_for_posts(upgraded, words):
 
 
 def command(upgraded, line):
+    """Return the private reply. A reminder that is due may come before it."""
     slack, user = upgraded.slack, upgraded.ada.user
-    return slack.command(user, slack.dm_channel(user), line).text
+    before = len(slack.posts)
+    slack.command(user, slack.dm_channel(user), line)
+    return wait_until(lambda: [post for post in slack.posts[before:] if post.only_for])[0].text
 
 
 def test_its_queued_tasks_run_its_jobs_and_its_schedules_name_functions(upgraded):
