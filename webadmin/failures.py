@@ -8,7 +8,9 @@ from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render
 
 from bot import errors
+from bot.core import markup
 from bot.errors import ErrorCode, Refused
+from bot.events import Reply
 
 log = logging.getLogger(__name__)
 
@@ -44,16 +46,22 @@ def explain(error: Exception) -> Refused:
     return refusal
 
 
+def explain_reply(reply: Reply) -> Refused:
+    """Return the refusal that a reply with a `problem` stands for."""
+    code = reply.problem or ErrorCode.INTERNAL
+    return Refused(code, markup.strip_markup(reply.text), reply.retry_after)
+
+
 def build_size_refusal() -> Refused:
     megabytes = settings.DATA_UPLOAD_MAX_MEMORY_SIZE // 2**20
     return Refused(ErrorCode.TOO_LARGE, f"A request can have at most {megabytes} MiB.")
 
 
-def get_status(refusal: Refused) -> int:
+def _get_status(refusal: Refused) -> int:
     return STATUSES.get(refusal.code, 429 if refusal.retry_after else 400)
 
 
-def build_headers(refusal: Refused) -> dict[str, str]:
+def _build_headers(refusal: Refused) -> dict[str, str]:
     if refusal.code == ErrorCode.UNAUTHORIZED:
         return {"WWW-Authenticate": "Bearer"}
     if refusal.retry_after:
@@ -63,15 +71,15 @@ def build_headers(refusal: Refused) -> dict[str, str]:
 
 def render_json(refusal: Refused, **more: object) -> JsonResponse:
     body = {"code": refusal.code, "message": str(refusal), **more}
-    return JsonResponse(body, status=get_status(refusal), headers=build_headers(refusal))
+    return JsonResponse(body, status=_get_status(refusal), headers=_build_headers(refusal))
 
 
 def respond(request: HttpRequest, refusal: Refused) -> HttpResponse:
     """Refuse with a page for a browser, or with JSON for programs and the site's own scripts."""
     if request.path.startswith("/api/") or "text/html" not in request.headers.get("Accept", ""):
         return render_json(refusal)
-    response = render(request, "refusal.html", {"refusal": refusal}, status=get_status(refusal))
-    for name, value in build_headers(refusal).items():
+    response = render(request, "refusal.html", {"refusal": refusal}, status=_get_status(refusal))
+    for name, value in _build_headers(refusal).items():
         response[name] = value
     return response
 

@@ -1,5 +1,6 @@
 """What the pages send. The rules that commands and the API share are checked in `bot`."""
 
+from collections.abc import Iterable
 from typing import Any
 
 from django import forms
@@ -30,6 +31,10 @@ def validate(form: forms.Form) -> dict[str, Any]:
     return form.cleaned_data
 
 
+def _make_choices(values: Iterable[str]) -> list[tuple[str, str]]:
+    return [(each, each) for each in values]
+
+
 class PagingForm(forms.Form):
     offset = NumberField()
 
@@ -39,12 +44,12 @@ class ItemForm(forms.Form):
 
 
 class SwitchForm(forms.Form):
-    name = forms.ChoiceField(choices=[(each, each) for each in ("listen", "backfill", "answers")])
+    name = forms.ChoiceField(choices=_make_choices(["listen", "backfill", "answers"]))
     words = forms.CharField(max_length=50)
 
 
 class InstructionsForm(forms.Form):
-    scope = forms.TypedChoiceField(choices=[(each, each) for each in Scope], coerce=Scope)
+    scope = forms.TypedChoiceField(choices=_make_choices(Scope), coerce=Scope)
     version = TextField()
     text = MultilineField()
 
@@ -163,7 +168,7 @@ class RecordFilterForm(PagingForm):
 
 
 class VerdictForm(ItemForm):
-    verdict = forms.ChoiceField(choices=[(each.value, each.value) for each in Verdict])
+    verdict = forms.TypedChoiceField(choices=_make_choices(Verdict), coerce=Verdict)
 
 
 class FactForm(ItemForm):
@@ -187,10 +192,7 @@ class DependentsForm(ItemForm):
 
 
 class ForgetForm(ItemForm):
-    leave = FlagField()
-
-    def clean_leave(self) -> bool:
-        return "leave" in self.data  # The item's own page sends it with no value.
+    leave = FlagField()  # The page is the item's own, and goes with it.
 
 
 # The notebook
@@ -257,14 +259,8 @@ class StartRunForm(forms.Form):
 
 
 class RunActionForm(forms.Form):
-    do = TextField()
+    do = forms.ChoiceField(choices=_make_choices(RUN_ACTIONS))
     answer = TextField()
-
-    def clean_do(self) -> str:
-        action: str = self.cleaned_data["do"]
-        if action not in RUN_ACTIONS:
-            raise forms.ValidationError(f"A run can be told to: {', '.join(RUN_ACTIONS)}.")
-        return action
 
 
 # The operator's pages

@@ -1,1 +1,1 @@
-"""Acting on memory in a conversation: routing, tools, deep recall and catching up."""
+"""Acting on memory in a conversation: routing, tools, deep recall, reminders and workflows."""

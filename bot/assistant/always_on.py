@@ -65,7 +65,7 @@ def count_totals(identity: Identity) -> Totals:
     return Totals(
         len(numbers),
         len(numbers & _find_unconsolidated(spaces)),
-        len(_list_kind(spaces, "insight")),
+        len(_list_kind(spaces, ItemKind.INSIGHT)),
     )
 
 
@@ -97,7 +97,7 @@ def forget(identity: Identity, number: int) -> bool:
 def clear(identity: Identity) -> tuple[int, int]:
     """Forget them all. Return how many went, and how many of those had been read from a file."""
     stored, spaces = _list_memories(identity), people.list_own_spaces(identity)
-    _remove([*stored, *(fact for fact in _list_kind(spaces, "fact") if fact.until)])
+    _remove([*stored, *(fact for fact in _list_kind(spaces, ItemKind.FACT) if fact.until)])
     return len(stored), sum(
         isinstance(each, Document) and each.origin != Origin.TEXT for each in stored
     )
@@ -172,11 +172,11 @@ def _format_label(item: Item) -> str:
     return f"[Memory {get_number(item)}]"
 
 
-def _list_kind(spaces: Sequence[Space], kind: str) -> list[Item]:
+def _list_kind(spaces: Sequence[Space], kind: ItemKind) -> list[Item]:
     return [
         item
         for space in spaces
-        for item in listings.list_shown(services.get_catalog(), space, ItemKind(kind))
+        for item in listings.list_shown(services.get_catalog(), space, kind)
     ]
 
 
@@ -189,7 +189,7 @@ def _find_unconsolidated(spaces: Sequence[Space]) -> set[int]:
 
 def _find_connections(spaces: Sequence[Space]) -> dict[int, list[tuple[str, int]]]:
     links: dict[int, list[tuple[str, int]]] = {}
-    for insight in _list_kind(spaces, "insight"):
+    for insight in _list_kind(spaces, ItemKind.INSIGHT):
         sources = lookup.read_cited(services.get_catalog(), spaces, insight.sources)
         numbers = {source.id: get_number(source) for source in sources}
         for one, kind, other in consolidation.parse_connections(insight):

@@ -13,12 +13,12 @@ from bot.assistant import (
     suggestions,
     tool_calls,
 )
+from bot.assistant.basis import find_echoed
 from bot.assistant.context import (
     Answer,
     AnswerContext,
     AnswerStream,
     add_instruction,
-    find_echoed,
     get_audience,
     make_answer,
     make_draft,

@@ -6,40 +6,27 @@ from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime, timedelta
 
-from bot.access import people
 from bot.access.audience import Reach
-from bot.actions import instructions, recall, record
-from bot.assistant import citations
+from bot.actions import instructions
+from bot.assistant import citations, key_messages, periods
 from bot.assistant.context import Answer, AnswerContext, get_audience, quote_json
-from bot.assistant.periods import NO_CHANNEL
-from bot.assistant.scheduled import time_parser
+from bot.assistant.times import time_parser
 from bot.core import markup, services
 from bot.errors import ErrorCode, Refused
 from bot.models import Channel
 from memory import Item, Space
 from memory.context import attribution
-from memory.context.period import DECISION
 from memory.kinds import ItemKind
 from memory.model import ModelError, estimate_tokens
 from memory.model.tokens import clip
 from memory.search import browsing
-from memory.search.everyday import find_uncommon_terms
 from memory.search.query import Query
 from memory.spaces import entries
-from memory.spaces.entries import EntryKind
-from memory.upkeep import derivation
 
-USUAL = timedelta(days=7)  # For a channel where they have never spoken, and for a digest.
+USUAL = timedelta(days=7)  # For a channel where they have never spoken, and for a workflow's step.
 LONGEST = timedelta(days=30)
 SCANNED = 500  # In each channel.
 SHOWN = 6  # Under each heading.
-ANSWERED_WITHIN = timedelta(minutes=10)
-HEADINGS = {
-    EntryKind.DECISION: "Decisions",
-    EntryKind.OWNER: "Owners and actions",
-    EntryKind.ACTION: "Owners and actions",
-    EntryKind.QUESTION: "Open questions",
-}
 INSTRUCTIONS = (
     "Tell {name} what they missed, in a few short bullets under the headings Decisions, Open "
     "questions and Mentions of you. Leave out a heading with nothing under it. End each bullet "
@@ -60,7 +47,7 @@ def catch_up(context: AnswerContext, words: str = "") -> Answer:
     return _mention_outage(context, _catch_up(context, *_parse_scope(context, words)))
 
 
-def make_digest(context: AnswerContext, words: str) -> Answer:
+def list_recent(context: AnswerContext, words: str) -> Answer:
     """List the key messages of a length of time, whoever asks."""
     spaces, period = _parse_scope(context, words)
     since = context.get_time() - (period or USUAL)
@@ -70,8 +57,8 @@ def make_digest(context: AnswerContext, words: str) -> Answer:
 
 
 def list_key_messages(context: AnswerContext, said: Sequence[Item]) -> Answer:
-    sections = _find_key_messages(context, said)
-    del sections["Mentions of you"]
+    sections = key_messages.find(context, said)
+    del sections[key_messages.MENTIONS]
     return _format_listing(context, said, sections)
 
 
@@ -80,7 +67,7 @@ def summarise_for_all(context: AnswerContext, said: Sequence[Item]) -> Answer:
     rules = "\n".join([FOR_ALL, *instructions.format_for_prompt(context.home)])
     with suppress(ModelError):
         if found := _summarise(
-            context, said, _find_key_messages(context, said), rules, HOW_FOR_ALL, strict=True
+            context, said, key_messages.find(context, said), rules, HOW_FOR_ALL, strict=True
         ):
             if len(found.shown) < len(said):
                 read = f"I read {len(found.shown):,} of the {len(said):,} messages."
@@ -111,7 +98,7 @@ def _catch_up(context: AnswerContext, spaces: Sequence[Space], period: timedelta
         for space in spaces
         for m in _read_since(context, space, _find_start(context, space, period))
     ]
-    sections = _find_key_messages(context, said)
+    sections = key_messages.find(context, said)
     missed = [message for message in said if message.speaker not in context.speakers]
     if not missed:
         return Answer(
@@ -133,18 +120,13 @@ def _mention_outage(context: AnswerContext, answer: Answer) -> Answer:
 
 
 def _parse_scope(context: AnswerContext, words: str) -> tuple[list[Space], timedelta | None]:
-    names = {name.casefold() for name in re.findall(r"#[^\s,]+", words)}
     rest = re.sub(r"#[^\s,]+|,", " ", words).strip()
     if (period := time_parser.parse_period(rest)) is None and rest:
         raise Refused(
             ErrorCode.INVALID, "Give a #channel, a length of time such as 3 days, or neither."
         )
-    known = {space: name.casefold() for space, name in context.reach.names.items()}
-    if names - set(known.values()):
-        raise Refused(ErrorCode.NOT_FOUND, NO_CHANNEL)
-    if names:
-        return sorted(space for space, name in known.items() if name in names), period
-    return list_listened(context.reach), period
+    named = periods.find_channels(context, re.findall(r"#[^\s,]+", words))
+    return named or list_listened(context.reach), period
 
 
 def _find_start(context: AnswerContext, space: Space, period: timedelta | None) -> datetime:
@@ -168,62 +150,11 @@ def _browse(context: AnswerContext, query: Query) -> list[Item]:
         query,
         kinds=["message"],
         within=context.within,
-        skip=[context.asked.id] if context.asked else [],
+        skip=context.asked_ids,
     )
     return browsing.list_matching(
         services.get_catalog(), context.reach.spaces & set(query.spaces), query
     )
-
-
-def _find_key_messages(context: AnswerContext, said: Sequence[Item]) -> dict[str, list[Item]]:
-    names = {
-        context.preferences.name,
-        *(each.name for each in people.list_linked(context.identity)),
-    } - {""}
-    mention = re.compile(rf"(?<!\w)(?:{'|'.join(map(re.escape, names))})(?!\w)", re.IGNORECASE)
-    sections: dict[str, list[Item]] = {"Decisions": [], "Open questions": [], "Mentions of you": []}
-    for position, message in enumerate(said):
-        question = bool(re.search(r"\?(?:\s|$)", message.text))
-        if not question and DECISION.search(message.text):
-            sections["Decisions"].append(message)
-        elif question and not _is_answered(message, said[position + 1 : position + 30]):
-            sections["Open questions"].append(message)
-        if names and message.speaker not in context.speakers and mention.search(message.text):
-            sections["Mentions of you"].append(message)
-    return _add_record(sections, said)
-
-
-def _add_record(sections: dict[str, list[Item]], said: Sequence[Item]) -> dict[str, list[Item]]:
-    """Put the record's entries in place of the messages that they rest on."""
-    cited = {message.citation for message in said}
-    known = record.read({message.space for message in said})[::-1]
-    recorded = {source for entry in known for source in entry.item.sources}
-    merged: dict[str, list[Item]] = {title: [] for title in [*HEADINGS.values(), *sections]}
-    for title, messages in sections.items():
-        merged[title] = [
-            m for m in messages if title not in HEADINGS.values() or m.citation not in recorded
-        ]
-    for entry in known:
-        sides = [entry.item, *entry.open_objections]
-        is_news = any(not cited.isdisjoint(each.sources) for each in sides)
-        if is_news and not entry.item.until and entry.kind in HEADINGS:
-            merged[HEADINGS[entry.kind]] += sides
-    return merged
-
-
-def _is_answered(question: Item, later: Sequence[Item]) -> bool:
-    """Tell whether the bot, a statement on its subject, or a prompt yes or no answered it."""
-    replies = [m for m in later if m.space == question.space and m.speaker != question.speaker]
-    statements = [message for message in replies if "?" not in message.text]
-    words = find_uncommon_terms(re.sub(r"@\w+", "", question.text))
-    if any(words & find_uncommon_terms(message.text) for message in statements):
-        return True
-    for reply in replies[:1]:
-        soon = reply.at and question.at and reply.at - question.at < ANSWERED_WITHIN
-        if soon and re.match(r"(?i)(?:yes|yep|yeah|no|nope|sure|I can|I will|I do)\b", reply.text):
-            return True
-    made = derivation.find_derived(services.get_catalog(), [replace(question, session="")], ())
-    return any(item.question == question.citation and item.text for item in made)
 
 
 def _format_listing(
@@ -234,10 +165,9 @@ def _format_listing(
     places = ", ".join(dict.fromkeys(context.reach.names[message.space] for message in said))
     lines = [f"{markup.format_count(len(said), 'message')} in {markup.format_excerpt(places)}."]
     for title, messages in shown.items():
-        sources = recall.make_sources(messages, context.reach, context.preferences.timezone)
         more = len(sections.get(title, messages)) - len(messages)
         heading = f"**{title}**" + (f" (and {more} earlier)" if more else "")
-        lines += ["", heading, *(f"- {markup.format_quotation(source)}" for source in sources)]
+        lines += ["", heading, *context.format_quotations(messages)]
     listed = tuple(message for messages in shown.values() for message in messages)
     return Answer("\n".join(lines), drew_on=get_audience(said), quoted=True, used=listed)
 
@@ -271,7 +201,9 @@ def _summarise(
         return None
     used = attribution.attribute(services.get_catalog(), written, "", shown, shown).used
     text, seen = citations.add_links(text, cited), tuple(shown)
-    return Answer(text, cited, get_audience(said), True, used=used, shown=seen, recalled=seen)
+    return Answer(
+        text, cited, get_audience(said), quoted=True, used=used, shown=seen, recalled=seen
+    )
 
 
 def _describe(context: AnswerContext, item: Item) -> list[str]:

@@ -37,7 +37,7 @@ def add_links(text: str, cited: Sequence[Item]) -> str:
 def relabel(
     text: str, records: Sequence[Item], label: Callable[[Item], str]
 ) -> tuple[str, tuple[Item, ...]]:
-    """Do as `renumber` does, with a label in place of each number."""
+    """Return the text with a label in place of each number, and what it cites."""
     text, cited = renumber(text, records)
 
     def replace_labels(match: re.Match[str]) -> str:

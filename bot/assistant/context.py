@@ -14,20 +14,20 @@ from bot.access.people import Preferences
 from bot.actions import instructions, recall
 from bot.core import markup, options, services
 from bot.errors import Refused
-from bot.events import LOCAL, Button, Draft, Place, Reply, Resumed, Speaker
+from bot.events import LOCAL, Button, Draft, Place, Reply, Resumed, Source, Speaker
 from bot.models import Channel, Identity
 from memory import Item, Space
 from memory.context import attribution, markers
 from memory.context.echo import remove_echo
 from memory.context.turn import INTRODUCTION, Context, Turn
 from memory.errors import Conflict, InvalidInput, NotFound
-from memory.kinds import ItemKind, Role
+from memory.kinds import ItemKind
 from memory.model import Model, ModelError
-from memory.search.everyday import find_uncommon_terms
 from memory.search.query import Query
 from memory.storage.glance import Glance
 from memory.text import make_well_formed
 
+REFUSALS = (Refused, InvalidInput, NotFound, Conflict)
 ABILITIES = (
     "People can type `{command} help` for your commands, such as search, forget, pause, why and "
     "remind. A moderator's `{command} listen on` makes you read and remember a whole channel, and "
@@ -84,6 +84,20 @@ class AnswerContext:
     def home(self) -> Space:
         return self.reach.home[0]
 
+    @property
+    def asked_id(self) -> str:
+        return self.asked.id if self.asked else ""
+
+    @property
+    def asked_ids(self) -> list[str]:
+        """The message's id if it was stored, for a search to skip."""
+        return [self.asked.id] if self.asked else []
+
+    @property
+    def asked_items(self) -> list[Item]:
+        """The message if it was stored, as the source of what is made from it."""
+        return [self.asked] if self.asked else []
+
     @cached_property
     def preferences(self) -> Preferences:
         return people.get_preferences(self.identity)
@@ -118,16 +132,23 @@ class AnswerContext:
     def format_command(self, line: str) -> str:
         return platforms.format_command(self.place.platform, line)
 
+    def make_sources(self, items: Iterable[Item]) -> tuple[Source, ...]:
+        return recall.make_sources(items, self.reach, self.preferences.timezone)
+
+    def format_quotations(self, items: Iterable[Item]) -> list[str]:
+        """Return a bullet for each item, with its author, date and link."""
+        return [f"- {markup.format_quotation(source)}" for source in self.make_sources(items)]
+
     def make_reply(self, answer: Answer) -> Reply:
         recalled = dict.fromkeys([*answer.sources, *answer.recalled])
         return Reply(
             answer.text,
-            recall.make_sources(answer.sources, self.reach, self.preferences.timezone),
+            self.make_sources(answer.sources),
             (str(answer.failure), *answer.notes) if answer.failure else answer.notes,
             private=answer.private,
             buttons=answer.buttons,
             resumed=answer.resumed,
-            recalled=recall.make_sources(recalled, self.reach, self.preferences.timezone),
+            recalled=self.make_sources(recalled),
         )
 
     def _write_instructions(self) -> str:
@@ -176,30 +197,6 @@ def make_answer(written: str, prompt: Context, *, finished: bool = True) -> Answ
     )
 
 
-def find_echoed(text: str, items: Iterable[Item], besides: str = "") -> list[Item]:
-    """Return the items that the text may have taken words from, other than those in `besides`."""
-    words = find_uncommon_terms(text) - find_uncommon_terms(besides)
-    return [
-        item for item in dict.fromkeys(items) if words and words & find_uncommon_terms(item.text)
-    ]
-
-
-def find_basis(text: str, items: Iterable[Item], besides: str = "") -> list[Item]:
-    """Return just enough of the echoed items to account for the text's words, the fullest first.
-
-    A fact is forgotten together with the messages that it cites, so it must cite no bystander.
-    """
-    words, chosen = find_uncommon_terms(text) - find_uncommon_terms(besides), []
-    echoes = find_echoed(text, items, besides)
-    for item in sorted(
-        echoes, key=lambda i: (i.role != Role.USER, -len(words & find_uncommon_terms(i.text)))
-    ):
-        if words & find_uncommon_terms(item.text):
-            words -= find_uncommon_terms(item.text)
-            chosen.append(item)
-    return chosen
-
-
 def get_audience(items: Sequence[Item]) -> frozenset[Space]:
     return frozenset[Space]().union(*(item.audience for item in items))
 
@@ -218,7 +215,7 @@ def explain_refusals(stream: AnswerStream) -> AnswerStream:
     """Make a refusal the answer, as the message that asked has been stored all the same."""
     try:
         return (yield from stream)
-    except (Refused, InvalidInput, NotFound, Conflict) as error:
+    except REFUSALS as error:
         return explain_refusal(error)
 
 

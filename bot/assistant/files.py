@@ -4,7 +4,7 @@ from collections.abc import Generator, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
 
-from bot.assistant.context import find_basis
+from bot.assistant.basis import find_basis
 from bot.events import Draft
 from memory import Item
 from memory.context import layout

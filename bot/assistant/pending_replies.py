@@ -49,5 +49,6 @@ def decide(context: AnswerContext, scheduled: ScheduledItem, agreed: bool) -> An
 
 
 def answer(context: AnswerContext, scheduled: ScheduledItem, text: str) -> AnswerStream:
-    said = [context.asked] if context.asked else []
+    """Give the message to the run that waits for it."""
+    said = context.asked_items
     return (yield from runs.resume(context.identity, scheduled.id, context.place, text, said))

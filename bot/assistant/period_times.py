@@ -4,7 +4,7 @@ import re
 from datetime import datetime
 from typing import NamedTuple
 
-from bot.assistant.scheduled import time_parser
+from bot.assistant.times import time_parser
 from bot.assistant.times.lengths import LENGTH
 from memory.dates.words import MONTHS
 from memory.index.terms import fold

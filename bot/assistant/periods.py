@@ -1,10 +1,11 @@
 """Questions about a period, a channel or a person, which are read through and not searched."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from datetime import timedelta
 
+from bot.actions import search_filters
 from bot.assistant import period_times, period_wording
 from bot.assistant.context import Answer, AnswerContext, add_remark
 from bot.assistant.period_times import Span
@@ -13,6 +14,7 @@ from bot.errors import ErrorCode, Refused
 from memory import Item, Space
 from memory.context import period
 from memory.context.turn import Turn
+from memory.errors import NotFound
 from memory.search.query import Query
 
 USUAL = timedelta(days=7)
@@ -42,7 +44,7 @@ def parse(context: AnswerContext, text: str, subject: str = "") -> Query | None:
     named, after = period_wording.take_channels(request.after, names)
     if period_wording.names_channel(before) or period_wording.names_channel(after):
         raise Refused(ErrorCode.NOT_FOUND, NO_CHANNEL)
-    spaces = _list_spaces(context, named | named_before)
+    spaces = find_channels(context, named | named_before)
     if not spaces and not context.place.private and _HERE.search(text[:500]):
         spaces = [context.home]
     now = context.get_time()
@@ -60,15 +62,22 @@ def parse(context: AnswerContext, text: str, subject: str = "") -> Query | None:
 
 def make(context: AnswerContext, when: str, channel: str, person: str) -> Query:
     """Return the filters for a time, a channel and a person, any of which may be empty."""
-    names = {n for n in context.reach.names.values() if n.casefold() == f"#{channel}".casefold()}
-    if channel and not names:
-        raise Refused(ErrorCode.NOT_FOUND, NO_CHANNEL)
-    query = replace(_make_query(context, person), spaces=_list_spaces(context, names))
+    spaces = find_channels(context, [channel])
+    query = replace(_make_query(context, person), spaces=spaces)
     if not when:
         return query
     if spans := period_times.find(when, context.get_time(), bare=True).spans:
         return _choose_span(context, query, spans)
     raise Refused(ErrorCode.INVALID, NO_TIME)
+
+
+def find_channels(context: AnswerContext, names: Iterable[str]) -> list[Space]:
+    """Return the channels of those names. Raise `Refused` if one is out of reach."""
+    try:
+        found = {each for n in names for each in search_filters.find_channels(context.reach, n)}
+    except NotFound:
+        raise Refused(ErrorCode.NOT_FOUND, NO_CHANNEL) from None
+    return sorted(found)
 
 
 def is_exact(wanted: Query) -> bool:
@@ -115,7 +124,7 @@ def _make_query(context: AnswerContext, person: str) -> Query:
     own = person.casefold() in {"i", "me"}
     return Query(
         "",
-        skip=[context.asked.id] if context.asked else [],
+        skip=context.asked_ids,
         asker=context.speakers,
         timezone=context.preferences.timezone,
         author="" if own else person,
@@ -132,8 +141,3 @@ def _choose_span(context: AnswerContext, query: Query, spans: Sequence[Span]) ->
 
 def _read(context: AnswerContext, wanted: Query, limit: int = 2) -> list[Item]:
     return period.list_messages(services.get_catalog(), context.reach.spaces, wanted, limit)
-
-
-def _list_spaces(context: AnswerContext, names: Collection[str]) -> list[Space]:
-    wanted = {name.casefold() for name in names}
-    return sorted(each for each, name in context.reach.names.items() if name.casefold() in wanted)

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from bot.access import channels, platforms
-from bot.actions import recall
 from bot.assistant import excerpts, spoken_edits
 from bot.assistant.context import Answer, AnswerContext, get_audience
 from bot.assistant.tools.base import ActionKind
@@ -72,8 +71,7 @@ def _quote(context: AnswerContext, turn: Turn, hits: Sequence[Hit]) -> Answer:
     outcomes = entries.add_outcomes(services.get_catalog(), turn.readable, quoted)
     outcomes = filters.narrow(outcomes, turn.within)
     if later := [item for item in outcomes if item not in quoted or entries.is_disputed(item)]:
-        sources = recall.make_sources(later, context.reach, context.preferences.timezone)
-        lines = (f"- {markup.format_quotation(source)}" for source in sources[:QUOTED])
+        lines = context.format_quotations(later[:QUOTED])
         text = "\n".join([text, "", "The team's record now says:", *lines])
         quoted = list(dict.fromkeys([*later[:QUOTED], *quoted]))
     return Answer(text, tuple(quoted), get_audience(quoted), quoted=True)
@@ -164,7 +162,7 @@ def _write(
         room = ROOM - len(text)
         if each is not longer[-1]:
             room -= FURTHER_ROOM
-        said = recall.make_sources(each.said, context.reach, context.preferences.timezone)
+        said = context.make_sources(each.said)
         items = dict.fromkeys([each.hit.item, *(hit.item for hit in hits)])
         matches = [each.said.index(item) for item in items if item in each.said]
         chosen = excerpts.choose(said, matches, room)

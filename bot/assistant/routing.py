@@ -8,7 +8,8 @@ from enum import StrEnum
 from bot.assistant import catchup, periods
 from bot.assistant.context import AnswerContext, add_instruction, quote_json
 from bot.assistant.for_others import wording
-from bot.assistant.scheduled import requests, time_parser
+from bot.assistant.scheduled import requests
+from bot.assistant.times import time_parser
 from bot.assistant.workflows import calls, plans
 from bot.core import options, services
 from bot.errors import Refused

@@ -6,14 +6,12 @@ from itertools import takewhile
 
 from bot.access import rights
 from bot.assistant import confirmations, memory_edits
-from bot.assistant.context import Answer, AnswerContext, explain_refusal
+from bot.assistant.context import REFUSALS, Answer, AnswerContext, explain_refusal
 from bot.assistant.tools import facts
 from bot.assistant.tools.base import ActionKind, ProposedAction
 from bot.core import markup, naming, options, services
-from bot.errors import Refused
 from memory import Item
 from memory.context.turn import Turn
-from memory.errors import Conflict, InvalidInput, NotFound
 from memory.index.terms import extract_emoji, extract_terms
 from memory.kinds import Role
 from memory.search.asking import ends_in_question, is_question
@@ -71,13 +69,13 @@ def carry_out(context: AnswerContext, turn: Turn) -> Answer | None:
         if request.kind == ActionKind.FORGET:
             return _forget(context, turn, request.words)
         return _remember(context, turn, request.words)
-    except (Refused, InvalidInput, NotFound, Conflict) as error:
+    except REFUSALS as error:
         return explain_refusal(error)
 
 
 def _remember(context: AnswerContext, turn: Turn, words: str) -> Answer:
     rights.require_unpaused(context.identity)
-    asked = [context.asked] if context.asked else []
+    asked = context.asked_items
     if words:
         return memory_edits.remember(context, words, asked)
     replied_to = _find_replied_to(context)
@@ -109,12 +107,16 @@ def _forget(context: AnswerContext, turn: Turn, words: str) -> Answer:
         return Answer(facts.NO_MATCH, quoted=True)
     proposal = facts.propose_forgetting(context, listed)
     # A full list may have left some out.
-    if words and len(listed) < facts.MATCHES and all(_says(context, i, words) for i in listed):
+    if (
+        words
+        and len(listed) < facts.MATCHES
+        and all(_is_own_verbatim(context, i, words) for i in listed)
+    ):
         return memory_edits.forget(context, proposal.action.ids)
     return confirmations.ask(context, proposal.action, proposal.question)
 
 
-def _says(context: AnswerContext, item: Item, words: str) -> bool:
+def _is_own_verbatim(context: AnswerContext, item: Item, words: str) -> bool:
     """Tell whether the item is theirs, and holds these words and no others."""
     is_own = rights.is_author(context.identity, item) and item.text == item.own_text
     said = _get_statement(item)

@@ -11,9 +11,10 @@ from django.utils import timezone
 from bot.access import people
 from bot.actions import pages
 from bot.assistant.context import Answer, AnswerContext
-from bot.assistant.scheduled import store, time_parser
+from bot.assistant.scheduled import store
 from bot.assistant.scheduled.payloads import ReminderPayload
-from bot.assistant.scheduled.time_parser import When
+from bot.assistant.times import time_parser
+from bot.assistant.times.time_parser import When
 from bot.core import markup, services
 from bot.errors import ErrorCode, Refused
 from bot.models import Identity, ScheduledItem, ScheduledKind

@@ -90,9 +90,8 @@ async def _chat(identity: Identity, request: Request) -> AsyncIterator[Event]:
         identity, turns.API, request.message, request.session or ""
     ):
         if not isinstance(update, Draft) and update.problem:
-            yield _build_error_event(chat.build_refusal(update)) | {
-                "session": update.session or None
-            }
+            error = _build_error_event(failures.explain_reply(update))
+            yield error | {"session": update.session or None}
             continue
         if not update.text.startswith(sent):
             yield {"type": "replace", "text": update.text}

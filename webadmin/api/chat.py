@@ -8,8 +8,6 @@ from ninja import Field, Router
 from pydantic import BaseModel
 
 from bot import events
-from bot.core import markup
-from bot.errors import ErrorCode, Refused
 from bot.events import Reply
 from webadmin import failures, turns
 from webadmin.api.auth import ApiRequest
@@ -59,12 +57,6 @@ class Answer(BaseModel):
         )
 
 
-def build_refusal(reply: Reply) -> Refused:
-    return Refused(
-        reply.problem or ErrorCode.INTERNAL, markup.strip_markup(reply.text), reply.retry_after
-    )
-
-
 @router.post("/chat", response=build_responses(Answer))
 def chat(request: ApiRequest, body: Question) -> Answer | JsonResponse:
     """Store a message, and answer it from memory."""
@@ -72,5 +64,5 @@ def chat(request: ApiRequest, body: Question) -> Answer | JsonResponse:
         request.auth, turns.API, body.message, body.session or ""
     )
     if reply.problem:
-        return failures.render_json(build_refusal(reply), session=reply.session or None)
+        return failures.render_json(failures.explain_reply(reply), session=reply.session or None)
     return Answer.from_reply(reply)

@@ -9,7 +9,7 @@ from bot.chat import notices
 from bot.core import markup
 from webadmin import turns
 from webadmin.api.auth import ApiRequest
-from webadmin.api.schemas import build_responses
+from webadmin.api.schemas import Deleted, build_responses
 
 router = Router(tags=["Reminders"])
 
@@ -38,11 +38,6 @@ class Reminders(BaseModel):
     reminders: list[Reminder]
 
 
-class CancelledReminder(BaseModel):
-    id: str
-    deleted: bool
-
-
 @router.get("/reminders", response=build_responses(Reminders))
 def list_reminders(request: ApiRequest) -> Reminders:
     """The caller's reminders and scheduled workflows, the soonest first."""
@@ -60,17 +55,17 @@ def create_reminder(request: ApiRequest, body: NewReminder) -> CreatedReminder:
     else:
         when, text = reminders.parse_time(body.when, context.get_time()), body.text.strip()
     created, answer = reminders.create(context, when, text)
-    notes = [*filter(None, [reminders.warn_of_utc(context, when)]), *answer.notes]
+    notes = [*filter(None, [reminders.format_utc_warning(context, when)]), *answer.notes]
     notes += notices.list_redaction_notes(text)
     return CreatedReminder(
         **_serialise(context, created).model_dump(), notes=[*map(markup.strip_markup, notes)]
     )
 
 
-@router.delete("/reminders/{id}", response=build_responses(CancelledReminder))
-def cancel_reminder(request: ApiRequest, id: str) -> CancelledReminder:
+@router.delete("/reminders/{id}", response=build_responses(Deleted))
+def cancel_reminder(request: ApiRequest, id: str) -> Deleted:
     reminders.cancel(request.auth, id)
-    return CancelledReminder(id=id, deleted=True)
+    return Deleted(id=id)
 
 
 def _serialise(context: AnswerContext, reminder: reminders.Reminder) -> Reminder:

@@ -21,6 +21,11 @@ class Noted(BaseModel):
     )
 
 
+class Deleted(BaseModel):
+    id: str
+    deleted: bool = True
+
+
 class Paging(Schema):
     offset: int = Field(default=0, ge=0, le=10**9)
     limit: int = Field(default=100, ge=1, le=1000)

@@ -14,7 +14,7 @@ from bot.chat import notices
 from memory.spaces import replies, transcripts
 from memory.spaces.sessions import MAX_TITLE_CHARS
 from webadmin.api.auth import ApiRequest
-from webadmin.api.schemas import Paging, build_responses
+from webadmin.api.schemas import Deleted, Paging, build_responses
 
 router = Router(tags=["Sessions"])
 
@@ -59,11 +59,6 @@ class SummarisedSession(Session):
 class Sessions(BaseModel):
     sessions: list[Session]
     total: int
-
-
-class Deleted(BaseModel):
-    id: str
-    deleted: bool = True
 
 
 class NewMessage(BaseModel):

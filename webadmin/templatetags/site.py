@@ -12,7 +12,7 @@ from django.utils.html import format_html
 from django.utils.safestring import SafeString
 
 from bot.assistant.scheduled import outbox
-from bot.assistant.scheduled.time_parser import When
+from bot.assistant.times.time_parser import When
 from bot.core import markup, options
 from bot.models import Person
 from memory.dates.zones import format_clock

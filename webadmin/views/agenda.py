@@ -14,9 +14,8 @@ from bot.assistant.scheduled import outbox, reminders
 from bot.assistant.workflows import calls, checks, plans, runs, steps
 from bot.chat import commands, notices
 from bot.core import markup
-from bot.errors import Refused
 from bot.models import Person
-from webadmin import forms, turns
+from webadmin import failures, forms, turns
 from webadmin.visitor import PageRequest, redirect_to, reload_page, require_sign_in
 
 RUNS = 30
@@ -78,7 +77,7 @@ def check_page(request: PageRequest, name: str) -> HttpResponse:
     visitor, data = request.visitor, forms.read(request, forms.EditorForm)
     space = pages.get_space(visitor.reach, data["space"])
     warnings = checks.list_warnings(visitor.identity, visitor.reach, space, name, data["text"])
-    return render(request, "agenda/warnings.html", {"warnings": warnings})
+    return render(request, "parts/warnings.html", {"warnings": warnings})
 
 
 @require_sign_in("GET", "HEAD", "POST")
@@ -112,5 +111,5 @@ def _run_command(request: PageRequest, line: str) -> str:
     """Run a command, and return its reply as plain text or raise its refusal."""
     reply = commands.run(request.visitor.identity.speaker, turns.AGENDA, line)
     if reply.problem:
-        raise Refused(reply.problem, markup.strip_markup(reply.text), reply.retry_after)
+        raise failures.explain_reply(reply)
     return markup.strip_markup(reply.text)

@@ -27,7 +27,7 @@ def list_channels(request: PageRequest) -> HttpResponse:
         {
             "channel": known[space.path],
             "name": name,
-            "deaf": outages.describe_listening(known[space.path]),
+            "problem": outages.describe_listening(known[space.path]),
             "progress": control.list_lines(known[space.path]),
             "stats": recall.get_stats(request.visitor.reach, space),
         }
@@ -83,7 +83,7 @@ def switch(request: PageRequest, path: str) -> HttpResponse:
 
 @require_sign_in("POST")
 def instruct(request: PageRequest, path: str) -> HttpResponse:
-    data = forms.validate(forms.InstructionsForm(request.POST))
+    data = forms.read(request, forms.InstructionsForm)
     identity, channel = request.visitor.identity, _get_channel(request, path)
     said = change(identity, channel, data["scope"], data["text"], data["version"])
     commands.announce(identity, channel, said)

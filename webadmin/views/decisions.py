@@ -58,6 +58,6 @@ def dispute(request: PageRequest) -> HttpResponse:
 @require_sign_in("POST")
 def settle(request: PageRequest) -> HttpResponse:
     data = forms.read(request, forms.VerdictForm)
-    verdict = Verdict(data["verdict"])
+    verdict = data["verdict"]
     record.settle(request.visitor.identity, request.visitor.reach, data["id"], verdict)
     return reload_page(request, SETTLED[verdict])

@@ -34,7 +34,7 @@ def show_overview(request: PageRequest) -> HttpResponse:
     context = {
         "stats": stats,
         "empty": not any(stats.kinds.values()),
-        "bare": setup.is_unconfigured(),
+        "unconfigured": setup.is_unconfigured(),
         "days": charts.build_daily_bars(dict(zip(edges, daily, strict=False))),
         "lately": sum(daily),
         "tiers": charts.build_bars({name: tiers[tier] for tier, name in TIERS.items()}),

@@ -5,10 +5,11 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from typing import Any
 
-from bot.actions import recall
+from bot.actions import recall, search_filters
 from bot.assistant.context import AnswerContext
 from bot.core import services
 from memory import Item
+from memory.errors import NotFound
 from memory.kinds import ItemKind, Role
 from memory.search import browsing
 from memory.search.filters import narrow
@@ -16,7 +17,7 @@ from memory.search.query import Query
 from memory.spaces import transcripts
 from memory.text import make_well_formed
 
-MOST = 500
+MOST_RECORDS = 500
 TEXT_CHARS = 1500
 MANUAL = """search(query, limit=20): the best matches, by words and meaning
 messages(words="", limit=500): what people said with all these words, oldest first
@@ -51,7 +52,7 @@ class Functions:
         hits = recall.search(
             self.context.identity,
             wanted.text,
-            limit=min(2 * wanted.limit, MOST),
+            limit=min(2 * wanted.limit, MOST_RECORDS),
             reach=self.context.reach,
             skip=wanted.skip,
             **narrowed,
@@ -60,7 +61,7 @@ class Functions:
         found = [hit.item for hit in hits if hit.relevant and hit.item.role == Role.USER]
         return self._make_records(found[: wanted.limit])
 
-    def messages(self, words: str = "", limit: int = MOST, **filters: str) -> list[Record]:
+    def messages(self, words: str = "", limit: int = MOST_RECORDS, **filters: str) -> list[Record]:
         query = replace(self._make_query(words, limit, **filters), kinds=["message"])
         return self._make_records(
             browsing.list_matching(services.get_catalog(), self.context.reach.spaces, query)
@@ -87,16 +88,15 @@ class Functions:
         until: str = "",
     ) -> Query:
         self.check()
-        context, name = self.context, str(channel or "").casefold().removeprefix("#")
-        spaces = [
-            s for s, each in context.reach.names.items() if each.casefold().lstrip("#") == name
-        ]
-        if name and not spaces:
-            raise ValueError("No channel of that name is in reach.")
+        context = self.context
+        try:
+            spaces = search_filters.find_channels(context.reach, str(channel or ""))
+        except NotFound as error:  # A program knows only the built-in exceptions.
+            raise ValueError(str(error)) from None
         return Query(
             str(text or ""),
-            max(1, min(int(limit), MOST)),
-            skip=[context.asked.id] if context.asked else [],
+            max(1, min(int(limit), MOST_RECORDS)),
+            skip=context.asked_ids,
             timezone=context.preferences.timezone,
             author=str(author or ""),
             spaces=spaces,

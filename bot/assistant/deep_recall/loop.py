@@ -1,4 +1,4 @@
-"""The loop of programs and their output."""
+"""The loop in which the model writes a program, reads its output, and answers or goes on."""
 
 import re
 import time
@@ -25,7 +25,7 @@ from memory.model import ChatMessage, Model, ModelError, Usage, estimate_tokens
 from memory.model.tokens import clip
 
 PROGRAMS = 6
-SLICES = 6
+SLICES = 6  # Uses of `ask`, each on a slice of the records.
 SECONDS = 180
 INSTRUCTIONS = f"""Any records shown are only a sample. To go through all of memory, reply with \
 one short program in a ```python block, and you will be shown what it prints. It can import re, \
@@ -83,12 +83,12 @@ def answer(
     functions = {name: getattr(memory, name) for name in ("search", "messages", "around")}
     try:
         with sandbox.start(functions | {"ask": budget.ask}) as run:
-            return (yield from _inquire(turn, budget, memory, run))
+            return (yield from _run_programs(turn, budget, memory, run))
     except (ModelError, sandbox.Unavailable):
         return None
 
 
-def _inquire(
+def _run_programs(
     turn: Turn, budget: _Budget, memory: Functions, run: sandbox.Run
 ) -> Generator[Draft, None, Answer | None]:
     opening = replace(

@@ -12,9 +12,10 @@ from bot.assistant import catchup
 from bot.assistant.context import Answer, AnswerContext
 from bot.assistant.for_others import entries, places, to_channels
 from bot.assistant.for_others.wording import HERE, DigestRequest
-from bot.assistant.scheduled import outbox, reminders, store, time_parser
+from bot.assistant.scheduled import outbox, reminders, store
 from bot.assistant.scheduled.payloads import OthersPayload, Purpose
-from bot.assistant.scheduled.time_parser import When
+from bot.assistant.times import time_parser
+from bot.assistant.times.time_parser import When
 from bot.core import markup
 from bot.errors import ErrorCode, Refused
 from bot.events import Place
@@ -39,10 +40,9 @@ LEFT_OUT = (
 
 
 def schedule(context: AnswerContext, request: DigestRequest) -> Answer:
-    found = time_parser.split(request.time, context.get_time())
-    if found is None or found[1]:
+    if not (when := time_parser.parse(request.time, context.get_time())):
         raise Refused(ErrorCode.INVALID, UNREADABLE)
-    when, there = found[0], _find_destination(context, request.destination)
+    there = _find_destination(context, request.destination)
     if not there.place.private:
         places.require_poster(context.identity, there.place, moderator=True)
     sources = _find_sources(context, there, request.sources)
@@ -65,10 +65,8 @@ def fire(scheduled: ScheduledItem, content: Item) -> None:
         places.require_poster(owner, scheduled.place, moderator=True)
     else:
         admission.check(owner.speaker, scheduled.place)
-    context, now = (
-        AnswerContext.build(owner, scheduled.place),
-        timezone.now().replace(microsecond=0),
-    )
+    context = AnswerContext.build(owner, scheduled.place)
+    now = timezone.now().replace(microsecond=0)
     starts = {Space(path): max(start, now - LONGEST) for path, start in payload.read_to.items()}
     starts = {space: start for space, start in starts.items() if space in context.reach.spaces}
     left_out = sorted(payload.read_to.keys() - {space.path for space in starts})
@@ -85,7 +83,7 @@ def fire(scheduled: ScheduledItem, content: Item) -> None:
             cut = f"This covers the latest {catchup.SCANNED} messages of each channel."
             answer = replace(answer, text=f"{answer.text}\n\n{cut}")
         if payload.repeat:
-            answer = replace(answer, buttons=(entries.make_stop_button("Stop", scheduled),))
+            answer = replace(answer, buttons=(reminders.make_cancel_button("Stop", scheduled),))
         outbox.enqueue(owner, content.space, scheduled.place, answer, scheduled.id, scheduled.due)
     if newly_left_out:
         entries.tell_owner(scheduled, LEFT_OUT, lasts=bool(payload.repeat))
@@ -149,7 +147,7 @@ def _confirm(
         f"I'll {markup.format_excerpt(how, 1000)} {when.describe(context.preferences.timezone)}. "
         "When nothing has been said, there is none.",
         drew_on=frozenset(each.space for each in sources),
-        buttons=(entries.make_stop_button("Cancel", added),),
+        buttons=(reminders.make_cancel_button("Cancel", added),),
         private=not (is_here or context.place.private),
     )
     if unheard := [each.space for each in sources if not each.listening]:

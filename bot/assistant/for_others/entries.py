@@ -1,4 +1,4 @@
-"""What the three kinds share: storing one, confirming it, and telling its owner of trouble."""
+"""What digests and reminders for others share: parsing, storing, and telling the owner."""
 
 import re
 from collections.abc import Mapping
@@ -9,10 +9,10 @@ from typing import Any
 from bot.assistant.context import Answer, AnswerContext
 from bot.assistant.scheduled import outbox, reminders, store
 from bot.assistant.scheduled.payloads import OthersPayload, Purpose
-from bot.assistant.scheduled.time_parser import When
+from bot.assistant.times.time_parser import When
 from bot.core import markup
 from bot.errors import ErrorCode, Refused
-from bot.events import Button, Place
+from bot.events import Place
 from bot.models import ScheduledItem, ScheduledKind
 
 TURNS_MEASURED = 10
@@ -48,7 +48,7 @@ def add(
 ) -> ScheduledItem:
     """Store it in the context's space, to be posted in its place. Its message is its source."""
     zone, asked = str(when.zone or context.preferences.timezone), context.asked
-    if reminders.warn_of_utc(context, when):
+    if reminders.format_utc_warning(context, when):
         details, fields = {**(details or {}), "time": when.words}, fields | {"assumed": True}
     payload = OthersPayload(runs=False, zone=zone, repeat=when.repeat, purpose=purpose, **fields)
     once, used = (f"{asked.id} {payload.to}", [asked]) if asked else ("", [])
@@ -65,15 +65,11 @@ def add(
     return store.save(scheduled, [content], used)
 
 
-def make_stop_button(label: str, scheduled: ScheduledItem) -> Button:
-    return Button(label, f"remind cancel {scheduled.id}")
-
-
 def tell_owner(scheduled: ScheduledItem, news: str, *, lasts: bool) -> None:
     """Tell whoever set it, privately. If it `lasts`, they are offered to cancel it."""
     owner = scheduled.identity
     answer = Answer(
         f"{markup.escape(news)} (`{scheduled.id}`)",
-        buttons=(make_stop_button("Cancel it", scheduled),) if lasts else (),
+        buttons=(reminders.make_cancel_button("Cancel it", scheduled),) if lasts else (),
     )
     outbox.enqueue(owner, owner.space, Place(scheduled.platform), answer, f"told {scheduled.id}")

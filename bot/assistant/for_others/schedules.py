@@ -1,4 +1,4 @@
-"""Setting, firing and stopping any of the three kinds."""
+"""Setting, firing and stopping digests, and reminders for people and for channels."""
 
 from bot.access import rights
 from bot.access.directory import Unreachable

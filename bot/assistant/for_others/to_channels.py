@@ -12,7 +12,6 @@ from bot.core import markup
 from bot.errors import ErrorCode, Refused
 from bot.models import ScheduledItem, ScheduledKind
 from memory import Item
-from memory.formats.secrets import redact
 
 MOST_WAITING = 25  # In one channel, from anyone.
 MOST_A_DAY = 10  # For one channel, from one person.
@@ -31,10 +30,10 @@ def remind(context: AnswerContext, request: ReminderRequest) -> Answer:
     charge(there)
     added = entries.add(there, when, text, Purpose.CHANNEL, moderator=moderator)
     name = markup.escape(channels.format_name(there.place.name))
-    time, what = when.describe(context.preferences.timezone), markup.format_excerpt(redact(text))
+    time, what = when.describe(context.preferences.timezone), reminders.format_text(text)
     answer = Answer(
         f"I'll remind {'everyone here' if is_here else name} {time}: “{what}”",
-        buttons=(entries.make_stop_button("Cancel", added),),
+        buttons=(reminders.make_cancel_button("Cancel", added),),
         private=not is_here,
     )
     return reminders.add_zone_note(context, when, answer)
@@ -65,6 +64,6 @@ def fire(scheduled: ScheduledItem, content: Item) -> None:
     answer = Answer(
         f"**Reminder from {markup.format_excerpt(owner.name, 80)}:** {markup.escape(content.text)}",
         used=tuple(store.list_origins(content)),
-        buttons=(entries.make_stop_button("Stop", scheduled),) if payload.repeat else (),
+        buttons=(reminders.make_cancel_button("Stop", scheduled),) if payload.repeat else (),
     )
     outbox.enqueue(owner, content.space, scheduled.place, answer, scheduled.id, scheduled.due)

@@ -14,7 +14,6 @@ from bot.errors import ErrorCode, Refused
 from bot.events import LOCAL, Button, Place, Speaker
 from bot.models import Identity, ScheduledItem, ScheduledKind
 from memory import Item
-from memory.formats.secrets import redact
 
 MOST_PEOPLE = 5
 MOST_FOR_ONE = 5  # Waiting at once, and set in a day.
@@ -48,15 +47,14 @@ def remind(context: AnswerContext, request: ReminderRequest) -> Answer:
         details = {"to": person.name}
         added = entries.add(private, when, text, Purpose.PERSON, details, to=person.id, team=team)
         label = f"Cancel for {person.name[:40]}" if len(others) > 1 else "Cancel"
-        buttons.append(entries.make_stop_button(label, added))
+        buttons.append(reminders.make_cancel_button(label, added))
     if request.with_asker or len(others) < len(request.people):
-        used = [context.asked] if context.asked else []
-        own = reminders.remind(context, when, text, used, used[0].id if used else "")
+        own = reminders.remind(context, when, text, context.asked_items, context.asked_id)
         if not others:
             return own
         names.append("you")
         buttons += (replace(each, label="Cancel for me") for each in own.buttons)
-    time, what = when.describe(context.preferences.timezone), markup.format_excerpt(redact(text))
+    time, what = when.describe(context.preferences.timezone), reminders.format_text(text)
     said = f"I'll remind {' and '.join(names)} by DM {time}: “{what}”"
     return reminders.add_zone_note(context, when, Answer(said, buttons=tuple(buttons)))
 
@@ -66,7 +64,7 @@ def fire(scheduled: ScheduledItem, content: Item) -> None:
     sender, payload = scheduled.identity, OthersPayload.read(scheduled)
     name = str(content.details.get("to") or "that person")
     _check(sender, replace(sender.speaker, id=payload.to, name=name), payload.team)
-    buttons = [entries.make_stop_button("Stop this one", scheduled)] if payload.repeat else []
+    buttons = [reminders.make_cancel_button("Stop this one", scheduled)] if payload.repeat else []
     buttons.append(Button(f"No more from {sender.name[:40]}", f"remind off {sender.id}"))
     off = platforms.format_command(scheduled.platform, "remind off")
     answer = Answer(

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 
-from bot.assistant.scheduled import time_parser
 from bot.assistant.scheduled.requests import ABOUT, POLITE, RECALLING, SETTING
+from bot.assistant.times import time_parser
 from bot.errors import Refused
 from bot.events import Speaker
 
@@ -97,7 +97,7 @@ def parse_message(
 def parse_remind_command(
     words: str, mentioned: Sequence[Speaker], now: datetime
 ) -> ReminderRequest | None:
-    """Do the same for the command, whose words may begin with the subject: "the team lunch"."""
+    """Read whom `remind` is for. Its words may begin with the subject: "the team lunch"."""
     words = " ".join(words.split())
     found = _parse_recipients(words, mentioned)
     if found is None:
@@ -176,10 +176,9 @@ def _has_time(words: str, now: datetime) -> bool:
 
 def _is_time(words: str, now: datetime) -> bool:
     try:
-        found = time_parser.split(words, now)
+        return time_parser.parse(words, now) is not None
     except Refused:
         return False
-    return found is not None and not found[1]
 
 
 def _opens_with_time(words: str, now: datetime) -> bool:

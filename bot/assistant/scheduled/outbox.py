@@ -11,7 +11,7 @@ from bot.access.directory import Unreachable
 from bot.assistant.context import Answer, AnswerContext, get_audience
 from bot.assistant.scheduled import store
 from bot.assistant.scheduled.payloads import PostPayload
-from bot.assistant.scheduled.time_parser import When
+from bot.assistant.times.time_parser import When
 from bot.core import markup, services
 from bot.events import LOCAL, Place, Reply
 from bot.models import Identity, ScheduledItem, ScheduledKind
@@ -144,12 +144,8 @@ def list_waiting(identity: Identity) -> Sequence[Arrival]:
 
 
 def dismiss(identity: Identity, id: str) -> bool:
-    return any(
-        map(
-            store.remove,
-            store.query_owned(identity, ScheduledKind.POST).filter(id=id, platform=LOCAL),
-        )
-    )
+    post = store.query_owned(identity, ScheduledKind.POST).filter(id=id, platform=LOCAL).first()
+    return post is not None and store.remove(post)
 
 
 def _describe_run(scheduled: ScheduledItem) -> str:

@@ -10,9 +10,10 @@ from django.utils import timezone
 from bot.access import people, platforms, rights
 from bot.access.audience import Reach
 from bot.assistant.context import Answer, AnswerContext
-from bot.assistant.scheduled import outbox, store, time_parser
+from bot.assistant.scheduled import outbox, store
 from bot.assistant.scheduled.payloads import ReminderPayload
-from bot.assistant.scheduled.time_parser import When
+from bot.assistant.times import time_parser
+from bot.assistant.times.time_parser import When
 from bot.core import markup
 from bot.errors import ErrorCode, Refused
 from bot.events import LOCAL, Button, Place
@@ -51,13 +52,12 @@ def parse(context: AnswerContext, words: str) -> tuple[When, str]:
 
 def parse_time(words: str, now: datetime) -> When:
     """Read words that are a time and nothing else."""
-    found = time_parser.split(words, now)
-    if not found or found[1]:  # Half of a time is a wrong time.
+    if not (when := time_parser.parse(words, now)):
         raise Refused(ErrorCode.INVALID, UNREADABLE)
-    return found[0]
+    return when
 
 
-def warn_of_utc(context: AnswerContext, when: When) -> str:
+def format_utc_warning(context: AnswerContext, when: When) -> str:
     """Return what to say first if the time is on their clock and their zone is unknown."""
     is_assumed = when.words and context.preferences.timezone is UTC
     return (
@@ -80,7 +80,7 @@ def create(
             ErrorCode.INVALID, f"Say what to remind you of, in up to {MAX_CHARS:,} characters."
         )
     scheduled = _add(context, when, text, used, once, runs=False)
-    said = f"I'll remind you {when.describe(context.preferences.timezone)}: “{_format_text(text)}”"
+    said = f"I'll remind you {when.describe(context.preferences.timezone)}: “{format_text(text)}”"
     created = Reminder(scheduled.id, redact(text), when, runs=False, where="")
     return created, _confirm(context, scheduled, when, said)
 
@@ -92,7 +92,7 @@ def schedule(context: AnswerContext, when: When, call: str, used: Sequence[Item]
     scheduled = _add(context, when, call, used, "", runs=True)
     where = "send you the result" if context.place.private else "post the result here"
     time = when.describe(context.preferences.timezone)
-    said = f"I'll run “{_format_text(call)}” {time}, and {where}."
+    said = f"I'll run “{format_text(call)}” {time}, and {where}."
     return _confirm(context, scheduled, when, said)
 
 
@@ -150,9 +150,18 @@ def require_room(identity: Identity, count: int = 1) -> None:
 
 
 def add_zone_note(context: AnswerContext, when: When, answer: Answer) -> Answer:
-    if warning := warn_of_utc(context, when):
+    if warning := format_utc_warning(context, when):
         return replace(answer, text=f"{warning}\n\n{answer.text}")
     return answer.add_note(NO_ZONE) if context.preferences.timezone is UTC else answer
+
+
+def format_text(text: str) -> str:
+    """Return a reminder's text as it is stored, to be quoted in a reply."""
+    return markup.format_excerpt(redact(text))
+
+
+def make_cancel_button(label: str, scheduled: ScheduledItem) -> Button:
+    return Button(label, f"remind cancel {scheduled.id}")
 
 
 def _add(
@@ -160,7 +169,7 @@ def _add(
 ) -> ScheduledItem:
     require_room(context.identity)
     zone = str(when.zone or context.preferences.timezone)
-    assumed = bool(warn_of_utc(context, when))
+    assumed = bool(format_utc_warning(context, when))
     payload = ReminderPayload(runs=runs, zone=zone, repeat=when.repeat, assumed=assumed)
     identity, space, place = _choose_destination(context, used, runs)
     scheduled = store.build(
@@ -187,12 +196,8 @@ def _choose_destination(
 
 
 def _confirm(context: AnswerContext, scheduled: ScheduledItem, when: When, said: str) -> Answer:
-    answer = Answer(said, buttons=(Button("Cancel", f"remind cancel {scheduled.id}"),))
+    answer = Answer(said, buttons=(make_cancel_button("Cancel", scheduled),))
     answer = add_zone_note(context, when, answer)
     if scheduled.platform == LOCAL:
         answer = answer.add_note(ON_THE_SITE)
     return answer
-
-
-def _format_text(text: str) -> str:
-    return markup.format_excerpt(redact(text))

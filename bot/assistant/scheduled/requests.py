@@ -4,8 +4,8 @@ import re
 from contextlib import suppress
 from datetime import datetime
 
-from bot.assistant.scheduled import time_parser
-from bot.assistant.scheduled.time_parser import When
+from bot.assistant.times import time_parser
+from bot.assistant.times.time_parser import When
 from bot.errors import Refused
 
 POLITE = r"\s*(?:(?:hey|hi|ok|okay|please|pls|(?:can|could|would|will) you),? )*"
@@ -35,7 +35,7 @@ def find_request(text: str, now: datetime) -> str | None:
         return None if RECALLING.match(words) else words
     if (asked := _TIME_FIRST.fullmatch(text)) and not RECALLING.match(asked[2]):
         with suppress(Refused):
-            if (found := time_parser.split(asked[1], now)) and not found[1]:
+            if time_parser.parse(asked[1], now):
                 return f"{asked[1]} {asked[2]}"
     return None
 

@@ -7,10 +7,11 @@ from datetime import timedelta
 from memory.dates.words import SPELLED, parse_number
 
 PERIODS = {"morning": 9, "afternoon": 15, "evening": 18, "night": 20}
+PERIOD = f"(?:{'|'.join(PERIODS)})"
 EARLIEST = 7  # Nobody who says "at 3" means the night.
 
-_SPELLED_HOUR = r"(?:one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve)\b"
-_HOUR = rf"(?P<hour>\d\d?|{_SPELLED_HOUR}|noon|midday|midnight)"
+SPELLED_HOUR = "(?:one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve)"
+_HOUR = rf"(?P<hour>\d\d?|{SPELLED_HOUR}\b|noon|midday|midnight)"
 _HALF = r"(?: ?(?P<half>[ap])(?:\.? ?m\b\.?|(?<=\d[ap])\b))"
 _OCLOCK = r"(?P<oclock> ?o'? ?clock)"
 _END = rf"{_OCLOCK}?{_HALF}?(?:[ -]?ish)?(?![\w'/%]|[:.]\d|-[a-z]{{4}}|-\d{{3}}-)"

@@ -22,4 +22,4 @@ def refuse(reason: str) -> Refused:
 
 
 class Misfit(Exception):
-    """The parts don't make one time."""
+    """The parts contradict each other, or don't make one time."""

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import cache
 
 from bot.assistant.times import lengths
-from bot.assistant.times.clocks import PERIODS
+from bot.assistant.times.clocks import PERIOD
 from bot.assistant.times.lengths import LENGTH, UNIT, Length
 from bot.assistant.times.parts import TODAY, Parts
 from bot.assistant.times.repeats import WORKDAYS
@@ -13,7 +13,6 @@ from memory.dates.words import COUNT, ORDINAL, WEEKDAY, parse_number, parse_week
 
 WHOLE = r"(?![\w'/]|-\w|[:.]\d)"
 EVERY = "(?:every|each)(?: single)?"
-PERIOD = f"(?:{'|'.join(PERIODS)})"
 _SET = "(?:week ?day|work(?:ing)? ?day|business day|weeknight|weekend)"
 _NAME = rf"(?:{WEEKDAY}|{_SET})s?\b"
 THROUGH = r"(?: ?- ?| (?:to|through|thru|till?|until) )"
@@ -133,10 +132,9 @@ _READERS: dict[str, Callable[[re.Match[str]], Parts]] = {
     rf"(?P<length>{LENGTH}) before(?= \d\d?(?::\d\d| ?[ap]m)| noon| midnight)": lambda found: {
         "early": lengths.parse(found["length"])
     },
-    rf"(?:later )?(?:toni(?:ght|te)|this {PERIOD})": lambda found: {
-        "day": TODAY,
-        "periods": re.findall(PERIOD, found[0].replace("nite", "night")),
-    },
+    rf"(?:later )?(?:toni(?:ght|te)|this {PERIOD})": lambda found: (
+        read_periods(found) | {"day": TODAY}
+    ),
     rf"(?:in the {PERIOD}s?|at night)": read_periods,
     r"(?<=[\dmkn] )(?:sharp|on the dot)": lambda _: {},
 }

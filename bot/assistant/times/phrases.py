@@ -8,7 +8,8 @@ from datetime import date, datetime, timedelta
 from dateutil.relativedelta import relativedelta
 
 from bot.assistant.times import clocks, lengths
-from bot.assistant.times.forms import EVERY, PERIOD, THROUGH, WHOLE, compile_forms, read_periods
+from bot.assistant.times.clocks import PERIOD
+from bot.assistant.times.forms import EVERY, THROUGH, WHOLE, compile_forms, read_periods
 from bot.assistant.times.lengths import UNIT, Length
 from bot.assistant.times.parts import Parts, merge
 from memory.dates import days, zones

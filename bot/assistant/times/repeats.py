@@ -46,9 +46,6 @@ class Repeat:
             words += f" until {format_day(last)}" + (f" at {last:%H:%M}" if is_elapsed else "")
         return words
 
-    def __str__(self) -> str:
-        return self.describe(UTC, clock=False)
-
     def _list_after(self, rule: str, moment: datetime, zone: tzinfo) -> Iterator[datetime]:
         start, fields = datetime.fromisoformat(self.start), _parse_rule(rule)
         zone = UTC if fields["FREQ"] in ELAPSED else zone
@@ -84,7 +81,7 @@ def select_day_of_month(day: int) -> Rule:
     return {"BYMONTHDAY": [*range(SHORTEST_MONTH, day + 1)], "BYSETPOS": -1}
 
 
-def end(repeat: Repeat, until: datetime) -> Repeat:
+def add_end(repeat: Repeat, until: datetime) -> Repeat:
     """Return it with an UNTIL, which is its last time up to then, and so can be shown."""
     start = datetime.fromisoformat(repeat.start)
     if _parse_rule(repeat.rules[0])["FREQ"] not in ELAPSED:

@@ -40,8 +40,8 @@ def make_repeat(parts: Parts, now: datetime) -> Repeat:
     if "until_clock" in parts and not step.seconds:
         raise Misfit
     if step.seconds and "window" not in parts:
-        return _end(_repeat_elapsed(parts, step, now), parts, now, UTC)
-    return _end(_repeat_on_clock(parts, step, now), parts, now, now.tzinfo or UTC)
+        return _add_end(_repeat_elapsed(parts, step, now), parts, now, UTC)
+    return _add_end(_repeat_on_clock(parts, step, now), parts, now, now.tzinfo or UTC)
 
 
 def _repeat_elapsed(parts: Parts, step: Length, now: datetime) -> Repeat:
@@ -150,7 +150,7 @@ def _add_clocks(rule: Rule, clocks: list[timedelta]) -> Iterator[Rule]:
         yield rule | {"BYHOUR": hours, "BYMINUTE": minutes[0]}
 
 
-def _end(repeat: Repeat, parts: Parts, now: datetime, kept_in: tzinfo) -> Repeat:
+def _add_end(repeat: Repeat, parts: Parts, now: datetime, kept_in: tzinfo) -> Repeat:
     """Return the repeat with its end, if it has one. `kept_in` is the zone of its rules."""
     zone, moment = now.tzinfo or UTC, now.astimezone(UTC)
     first = repeat.find_next(moment, zone) or moment
@@ -177,4 +177,4 @@ def _end(repeat: Repeat, parts: Parts, now: datetime, kept_in: tzinfo) -> Repeat
     else:
         return repeat
     until = last.astimezone(kept_in).replace(tzinfo=None)
-    return repeats.end(repeat, until)
+    return repeats.add_end(repeat, until)

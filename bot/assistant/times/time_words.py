@@ -2,6 +2,7 @@
 
 import re
 
+from bot.assistant.times.clocks import PERIOD, SPELLED_HOUR
 from bot.assistant.times.lengths import UNIT
 from memory.dates.words import MONTH, SPELLED, WEEKDAY
 
@@ -10,7 +11,6 @@ _FEASTS = (
     "diwali|holi|eid|ramadan|c?hanukk?ah|passover|purim|yom kippur|rosh hashanah|kwanzaa|lent"
     "|pentecost|advent|juneteenth|solstice|equinox|anniversary"
 )
-_PERIODS = "morning|afternoon|evening|night"
 _LEADS = (
     "in|of|come|over|by|until|till?|before|after|during|through|early|mid|late|next|last|this"
     "|every|each"
@@ -38,7 +38,7 @@ DAY_NOUNS = _compile(
     r"|(?:janu|febru)ary|july|(?:septem|octo|novem|decem)ber|(?:dai|week|month|year|night)ly"
 )
 CLOCK_NOUNS = _compile(
-    rf"(?:mid)?(?:{_PERIODS})|nite|arvo|eve|[a-z]*time|hours?|hrs?|min(?:ute)?s?|noon|midday"
+    rf"(?:mid)?{PERIOD}|nite|arvo|eve|[a-z]*time|hours?|hrs?|min(?:ute)?s?|noon|midday"
     r"|o'?clock|nightfall|daybreak"
 )
 
@@ -46,7 +46,7 @@ CLOCK_NOUNS = _compile(
 DAYS = _compile(
     rf"{_SPELLINGS}|(?:{_LEADS})[ -](?:{MONTH}|20\d\d|(?:the )?(?:spring|summer|autumn|fall"
     rf"|winter))|(?:next|nxt|last|this|following|same|that|all) (?:{UNIT}|weekend|time|night)"
-    rf"|(?:\w*(?<!holi)(?<!birth)day|week(?:end)?|month|year|{_PERIODS})s(?! of)"
+    rf"|(?:\w*(?<!holi)(?<!birth)day|week(?:end)?|month|year|{PERIOD})s(?! of)"
     r"|night before|morning after|ago|in a (?:bit|while)|sleeps|on (?:\w+ ){1,2}night"
 )
 FOREIGN_DAYS = _compile(_FOREIGN)
@@ -54,7 +54,7 @@ CLOCKS = _compile(
     rf"(?:at|by|around|before|after|until|during|over|straight from)"
     rf" (?:\d[\w:.]*|(?:the )?(?:{_EVENTS}))"
     r"|first thing|last thing|eod|cob|close of business|later|(?<!the )(?:early|late)|soon|asap"
-    r"|(?:\d+|one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve)[ -]?ish|first light"
+    rf"|(?:\d+|{SPELLED_HOUR})[ -]?ish|first light"
     r"|(?:end|start|middle) of (?:the )?day|[ap]\.m|pm|overnight|@ ?\d+|(?:earlier|sooner) than"
     r"|between|dawn|dusk|sun(?:set|rise|down|up)|on (?:my|the) (?:way|commute|break|lunch)"
 )

@@ -9,7 +9,8 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from bot.assistant import files
-from bot.assistant.context import Answer, AnswerContext, AnswerStream, find_basis
+from bot.assistant.basis import find_basis
+from bot.assistant.context import Answer, AnswerContext, AnswerStream
 from memory import Item
 from memory.kinds import ItemKind
 from memory.model.tools import Tool as Schema

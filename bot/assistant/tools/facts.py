@@ -90,9 +90,8 @@ def _propose_forgetting(call: ToolContext, arguments: Arguments) -> Proposal | A
 
 
 def find_to_forget(context: AnswerContext, about: str) -> tuple[Item, ...]:
-    asked = [context.asked.id] if context.asked else []
     found, _ = forgetting.find_matches(
-        context.identity, context.reach, about, 3 * MATCHES, skip=asked
+        context.identity, context.reach, about, 3 * MATCHES, skip=context.asked_ids
     )
     # The bot's replies to these go with them, and would only crowd the list.
     going = {item.citation for item in found}
@@ -101,9 +100,10 @@ def find_to_forget(context: AnswerContext, about: str) -> tuple[Item, ...]:
 
 
 def propose_forgetting(context: AnswerContext, listed: tuple[Item, ...]) -> Proposal:
-    asked = [context.asked.id] if context.asked else []
     # The request names the thing too, so it goes with the rest.
-    action = ProposedAction(ActionKind.FORGET, ids=[*(item.id for item in listed), *asked])
+    action = ProposedAction(
+        ActionKind.FORGET, ids=[*(item.id for item in listed), *context.asked_ids]
+    )
     text = _format_question("Shall I forget this for good?", context, listed)
     dependents = forgetting.preview(context.reach, listed)
     text = f"{text}\n\n{forgetting.describe_dependents(dependents)}".strip()
@@ -147,5 +147,4 @@ SHARE = Tool(
 
 
 def _format_question(question: str, context: AnswerContext, items: Sequence[Item]) -> str:
-    sources = recall.make_sources(items, context.reach, context.preferences.timezone)
-    return "\n".join([question, *(f"- {markup.format_quotation(source)}" for source in sources)])
+    return "\n".join([question, *context.format_quotations(items)])

@@ -5,7 +5,8 @@ from datetime import datetime
 
 from bot.access import rights
 from bot.assistant import memory_edits
-from bot.assistant.context import Answer, AnswerContext, find_echoed, get_audience
+from bot.assistant.basis import find_echoed
+from bot.assistant.context import Answer, AnswerContext, get_audience
 from bot.assistant.scheduled import reminders, requests
 from bot.assistant.tools.base import (
     ActionKind,
@@ -28,7 +29,7 @@ def _propose_reminder(call: ToolContext, arguments: Arguments) -> Proposal:
     when = reminders.parse_time(time, now)
     due = when.describe(context.preferences.timezone)
     question = f"Shall I remind you {due}? “{markup.format_excerpt(text)}”"
-    warning = reminders.warn_of_utc(context, when)
+    warning = reminders.format_utc_warning(context, when)
     # The moment is kept, as "tomorrow" must still be the day that was shown when they say yes.
     action = call.make_action(ActionKind.REMIND, f"{time}\n{text}")
     action = replace(action, text=f"{time}\t{now.isoformat()}\n{text}")

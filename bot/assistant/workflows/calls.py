@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from bot.access.audience import Reach
 from bot.assistant.context import AnswerContext
-from bot.assistant.scheduled import time_parser
-from bot.assistant.scheduled.time_parser import When
+from bot.assistant.times import time_parser
+from bot.assistant.times.time_parser import When
 from bot.assistant.workflows import plans
 from bot.assistant.workflows.plans import Workflow
 from bot.errors import ErrorCode, Refused
@@ -52,18 +52,16 @@ def compose(context: AnswerContext, key: str, values: Mapping[str, str], time: s
     found = (each for each in plans.list_workflows(context.reach.home) if each.key == key)
     if (workflow := next(found, None)) is None:
         raise NotFound("That workflow has been renamed or removed. Reload the page.")
-    when = None
-    if time:
-        when, rest = time_parser.split(time, context.get_time()) or (None, time)
-        if rest:
-            raise Refused(ErrorCode.INVALID, NO_TIME)
+    when = time_parser.parse(time, context.get_time())
+    if time and not when:
+        raise Refused(ErrorCode.INVALID, NO_TIME)
     given = {name: " ".join(redact(values.get(name, "")).split()) for name in workflow.parameters}
     return Call(workflow, {name: value for name, value in given.items() if value}, when)
 
 
 def format_scheduled(call: Call) -> str:
     """Return the words that a schedule keeps, if `read_scheduled` would read this call in them."""
-    if call.workflow.repeat:
+    if call.workflow.duplicate:
         raise Refused(
             ErrorCode.CONFLICT, "Two workflows have that name. Rename one to schedule it."
         )

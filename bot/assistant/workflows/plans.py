@@ -8,7 +8,8 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from enum import StrEnum
 
-from bot.assistant.context import AnswerContext, add_instruction, find_echoed, quote_json
+from bot.assistant.basis import find_echoed
+from bot.assistant.context import AnswerContext, add_instruction, quote_json
 from bot.core import services
 from bot.errors import ErrorCode, Refused
 from memory import Item, Space
@@ -65,11 +66,11 @@ class Step:
 @dataclass(frozen=True)
 class Workflow:
     item: Item
-    repeat: int = 0  # How many above it on its page have its name, and so its id.
+    duplicate: int = 0  # How many above it on its page have its name, and so its id.
 
     @property
     def key(self) -> str:
-        return f"{self.item.id}-{self.repeat}"
+        return f"{self.item.id}-{self.duplicate}"
 
     @property
     def page(self) -> str:
@@ -108,7 +109,7 @@ def list_workflows(spaces: Sequence[Space]) -> list[Workflow]:
 
 
 def find_named(spaces: Sequence[Space], call: str) -> tuple[Workflow, str] | None:
-    """Do as `match_name` does. A command or a snippet is found only if no workflow is."""
+    """Return the workflow that a call names, or else the command or snippet, and the rest."""
     return match_name(list_workflows(spaces), call) or match_name(list_saved(spaces), call)
 
 

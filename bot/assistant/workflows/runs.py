@@ -12,13 +12,13 @@ from bot.access.audience import Reach
 from bot.assistant.context import Answer, AnswerContext, AnswerStream, drain
 from bot.assistant.scheduled import outbox, reminders, store
 from bot.assistant.scheduled.payloads import RunPayload
-from bot.assistant.workflows import calls, checkpoints, plans, steps
+from bot.assistant.workflows import calls, checkpoints, plans, reports, steps
 from bot.assistant.workflows.calls import Call
 from bot.assistant.workflows.checkpoints import Run
 from bot.assistant.workflows.plans import StepKind
 from bot.core import markup
 from bot.errors import ErrorCode, Refused
-from bot.events import Button, Draft, Place, Resumed
+from bot.events import Place, Resumed
 from bot.models import Identity, RunState, ScheduledItem, ScheduledKind
 from memory import Item, Space
 from memory.errors import Conflict, InvalidInput, NotFound
@@ -35,10 +35,10 @@ def call(context: AnswerContext, words: str, spaces: Sequence[Space] = ()) -> An
     """Run the workflow that the words name, or schedule it if they end with a time."""
     rights.require_unpaused(context.identity)
     wanted = calls.parse(context, words, spaces)
-    used = [wanted.workflow.item, *filter(None, [context.asked])]
+    used = [wanted.workflow.item, *context.asked_items]
     if wanted.when:
         return reminders.schedule(context, wanted.when, calls.format_scheduled(wanted), used)
-    scheduled = _build(context, once=context.asked.id if context.asked else "")
+    scheduled = _build(context, once=context.asked_id)
     if store.query_row(scheduled).exists():  # The turn that began it was cut short.
         return (yield from resume(context.identity, scheduled.id, context.place))
     run = _begin(context, scheduled, wanted, used, lease=store.LEASE.length)
@@ -53,7 +53,7 @@ def start(context: AnswerContext, wanted: Call) -> Run | Answer:
     if wanted.when:
         return reminders.schedule(context, wanted.when, calls.format_scheduled(wanted), used)
     scheduled = _build(context, once="", watched=True)
-    if plans.has_steps(workflow) or workflow.repeat:  # A repeat can't be found again by its id.
+    if plans.has_steps(workflow) or workflow.duplicate:  # A duplicate can't be found by its id.
         return _begin(context, scheduled, wanted, used)
     title = plans.format_call(workflow, wanted.values)
     return checkpoints.begin(scheduled, title, [], used, wanted.values)
@@ -76,11 +76,8 @@ def resume(
         raise Conflict("That run is not waiting for that.")
     if not scheduled.channel:
         here = place if place.private else Place(place.platform)
-        scheduled.identity, scheduled.platform, scheduled.thread = (
-            identity,
-            here.platform,
-            here.thread,
-        )
+        scheduled.identity = identity
+        scheduled.platform, scheduled.thread = here.platform, here.thread
     context = _make_context(run)
     if not store.try_claim(scheduled):
         store.query_row(scheduled).filter(state=RunState.PAUSED).update(
@@ -100,10 +97,8 @@ def resume(
         if answer is not None:
             run = checkpoints.record(run, Answer(markup.escape(answer), used=tuple(said)))
         result = yield from _proceed(context, checkpoints.load(scheduled))
-    if scheduled.channel and (place.platform, place.channel) != (
-        scheduled.platform,
-        scheduled.channel,
-    ):
+    is_there = (place.platform, place.channel) == (scheduled.platform, scheduled.channel)
+    if scheduled.channel and not is_there:
         outbox.enqueue(scheduled.identity, context.home, scheduled.place, result)
         result = Answer(f"That run goes on in {markup.escape(context.reach.names[context.home])}.")
         return replace(result, private=True, resumed=resumed)
@@ -113,7 +108,7 @@ def resume(
 def stop(identity: Identity, id: str, state: RunState) -> None:
     """Pause or cancel a run. A step that has begun is finished first."""
     scheduled = store.get(identity, ScheduledKind.RUN, id, MISSING)
-    if not _settle(scheduled, state, unless=(RunState.DONE, RunState.CANCELLED)):
+    if not _set_state(scheduled, state, unless=(RunState.DONE, RunState.CANCELLED)):
         raise Conflict(f"That run is already {scheduled.state}.")
 
 
@@ -139,7 +134,7 @@ def continue_unattended(scheduled: ScheduledItem) -> None:
             raise Refused(ErrorCode.INTERNAL, "It was interrupted several times in the same step.")
         result = drain(_proceed(_make_context(run), run, since=payload.reported))
     except (Refused, NotFound, Conflict) as error:
-        _settle(scheduled, RunState.FAILED, trouble=str(error))
+        _set_state(scheduled, RunState.FAILED, trouble=str(error))
         outbox.report_failure(scheduled, run.head, error)
         return
     if not payload.watched:
@@ -224,11 +219,10 @@ def _proceed(context: AnswerContext, run: Run, since: int | None = None) -> Answ
         if (step := run.next) is None or step.kind in steps.QUESTIONS:
             state = RunState.WAITING if step else RunState.DONE
             break
-        position = f"step {len(run.results) + 1} of {len(run.steps)}"
         try:
-            yield Draft(f"{_format_heading(run)}: {position}…", progress=True)
+            yield reports.make_progress(run)
         except GeneratorExit:  # The turn was stopped, so the run must not go on unattended.
-            _settle(run.scheduled, RunState.PAUSED, unless=(RunState.CANCELLED,))
+            _set_state(run.scheduled, RunState.PAUSED, unless=(RunState.CANCELLED,))
             raise
         try:
             taken.append(steps.take(context, run, step))
@@ -239,60 +233,14 @@ def _proceed(context: AnswerContext, run: Run, since: int | None = None) -> Answ
         run = checkpoints.record(run, taken[-1])
         stored = store.query_row(run.scheduled).values_list("state", flat=True).first()
         state = RunState(stored) if stored else RunState.CANCELLED
-    if not _settle(run.scheduled, state, unless=(RunState.CANCELLED,), trouble=trouble):
+    if not _set_state(run.scheduled, state, unless=(RunState.CANCELLED,), trouble=trouble):
         state = RunState.CANCELLED
-    ending, buttons = _describe_ending(context, run, state, trouble)
-    said = [*_list_shown(run, since), *filter(None, [ending])] or ["Done."]
-    sources = tuple(dict.fromkeys(item for each in taken for item in each.sources))
-    return Answer(
-        "\n\n".join([_format_heading(run), *said]),
-        sources,
-        run.head.audience,
-        used=tuple(item for item in store.list_origins(run.head) if item not in sources),
-        notes=tuple(dict.fromkeys(note for each in taken for note in each.notes)),
-        buttons=buttons,
-    )
-
-
-def _list_shown(run: Run, since: int) -> list[str]:
-    """Return the results to show. A look-up is left out, unless it is the latest."""
-    last = len(run.results) - 1
-    return [
-        result
-        for number, (step, result) in enumerate(zip(run.steps, run.results, strict=False))
-        if number >= since and step.kind not in steps.QUESTIONS
-        if step.kind not in steps.LOOKUPS or number == last
-    ]
-
-
-def _describe_ending(
-    context: AnswerContext, run: Run, state: RunState, trouble: str
-) -> tuple[str, tuple[Button, ...]]:
-    cancel = Button("Cancel the run", f"run cancel {run.id}", danger=True)
-    position = f"step {len(run.results) + 1} of {len(run.steps)}"
-    if state == RunState.WAITING and (step := run.next):
+    if state == RunState.WAITING:
         store.await_answer(run.scheduled)
-        question = markup.escape(steps.format_step(run, step) or "Shall I go on?")
-        if step.kind == StepKind.APPROVE:
-            how = (
-                f"Reply yes or no, or later use {context.format_command(f'run approve {run.id}')}."
-            )
-            return f"{question}\n\n{how}", (Button("Approve", f"run approve {run.id}"), cancel)
-        later = context.format_command(f"run answer {run.id} …")
-        how = f"Reply with your answer, or later use {later}."
-        return f"{question}\n\n{how}", (cancel,)
-    if state in {RunState.PAUSED, RunState.FAILED}:
-        why = f"It stopped at {position}. {markup.escape(trouble)}" if trouble else "Paused."
-        how = f"{context.format_command(f'run resume {run.id}')} goes on from there."
-        return f"{why} {how}", (Button("Resume", f"run resume {run.id}"), cancel)
-    return "Cancelled." if state == RunState.CANCELLED else "", ()
+    return reports.make_answer(context, run, state, trouble, since, taken)
 
 
-def _format_heading(run: Run) -> str:
-    return f"**{markup.format_excerpt(run.title, 150)}**"
-
-
-def _settle(
+def _set_state(
     scheduled: ScheduledItem, state: RunState, unless: Sequence[RunState] = (), trouble: str = ""
 ) -> bool:
     """Set the run's state. The `trouble` is in our own words, as SQL holds nobody's."""

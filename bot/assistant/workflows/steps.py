@@ -4,11 +4,11 @@ from dataclasses import replace
 
 from bot.actions import recall
 from bot.assistant import catchup, memory_edits
+from bot.assistant.basis import find_basis
 from bot.assistant.context import (
     Answer,
     AnswerContext,
     add_instruction,
-    find_basis,
     get_audience,
     make_answer,
     quote_json,
@@ -60,7 +60,7 @@ def take(context: AnswerContext, run: Run, step: Step) -> Answer:
     if step.kind == StepKind.SEARCH:
         return _search(context, text)
     if step.kind == StepKind.CATCHUP:
-        return catchup.make_digest(context, text)
+        return catchup.list_recent(context, text)
     if step.kind == StepKind.REMEMBER:
         return memory_edits.remember(context, text, _find_basis(run, text))
     if step.kind == StepKind.REMIND:
@@ -78,21 +78,17 @@ def _find_basis(run: Run, text: str) -> list[Item]:
 
 def _search(context: AnswerContext, text: str) -> Answer:
     hits = recall.search(context.identity, text, limit=3 * FOUND, reach=context.reach)
-    asked = context.asked.id if context.asked else ""
-    relevant = (hit.item for hit in hits if hit.relevant and hit.item.id != asked)
-    found = [item for item in relevant if item.kind != ItemKind.WORKFLOW and not item.is_reply][
-        :FOUND
-    ]
-    sources = recall.make_sources(found, context.reach, context.preferences.timezone)
-    lines = [f"- {markup.format_quotation(source)}" for source in sources]
+    relevant = (hit.item for hit in hits if hit.relevant and hit.item.id != context.asked_id)
+    usable = [item for item in relevant if item.kind != ItemKind.WORKFLOW and not item.is_reply]
+    found = usable[:FOUND]
+    lines = context.format_quotations(found)
     return Answer("\n".join(lines) or "I found nothing.", tuple(found), get_audience(found))
 
 
 def _prompt(context: AnswerContext, run: Run, text: str) -> Answer:
     if (model := context.get_model()) is None:
         raise Refused(ErrorCode.UNAVAILABLE, "This step needs a model, and none is set.")
-    asked = context.asked.id if context.asked else ""
-    turn = add_instruction(context.make_turn(text, search=text, id=asked), IN_WORKFLOW)
+    turn = add_instruction(context.make_turn(text, search=text, id=context.asked_id), IN_WORKFLOW)
     if earlier := _format_earlier(run, turn.budget * 2 // 5 - estimate_tokens(text)):
         turn = replace(turn, text=f"{text}\n\n{earlier}")
     prompt = builder.build(services.get_catalog(), turn)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from bot.access import admission, people
 from bot.access.limits import RequestKind
-from bot.assistant.scheduled import time_parser
+from bot.assistant.times import time_parser
 from bot.chat import notices
 from bot.chat.commands import (
     account,

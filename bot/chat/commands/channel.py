@@ -5,7 +5,8 @@ from django.utils import timezone
 from bot.access import channels, people, platforms, rights
 from bot.actions.backfill import control, learning
 from bot.assistant.context import Answer
-from bot.assistant.scheduled import outbox, time_parser
+from bot.assistant.scheduled import outbox
+from bot.assistant.times import time_parser
 from bot.chat.commands import answers
 from bot.chat.commands.request import Command, Request, reply_not_listening, reply_privately
 from bot.core import markup

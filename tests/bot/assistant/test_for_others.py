@@ -192,13 +192,6 @@ def test_anyone_reminds_their_channel_once_and_a_moderator_repeatedly(team, ada,
     assert sent(days=2) == []
 
 
-@pytest.fixture
-def eng(team, ada, bo):
-    place = team.channel("eng", ada, bo)
-    ada.command("listen on", place)
-    return place
-
-
 def test_a_digest_has_what_is_new_and_a_quiet_day_has_none(ada, bo, general, eng, sent):
     asking = "Post a digest of #eng and #general here every day"
     assert "Only a moderator" in bo.say(asking, eng).text

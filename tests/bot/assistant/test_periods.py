@@ -17,13 +17,6 @@ def ago(days):
 
 
 @pytest.fixture
-def eng(team, ada, bo):
-    place = team.channel("eng", ada, bo)
-    ada.command("listen on", place)
-    return place
-
-
-@pytest.fixture
 def past(team, ada, bo, eng):
     board, random = team.channel("board", bo, private=True), team.channel("random", bo, ada)
     for place in (board, random):

@@ -99,7 +99,7 @@ def test_runs_that_are_due_together_wait_without_a_thread_each(ada, model_server
         released.set()
         wait_until(lambda: len(sent) == 3 * scheduler.RUNNERS)
         wait_until(lambda: not ScheduledItem.objects.filter(kind=ScheduledKind.POST).exists())
-    wait_until(lambda: not started("run", "clock", "errand", "lease"))
+    wait_until(lambda: not started("run", "clock", "lease"))
     assert runners == scheduler.RUNNERS
 
 

@@ -1,10 +1,10 @@
 // Shows an answer as it is written. The server renders and escapes all of the HTML.
 
-import { UNREACHABLE, csrf, refusal } from "./site.js";
+import { UNREACHABLE, csrf, parseError } from "./site.js";
 
 const BROKEN = "The connection broke before the answer was finished.";
 
-async function* lines(response) {
+async function* readLines(response) {
   const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
   let rest = "";
   for (let read = await reader.read(); !read.done; read = await reader.read()) {
@@ -15,19 +15,19 @@ async function* lines(response) {
 }
 
 // Resolves to the last line. `unsent` says that the message was not stored.
-// `changed` makes each change to the page, and `heard` is given each line.
-export async function answer(address, fields, box, { changed = (change) => change(), heard } = {}) {
+// `update` makes each change to the page, and `onLine` is given each line.
+export async function streamAnswer(address, fields, box, { update = (change) => change(), onLine } = {}) {
   let failure = { text: UNREACHABLE, unsent: true };
   try {
     const body = new URLSearchParams(fields);
     const response = await fetch(address, { method: "POST", body, headers: { ...csrf, "HX-Request": "true" } });
-    if (!response.ok) failure.text = refusal(await response.text());
+    if (!response.ok) failure.text = parseError(await response.text());
     else {
       failure = { text: BROKEN };
-      for await (const line of lines(response)) {
-        heard?.(line);
+      for await (const line of readLines(response)) {
+        onLine?.(line);
         if (!("html" in line)) continue;
-        changed(() => {
+        update(() => {
           box.className = line.done ? "" : "prose";
           box.innerHTML = line.html;
         });

@@ -1,4 +1,4 @@
-import { answer } from "./answers.js";
+import { streamAnswer } from "./answers.js";
 import { fetchPage, updateFrame, updateMessages } from "./transcript.js";
 
 const POLL = 1500;
@@ -7,13 +7,13 @@ const messages = document.querySelector("#messages");
 const { message, session } = form.elements;
 const send = form.querySelector("button");
 const page = document.documentElement;
-const toEnd = () => scrollTo(0, page.scrollHeight);
+const scrollToEnd = () => scrollTo(0, page.scrollHeight);
 
 // Follows the answer down the page, unless the reader has scrolled away.
-function following(change) {
+function keepAtEnd(change) {
   const atEnd = page.scrollHeight - scrollY - innerHeight < 120;
   change();
-  if (atEnd) toEnd();
+  if (atEnd) scrollToEnd();
 }
 
 // An answer that began before the page did is looked for until it is there.
@@ -23,7 +23,7 @@ async function refresh() {
   const stored = await fetchPage();
   if (stored) updateFrame(stored);
   if (send.disabled) return;
-  if (stored) following(() => updateMessages(stored));
+  if (stored) keepAtEnd(() => updateMessages(stored));
   if (messages.querySelector("[data-pending]")) polling = setTimeout(refresh, POLL);
 }
 
@@ -36,9 +36,9 @@ async function say(fields, shown) {
   messages.querySelector(".empty")?.remove();
   messages.append(exchange);
   send.disabled = true;
-  toEnd();
+  scrollToEnd();
 
-  function heard(line) {
+  function onLine(line) {
     if (!line.address) return;
     session.value = line.session;
     history.replaceState(null, "", line.address);
@@ -50,7 +50,7 @@ async function say(fields, shown) {
   }
 
   const box = reply.querySelector("[data-answer]");
-  const last = await answer(form.action, { ...fields, session: session.value }, box, { changed: following, heard });
+  const last = await streamAnswer(form.action, { ...fields, session: session.value }, box, { update: keepAtEnd, onLine });
   reply.toggleAttribute("data-finished", "done" in last);
   send.disabled = false;
   message.focus({ preventScroll: true });
@@ -84,5 +84,5 @@ message.addEventListener("keydown", (event) => {
   form.requestSubmit();
 });
 
-if (session.value) document.fonts.ready.then(toEnd);
+if (session.value) document.fonts.ready.then(scrollToEnd);
 if (messages.querySelector("[data-pending]")) polling = setTimeout(refresh, POLL);

@@ -1,6 +1,6 @@
 // Uploads, by choosing or by dropping. A file goes in pieces, each well under the request limit.
 
-import { UNREACHABLE, csrf, refusal, toast } from "./site.js";
+import { UNREACHABLE, csrf, parseError, showToast } from "./site.js";
 
 const PIECE = 8 * 2 ** 20;
 const form = document.querySelector("[data-upload]");
@@ -23,7 +23,7 @@ async function send(file, fields, bar) {
     for (const field of [...fields, ["upload", id], ["offset", offset], ["more", more ? "yes" : ""]]) body.append(...field);
     body.append("file", file.slice(offset, offset + PIECE), file.name);
     const response = await post(body);
-    if (!response.ok) return { message: `${file.name}: ${refusal(await response.text())}`, state: "failed" };
+    if (!response.ok) return { message: `${file.name}: ${parseError(await response.text())}`, state: "failed" };
     if (!more) return response.json();
     bar.value = (offset + PIECE) / file.size;
   }
@@ -45,7 +45,7 @@ function add(files) {
       line.className = `notice ${state === "failed" ? "bad" : "good"}`;
       if (state === "running") {
         line.remove(); // Its row in the list says how it goes on.
-        toast(message);
+        showToast(message);
       }
       unsent -= 1;
       htmx.trigger("#listed", "arrived");

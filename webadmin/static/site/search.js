@@ -1,7 +1,7 @@
 // Asking, and recent queries. Those stay in this browser: the server keeps none.
 
-import { answer } from "./answers.js";
-import { storage } from "./site.js";
+import { streamAnswer } from "./answers.js";
+import { useStorage } from "./site.js";
 
 const KEPT = 6;
 const form = document.querySelector("#search");
@@ -11,22 +11,22 @@ const card = document.querySelector("#answer");
 const { q } = form.elements;
 const { person } = form.dataset;
 
-const queries = () => storage((kept) => JSON.parse(kept.getItem("queries"))[person]) ?? [];
+const readQueries = () => useStorage((kept) => JSON.parse(kept.getItem("queries"))[person]) ?? [];
 
-function keep(list) {
-  storage((kept) => kept.setItem("queries", JSON.stringify({ [person]: list.slice(0, KEPT) })));
+function saveQueries(list) {
+  useStorage((kept) => kept.setItem("queries", JSON.stringify({ [person]: list.slice(0, KEPT) })));
   for (const old of recent.querySelectorAll("[data-query]")) old.remove();
-  for (const query of queries()) {
+  for (const query of readQueries()) {
     const chip = Object.assign(document.createElement("button"), { className: "chip", textContent: query });
     chip.dataset.query = query;
     recent.lastElementChild.before(chip);
   }
-  recent.hidden = !queries().length;
+  recent.hidden = !readQueries().length;
 }
 
-function note() {
+function saveQuery() {
   const query = q.value.trim();
-  if (query) keep([query, ...queries().filter((other) => other !== query)]);
+  if (query) saveQueries([query, ...readQueries().filter((other) => other !== query)]);
 }
 
 // An answer belongs to the words and filters that it was asked with.
@@ -37,7 +37,7 @@ function dropAnswer() {
 form.addEventListener("input", dropAnswer);
 
 recent.addEventListener("click", ({ target: { dataset } }) => {
-  if ("clear" in dataset) keep([]);
+  if ("clear" in dataset) saveQueries([]);
   if (!dataset.query) return;
   q.value = dataset.query;
   dropAnswer();
@@ -45,17 +45,17 @@ recent.addEventListener("click", ({ target: { dataset } }) => {
   form.requestSubmit();
 });
 
-async function inquire(fields) {
+async function askQuestion(fields) {
   if (!q.value.trim()) return q.focus();
   card.replaceChildren(document.querySelector("#waiting").content.cloneNode(true));
   card.hidden = false;
-  note();
-  await answer(ask.dataset.address, { ...Object.fromEntries(new FormData(form)), ...fields }, card.querySelector("[data-answer]"));
+  saveQuery();
+  await streamAnswer(ask.dataset.address, { ...Object.fromEntries(new FormData(form)), ...fields }, card.querySelector("[data-answer]"));
 }
 
-ask.addEventListener("click", () => inquire({}));
-document.querySelector("#deep").addEventListener("click", () => inquire({ deep: "on" }));
+ask.addEventListener("click", () => askQuestion({}));
+document.querySelector("#deep").addEventListener("click", () => askQuestion({ deep: "on" }));
 
-form.addEventListener("submit", note);
-addEventListener("pagehide", note);
-keep(queries());
+form.addEventListener("submit", saveQuery);
+addEventListener("pagehide", saveQuery);
+saveQueries(readQueries());

@@ -6,13 +6,13 @@ const POLL_TIMEOUT = 20000;
 const $ = (selector) => document.querySelector(selector);
 const on = (name, listener) => document.addEventListener(name, listener);
 
-export function toast(text, bad = false) {
+export function showToast(text, bad = false) {
   const note = Object.assign(document.createElement("p"), { className: "toast", textContent: text });
   note.classList.toggle("bad", bad);
   $("#toasts").replaceChildren(note);
 }
 
-export function refusal(body) {
+export function parseError(body) {
   try {
     return JSON.parse(body).message ?? UNREACHABLE;
   } catch {
@@ -20,7 +20,7 @@ export function refusal(body) {
   }
 }
 
-export function storage(use) {
+export function useStorage(use) {
   try {
     return use(localStorage);
   } catch {
@@ -33,22 +33,22 @@ on("htmx:configRequest", ({ detail }) => Object.assign(detail.headers, csrf));
 on("htmx:configRequest", ({ target, detail }) => target.matches("[data-poll]") && (detail.timeout = POLL_TIMEOUT));
 for (const name of ["htmx:sendError", "htmx:timeout", "htmx:responseError"]) {
   on(name, ({ target, detail }) => {
-    const text = refusal(detail.xhr.responseText); // A proxy's own error page counts as no answer.
+    const text = parseError(detail.xhr.responseText); // A proxy's own error page counts as no answer.
     if (target.matches("[data-poll]") && text === UNREACHABLE) $("#unreachable").hidden = false;
-    else complain(target, text);
+    else showError(target, text);
   });
 }
 on("htmx:beforeOnLoad", ({ detail }) => detail.xhr.status < 400 && $("#unreachable")?.toggleAttribute("hidden", true));
 
 // In the form, if it has a place for that, so that the error stays beside what was typed.
 const findProblem = (source) => source.matches("[data-poll]") ? null : source.closest("form")?.querySelector("[data-problem]");
-function complain(source, text) {
+function showError(source, text) {
   const problem = findProblem(source);
   if (problem) {
     Object.assign(problem, { textContent: text, hidden: false }).scrollIntoView({ block: "nearest" });
   } else {
     $("dialog[open]")?.close(); // It would cover the toast.
-    toast(text, true);
+    showToast(text, true);
   }
 }
 on("htmx:beforeSend", ({ target }) => findProblem(target)?.toggleAttribute("hidden", true));
@@ -105,11 +105,11 @@ async function addPreview(dialog, url) {
 
 on("htmx:load", ({ target }) => target.matches("[data-modal]") && target.showModal());
 
-const deviceZone = () => Intl.DateTimeFormat().resolvedOptions().timeZone;
+const getDeviceZone = () => Intl.DateTimeFormat().resolvedOptions().timeZone;
 
 function offerZone(form) {
-  const zone = deviceZone();
-  const declined = storage((kept) => kept.getItem("declinedZone"));
+  const zone = getDeviceZone();
+  const declined = useStorage((kept) => kept.getItem("declinedZone"));
   if (!zone || zone === declined || /^(Etc\/)?(UTC|GMT|Unknown)$/.test(zone)) return;
   form.elements.zone.value = zone;
   form.querySelector("b").textContent = zone.replaceAll("_", " ");
@@ -127,23 +127,23 @@ const clicks = {
     const { dataset } = document.documentElement;
     const system = matchMedia("(prefers-color-scheme: dark)").matches ? "dark" : "light";
     dataset.theme = (dataset.theme || system) === "dark" ? "light" : "dark";
-    storage((kept) => kept.setItem("theme", dataset.theme));
+    useStorage((kept) => kept.setItem("theme", dataset.theme));
   },
   ownZone: (button) => {
-    button.form.elements.timezone.value = deviceZone();
+    button.form.elements.timezone.value = getDeviceZone();
   },
   declinesZone: (button) => {
     button.form.hidden = true;
-    storage((kept) => kept.setItem("declinedZone", deviceZone()));
+    useStorage((kept) => kept.setItem("declinedZone", getDeviceZone()));
   },
   copy: async (button) => {
     const code = button.previousElementSibling;
     getSelection().selectAllChildren(code);
     try {
       await navigator.clipboard.writeText(code.textContent);
-      toast("Copied.");
+      showToast("Copied.");
     } catch {
-      toast("It is selected: copy it with your keyboard."); // Plain HTTP has no clipboard.
+      showToast("It is selected: copy it with your keyboard."); // Plain HTTP has no clipboard.
     }
   },
 };
@@ -168,7 +168,7 @@ let saving = "";
 on("htmx:beforeSend", ({ target }) => target.matches("[data-editor]") && (saving = listTyped(target)));
 on("saved", ({ target }) => {
   target.toggleAttribute("data-unsaved", listTyped(target) !== saving);
-  toast("Saved.");
+  showToast("Saved.");
 });
 addEventListener("beforeunload", (event) => $("[data-unsaved]") && event.preventDefault());
 
@@ -193,6 +193,6 @@ on("keydown", (event) => {
 });
 
 // Whoever signs in next must not see what was searched for.
-if ($("[name=password][autocomplete=current-password]")) storage((kept) => kept.removeItem("queries"));
+if ($("[name=password][autocomplete=current-password]")) useStorage((kept) => kept.removeItem("queries"));
 $("[data-reveal]")?.scrollIntoView({ block: "center" });
 $("[data-reveal]")?.focus({ preventScroll: true });

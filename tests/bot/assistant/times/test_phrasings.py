@@ -7,7 +7,7 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from bot.assistant.scheduled import time_parser
+from bot.assistant.times import time_parser
 from bot.errors import Refused
 
 ZONE = ZoneInfo("America/Los_Angeles")

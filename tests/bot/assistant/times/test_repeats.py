@@ -5,8 +5,8 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from bot.assistant.scheduled import time_parser
 from bot.assistant.scheduled.payloads import ReminderPayload
+from bot.assistant.times import time_parser
 
 BERLIN = ZoneInfo("Europe/Berlin")
 

@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from bot.assistant.scheduled import time_parser
+from bot.assistant.times import time_parser
 from bot.errors import Refused
 
 BERLIN = ZoneInfo("Europe/Berlin")
@@ -83,7 +83,10 @@ def test_a_repeat_keeps_to_the_wall_clock_unless_it_counts_hours(text, worded, o
     found = [when.at]
     while len(found) < len(occurrences):
         found.append(when.repeat.find_next(found[-1], BERLIN))
-    assert (str(when.repeat), [*map(shown, found)]) == (worded, occurrences)
+    assert (when.describe_repeat(BERLIN, clock=False), [*map(shown, found)]) == (
+        worded,
+        occurrences,
+    )
 
 
 @pytest.mark.parametrize("fold", [0, 1])

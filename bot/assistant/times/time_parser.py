@@ -1,4 +1,4 @@
-"""When something is to happen. A time is taken only if all of it was understood."""
+"""The package's entry points. A time is taken only if all of it was understood."""
 
 import re
 import string
@@ -7,10 +7,9 @@ from datetime import UTC, datetime, timedelta
 
 from bot.assistant.times import choosing, leftovers, lengths, phrases, resolving
 from bot.assistant.times.errors import EXAMPLES, Misfit, Unclear, refuse
-from bot.assistant.times.repeats import Repeat
 from bot.assistant.times.resolving import When
 
-__all__ = ["EXAMPLES", "Repeat", "Unclear", "When", "mentions_time", "parse_period", "split"]
+__all__ = ["EXAMPLES", "When", "mentions_time", "parse", "parse_period", "split"]
 
 FURTHEST = timedelta(days=50 * 365)
 MAX_CHARS = 4000
@@ -54,6 +53,12 @@ def split(text: str, now: datetime) -> tuple[When, str] | None:
     )
     own_words = "" if is_elapsed or "zone" in read else words
     return replace(when, words=own_words), rest.lstrip(" ,:-").rstrip(" ,")
+
+
+def parse(text: str, now: datetime) -> When | None:
+    """Return the time, or None unless the text is a time and nothing else. Raise like `split`."""
+    found = split(text, now)
+    return found[0] if found and not found[1] else None
 
 
 def _parse_iso(text: str, now: datetime) -> When | None:
