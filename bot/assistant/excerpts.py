@@ -36,7 +36,7 @@ def format_lines(
     """Return the chosen messages in order under a heading. Gaps are `counted` if all is known."""
     positions = sorted(chosen)
     first = said[positions[0]]
-    day, previous = _format_day(first), -1
+    day, previous = markup.format_day(first.at), -1
     heading = ", ".join(filter(None, [markup.format_excerpt(first.where, NAME_CHARS), day]))
     lines = [f"**{heading}**"]
     for position in positions:
@@ -45,14 +45,10 @@ def format_lines(
             missing = markup.format_count(gap, "message") if counted else "messages"
             lines.append(f"- ({missing} left out)")
         who = markup.format_excerpt(source.author or source.kind, NAME_CHARS)
-        if source.at and _format_day(source) != day:
-            day = _format_day(source)
+        if source.at and markup.format_day(source.at) != day:
+            day = markup.format_day(source.at)
             who = f"{who}, {day}"
         length = MATCH_CHARS if position == best else markup.EXCERPT_CHARS
         lines.append(f"- {who}: “{markup.format_excerpt(source.text, length)}”")
         previous = position
     return "\n".join(lines)
-
-
-def _format_day(source: Source) -> str:
-    return f"{source.at.day} {source.at:%b %Y}" if source.at else ""

@@ -9,7 +9,7 @@ from bot.actions import search_filters
 from bot.assistant import period_times, period_wording
 from bot.assistant.context import Answer, AnswerContext, add_remark
 from bot.assistant.period_times import Span
-from bot.core import options, services
+from bot.core import markup, options, services
 from bot.errors import ErrorCode, Refused
 from memory import Item, Space
 from memory.context import period
@@ -113,7 +113,7 @@ def add_coverage(context: AnswerContext, wanted: Query, answer: Answer) -> Answe
 def add_dates(wanted: Query, answer: Answer) -> Answer:
     """Say which days the words were taken to mean, as they may have meant others."""
     last = wanted.until - timedelta(seconds=1) if wanted.until else None
-    since, until = (f"{at.day} {at:%b %Y}" if at else "" for at in (wanted.since, last))
+    since, until = markup.format_day(wanted.since), markup.format_day(last)
     if not (since or until):
         return answer
     days = since if since == until else f"{since or 'the start'} to {until or 'now'}"

@@ -1,6 +1,7 @@
 """Writing the Markdown of a reply, in which people's words stay words."""
 
 import re
+from datetime import datetime
 
 from bot.events import Reply, Source
 from memory.kinds import ItemKind
@@ -29,9 +30,13 @@ def check_link(link: str) -> str:
     return link if _LINK.fullmatch(link) else ""
 
 
+def format_day(at: datetime | None) -> str:
+    return f"{at.day} {at:%b %Y}" if at else ""
+
+
 def format_credit(source: Source) -> str:
     """Return who said it, when and where, as a link to the original if there is one."""
-    day = f"{source.at.day} {source.at:%b %Y}" if source.at else ""
+    day = format_day(source.at)
     who = source.author or source.kind
     room = 150 if source.kind == ItemKind.DOCUMENT else 40  # Its name, and the page or heading.
     label = ", ".join(format_excerpt(part, room) for part in (who, day, source.where) if part)
@@ -39,7 +44,7 @@ def format_credit(source: Source) -> str:
 
 
 def format_quotation(source: Source) -> str:
-    ended = f", true until {source.until.day} {source.until:%b %Y}" if source.until else ""
+    ended = f", true until {format_day(source.until)}" if source.until else ""
     doubt = f", **{source.doubt}**" if source.doubt else ""
     return f"“{format_excerpt(source.text)}” ({format_credit(source)}{ended}{doubt})"
 
