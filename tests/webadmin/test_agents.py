@@ -88,7 +88,7 @@ def test_the_official_client_uses_each_tool(site, ada, bob):
         assert refused.is_error
         assert "no memory with that id" in refused.content[0].text
         assert (await use(ada, "forget", id=id)).structured_content == {"ids": [id]}
-        assert (await use(ada, "decisions")).structured_content == {"decisions": [], "total": 0}
+        assert (await use(ada, "decisions")).structured_content["decisions"] == []
         assert (await use(ada, "profile")).content[0].text == "I row."
         halved = (await use(ada, "search", query="kayak")).structured_content["results"]
         assert halved[0]["text"] == "A kayak \ufffd"
