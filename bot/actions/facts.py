@@ -296,5 +296,5 @@ def _list_items(reach: Reach, wanted: Filter) -> list[Item]:
         for k in wanted.kinds
         for i in listings.list_shown(catalog, s, ItemKind(k))
     ]
-    items.sort(key=lambda item: item.at.timestamp() if item.at else 0)
+    items.sort(key=lambda item: item.timestamp)
     return items[::-1]

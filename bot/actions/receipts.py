@@ -12,6 +12,7 @@ from bot.events import Incoming
 from bot.models import Channel, Receipt
 from memory import Item, Space
 from memory.formats.items import Citation, make_stub
+from memory.formats.layout import pick_one_per_tenant
 from memory.index.rows import hash_text
 from memory.spaces import lookup
 
@@ -94,7 +95,7 @@ def _find_imported(platform: str, message: str) -> Item | None:
     channel, _, ts = message.partition(":")
     first_ids = (path.rpartition("/")[2].upper() for path, id in paths.items() if id == channel)
     origins = {hash_text(id) for id in (message, *(f"{first}:{ts}" for first in first_ids))}
-    for space in {space.tenant: space for space in map(Space, paths)}.values():
+    for space in pick_one_per_tenant(map(Space, paths)):
         with services.get_catalog().open_index(space) as index:
             for origin in origins:
                 for item in index.read_items(index.table.rows.find("origin", origin)):

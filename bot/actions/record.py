@@ -74,7 +74,7 @@ def read(spaces: Collection[Space]) -> list[Entry]:
     """Return all of the spaces' entries, the latest first. The caller has checked its reach."""
     catalog = services.get_catalog()
     found = [entry for space in sorted(spaces) for entry in entries.list_entries(catalog, space)]
-    found.sort(key=lambda entry: entry.item.at.timestamp() if entry.item.at else 0)
+    found.sort(key=lambda entry: entry.item.timestamp)
     return found[::-1]
 
 

@@ -41,7 +41,7 @@ def answer(context: AnswerContext, turn: Turn, may_act: bool) -> Answer:
     """Answer as far as rules can: remember, forget, take note or quote."""
     if may_act and (done := spoken_edits.carry_out(context, turn)):
         return done
-    if may_act and not context.asked and not is_question(turn.text):
+    if may_act and not context.asked and not _asks(turn):
         return Answer("All right.", quoted=True)  # They have paused, so nothing was noted.
     return quote_memory(context, turn)
 
@@ -49,7 +49,7 @@ def answer(context: AnswerContext, turn: Turn, may_act: bool) -> Answer:
 def quote_memory(context: AnswerContext, turn: Turn) -> Answer:
     """Quote what answers a question. Words that aren't stored, as on the search page, are one."""
     # Routing takes "deep:" off the words that follow it.
-    if context.asked and context.asked.own_text == turn.text and not is_question(turn.text):
+    if context.asked and context.asked.own_text == turn.text and not _asks(turn):
         return Answer("Noted.", quoted=True)
     text = turn.search or turn.text
     query = Query(
@@ -61,6 +61,10 @@ def quote_memory(context: AnswerContext, turn: Turn) -> Answer:
 def quote_period(context: AnswerContext, turn: Turn, wanted: Query) -> Answer:
     """Quote what was said on a topic at a time, in a place or by a person."""
     return _quote(context, turn, period.search(services.get_catalog(), turn.readable, wanted))
+
+
+def _asks(turn: Turn) -> bool:
+    return is_question(turn.text) or is_question(spoken_edits.strip_opening(turn.text))
 
 
 def _quote(context: AnswerContext, turn: Turn, hits: Sequence[Hit]) -> Answer:

@@ -44,11 +44,15 @@ class Request:
     words: str  # Empty if it is about the message before.
 
 
+def strip_opening(text: str) -> str:
+    """Return the text without a leading "please" or the like, or the bot's name."""
+    names = "|".join(re.escape(name) for name in (options.get().name, naming.DEFAULT_HANDLE))
+    return re.sub(rf"(?i)^\s*(?:(?:{_OPENERS}|{names})[,:!]?\s+){{0,3}}", "", text)
+
+
 def parse(text: str) -> Request | None:
     """Return what the text asks to have remembered or forgotten, or None if it asks neither."""
-    names = "|".join(re.escape(name) for name in (options.get().name, naming.DEFAULT_HANDLE))
-    opening = rf"(?i)^\s*(?:(?:{_OPENERS}|{names})[,:!]?\s+){{0,3}}"
-    if not (match := _REQUEST.fullmatch(re.sub(opening, "", text.rstrip()))):
+    if not (match := _REQUEST.fullmatch(strip_opening(text.rstrip()))):
         return None
     kind, rest = ActionKind.REMEMBER if match["remember"] else ActionKind.FORGET, match["rest"]
     is_bare = len(rest) < 50 and bool(_BARE.fullmatch(rest))

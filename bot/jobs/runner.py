@@ -15,6 +15,7 @@ from bot.jobs import cache_purge
 from bot.jobs.handlers import HANDLERS
 from bot.models import Code, FailedAnswer, Job, JobKind, RateLimit, Receipt, Withdrawal
 from memory import Space
+from memory.formats.layout import pick_one_per_tenant
 from memory.spaces.bookkeeping import progress
 
 JOB_SECONDS = 20
@@ -92,7 +93,7 @@ def retry(space: Space | None = None) -> None:
 def reindex() -> int:
     """Rebuild every index from the files, and return how many items they hold."""
     catalog, count = services.get_catalog(), 0
-    for space in {space.tenant: space for space in catalog.list_spaces()}.values():
+    for space in pick_one_per_tenant(catalog.list_spaces()):
         with catalog.open_index(space) as index:
             index.rebuild()
             count += index.table.rows.count

@@ -55,6 +55,11 @@ class Item:
         return Citation(self.space, self.id)
 
     @property
+    def timestamp(self) -> float:
+        """Its time in seconds, or 0 if it has none, for putting items in order."""
+        return self.at.timestamp() if self.at else 0
+
+    @property
     def question(self) -> Citation | None:
         """For a reply, the message that it answers."""
         answers = self.details.get("answers")

@@ -1,6 +1,7 @@
 """Spaces, and where each thing lives inside one."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -107,6 +108,11 @@ def require_location(key: str) -> Location:
     where = locate(key)
     assert where is not None
     return where
+
+
+def pick_one_per_tenant(spaces: Iterable[Space]) -> list[Space]:
+    """Return a space for each index, as all of a team's channels share one."""
+    return list({space.tenant: space for space in spaces}.values())
 
 
 def is_id(text: str) -> bool:

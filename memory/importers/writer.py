@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from memory.errors import StoreError
 from memory.formats import contents, layout, records
 from memory.formats.items import Item
-from memory.formats.layout import Space
+from memory.formats.layout import Space, pick_one_per_tenant
 from memory.formats.secrets import redact
 from memory.importers import history
 from memory.importers.stats import make_overlap
@@ -60,7 +60,7 @@ class Writer:
         self.announce()
         if self._spaces:
             os.sync()
-        for space in {space.tenant: space for space in self._spaces}.values():
+        for space in pick_one_per_tenant(self._spaces):
             with self.catalog.open_index(space) as index:
                 index.save()
 
@@ -187,8 +187,8 @@ class Writer:
         keys, self._unannounced = self._unannounced, []
         spaces = {where.space for where in map(layout.locate, keys) if where}
         self._spaces |= spaces
-        for tenant, space in {space.tenant: space for space in spaces}.items():
-            own = [key for key in keys if journal.get_tenant(key) == tenant]
-            journal.append(self.catalog.files.backend, tenant, own)
+        for space in pick_one_per_tenant(spaces):
+            own = [key for key in keys if journal.get_tenant(key) == space.tenant]
+            journal.append(self.catalog.files.backend, space.tenant, own)
             with self.catalog.open_index(space):
                 pass  # Opening the index brings it level with the journal.

@@ -144,7 +144,7 @@ def _select_related(known: Sequence[Item], batch: Sequence[Item]) -> list[Item]:
 
     def measure_closeness(fact: Item) -> tuple[int, bool, float]:
         shared = said & claims.extract_subject_terms(fact.text, fact.author)
-        return len(shared), fact.speaker in speaking, fact.at.timestamp() if fact.at else 0
+        return len(shared), fact.speaker in speaking, fact.timestamp
 
     return sorted(facts.select_current(known, batch), key=measure_closeness)[::-1][:KNOWN_SHOWN]
 

@@ -5,7 +5,7 @@ import re
 READ_CHARS = 300  # Of a sentence. Its first words decide.
 
 _MARK = re.compile(r"[？؟¿]|\?(?![\w%-]+=)")  # Not the one that begins a link's query.
-_SENTENCE_END = re.compile(r"(?<=[.!?])\s+|\n")
+SENTENCE_END = re.compile(r"(?<=[.!?])\s+|\n+")
 _LEAD = (
     r"\W*(?:(?:hey|hi|hello|ok|okay|so|and|but|also|btw|please|sorry|thanks|rosemary"
     r"|(?:quick )?question)\b\W+){0,4}"
@@ -42,12 +42,12 @@ _ASKING = re.compile(rf"{_LEAD}(?:{'|'.join(_FORMS)})", re.IGNORECASE)
 
 def is_question(text: str) -> bool:
     """Tell whether the text asks for something, with or without a question mark."""
-    sentences = _SENTENCE_END.split(text.strip())
+    sentences = SENTENCE_END.split(text.strip())
     return bool(_MARK.search(text)) or _is_worded_so(sentences[0]) or _is_worded_so(sentences[-1])
 
 
 def ends_in_question(text: str) -> bool:
-    return is_question(_SENTENCE_END.split(text.strip())[-1])
+    return is_question(SENTENCE_END.split(text.strip())[-1])
 
 
 def _is_worded_so(sentence: str) -> bool:

@@ -27,4 +27,4 @@ def list_matching(catalog: Catalog, spaces: Collection[Space], query: Query) -> 
             in_order = rows[np.argsort(columns["at"][rows], kind="stable")]
             found += index.read_items(in_order[-query.limit :])
     kept = [i for i in found if i.audience <= set(spaces) and i.id not in query.skip]
-    return sorted(kept, key=lambda item: item.at.timestamp() if item.at else 0)[-query.limit :]
+    return sorted(kept, key=lambda item: item.timestamp)[-query.limit :]

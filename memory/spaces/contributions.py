@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from memory.formats.contents import KINDS
 from memory.formats.items import ROLES, Item
-from memory.formats.layout import Space
+from memory.formats.layout import Space, pick_one_per_tenant
 from memory.index.catalog import Catalog
 from memory.index.table import Table
 from memory.index.terms import extract_terms
@@ -59,10 +59,8 @@ def list_facts(
         naming = (rf"(?<!\w){re.escape(name)}(?!\w)" for name in names if name != fact.author)
         return fact.speaker in speakers or any(re.search(each, fact.text) for each in naming)
 
-    teams = {channel.tenant: channel for channel in _list_channels(readable)}
-    found = [
-        fact for team in teams.values() for fact in lookup.read_selected(catalog, team, select)
-    ]
+    teams = pick_one_per_tenant(_list_channels(readable))
+    found = [fact for team in teams for fact in lookup.read_selected(catalog, team, select)]
     quoting = (
         fact
         for channel in _list_channels(readable)
@@ -96,4 +94,4 @@ def _flag_kind(table: Table, readable: Collection[Space], kind: ItemKind) -> NDA
 def _keep_visible(catalog: Catalog, items: list[Item], readable: Collection[Space]) -> list[Item]:
     spaces = set(readable)
     visible = [item for item in catalog.drop_hidden(items) if item.audience <= spaces]
-    return sorted(visible, key=lambda item: item.at.timestamp() if item.at else 0)
+    return sorted(visible, key=lambda item: item.timestamp)

@@ -107,7 +107,7 @@ def list_entries(catalog: Catalog, space: Space) -> list[Entry]:
     if space.is_personal:
         return []
     known = listings.list_shown(catalog, space, ItemKind.FACT)
-    known.sort(key=lambda fact: fact.at.timestamp() if fact.at else 0)
+    known.sort(key=lambda fact: fact.timestamp)
     categories = facts.get_categories(catalog, [fact for fact in known if not get_kind(fact)])
     kinds = {f.id: get_kind(f) or _BY_CATEGORY.get(categories.get(f.citation, "")) for f in known}
     objections: dict[str, list[Item]] = defaultdict(list)

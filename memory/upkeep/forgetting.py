@@ -14,7 +14,7 @@ from urllib.parse import quote, unquote
 from memory.errors import Conflict
 from memory.formats import bullets, layout
 from memory.formats.items import FROM_THE_TEXT, Citation, Item, make_id, make_stub
-from memory.formats.layout import Space
+from memory.formats.layout import Space, pick_one_per_tenant
 from memory.index import sharing
 from memory.index.catalog import Catalog
 from memory.kinds import ItemKind, Role
@@ -145,7 +145,7 @@ def finish(catalog: Catalog, space: Space) -> None:
     while latest:
         latest = {far for near in latest for far in citations.list_citing(catalog, near)} - reached
         reached |= latest
-    for other in {other.tenant: other for other in reached}.values():
+    for other in pick_one_per_tenant(reached):
         purge(catalog, other)
     catalog.files.update(
         key, lambda text: "".join(f"{line}\n" for line in text.splitlines() if line not in lines)

@@ -7,7 +7,7 @@ from functools import partial
 
 from memory.errors import InvalidInput, StoreError
 from memory.formats import contents, layout
-from memory.formats.layout import Space
+from memory.formats.layout import Space, pick_one_per_tenant
 from memory.index import snapshot
 from memory.index.catalog import Catalog
 from memory.spaces import preferences
@@ -27,7 +27,7 @@ def find_problems(catalog: Catalog) -> Iterator[Problem]:
     for space in spaces:
         yield from _check_files(catalog, space)
         yield from _check_bookkeeping(catalog, space)
-    for space in {space.tenant: space for space in spaces}.values():
+    for space in pick_one_per_tenant(spaces):
         saved = catalog.cache / space.tenant / "index"
         if saved.exists() and snapshot.load(saved) is None:
             text = f"The index of {space.tenant} is damaged or out of date, and is not used."

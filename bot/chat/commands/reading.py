@@ -53,7 +53,7 @@ def show(request: Request) -> Reply:
     if profile:
         lines += ["", "**Profile**", markup.format_excerpt(profile, 600)]
     if facts:
-        facts.sort(key=lambda fact: fact.at.timestamp() if fact.at else 0)
+        facts.sort(key=lambda fact: fact.timestamp)
         lines += _list_latest(request, facts)
     lines += in_channels
     return reply_privately(*lines, "", f"{request.format_command('web')} opens all of it.")

@@ -67,6 +67,6 @@ def measure(message: Item) -> int:
 
 def _find_pause(window: Sequence[Item]) -> int:
     """Return the position after the longest pause in the later half."""
-    times = [message.at.timestamp() if message.at else 0 for message in window]
+    times = [message.timestamp for message in window]
     later = range(len(window) - 1, max(len(window) // 2, 1) - 1, -1)
     return max(later, key=lambda at: times[at] - times[at - 1])

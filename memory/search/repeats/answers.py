@@ -5,14 +5,13 @@ from collections.abc import Sequence, Set
 
 from memory.formats.items import Item
 from memory.kinds import Role
-from memory.search.asking import is_question
+from memory.search.asking import SENTENCE_END, is_question
 from memory.search.everyday import find_uncommon_terms
 from memory.search.repeats import addressing, phrasing
 
 MOST_QUOTED = 3
 READ_CHARS = 400
 
-_SENTENCE_END = re.compile(r"(?<=[.!?])\s+|\n+")
 _EMPTY = re.compile(
     r"\b(?:(?:do ?n[o']?t|dont) (?:really )?(?:know|understand|follow|remember)"
     r"|no (?:idea|clue)"
@@ -159,7 +158,7 @@ def _is_plain(text: str, subject: Set[bytes]) -> bool:
     """Tell whether a reply is an answer on its face, and needs no thanks to show it."""
     if is_worded_as_answer(text):
         return True
-    if _REMARK.search(_SENTENCE_END.split(text)[0]):
+    if _REMARK.search(SENTENCE_END.split(text)[0]):
         return False
     is_specific = bool(find_uncommon_terms(text) or _FIGURE.search(text))
     return is_specific or not subject.isdisjoint(phrasing.read(text).words)
@@ -181,7 +180,7 @@ def _is_fragment(text: str) -> bool:
 
 
 def _is_answer(text: str) -> bool:
-    first = _SENTENCE_END.split(text)[0]
+    first = SENTENCE_END.split(text)[0]
     if _CHATTER.fullmatch(text[:80]) or _EMPTY.search(first) or _THANKS.match(text):
         return False
     if (

@@ -17,7 +17,6 @@ from memory.kinds import Role
 from memory.search.asking import is_question
 from memory.search.repeats import addressing, answers, likeness, phrasing, responses
 from memory.search.repeats.phrasing import Reading
-from memory.search.repeats.responses import get_time
 from memory.search.scope import ASSISTANT, Scope
 
 SHORTLISTED = 60  # By keyword. Of those,
@@ -54,7 +53,7 @@ def find_repeats(
     found, misses = [], 0
     for question, new, old in read_candidates(catalog, spaces, asked, text):
         if (margin := likeness.compare(new, old)) >= 0:
-            answer = read_answer(catalog, spaces, question, get_time(asked))
+            answer = read_answer(catalog, spaces, question, asked.timestamp)
             found.append(Repeat(question, old.text, margin, answer))
         else:
             misses += 1
@@ -68,7 +67,7 @@ def choose(asked: Item, repeats: Sequence[Repeat]) -> Repeat | None:
     """Return the one whose answer to give, if any."""
     answered = [each for each in repeats if each.answer and not _is_own(asked, each)]
     close = [each for each in answered if each.margin >= answered[0].margin - NEWER_WITHIN]
-    return max(close, key=lambda each: get_time(each.answer[-1]), default=None)
+    return max(close, key=lambda each: each.answer[-1].timestamp, default=None)
 
 
 def read_candidates(
@@ -92,7 +91,7 @@ def read_answer(
     catalog: Catalog, spaces: Collection[Space], question: Item, until: float = math.inf
 ) -> list[Item]:
     later = responses.read(catalog, spaces, question)
-    return answers.choose(question, [each for each in later if get_time(each) <= until])
+    return answers.choose(question, [each for each in later if each.timestamp <= until])
 
 
 def _shortlist(
@@ -110,8 +109,8 @@ def _shortlist(
         found = np.flatnonzero(scores > LEAST_SHARED * total)
         found = found[(rows["role"][found] == _USER) & (rows["session"][found] > 0)]
         own, at = responses.find_row(scope, asked), rows["at"][found]
-        is_tied = (at == int(get_time(asked))) & (found < (rows.count if own is None else own))
-        found = found[(at < int(get_time(asked))) | is_tied]
+        is_tied = (at == int(asked.timestamp)) & (found < (rows.count if own is None else own))
+        found = found[(at < int(asked.timestamp)) | is_tied]
         # A long message shares words by chance, and the index knows most questions.
         ranks = scores[found] / (1 + rows["length"][found] / 100)
         ranks *= 1 + (traits.count(rows["traits"][found], "asks") > 0) / 4
@@ -135,7 +134,7 @@ def _read_title(catalog: Catalog, item: Item) -> str:
 
 def _is_own(asked: Item, repeat: Repeat) -> bool:
     """Tell whether the asker has just had this answer, or gave it."""
-    is_recent = get_time(asked) - get_time(repeat.question) < ASKING_AGAIN.total_seconds()
+    is_recent = asked.timestamp - repeat.question.timestamp < ASKING_AGAIN.total_seconds()
     return is_recent and any(
         addressing.is_by_same(asked, each) for each in [repeat.question, *repeat.answer]
     )

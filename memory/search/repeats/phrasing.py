@@ -4,14 +4,13 @@ import re
 from dataclasses import dataclass
 
 from memory.index.terms import extract_terms, get_word_terms, split_words
-from memory.search.asking import is_question
+from memory.search.asking import SENTENCE_END, is_question
 from memory.search.query import STOP_WORDS
 from memory.search.scope import Floats
 
 MAX_CHARS = 600
 
 _LINK = re.compile(r"https?://\S+")
-_SENTENCE_END = re.compile(r"(?<=[.!?])\s+|\n+")
 _GREETING = re.compile(
     r"^(?:\W*(?:hi|hello|hey|hiya|yo|good (?:morning|evening|day)|morning|all|guys|folks|there"
     r"(?=\s*[,.!])|team|everyone|everybody|so|ok|okay|hm+|um+|sorry|also|btw"
@@ -164,7 +163,7 @@ def read(text: str) -> Phrasing:
 
 def list_questions(text: str) -> list[str]:
     """Return the sentences that ask something."""
-    return [each for each in _SENTENCE_END.split(text[:MAX_CHARS]) if is_question(each)]
+    return [each for each in SENTENCE_END.split(text[:MAX_CHARS]) if is_question(each)]
 
 
 def get_action(term: bytes) -> str:

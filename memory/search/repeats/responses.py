@@ -51,10 +51,12 @@ def read(catalog: Catalog, spaces: Collection[Space], question: Item) -> list[It
         found = [
             each
             for each in found
-            if get_time(each) >= get_time(told[0]) and each.session == told[0].session
+            if each.timestamp >= told[0].timestamp and each.session == told[0].session
         ]
     readable = catalog.drop_hidden(dict.fromkeys([*found, *stated]))
-    return sorted((each for each in readable if each.audience <= set(spaces)), key=get_time)
+    return sorted(
+        (each for each in readable if each.audience <= set(spaces)), key=lambda each: each.timestamp
+    )
 
 
 def is_in_conversation(catalog: Catalog, asked: Item) -> bool:
@@ -86,10 +88,6 @@ def opens_thread(scope: Scope, row: int) -> bool:
     return bool(item and item.source_id and f"/{item.source_id}/" in item.link)
 
 
-def get_time(item: Item) -> float:
-    return item.at.timestamp() if item.at else 0
-
-
 def _opens_slack_thread(scope: Scope, row: int) -> bool:
     """Tell whether the row shares its session with its thread, as one that was imported does."""
     if scope.view.openings[scope.rows["session"][row]] != row:
@@ -100,15 +98,15 @@ def _opens_slack_thread(scope: Scope, row: int) -> bool:
 
 
 def _is_recent(earlier: Item, later: Item) -> bool:
-    return get_time(later) - get_time(earlier) < RECENT_TIME.total_seconds()
+    return later.timestamp - earlier.timestamp < RECENT_TIME.total_seconds()
 
 
 def _follow(
     question: Item, before: Sequence[Item], after: Sequence[Item], stated: set[Item]
 ) -> list[Item]:
     """Return the part of a flat channel that goes on from the question."""
-    end = get_time(question) + NEARBY_TIME.total_seconds()
-    after = [each for each in after if get_time(each) <= end]
+    end = question.timestamp + NEARBY_TIME.total_seconds()
+    after = [each for each in after if each.timestamp <= end]
     names = {each.author for each in [*before, *after]}
     own = [each for each in after if addressing.is_by_same(each, question)]
     certain = {*stated, *own, *(e for e in after if addressing.is_for(e.own_text, question.author))}
@@ -156,7 +154,7 @@ def _fits(question: Item, first: Item, before: Sequence[Item], rest: Sequence[It
     others = {
         item.author
         for earlier, item in pairwise([first, *near])
-        if item.role == Role.USER and abs(get_time(item) - get_time(first)) < BUSY_SECONDS
+        if item.role == Role.USER and abs(item.timestamp - first.timestamp) < BUSY_SECONDS
         if not (is_question(item.text) or is_question(earlier.text))
     } - {question.author}
     if shared:
@@ -166,7 +164,7 @@ def _fits(question: Item, first: Item, before: Sequence[Item], rest: Sequence[It
     was_talking = (
         any(addressing.is_by_same(each, first) for each in before[:1]) and first.author in others
     )
-    is_prompt = get_time(first) - get_time(question) < BUSY_SECONDS
+    is_prompt = first.timestamp - question.timestamp < BUSY_SECONDS
     return is_prompt and not (was_talking or others - {first.author} or _LINK.fullmatch(first.text))
 
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 
 from memory.formats import bullets, layout
-from memory.formats.layout import Space
+from memory.formats.layout import Space, pick_one_per_tenant
 from memory.index.catalog import Catalog
 
 
@@ -24,4 +24,4 @@ def list_citing(catalog: Catalog, cited: Space) -> list[Space]:
 def list_reached(catalog: Catalog, homes: set[Space]) -> list[Space]:
     """Return a space for each index that can hold something made from these."""
     spaces = homes.union(*(list_citing(catalog, space) for space in homes))
-    return list({space.tenant: space for space in spaces}.values())
+    return pick_one_per_tenant(spaces)

@@ -16,9 +16,8 @@ from memory.kinds import ItemKind
 
 ERASURE = "erased-"
 JUST_SAID = timedelta(minutes=1)
-MIN_SENTENCE_CHARS = (
-    12  # Shorter sentences, such as a bracket or "Yes.", stand all over a document.
-)
+# Shorter sentences, such as a bracket or "Yes.", stand all over a document.
+MIN_SENTENCE_CHARS = 12
 _SENTENCE_END = re.compile(r"(\n|(?<=[.!?])[ \t]+|(?<=[。！？]))")
 
 

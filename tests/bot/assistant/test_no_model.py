@@ -148,3 +148,4 @@ def test_a_request_may_begin_with_the_name_that_the_bot_was_given(ada, monkeypat
     monkeypatch.setenv("ROSEMARY_NAME", "Sage")
 
     assert ada.say("Sage, remember that I row").text.endswith("“I row”")
+    assert "I row" in ada.say("Sage, do I row").text
