@@ -82,6 +82,11 @@ def examples(catalog: Catalog, talks: Sequence[Conversation]) -> list[Example]:
                     )
                     part = get_part(talk, question)
                     found.append(Example(part, weighed.names, weighed.values.T[kept], shares[kept]))
+    # Outside groups the last signals are left off, as they are 0.
+    names = max((each.signals for each in found), key=len)
+    for at, each in enumerate(found):
+        padded = np.pad(each.values, [(0, 0), (0, len(names) - len(each.signals))])
+        found[at] = each._replace(signals=names, values=padded)
     return found
 
 

@@ -20,8 +20,9 @@ class Network(NamedTuple):
     output: NDArray[np.float32]
 
     def score(self, values: NDArray[np.float32]) -> NDArray[np.float32]:
-        """Return a score for each column of signals."""
-        stacks = self.hidden.reshape(-1, STACK, len(values))
+        """Return a score for each column of signals. Signals left off the end count as 0."""
+        direct = self.direct[: len(values)]
+        stacks = self.hidden.reshape(-1, STACK, len(self.direct))[:, :, : len(values)]
         step = LARGEST_PRODUCT // stacks[0].size
         scores = np.empty(values.shape[1], np.float32)
         for start in range(0, len(scores), step):
@@ -29,7 +30,7 @@ class Network(NamedTuple):
             units = (stacks @ part).reshape(len(self.bias), -1)
             units += self.bias[:, None]
             np.maximum(units, 0, out=units)
-            scores[start : start + step] = self.direct @ part + self.output @ units
+            scores[start : start + step] = direct @ part + self.output @ units
         return scores
 
 

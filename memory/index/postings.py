@@ -20,6 +20,7 @@ TERM = np.dtype(f"S{TERM_BYTES}")
 IN_MEMORY = 8_000_000  # Postings. More than this are built in temporary files.
 MERGED_AT_ONCE = 1_000_000
 _NONE = np.empty(0, np.uint32)
+_NOT_FOUND = np.empty(0, np.intp), np.empty(0, np.float32)
 
 
 class _Run(NamedTuple):
@@ -64,7 +65,9 @@ class Postings:
             at = int(run.terms.searchsorted(term))
             if at < len(run.terms) and run.terms[at] == term:
                 pieces.insert(0, run.packed[run.bounds[at] : run.bounds[at + 1]])
-        packed = pieces[0] if len(pieces) == 1 else np.concatenate([_NONE, *pieces])
+        if not pieces:
+            return _NOT_FOUND
+        packed = pieces[0] if len(pieces) == 1 else np.concatenate(pieces)
         return (packed >> COUNT_BITS).astype(np.intp), (packed & MAX_COUNT).astype(np.float32)
 
     def filter_known(self, terms: Sequence[bytes]) -> list[bytes]:

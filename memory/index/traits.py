@@ -10,7 +10,8 @@ from memory.dates.words import MONTHS, WEEKDAYS
 from memory.index.terms import TERM_BYTES
 
 NAMES = ("asks", "ends_asking", "first_person", "second_person", "time", "number", "past", "name")
-BITS = 3  # Each is a count, up to 7.
+BITS = 3  # Each is a count,
+MOST = (1 << BITS) - 1  # up to this.
 OUTDATED = 1 << BITS * len(NAMES)  # A fact that a later one has replaced.
 THANKS, POINTS, ADVISES, TROUBLED = (OUTDATED << shift for shift in range(1, 5))
 
@@ -66,9 +67,7 @@ def compute(text: str, words: Sequence[str]) -> int:
         len(_NAME.findall(text)),
     )
     flags = sum({_CUES[word] for word in _CUES.keys() & words})
-    return flags + sum(
-        min(count, 2**BITS - 1) << BITS * at for at, count in enumerate(counts) if count
-    )
+    return flags + sum(min(count, MOST) << BITS * at for at, count in enumerate(counts) if count)
 
 
 def extract_name_terms(words: Sequence[str]) -> list[bytes]:
@@ -95,8 +94,16 @@ def make_greeting_term(name: str) -> bytes:
 
 def count(packed: NDArray[np.int32], name: str) -> NDArray[np.int32]:
     """Return one of the counts that `compute` packed."""
-    counts: NDArray[np.int32] = (packed >> BITS * NAMES.index(name)) & (2**BITS - 1)
+    counts: NDArray[np.int32] = (packed >> BITS * NAMES.index(name)) & MOST
     return counts
+
+
+def make_mask(name: str) -> int:
+    """Return the flag with which `has` tells that a count is above 0."""
+    return MOST << BITS * NAMES.index(name)
+
+
+ASKS, ENDS_ASKING = make_mask("asks"), make_mask("ends_asking")
 
 
 def has(packed: NDArray[np.int32], flag: int) -> NDArray[np.bool_]:

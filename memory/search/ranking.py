@@ -22,7 +22,7 @@ from memory.search.parsing.question import Question
 from memory.search.query import Hit, Query
 from memory.search.scope import Floats, Rows, Scope
 from memory.search.scoring import candidates, network, relevance, signals
-from memory.search.scoring.candidates import Candidates
+from memory.search.scoring.candidates import OWN, Candidates
 from memory.search.scoring.measures import Keywords, Meaning
 
 # The network is fitted on messages. Other kinds have no neighbours to speak for them, so they get
@@ -123,20 +123,17 @@ def _rank_hits(
 ) -> list[Hit | None]:
     question, found = prepared.question, prepared.found
     scores = networks[prepared.network].score(prepared.values) + _STARTS[found.kind]
-    scores -= (found.traits[signals.OWN] & traits.OUTDATED > 0) * np.float32(
-        STARTS[ItemKind.FACT] + 1
-    )
-    codes = [at for at, term in enumerate(question.terms) if _CODE.fullmatch(term)]
-    scores += np.float32(EXACT_CODE) * (found.keywords[codes, signals.OWN] > 0).any(axis=0)
+    scores[traits.has(found.traits[OWN], traits.OUTDATED)] -= STARTS[ItemKind.FACT] + 1
+    if codes := [at for at, term in enumerate(question.terms) if _CODE.fullmatch(term)]:
+        scores[(found.keywords[codes, OWN] > 0).any(axis=0)] += EXACT_CODE
     _lower_repeats(prepared, scores)
     _fade(prepared, scores, query)
     # Ties go to the newer item, and never by row: the same files must give the same results.
-    best = np.lexsort((found.key, -found.at[signals.OWN], -scores.round(4)))[: query.limit]
+    best = np.lexsort((found.key, -found.at[OWN], -scores.round(4)))[: query.limit]
     described = zip(
         _read_items(prepared, best),
         (1 / (1 + np.exp(-scores[best] / 4))).tolist(),
-        relevance.judge(question, found, prepared.keywords, best).tolist(),
-        relevance.explain(question, found, best),
+        *relevance.assess(question, found, prepared.keywords, best),
         strict=True,
     )
     return [
@@ -161,9 +158,9 @@ def _lower_repeats(prepared: ScoringInput, scores: Floats) -> None:
     """
     found = prepared.found
     repeats = relevance.flag_repeats(prepared.question, found, prepared.keywords)
-    if repeats.all() or not repeats.any():
+    if not repeats.any() or repeats.all():
         return
-    unanswered = found.in_group & ~found.present[candidates.RESPONSE]
+    unanswered = found.has_threads and found.in_group & ~found.present[candidates.RESPONSE]
     steps = 0.25 + unanswered + found.asker
     scores[repeats] = np.minimum(scores[repeats], scores[~repeats].max()) - REPEAT * steps[repeats]
 

@@ -65,6 +65,10 @@ class _View:
         return flags.take(session)
 
     @cached_property
+    def has_groups(self) -> bool:
+        return bool(self.in_group.any())
+
+    @cached_property
     def openings(self) -> Rows:
         """The first readable row of each session, or -1."""
         found = np.full(self._sessions, -1)
@@ -133,7 +137,8 @@ class Scope:
         """Return, as offsets by rows, the `reach` rows before and after each row."""
         window = np.empty((2 * reach + 1, len(rows)), np.intp)
         window[reach] = rows
-        for step in range(1, reach + 1):
-            window[reach - step] = self.find_adjacent(window[reach - step + 1], "before")
-            window[reach + step] = self.find_adjacent(window[reach + step - 1], "after")
+        for way, link in ((-1, "before"), (1, "after")):
+            found = rows
+            for step in range(1, reach + 1):
+                window[reach + way * step] = found = self.find_adjacent(found, link)
         return window

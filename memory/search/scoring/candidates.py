@@ -20,16 +20,22 @@ KEPT = 100
 SPREADING = 30  # The best few bring their neighbours, as an answer may share no word with it.
 REACH = 4  # Messages on each side that count as context.
 ASKING = 30  # The best few bring their replies too.
-# The offsets: the neighbours in a session, the messages replied to, and the first response.
-BESIDE = slice(0, 2 * REACH + 1)
-ANCESTRY, RESPONSE = slice(BESIDE.stop, -1), -1
+# The offsets: the neighbours in a session, with the candidate in their middle. In talk among a
+# group there follow the messages replied to, and the first response.
+OWN, BESIDE = REACH, slice(0, 2 * REACH + 1)
+ANCESTRY = slice(BESIDE.stop, BESIDE.stop + threads.ANCESTORS + 1)
+RESPONSE = ANCESTRY.stop
+ECHOED = np.array([OWN - 2, OWN - 1, OWN + 1, OWN + 2])
 DAY = 86400
 TOLD_WITHIN = 14 * DAY  # People tell of things afterwards,
 PLANNED_WITHIN = 4 * DAY  # and of plans beforehand.
 
 
 class Candidates(NamedTuple):
-    """The last axis is the candidate. Before it, where marked, is the offset of a neighbour."""
+    """The last axis is the candidate. Before it, where marked, is the offset of a neighbour.
+
+    A neighbour that isn't present has the candidate's author and time, and otherwise zeros.
+    """
 
     scope: Rows
     row: Rows
@@ -39,6 +45,7 @@ class Candidates(NamedTuple):
     named: Floats  # 1 if by the first person named, and a half if by another.
     asker: Flags
     mentions: Flags
+    gap: Floats  # As `measure_time_gap`. NaN if the question has no date.
     conversation: Rows
     in_group: Flags
     addresses: Flags  # It names the author of what it replies to.
@@ -52,6 +59,11 @@ class Candidates(NamedTuple):
     wording: Floats  # As Meaning.score_wording, by offset. Empty without vectors.
     echoes: Floats  # How like the messages just before and after it each is.
 
+    @property
+    def has_threads(self) -> bool:
+        """Whether the offsets go on past `BESIDE`."""
+        return len(self.present) > BESIDE.stop
+
 
 def gather(
     query: Query,
@@ -60,17 +72,22 @@ def gather(
     keywords: Keywords,
     meaning: Meaning | None,
 ) -> Candidates | None:
+    named = [_weigh_named_authors(scope, question) for scope in scopes]
+    chosen = [
+        _choose(query, question, scope, keywords, meaning, weights)
+        for scope, weights in zip(scopes, named, strict=True)
+    ]
+    has_threads = any(len(members) for _, members in chosen)
     parts = []
-    for number, scope in enumerate(scopes):
-        named = _weigh_named_authors(scope, question)
-        rows, members = _choose(query, question, scope, keywords, meaning, named)
+    for number, (scope, (rows, members)) in enumerate(zip(scopes, chosen, strict=True)):
         if len(rows):
-            kin = [
-                threads.find_ancestors(scope, rows),
-                [threads.find_response(scope, rows, members)],
-            ]
-            window = np.concatenate([scope.find_window(rows, REACH), *kin])
-            parts.append(_describe(question, scope, number, window, keywords, meaning, named))
+            window = scope.find_window(rows, REACH)
+            if has_threads:
+                response = threads.find_response(scope, rows, members)
+                window = np.concatenate([window, threads.find_ancestors(scope, rows), [response]])
+            parts.append(
+                _describe(question, scope, number, window, keywords, meaning, named[number])
+            )
     if len(parts) < 2:
         return next(iter(parts), None)
     return Candidates(*(np.concatenate(fields, axis=-1) for fields in zip(*parts, strict=True)))
@@ -78,6 +95,11 @@ def gather(
 
 def measure_time_gap(spans: Sequence[tuple[float, float]], at: NDArray[np.int64]) -> Floats:
     """Return the seconds after the nearest span, negative before it, and 0 inside."""
+    if not spans:
+        return np.full(len(at), np.nan, np.float32)
+    if len(spans) == 1:
+        start, end = map(int, spans[0])
+        return (at - np.minimum(np.maximum(at, start), end - 1)).astype(np.float32)
     starts, ends = np.array(spans).T[:, :, None]
     gaps = at - np.clip(at, starts, ends - 1)
     nearest: Floats = gaps[np.abs(gaps).argmin(axis=0), np.arange(len(at))].astype(np.float32)
@@ -96,24 +118,26 @@ def _choose(
     columns, wanted = scope.rows, filters.apply(scope.table, query, scope.allowed)
     size = max(SHORTLIST, query.limit + len(query.skip))
     asker = _flag_authors(scope, question.asker) & question.first_person
+    favoured = np.maximum(named, asker) * np.float32(0.4)
 
     def compute_prior(rows: Rows) -> Floats:
-        author = columns["author"][rows]
-        found: Floats = 0.4 * np.maximum(named, asker)[author] + 0.15 * np.log1p(
-            columns["length"][rows], dtype=np.float32
-        )
-        found[columns["session"][rows] == 0] += 0.4  # Facts and the like are few, and short.
+        found: Floats = favoured.take(columns["author"].take(rows))
+        found += 0.15 * np.log1p(columns["length"].take(rows), dtype=np.float32)
+        found[columns["session"].take(rows) == 0] += 0.4  # Facts and the like are few, and short.
         if question.spans:
-            gap = measure_time_gap(question.spans, columns["at"][rows])
+            gap = measure_time_gap(question.spans, columns["at"].take(rows))
             found += np.exp(-np.abs(gap) / (5 * DAY))
         return found
 
-    matched, scores = keywords.find_matches(scope)
-    if wanted is not scope.allowed:
-        matched, scores = matched[wanted[matched]], scores[wanted[matched]]
+    by_keyword = keywords.score_all(scope)
+    matched = ((by_keyword[:-1] > 0) & wanted).nonzero()[0]
+    scores = by_keyword.take(matched)
     top = float(scores.max(initial=1e-9))
-    rough = _pick_best(scores, 8 * size)
-    lists = [matched[rough[_pick_best(scores[rough] / top + compute_prior(matched[rough]), size)]]]
+    if len(matched) > size:
+        rough = _pick_best(scores, 8 * size)
+        matched = matched[rough]
+        matched = matched[_pick_best(scores[rough] / top + compute_prior(matched), size)]
+    lists = [matched]
     if meaning and scope in meaning.scopes:
         count = size + min(scope.count // 400, 1500) + 100
         lists.append(scope.index.vectors.find_nearest(meaning.direction, wanted, count))
@@ -124,7 +148,7 @@ def _choose(
         by_named = np.flatnonzero(wanted & (named > 0).take(columns["author"]))[-8 * size :]
         lists.append(by_named[_pick_best(compute_prior(by_named), KEPT // 2)])
     rows = _deduplicate(np.concatenate(lists))
-    first = keywords.weights @ keywords.score_rows(scope, rows)
+    first = by_keyword.take(rows)
     if meaning:
         closeness = meaning.score_rows(scope, rows, first, words=False)[1]
         first = first / top + closeness * (0.3 / meaning.spread)
@@ -133,13 +157,17 @@ def _choose(
     best = rows[np.argsort(-first - compute_prior(rows), kind="stable")][: size - SHORTLIST + KEPT]
     # In a group, what lies beside a message is more often other talk.
     near = scope.find_window(best[:SPREADING], 2)
-    near = near[:, ~scope.view.in_group[near[2]] | (np.arange(near.shape[1]) < SPREADING // 3)]
+    if scope.view.has_groups:
+        near = near[:, ~scope.view.in_group[near[2]] | (np.arange(near.shape[1]) < SPREADING // 3)]
     rows = np.concatenate([best, near[(near >= 0) & wanted[near]]])
-    members = threads.find_members(scope, rows)
-    replies = threads.find_replies(scope, best[:ASKING], members, wanted)
-    rows = _deduplicate(np.concatenate([rows, replies]))
-    skipped = np.array([hash_text(id) for id in query.skip], np.uint64)
-    return rows.compress((columns["key"][rows, None] != skipped).all(axis=1)), members
+    members = threads.find_members(scope, rows) if scope.view.has_groups else rows[:0]
+    if len(members):
+        rows = np.concatenate([rows, threads.find_replies(scope, best[:ASKING], members, wanted)])
+    rows = _deduplicate(rows)
+    if query.skip:
+        skipped = np.array([hash_text(id) for id in query.skip], np.uint64)
+        rows = rows.compress((columns["key"][rows, None] != skipped).all(axis=1))
+    return rows, members
 
 
 def _describe(
@@ -151,52 +179,62 @@ def _describe(
     meaning: Meaning | None,
     named: Floats,
 ) -> Candidates:
-    columns, rows = scope.rows, window[REACH]
+    columns, rows = scope.rows, window[OWN]
     present = window >= 0
     window = np.where(present, window, rows)
     distinct = _deduplicate(window.ravel())
     places = distinct.searchsorted(window)
+    places[~present] = len(distinct)
+
+    def spread(values: Floats) -> Floats:
+        """Turn a column for each distinct row into offsets by candidates."""
+        padded = np.zeros((len(values), len(distinct) + 1), np.float32)
+        padded[:, :-1] = values
+        return padded.take(places, axis=1)
+
     matches = keywords.score_rows(scope, distinct)
-    closeness = (
-        meaning.score_rows(scope, distinct, keywords.weights @ matches) if meaning else matches[:0]
-    )
-    wording = np.empty((0, *window.shape), np.float32)
-    if meaning:  # Only candidates' tokens are read, which covers the neighbours of the best.
-        among = np.minimum(rows.searchsorted(distinct), len(rows) - 1)
-        known = meaning.score_wording(scope, rows)[:, among]
-        known[:, rows[among] != distinct] = np.nan
-        wording = np.where(present, known.take(places, axis=1), np.float32(np.nan))
-    beside = [REACH - 2, REACH - 1, REACH + 1, REACH + 2]
-    echoes = np.zeros((len(beside), len(rows)), np.float32)
-    if meaning and scope in meaning.scopes:
-        echoes = scope.index.vectors.measure_similarity(rows[None], window[beside])
+    closeness = wording = np.empty((0, *window.shape), np.float32)
+    echoes = np.zeros((len(ECHOED), len(rows)), np.float32)
+    if meaning:
+        closeness = spread(meaning.score_rows(scope, distinct, keywords.weights @ matches))
+        # Only candidates' tokens are read, which covers the neighbours of the best.
+        own = meaning.score_wording(scope, rows)
+        known = np.full((len(own), len(distinct) + 1), np.nan, np.float32)
+        known[:, places[OWN]] = own
+        wording = known.take(places, axis=1)
+        if scope in meaning.scopes:
+            echoes = scope.index.vectors.measure_similarity(rows[None], window[ECHOED])
+            echoes *= present[ECHOED]
     mentions = np.zeros(len(rows), np.bool_)
     for holders in (scope.find(term)[0] for term in question.name_terms):
         if len(holders):
             mentions |= holders.take(holders.searchsorted(rows), mode="clip") == rows
-    author = columns["author"][window]
-    bot = columns["role"][rows] == ASSISTANT
+    author, at = columns["author"].take(window), columns["at"].take(window)
+    in_group = addresses = scope.view.in_group[rows]
+    if len(window) > BESIDE.stop:
+        addresses = _flag_addressing(scope, rows, window[ANCESTRY.start])
     return Candidates(
         np.full(len(rows), number),
         rows,
         columns["key"][rows],
         columns["kind"][rows],
-        bot,
-        named[author[REACH]],
-        _flag_authors(scope, question.asker)[author[REACH]],
+        columns["role"][rows] == ASSISTANT,
+        named.take(author[OWN]),
+        _flag_authors(scope, question.asker).take(author[OWN]),
         mentions,
+        measure_time_gap(question.spans, at[OWN]),
         columns["root"][rows].astype(np.intp) * 1024 + number,
-        scope.view.in_group[rows],
-        _flag_addressing(scope, rows, window[ANCESTRY.start]),
+        in_group,
+        addresses,
         present,
         author,
-        columns["at"][window],
-        columns["length"][window] * present,
-        columns["traits"][window] * present,
-        matches.take(places, axis=1) * present,
-        closeness.take(places, axis=1) * present,
+        at,
+        columns["length"].take(window) * present,
+        columns["traits"].take(window) * present,
+        spread(matches),
+        closeness,
         wording,
-        echoes * present[beside],
+        echoes,
     )
 
 
@@ -218,7 +256,8 @@ def _weigh_named_authors(scope: Scope, question: Question) -> Floats:
 
 def _flag_authors(scope: Scope, authors: Collection[str]) -> Flags:
     flags = np.zeros(len(scope.table.authors), np.bool_)
-    flags[[number for author in authors if (number := scope.table.authors.find(author))]] = True
+    for number in filter(None, map(scope.table.authors.find, authors)):
+        flags[number] = True
     return flags
 
 

@@ -1,5 +1,6 @@
 """How well rows match a question by keyword and by meaning, on one scale across indexes."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -29,48 +30,44 @@ class Keywords:
         self.wordiness = min(max(wordiness - 1.5, 0), 1)
 
         asked = question.terms or {b"": ""}
+        self.terms = list(asked)
         found = [_find_postings(term, fold(word), scopes) for term, word in asked.items()]
         self.postings = {scope: [each[at] for each in found] for at, scope in enumerate(scopes)}
-        counts = np.array([sum(len(rows) for rows, _ in each) for each in found], np.float32)
-        self.counts = counts
-        self.rarity: Floats = np.log1p((self.total - counts + 0.5) / (counts + 0.5))
-        self.shares: Floats = self.rarity / self.rarity.sum()  # Of the whole question.
-        present = self.rarity * (counts > 0)
-        self.weights: Floats = present / max(float(present.sum()), 1e-9)  # Of what can be found.
+        self.counts = [sum(len(rows) for rows, _ in each) for each in found]
+        rarity = [math.log1p((self.total - count + 0.5) / (count + 0.5)) for count in self.counts]
+        present = [each * (count > 0) for each, count in zip(rarity, self.counts, strict=True)]
+        self.rarity: Floats = np.array(rarity, np.float32)
+        self.shares: Floats = self.rarity / sum(rarity)  # Of the whole question,
+        # and of what can be found.
+        self.weights: Floats = np.array(present, np.float32) / max(sum(present), 1e-9)
 
     def compute_strength(self, counts: Floats, lengths: Rows) -> Floats:
         """Return BM25's term weight: about 1 for one use in a message of the usual length."""
         slope = np.float32(SATURATION * LENGTH_MATTERS / self.usual_length)
-        damping = lengths * slope + np.float32(SATURATION * (1 - LENGTH_MATTERS))
+        damping = lengths.astype(np.float32) * slope + np.float32(SATURATION * (1 - LENGTH_MATTERS))
         strength: Floats = counts * (1 + SATURATION) / (counts + damping)
         return strength
 
-    def find_matches(self, scope: Scope) -> tuple[Rows, Floats]:
-        """Return every row with a keyword, ascending, and its BM25."""
+    def score_all(self, scope: Scope) -> Floats:
+        """Return every row's BM25, and one more 0, which is that of row -1."""
         postings = self.postings[scope]
         rows = np.concatenate([rows for rows, _ in postings])
         counts = np.concatenate([counts for _, counts in postings])
-        scores = self.compute_strength(counts, scope.rows["length"][rows])
-        scores *= np.repeat(self.weights, [len(rows) for rows, _ in postings])
-        order = np.argsort(rows, kind="stable")
-        rows = rows[order]
-        starts = np.flatnonzero(np.concatenate([[True], rows[1:] != rows[:-1]])[: len(rows)])
-        return rows[starts], np.add.reduceat(scores[order], starts) if len(rows) else scores
+        scores = self.compute_strength(counts, scope.rows["length"].take(rows))
+        scores *= self.weights.repeat([len(rows) for rows, _ in postings])
+        summed = np.zeros(scope.rows.count + 1, np.float32)
+        np.add.at(summed, rows, scores)
+        return summed
 
     def score_rows(self, scope: Scope, rows: Rows) -> Floats:
-        """Return each term's strength in each row. The rows are distinct and ascending."""
+        """Return each term's strength in each row."""
         counts = np.zeros((len(self.weights), len(rows)), np.float32)
-        for line, (holders, frequencies) in zip(counts, self.postings[scope], strict=True):
-            if len(holders) > len(rows):  # The shorter list is looked up in the longer.
-                at = holders.searchsorted(rows)
-                line[:] = frequencies.take(at, mode="clip") * (
-                    holders.take(at, mode="clip") == rows
-                )
-            elif len(holders):
-                at = rows.searchsorted(holders)
-                shared = rows.take(at, mode="clip") == holders
-                line[at[shared]] = frequencies[shared]
-        return self.compute_strength(counts, scope.rows["length"][rows])
+        for at, (holders, frequencies) in enumerate(self.postings[scope]):
+            if len(holders):
+                places = holders.searchsorted(rows)
+                held = holders.take(places, mode="clip") == rows
+                counts[at] = frequencies.take(places, mode="clip") * held
+        return self.compute_strength(counts, scope.rows["length"].take(rows))
 
 
 class Meaning:
@@ -88,7 +85,7 @@ class Meaning:
         self._words: Floats = halfway[1:] if len(vectors) > 1 else halfway
         self._probes = np.concatenate([[self._centre], centred])
         self._offsets = (self._probes @ self._centre)[:, None]
-        usual = self._centre_cosines(np.vecdot(self._probes[:, None], sample))[1:]
+        usual = self._centre_cosines(self._probes @ sample.T)[1:]
         self._usual = usual.sum(axis=1, keepdims=True) / np.float32(count + NEUTRAL_ROWS)
         squares = float(np.square(usual[0] - self._usual[0]).sum())
         self.spread = ((squares + NEUTRAL_ROWS * NEUTRAL_SPREAD**2) / (count + NEUTRAL_ROWS)) ** 0.5

@@ -1,81 +1,77 @@
 """The signals of group `conversation`: an answer ranks for the words of what it answers."""
 
-from typing import Any
-
 import numpy as np
-from numpy.typing import NDArray
 
 from memory.index import traits
 from memory.search.scope import Floats
-from memory.search.scoring.candidates import ANCESTRY, REACH, RESPONSE, Candidates
+from memory.search.scoring.candidates import ANCESTRY, OWN, RESPONSE, Candidates
+from memory.search.scoring.naming import Signals, combine
 
-OWN = REACH
 _FADING = np.array([1, 0.95, 0.9, 0.85, 0.8, 0.75], np.float32)[:, None]  # By steps up
+_CUES = {
+    "asks": traits.ASKS,
+    "thanks": traits.THANKS,
+    "points": traits.POINTS,
+    "advises": traits.ADVISES,
+    "troubled": traits.TROUBLED,
+    "first_person": traits.make_mask("first_person"),
+}
+_MASKS = np.array(list(_CUES.values()), np.int32)[:, None]
 
 
 def compute(
-    found: Candidates, groups: list[str], weights: Floats, matches: Floats
-) -> dict[str, NDArray[Any]]:
+    found: Candidates, groups: tuple[str, ...], weights: Floats, matches: Floats
+) -> Signals:
     """Return signals that are all 0 outside talk among a group.
 
     `weights` are groups by terms, and `matches` are offsets by terms by candidates.
     """
-    present, author = found.present[ANCESTRY], found.author[ANCESTRY]
-    other = present & (author != found.author[OWN])
-    asks = traits.count(found.traits[ANCESTRY], "asks") > 0
+    author, parent = found.author[ANCESTRY], found.present[ANCESTRY.start]
+    other = author != found.author[OWN]
     own, lines = weights @ matches[OWN], weights @ matches[ANCESTRY]
     # The earlier message by someone else that matches best is taken for the question.
-    fit = lines.mean(axis=1) * other * _FADING
+    fit = lines.sum(axis=1) * (other * (_FADING / len(groups)))
     step, each = fit.argmax(axis=0), np.arange(len(found.row))
-    asked, has_question = fit[step, each], other.any(axis=0)
+    asked, has_question, asker = fit[step, each], other.any(axis=0), author[step, each]
     conversation = np.sort(found.conversation).searchsorted(found.conversation)
     best = np.zeros_like(own)
     for best_line, line in zip(best, own, strict=True):
         np.maximum.at(best_line, conversation, line)
     by_group = {
-        "own": own,
-        "parent": lines[0] * other[0],
-        "question": lines[step, :, each].T * has_question,
-        "root": lines[-1],
-        "so_far": weights @ np.maximum(matches[ANCESTRY].max(axis=0), matches[OWN]),
-        "best": best[:, conversation],
-        "response": weights @ matches[RESPONSE],
+        "conversation.{}.own": own,
+        "conversation.{}.parent": lines[0] * other[0],
+        "conversation.{}.question": lines[step, :, each].T * has_question,
+        "conversation.{}.root": lines[-1],
+        "conversation.{}.so_far": weights @ np.maximum(matches[ANCESTRY].max(axis=0), matches[OWN]),
+        "conversation.{}.best": best.take(conversation, axis=1),
+        "conversation.{}.response": weights @ matches[RESPONSE],
     }
-    own_asks = traits.count(found.traits[OWN], "asks") > 0
-    responded = found.present[RESPONSE]
-    opener = ~other[-1]
+    cues = dict(zip(_CUES, found.traits[OWN] & _MASKS > 0, strict=True))
+    responded, opener = found.present[RESPONSE], ~other[-1]
     length = np.log1p(found.length[OWN], dtype=np.float32) / 2
-    signals = {
-        f"{group}.{name}": values[at]
-        for name, values in by_group.items()
-        for at, group in enumerate(groups)
-    }
-    signals |= {
+    on_subject = own.sum(axis=0) / len(groups)
+    single = cues | {
         "in_group": found.in_group,
-        "opens": ~present[0],
+        "opens": ~parent,
         "by_opener": opener,
-        "follows_own": present[0] & ~other[0],
+        "follows_own": parent & ~other[0],
         "to_opener": other[0] & (author[0] == author[-1]),
         "steps": step * has_question / 4,
-        "answers": asked * asks[step, each],
+        "answers": asked * traits.has(found.traits[ANCESTRY][step, each], traits.ASKS),
         "answers_directly": asked * (step == 0),
-        "answers_opener": asked * (author[step, each] == author[-1]),
-        "answers_asker": asked * (author[step, each] == author[0]),
+        "answers_opener": asked * (asker == author[-1]),
+        "answers_asker": asked * (asker == author[0]),
         "answers_best": np.square(asked / max(float(asked.max()), 0.05)),
-        "answers_on_subject": asked * own.mean(axis=0),
+        "answers_on_subject": asked * on_subject,
         "answers_at_length": asked * length,
         "answers_by_name": asked * found.addresses,
         "by_name": found.addresses,
-        "asks": own_asks,
-        "asks_in_vain": own_asks & ~responded,
-        "opener_matches": own.mean(axis=0) * opener,
+        "asks_in_vain": cues["asks"] & ~responded,
+        "opener_matches": on_subject * opener,
         "responded": responded,
         "thanked": traits.has(found.traits[RESPONSE], traits.THANKS),
-        "thanks": traits.has(found.traits[OWN], traits.THANKS),
-        "points": traits.has(found.traits[OWN], traits.POINTS),
-        "advises": traits.has(found.traits[OWN], traits.ADVISES),
-        "troubled": traits.has(found.traits[OWN], traits.TROUBLED),
-        "first_person": traits.count(found.traits[OWN], "first_person") > 0,
         "length": length,
     }
-    return {f"conversation.{name}": values * found.in_group for name, values in signals.items()}
+    names = combine(tuple(by_group), groups) + combine("conversation.{}", tuple(single))
+    values = np.concatenate([*by_group.values(), np.array(list(single.values()), np.float32)])
+    return {names: values * found.in_group.astype(np.float32)}

@@ -26,8 +26,6 @@ def find_ancestors(scope: Scope, rows: Rows) -> Rows:
 def find_members(scope: Scope, rows: Rows) -> Rows:
     """Return the readable rows, ascending, of the group conversations that these rows are in."""
     columns = scope.rows
-    if not scope.view.in_group.any():
-        return rows[:0]
     roots = np.zeros(columns.count, np.bool_)
     roots[columns["root"][rows]] = True
     members = np.flatnonzero(roots.take(columns["root"]))

@@ -127,11 +127,15 @@ def test_a_prompt_has_the_neighbours_that_may_be_read(memory):
     assert "The 14th" in [item.text for item in [*context.sources, *context.background]]
 
 
-def test_the_weights_are_for_the_signals_of_today(either):
-    either.talk(*CHATTER)
-    either.embed()
-    with ranking.prepare_scoring(either.catalog, [ANN], Query("soup")) as weighed:
-        assert weighed.names == network.load_shipped()[weighed.network].signals
+@pytest.mark.parametrize("question", ["soup", "What did Bo say of soup yesterday?"])
+def test_the_weights_are_for_the_signals_of_today(either, question):
+    for space in (ANN, OPEN):
+        either.talk(*CHATTER, space=space)
+        either.embed(space)
+        with ranking.prepare_scoring(either.catalog, [space], Query(question)) as weighed:
+            names = network.load_shipped()[weighed.network].signals
+            in_chat = [name for name in names if not name.startswith("conversation.")]
+            assert weighed.names == (names if space == OPEN else in_chat)
 
 
 @pytest.mark.slow
