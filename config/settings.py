@@ -92,6 +92,9 @@ DATABASES = {"default": database.configure(HOME)}
 Q_CLUSTER = {
     "name": "memory",
     "orm": "default",
+    "broker_class": "bot.jobs.broker.Broker",
+    "poll": 0.5,
+    "guard_cycle": 2,  # Seconds between looks for a worker that has died.
     "workers": options.get().workers,
     # The retry clock starts at prefetch, so a longer queue or a shorter retry runs jobs twice.
     "queue_limit": 1,

@@ -83,7 +83,8 @@ def read(space: Space, seconds: float, wait: bool) -> inbox.Report:
 
 def list_owners() -> Iterator[Identity]:
     """Yield the people who have a folder. One that is named for nobody is left alone."""
-    names = _list_folders()
+    if not (names := _list_folders()):
+        return
     yield from Identity.objects.filter(id__in=names, person__paused=False)
     yield from Identity.objects.filter(platform=LOCAL, account__in=names, person__paused=False)
 

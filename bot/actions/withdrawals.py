@@ -34,6 +34,9 @@ class Change(NamedTuple):
 
 _unsaved: set[Change] = set()
 _hidden: dict[Change, frozenset[str]] = {}
+_fetch_pending = sql.prepare(
+    lambda _: Withdrawal.objects.filter(done=False).values_list("platform", "kind", "subject")
+)
 
 
 def prepare() -> None:
@@ -107,11 +110,11 @@ def has_any(platform: str, messages: Sequence[str], since: datetime) -> bool:
 
 def list_pending() -> set[Change]:
     found = set(_unsaved)
-    for marker in (settings.HOME / FOLDER).glob("*%20*%20*"):
-        found.add(Change(*unquote(marker.name).split(" ", 2)))
+    with suppress(OSError):
+        markers = [marker.name for marker in (settings.HOME / FOLDER).iterdir()]
+        found.update(Change(*unquote(m).split(" ", 2)) for m in markers if m.count("%20") >= 2)
     with suppress(DatabaseError):
-        rows = Withdrawal.objects.filter(done=False).values_list("platform", "kind", "subject")
-        found.update(Change(*row) for row in rows)
+        found.update(Change(*row) for row in _fetch_pending())
     return found
 
 

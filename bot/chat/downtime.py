@@ -4,8 +4,9 @@ import asyncio
 import logging
 from collections.abc import Sequence
 from contextlib import suppress
-from datetime import timedelta
+from datetime import datetime, timedelta
 
+from django.db.models import Exists, QuerySet, Value
 from django.utils import timezone
 
 from bot import errors
@@ -14,7 +15,7 @@ from bot.actions import receipts
 from bot.actions.backfill import control
 from bot.chat import dispatch, leases
 from bot.chat.commands import channel
-from bot.core import queue
+from bot.core import queue, sql
 from bot.core.states import ProcessState
 from bot.models import JobKind, Presence, ProcessStatus
 
@@ -70,12 +71,16 @@ def _note_return(platform: str) -> None:
     presence.save()
 
 
+@sql.prepare
+def _fetch_stale(now: datetime, platform: str) -> QuerySet[Presence]:
+    ready = ProcessStatus.objects.filter(name=platform, state=ProcessState.READY)
+    stale = Presence.objects.filter(platform=platform, seen__lt=Value(now) - Value(SEEN_EVERY))
+    return stale.filter(Exists(ready))
+
+
 def _look(platform: str) -> None:
-    now = timezone.now()
-    stale = Presence.objects.filter(platform=platform, seen__lt=now - SEEN_EVERY)
-    is_ready = ProcessStatus.objects.filter(name=platform, state=ProcessState.READY).exists
-    if stale.exists() and is_ready():
-        stale.update(seen=now)
+    if _fetch_stale(platform):
+        Presence.objects.filter(platform=platform).update(seen=timezone.now())
     queue.wake_for(JobKind.BACKFILL)
     channel.announce_ended(platform)
 

@@ -25,6 +25,7 @@ MAX_ATTEMPTS = 4  # The message itself may be what kills the process.
 _claimed: dict[tuple[str, str], Receipt] = {}
 _finished: set[int] = set()  # Until the database has been told.
 _held: set[str] = set()  # The ids of local questions.
+_fetch_overdue = sql.prepare(lambda now: Receipt.objects.filter(due__lt=now).values("pk")[:1])
 
 
 def expect(platform: str, message: str, link: str = "", overheard: bool = False) -> None:
@@ -114,6 +115,8 @@ def release_after(incoming: Incoming) -> Iterator[None]:
 
 
 def list_abandoned(platform: str) -> list[Receipt]:
+    if not _fetch_overdue():
+        return []
     now = timezone.now()
     overdue = Receipt.objects.filter(
         platform=platform, due__lt=now, at__gt=now - receipts.ANSWERED_WITHIN

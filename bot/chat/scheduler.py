@@ -9,7 +9,7 @@ import threading
 from collections.abc import Callable, Coroutine, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
-from datetime import timedelta
+from datetime import datetime, timedelta
 from queue import SimpleQueue
 from typing import Any
 
@@ -23,6 +23,7 @@ from bot.assistant.for_others import schedules
 from bot.assistant.scheduled import outbox, reminders, retractions, store
 from bot.assistant.scheduled.payloads import Purpose, ReminderPayload
 from bot.assistant.workflows import runs
+from bot.core import sql
 from bot.events import LOCAL, Place, Reply
 from bot.models import Identity, RunState, ScheduledItem, ScheduledKind
 from memory import Item
@@ -69,14 +70,14 @@ def run_in_background(platform: str, send: Send | None = None) -> Iterator[None]
 
 def tick(platform: str, send: Send | None = None) -> None:
     """Do all that is due, and what that leads to, in this thread."""
-    while found := list(_query_due(platform)):
+    while found := list(_query_due(platform, timezone.now())):
         for scheduled in found:
             _process(scheduled, send)
 
 
 def run_due_for(identity: Identity) -> None:
     """Do what is due for one person, for the terminal, which works with no server running."""
-    for scheduled in _query_due(LOCAL).filter(identity__person=identity.person_id):
+    for scheduled in _query_due(LOCAL, timezone.now()).filter(identity__person=identity.person_id):
         if not _needs_model(scheduled):
             _process(scheduled, None)
 
@@ -95,6 +96,7 @@ def _poll(platform: str, send: Send | None, stop: threading.Event) -> None:
     quick = ThreadPoolExecutor(SENDERS, "sender")
     slow: SimpleQueue[ScheduledItem | None] = SimpleQueue()
     begun: set[str] = set()
+    fetch_due = sql.prepare(lambda now: _query_due(platform, now).values("pk")[:1])
 
     def attend(scheduled: ScheduledItem) -> None:
         try:
@@ -110,25 +112,28 @@ def _poll(platform: str, send: Send | None, stop: threading.Event) -> None:
             except Exception:  # Nothing would replace this thread.
                 log.exception("A run could not be attended to.")
 
+    def hand_out() -> None:
+        for scheduled in _query_due(platform, timezone.now()).exclude(id__in=set(begun))[:200]:
+            begun.add(scheduled.id)
+            if _needs_model(scheduled):
+                slow.put(scheduled)
+            else:
+                quick.submit(attend, scheduled)
+
     for _ in range(RUNNERS):
         # Daemons, so that a shutdown doesn't wait for the model. A run is resumed later.
         threading.Thread(target=run, name="run", daemon=True).start()
     while not stop.wait(TICK_SECONDS):
         with suppress(DatabaseError):  # It is asked again in a second.
-            for scheduled in _query_due(platform).exclude(id__in=set(begun))[:200]:
-                begun.add(scheduled.id)
-                if _needs_model(scheduled):
-                    slow.put(scheduled)
-                else:
-                    quick.submit(attend, scheduled)
+            if fetch_due():
+                hand_out()
         close_old_connections()
     quick.shutdown(wait=False, cancel_futures=True)
     for _ in range(RUNNERS):
         slow.put(None)
 
 
-def _query_due(platform: str) -> QuerySet[ScheduledItem]:
-    now = timezone.now()
+def _query_due(platform: str, now: datetime) -> QuerySet[ScheduledItem]:
     found = ScheduledItem.objects.filter(
         Q(due__lte=now) | Q(lost=True), platform=platform, leased_until__lte=now
     )

@@ -8,6 +8,7 @@ from datetime import datetime, timedelta
 from itertools import islice
 
 from django.db import DatabaseError, transaction
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from bot.core import sql
@@ -100,9 +101,13 @@ def wake_workers() -> None:
 
 def wake_for(kind: JobKind) -> None:
     """Wake the workers if such a job has come due, which they would notice only within a minute."""
-    now = timezone.now()
-    if Job.objects.filter(kind=kind, due__lte=now, leased_until__lte=now).exists():
+    if _fetch_due(kind):
         wake_workers()
+
+
+@sql.prepare
+def _fetch_due(now: datetime, kind: JobKind) -> QuerySet[Job]:
+    return Job.objects.filter(kind=kind, due__lte=now, leased_until__lte=now)[:1]
 
 
 def claim_next() -> Job | None:

@@ -1,18 +1,22 @@
-"""Plain SQL for what every message asks: the ORM takes far longer to write it than it takes to run.
+"""SQL for what every message or poll asks: the ORM takes far longer to write it than to run it.
 
 Statements must suit both SQLite and PostgreSQL.
 """
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
+from contextlib import closing
 from datetime import UTC, date, datetime
 from functools import cache
 from typing import Any, TypeVar
 
 from django.db import DEFAULT_DB_ALIAS, connections
 from django.db.backends.base.base import BaseDatabaseWrapper
-from django.db.models import Expression, Model
+from django.db.models import Expression, Model, QuerySet
+from django.utils import timezone
 
 M = TypeVar("M", bound=Model)
+
+PLACEHOLDER = datetime(1999, 1, 1, tzinfo=UTC)  # Stands for the present in a prepared query.
 
 
 def run(statement: str, *values: object) -> int:
@@ -49,6 +53,32 @@ def insert(row: Model, unique: str = "", update: Sequence[str] = ()) -> None:
         f"ON CONFLICT {f'({unique}) DO UPDATE SET {changes}' if update else 'DO NOTHING'}",
         *given.values(),
     )
+
+
+def prepare(build: Callable[..., QuerySet[Any, Any]]) -> Callable[..., list[Any]]:
+    """Turn a function that builds a query into one that fetches its raw rows, for a poll.
+
+    Building a query costs many times as much as running it, so that is done once for each set of
+    arguments. `build` is given the time before them, and may only put it in the query as it is.
+    """
+
+    @cache
+    def compile_once(*arguments: object) -> tuple[str, tuple[Any, ...]]:
+        return build(PLACEHOLDER, *arguments).query.sql_with_params()
+
+    def poll(*arguments: object) -> list[Any]:
+        statement, values = compile_once(*arguments)
+        database = connections[DEFAULT_DB_ALIAS]
+        adapt = database.ops.adapt_datetimefield_value
+        placeholder, now = adapt(PLACEHOLDER), adapt(timezone.now())
+        database.close_if_health_check_failed()
+        database.ensure_connection()
+        # Past Django's wrappers, which double the cost, and would fill the metrics with polls.
+        with database.wrap_database_errors, closing(database.create_cursor()) as cursor:
+            cursor.execute(statement, [now if value == placeholder else value for value in values])
+            return list(cursor.fetchall())
+
+    return poll
 
 
 def mark(values: Collection[object]) -> str:

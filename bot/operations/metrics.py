@@ -64,7 +64,8 @@ def save(*, now: bool = False) -> None:
     if not now and time.monotonic() < _next_save:
         return
     _next_save = time.monotonic() + SAVE_SECONDS
-    counts = meter.collect()
+    if not (counts := meter.collect()):
+        return
     try:
         with transaction.atomic():
             for series in sorted(counts):  # In one order, so that two processes can't deadlock.

@@ -14,13 +14,16 @@ SECONDS = 1
 
 
 def start() -> None:
-    polling.call_every(SECONDS, _refresh, "settings")
+    seen = saved.load()
+
+    def refresh() -> None:
+        nonlocal seen
+        with suppress(DatabaseError):  # The last values hold until it answers again.
+            if saved.has_changed(seen):
+                seen = saved.load()
+        metrics.save()
+
+    polling.call_every(SECONDS, refresh, "settings")
     cache_purge.watch()
     withdrawals.hide_pending()
     edits.watch()
-
-
-def _refresh() -> None:
-    with suppress(DatabaseError):  # The last values hold until it answers again.
-        saved.load()
-    metrics.save()

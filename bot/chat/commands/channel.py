@@ -9,12 +9,14 @@ from bot.assistant.scheduled import outbox
 from bot.assistant.times import time_parser
 from bot.chat.commands import answers
 from bot.chat.commands.request import Command, Request, reply_not_listening, reply_privately
-from bot.core import markup
+from bot.core import markup, sql
 from bot.errors import ErrorCode, Refused
 from bot.events import Reply
 from bot.models import Backfill, Channel, Identity
 
 BACKFILL_WORDS = "30 days|all|stop|undo|learn"
+
+_fetch_untold = sql.prepare(lambda _: Backfill.objects.filter(untold=True)[:1])
 
 
 def listen(request: Request) -> Reply:
@@ -73,6 +75,8 @@ def give_from_site(identity: Identity, channel: Channel, name: str, words: str) 
 
 def announce_ended(platform: str) -> None:
     """Say in its channel how each backfill ended."""
+    if not _fetch_untold():
+        return
     untold = Backfill.objects.filter(channel__platform=platform, untold=True)
     for each in untold.select_related("channel", "identity"):
         if each.identity:
