@@ -18,6 +18,14 @@ class ConfigurationError(click.ClickException):
 
 
 def start() -> None:
+    """Get this process ready to read and write memory."""
+    prepare()
+    from bot.actions import withdrawals
+
+    withdrawals.hide_pending()
+
+
+def prepare() -> None:
     """Load the settings and Django, and create or migrate the home."""
     import django
 
@@ -29,13 +37,11 @@ def start() -> None:
         _migrate()
         if cluster.is_shared():
             shared_vectors.prepare()
-    from bot.actions import withdrawals
     from bot.operations import saved
 
     saved.load()
     options.get().check()
     redis.get_client()  # Only its library can check the address.
-    withdrawals.hide_pending()
 
 
 def _migrate() -> None:

@@ -1,5 +1,6 @@
 """The subcommands that keep running."""
 
+import os
 import resource
 from contextlib import suppress
 
@@ -10,7 +11,7 @@ from bot.core import options
 from bot.core.options import SetupError
 from bot.core.states import ProcessState
 from config import startup
-from config.serving import listener
+from config.serving import heap, listener, preload
 from config.serving.supervisor import Changes, Part, supervise
 
 host_option = click.option(
@@ -73,13 +74,16 @@ def _start_service() -> None:
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
     with suppress(ValueError, OSError):
         resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, min(hard, 65536)), hard))
-    startup.start()
+    heap.limit_arenas()
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Its threads cost more than they save.
+    startup.prepare()
     from bot.core import cluster, services
     from memory.storage.files import check_conditions
 
     if not cluster.has_same_key():
         raise SetupError(f"{cluster.OTHER_KEY} `rosemary doctor --repair` changes it to this one.")
     check_conditions(services.open_storage(options.get().storage))
+    preload.load()
 
 
 def _watch_bot_settings() -> Changes:
@@ -93,6 +97,8 @@ def _watch_bot_settings() -> Changes:
     def changes() -> dict[str, bool]:
         nonlocal seen
         try:
+            if not saved.has_changed(seen):
+                return {}
             before, seen = seen, saved.load()
         except DatabaseError:
             connection.close()

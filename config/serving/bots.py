@@ -11,8 +11,8 @@ from bot.platforms import adapters
 from config.serving import parent_watch, refresh
 
 
-def run(platform: str) -> None:
-    parent_watch.start()
+def run(lifeline: int, platform: str) -> None:
+    parent_watch.start(lifeline)
     refresh.start()
     status.keep_alive(platform)
     threading.Thread(target=readiness.warm_up, name="warm", daemon=True).start()

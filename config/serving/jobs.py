@@ -1,4 +1,4 @@
-"""The django-q cluster. It forks, so no thread or embedding model may be started before it."""
+"""The django-q cluster. It forks, so no thread may be started before it."""
 
 import signal
 import sys
@@ -12,15 +12,15 @@ from bot.core import cluster, status
 from bot.core.states import ProcessState
 from bot.jobs import cache_purge, runner
 from bot.operations import metrics, saved
-from config.serving import parent_watch
+from config.serving import heap, parent_watch
 
 
-def run() -> None:
+def run(lifeline: int) -> None:
     with cluster.lock_setup():
         runner.schedule()
-    connection.settings_dict["CONN_MAX_AGE"] = 60  # The queue is polled five times a second.
+    connection.settings_dict["CONN_MAX_AGE"] = 60  # The queue is polled twice a second.
     pre_execute.connect(lambda **_: saved.load(), weak=False)
-    post_execute_in_worker.connect(lambda **_: metrics.save(), weak=False)
+    post_execute_in_worker.connect(_finish_task)
     connections.close_all()  # SQLite's locks go wrong when a connection crosses a fork.
     workers = Cluster()
     # The cluster's own handler fails if it is called during start(), and it waits for the
@@ -28,7 +28,7 @@ def run() -> None:
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
     workers.start()
     signal.signal(signal.SIGTERM, lambda *_: _stop(workers))
-    parent_watch.start()
+    parent_watch.start(lifeline)
     inbox.watch()
     cache_purge.watch()
     status.report("jobs", ProcessState.READY)
@@ -37,6 +37,11 @@ def run() -> None:
     if workers.sentinel.exitcode:
         # Its workers hold open what a normal exit would wait for. The supervisor kills them.
         sys.exit(1)
+
+
+def _finish_task(**_: object) -> None:
+    metrics.save()
+    heap.trim()
 
 
 def _stop(workers: Cluster) -> None:

@@ -6,16 +6,16 @@ import signal
 import threading
 import time
 
-from config.serving.supervisor import GRACE_SECONDS
+GRACE_SECONDS = 8  # Seconds to finish in. Docker kills a container after 10.
 
 
-def start() -> None:
+def start(lifeline: int) -> None:
     """Start a thread that ends this process when the supervisor's pipe closes."""
-    threading.Thread(target=_watch, name="parent_watch", daemon=True).start()
+    threading.Thread(target=_watch, args=[lifeline], name="parent_watch", daemon=True).start()
 
 
-def _watch() -> None:
-    os.read(0, 1)
+def _watch(lifeline: int) -> None:
+    os.read(lifeline, 1)
     atexit.register(_kill_group)
     os.kill(os.getpid(), signal.SIGTERM)
     time.sleep(GRACE_SECONDS)

@@ -1,25 +1,21 @@
-"""One part's process, as the supervisor starts it: `part NAME [SOCKET]`."""
+"""One part's process, as the supervisor starts it: `part NAME LIFELINE [SOCKET]`."""
 
 import io
 import logging
 import sys
 
 import click
-import django
 
 from bot.core.states import ProcessState
 from config import startup
 
 
-def main(name: str, descriptor: str = "") -> int:
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="replace", line_buffering=True)
-    django.setup()
+def main(name: str, *descriptors: int) -> int:
     from bot.core import status
 
     try:
         with startup.explain_failures():
-            _run(name, descriptor)
+            _run(name, *descriptors)
     except click.ClickException as error:
         status.report(name, ProcessState.FAILED, error.message)
         return error.exit_code
@@ -29,7 +25,7 @@ def main(name: str, descriptor: str = "") -> int:
     return 0
 
 
-def _run(name: str, descriptor: str) -> None:
+def _run(name: str, lifeline: int, listener: int = -1) -> None:
     from bot.operations import metrics, saved
 
     metrics.time_queries()
@@ -38,16 +34,21 @@ def _run(name: str, descriptor: str) -> None:
     if name == "site":
         from config.serving import site
 
-        site.run(int(descriptor))
+        site.run(lifeline, listener)
     elif name == "jobs":
         from config.serving import jobs
 
-        jobs.run()
+        jobs.run(lifeline)
     else:
         from config.serving import bots
 
-        bots.run(name)
+        bots.run(lifeline, name)
 
 
-if __name__ == "__main__":
-    sys.exit(main(*sys.argv[1:]))
+if __name__ == "__main__":  # Where a part can't be a fork.
+    import django
+
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace", line_buffering=True)
+    django.setup()
+    sys.exit(main(sys.argv[1], *map(int, sys.argv[2:])))

@@ -1,5 +1,6 @@
 """The site and the API, under uvicorn."""
 
+import asyncio
 import ipaddress
 import socket
 import threading
@@ -20,11 +21,18 @@ from bot.operations import readiness
 from config import address
 from config.asgi import application
 from config.serving import parent_watch, refresh
-from config.serving.supervisor import GRACE_SECONDS
 
 
-def run(descriptor: int) -> None:
-    parent_watch.start()
+class QuietServer(uvicorn.Server):
+    """Sets the Date header and looks for a stop signal once a second, and not ten times."""
+
+    async def main_loop(self) -> None:
+        while not await self.on_tick(0):
+            await asyncio.sleep(1)
+
+
+def run(lifeline: int, descriptor: int) -> None:
+    parent_watch.start(lifeline)
     refresh.start()
     # A request's thread ends with it, and its connection would stay open until garbage collection.
     request_finished.connect(lambda **_: connection.close(), weak=False)
@@ -41,10 +49,10 @@ def run(descriptor: int) -> None:
         access_log=False,  # Addresses hold search queries and sign-in links.
         server_header=False,
         ws_max_size=settings.DATA_UPLOAD_MAX_MEMORY_SIZE,
-        timeout_graceful_shutdown=GRACE_SECONDS - 2,
+        timeout_graceful_shutdown=parent_watch.GRACE_SECONDS - 3,
     )
     with scheduler.run_in_background(LOCAL):
-        uvicorn.Server(config).run([listener])
+        QuietServer(config).run([listener])
 
 
 def _announce(host: str, port: int) -> None:

@@ -3,7 +3,6 @@
 import os
 import select
 import signal
-import subprocess
 import sys
 import time
 from collections.abc import Callable, Mapping
@@ -12,8 +11,9 @@ from dataclasses import dataclass
 from socket import socket
 
 from bot.core.states import ProcessState
+from config.serving import forking
+from config.serving.parent_watch import GRACE_SECONDS
 
-GRACE_SECONDS = 8  # Seconds to finish in. Docker kills a container after 10.
 FIRST_DELAY = 1
 # Discord resets a token after 1,000 logins in a day. This delay allows 288.
 LONGEST_DELAY = 300
@@ -32,35 +32,19 @@ class Part:
 
     name: str
     listener: socket | None = None
-    process: subprocess.Popen[bytes] | None = None
+    process: forking.Process | None = None
     started: float = 0
     due: float = 0
     delay: int = FIRST_DELAY
 
-    def start(self) -> None:
-        descriptors = [self.listener.fileno()] if self.listener else []
-        self.started = time.monotonic()
-        self.process = subprocess.Popen(
-            # Without -P, a config.py or bot.py in the working directory would be imported.
-            [sys.executable, "-P", "-m", "config.serving.part", self.name, *map(str, descriptors)],
-            stdin=subprocess.PIPE,  # Never written to: it closes when the supervisor dies.
-            pass_fds=descriptors,
-            # Otherwise glibc gives each new thread a heap of its own, which stays at its peak.
-            env={"MALLOC_ARENA_MAX": "2", **os.environ},
-            start_new_session=True,  # So that its own children can be killed as a group.
-        )
-
     def is_running(self) -> bool:
-        return self.process is not None and self.process.poll() is None
+        return self.process is not None and self.process.is_running()
 
     def kill(self) -> int:
         """Kill what is left of the part, and return its exit status."""
         if self.process is None:
             return 0
-        with suppress(ProcessLookupError, PermissionError):
-            os.killpg(self.process.pid, signal.SIGKILL)
-        self.process.communicate()
-        code, self.process = self.process.returncode, None
+        code, self.process = self.process.kill(), None
         return code
 
     def back_off(self) -> int:
@@ -76,7 +60,8 @@ class Signals:
 
     def __init__(self) -> None:
         self.stops = 0
-        self._wakeup_reader, wakeup_writer = os.pipe()
+        self.pipe = os.pipe()
+        self._wakeup_reader, wakeup_writer = self.pipe
         os.set_blocking(wakeup_writer, False)
         signal.set_wakeup_fd(wakeup_writer)
         signal.signal(signal.SIGCHLD, lambda *_: None)
@@ -98,8 +83,22 @@ class Signals:
 
 def supervise(parts: list[Part], changes: Changes | None = None) -> None:
     """Run the parts until a signal comes. Exit with an error once none can go on."""
-    signals = Signals()
+    signals, supervisor = Signals(), os.getpid()
     wanted = list(parts)
+    lifeline, held_end = os.pipe()  # Never written to: it closes when the supervisor dies.
+
+    def start(part: Part) -> None:
+        part.started = time.monotonic()
+        if process := forking.fork():
+            part.process = process
+            return
+        for descriptor in (held_end, *signals.pipe):
+            os.close(descriptor)
+        for other in parts:
+            if other.listener and other is not part:
+                other.listener.close()
+        forking.become(part.name, lifeline, *([part.listener.detach()] if part.listener else []))
+
     try:
         while not signals.stops:
             changed = changes() if changes else {}
@@ -108,19 +107,23 @@ def supervise(parts: list[Part], changes: Changes | None = None) -> None:
                 wanted = [part for part in wanted if part.name != name]
                 if should_run:
                     wanted.append(Part(name))
-            wanted = [part for part in wanted if _keep_running(part)]
+            wanted = [part for part in wanted if _can_go_on(part)]
             if not wanted or any(part.listener and part not in wanted for part in parts):
                 sys.exit(os.EX_CONFIG)
+            for part in wanted:
+                if not part.process and part.due <= time.monotonic():
+                    start(part)
             times = [part.due for part in wanted if not part.process]
             if changes:
                 times.append(time.monotonic() + POLL_SECONDS)
             signals.sleep(min(times, default=None))
     finally:
-        _stop(wanted, signals)
+        if os.getpid() == supervisor:  # A part's own exit passes through here too.
+            _stop(wanted, signals)
 
 
-def _keep_running(part: Part) -> bool:
-    """Start the part if that is due. Return False if it has ended with a setup error."""
+def _can_go_on(part: Part) -> bool:
+    """Schedule the restart of a part that has ended. Return False if that was a setup error."""
     if part.process and not part.is_running():
         code = part.kill()
         if code == os.EX_CONFIG:
@@ -128,8 +131,6 @@ def _keep_running(part: Part) -> bool:
         cause = f"signal {-code}" if code < 0 else f"exit status {code}"
         delay = part.back_off()
         _report(part, ProcessState.FAILED, f"it ended with {cause}, and restarts in {delay} s")
-    if not part.process and part.due <= time.monotonic():
-        part.start()
     return True
 
 

@@ -84,3 +84,14 @@ def test_a_message_gets_its_embedding_in_the_background(rosemary):
             assert pending() > 0
             with rosemary.serve(role="worker") as worker:
                 wait_until(lambda: pending() == 0, explain=lambda: worker.output)
+
+
+def test_only_the_supervisor_and_the_site_hold_the_port(rosemary):
+    with rosemary.serve() as server:
+        server.wait_for("Jobs: ready")
+        holders = [
+            process
+            for process in server.descendants()
+            if any(each.status == "LISTEN" for each in process.net_connections())
+        ]
+        assert holders == [server.part("site")]
