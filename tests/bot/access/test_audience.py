@@ -7,13 +7,16 @@ import os
 import random
 import re
 from collections import Counter
+from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
+from functools import partial
 
 import pytest
 import time_machine
 
 from bot.access import audience, channels, people
+from bot.access.history import Withheld
 from bot.actions.backfill import control, job
 from bot.assistant import automatic
 from bot.chat import recording, scheduler
@@ -71,13 +74,14 @@ def world(request, home, monkeypatch):
         world.close()
 
 
-def may_see(world, origin, asker, place):
+def may_see(world, origin, asker, place, shown_in=None):
+    """`shown_in` is the channel where an ephemeral reply appears."""
     teller, told_in = origin
     if told_in.private:
         return place.private and asker == teller
     if told_in != place and world.is_masked(told_in):
         return False
-    if world.is_for_adults(told_in) and not world.is_for_adults(place):
+    if world.is_for_adults(told_in) and not world.is_for_adults(shown_in or place):
         return False
     if place.private:
         return world.reads(asker, told_in)
@@ -144,12 +148,13 @@ def test_tools_deep_recall_workflows_and_catchup_keep_to_the_audience(world, mod
             [person.dm, *(p for p in world.channels if world.sees(person, p))]
         )
 
-    def check(path, person, place, act):
+    def check(path, person, place, act, shown_in=None):
         """Whatever the model is given, and whatever is shown, against who sees it now."""
         before = len(model_server.requests)
         shown = act()
         words = set(PLANTED.findall(f"{shown} {model_server.requests[before:]}"))
-        assert [w for w in words if not may_see(world, origins[w], person, place)] == [], path
+        leaked = [w for w in words if not may_see(world, origins[w], person, place, shown_in)]
+        assert leaked == [], path
         fruitful[path] += bool(words)
 
     def say(path, person, place, text, *script):
@@ -177,7 +182,7 @@ def test_tools_deep_recall_workflows_and_catchup_keep_to_the_audience(world, mod
         reading = "print(ask('?', search('topic', 5)), [r['text'][-10:] for r in messages()])"
         say("deep", person, place, "deep: all of it", program(reading))
         say("catchup", person, place, "What did I miss?")
-        check("catchup", person, person.dm, lambda p=person, at=place: p.command("catchup 1d", at))
+        check("catchup", person, person.dm, partial(person.command, "catchup 1d", place), place)
 
         home = person.identity.space if place.private else channels.get_space(place)
         workflows.save(services.get_catalog(), home, "report", steps)
@@ -250,7 +255,8 @@ def test_live_messages_and_links_keep_to_the_audience(world, model_server, monke
             given = set(PLANTED.findall(f"{model_server.prompts()[-1]} {reply}"))
             assert [w for w in given if not may_see(world, origins[w], person, place)] == []
             if must_recall(world, origins[word], person, place):
-                assert word in given or history.read_linked(links[word]) is None
+                with suppress(Withheld):  # People may read what the bot may not.
+                    assert word in given or history.read_linked(links[word]) is None
             outcomes[word in given] += 1
     require_coverage([outcomes[True], outcomes[False]], 2)
 
