@@ -10,7 +10,7 @@ from django.db.models import F, Q, Sum
 from django.utils import timezone
 
 from bot.access import model_keys
-from bot.core import options, services, sql
+from bot.core import options, pools, services, sql
 from bot.models import Identity, TokenPurpose, TokenUse
 from memory import Space
 from memory.model import Model, ModelError, ModelSettings, Usage
@@ -123,4 +123,5 @@ def _meter(
 
     if model is None:
         return None
-    return MeteredModel(model, partial(services.note_model_result, model), allow, count)
+    observe = partial(services.note_model_result, model)
+    return MeteredModel(model, observe, allow, count, pools.step_aside)

@@ -4,7 +4,7 @@ from collections.abc import Collection
 from dataclasses import replace
 
 from bot.access import encryption, people
-from bot.core import options, services, sql
+from bot.core import options, pools, services, sql
 from bot.errors import ErrorCode, Refused
 from bot.models import Identity, ModelKey
 from memory.model import Model, ModelError, ModelSettings
@@ -48,7 +48,7 @@ def get_model(own: ModelSettings) -> Model | None:
             raise ModelError(error.kind, f"{OWN_ERRORS[error.kind]} {advice}") from None
 
     model = services.get_model(own)
-    return MeteredModel(model, explain) if model else None
+    return MeteredModel(model, explain, wait=pools.step_aside) if model else None
 
 
 def save(identity: Identity, key: str, model: str) -> None:

@@ -107,21 +107,21 @@ def list_linked(identity: Identity) -> list[Identity]:
 
 def list_speaker_ids(identity: Identity) -> list[str]:
     """Return the ids under which this person's words are stored."""
-    return [each.id for each in list_linked(identity)]
+    return [id for id, _ in _fetch_linked(identity)]
 
 
 def list_own_spaces(identity: Identity) -> list[Space]:
-    return [each.space for each in list_linked(identity)]
+    return list(map(Space.person, list_speaker_ids(identity)))
 
 
 def get_preferences(identity: Identity) -> Preferences:
     chosen = {"name": identity.name, "language": "", "timezone": ""}
-    identities = list_linked(identity)[::-1]
-    for each in identities:
-        chosen["timezone"] = each.timezone or chosen["timezone"]
-    for each in identities:
+    linked = _fetch_linked(identity)[::-1]
+    for _, zone_name in linked:
+        chosen["timezone"] = zone_name or chosen["timezone"]
+    for id, _ in linked:
         with suppress(InvalidInput):  # A mangled file must not stop the conversation.
-            for key, value in preferences.read(services.get_catalog(), each.space).items():
+            for key, value in preferences.read(services.get_catalog(), Space.person(id)).items():
                 if key in chosen and value and isinstance(value, str):
                     chosen[key] = value[: preferences.MAX_VALUE_CHARS]
     zone = zones.load(chosen["timezone"]) if chosen["timezone"] else None
@@ -234,6 +234,14 @@ def create(speaker: Speaker) -> Identity:
         if pauses:
             set_paused(identity, True)
     return identity
+
+
+def _fetch_linked(identity: Identity) -> list[list[str]]:
+    """Return the id and the time zone of each identity that `list_linked` gives."""
+    found = sql.fetch(f"SELECT id, timezone FROM bot_identity {_LINKED}", identity.id)
+    return sorted(found, key=lambda row: row[0] != identity.id) or [
+        [identity.id, identity.timezone]
+    ]
 
 
 def _create_person(**fields: bool) -> Person:

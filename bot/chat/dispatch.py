@@ -5,16 +5,16 @@ import logging
 import time
 from collections import Counter
 from collections.abc import AsyncGenerator, AsyncIterator, Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import aclosing, asynccontextmanager, contextmanager, suppress
 from dataclasses import replace
 from typing import ParamSpec, Protocol, TypeVar
 from weakref import WeakValueDictionary
 
-from django.db import DatabaseError, close_old_connections
+from django.db import DatabaseError
 
 from bot.actions import receipts, withdrawals
 from bot.chat import arrivals, edits, leases, pipeline, triggers
+from bot.core.pools import Pool
 from bot.events import Draft, Incoming, Place, Reply, Update
 from memory import meter
 
@@ -25,9 +25,9 @@ T = TypeVar("T")
 DRAFT_SECONDS = 1.2  # Both platforms allow about one edit a second.
 STOPPED = "Stopped, as you asked."
 
-# A turn holds its thread while the model writes, so quick calls get threads of their own.
-_turns = ThreadPoolExecutor(64, "turn")
-_calls = ThreadPoolExecutor(8, "call")
+# A turn may wait long, on a platform or a file, so quick calls get threads of their own.
+_turns = Pool(64, "turn", pace=2)
+_calls = Pool(8, "call", pace=1)
 _locks: WeakValueDictionary[tuple[str, ...], asyncio.Lock] = WeakValueDictionary()
 _answering = Counter[tuple[Place, str]]()  # Calls on the bot that are queued or under way.
 _edits: dict[tuple[str, str], Incoming] = {}  # Each message's last edit, until its turn is over.
@@ -53,12 +53,12 @@ class Outlet(Protocol):
 
 async def call(function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
     """Run a function of the core without blocking the event loop."""
-    return await _run(_calls, lambda: function(*args, **kwargs))
+    return await _calls.call(function, *args, **kwargs)
 
 
 async def call_slowly(function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
     """Do as `call` does, for a function that may wait on the model."""
-    return await _run(_turns, lambda: function(*args, **kwargs))
+    return await _turns.call(function, *args, **kwargs)
 
 
 def get_lock(*key: str) -> asyncio.Lock:
@@ -218,7 +218,7 @@ async def _run_pipeline(incoming: Incoming, pace: float) -> AsyncGenerator[Updat
                 _measure(incoming.place.platform, update.problem or "ok", started)
             loop.call_soon_threadsafe(queue.put_nowait, update)
 
-    turn = asyncio.ensure_future(_run(_turns, produce))
+    turn = asyncio.ensure_future(_turns.call(produce))
     turn.add_done_callback(lambda _: queue.put_nowait(None))
     next_draft = 0.0
     while (update := await queue.get()) is not None:
@@ -245,13 +245,3 @@ async def _try_draft(outlet: Outlet, draft: Draft) -> None:
         await (outlet.show_progress if draft.progress else outlet.draft)(draft.text)
     except Exception as error:  # A lost preview must not cost the answer.
         log.warning("Could not show a draft: %s", type(error).__name__)
-
-
-async def _run(pool: ThreadPoolExecutor, function: Callable[[], T]) -> T:
-    def run() -> T:
-        try:
-            return function()
-        finally:
-            close_old_connections()
-
-    return await asyncio.get_running_loop().run_in_executor(pool, run)

@@ -33,7 +33,8 @@ def look_around(
 ) -> Gathered:
     """Read the live conversation. A linked channel that may be drawn on joins the reach."""
     reading = Reading()
-    if options.get().live_context and _has_model(context):
+    has_platform = pointed_at or incoming.place.platform != LOCAL
+    if has_platform and options.get().live_context and _has_model(context):
         reading = _read(context, incoming, pointed_at)
     if any(channels.get_space(m.place) not in context.reach.spaces for m in reading.linked):
         for message in reading.linked:

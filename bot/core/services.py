@@ -23,6 +23,7 @@ from memory.storage.local import LocalBackend
 
 _FOR_UPKEEP = {"ROSEMARY_MODEL": "ROSEMARY_UPKEEP_MODEL"}
 _opening = threading.Lock()
+_model_settings: tuple[object, ModelSettings | None] | None = None
 
 
 def get_catalog() -> Catalog:
@@ -46,7 +47,7 @@ def open_storage(location: str, name: str = "ROSEMARY_STORAGE") -> Backend:
 
 def get_model(own: ModelSettings | None = None) -> Model | None:
     """Return the model, or None if none is set. Raise `ModelError` if its settings are wrong."""
-    found = own or ModelSettings.read(options.get_text)
+    found = own or _read_model_settings()
     return _make_model(found) if found else None
 
 
@@ -61,12 +62,21 @@ def get_upkeep_model() -> Model | None:
 def note_model_result(model: Model, error: ModelError | None) -> None:
     """Let a request's result set the model's state, if it went to the operator's chat model."""
     with suppress(ModelError):
-        if model.settings != ModelSettings.read(options.get_text):
+        if model.settings != _read_model_settings():
             return
         if error is None:
             status.observe("model", ProcessState.READY, model.name)
         elif error.is_service_fault:
             status.observe("model", ProcessState.FAILED, str(error))
+
+
+def _read_model_settings() -> ModelSettings | None:
+    """Return the operator's, which are read again only when any setting has changed."""
+    global _model_settings
+    current, known = options.get(), _model_settings
+    if known is None or known[0] is not current:
+        known = _model_settings = current, ModelSettings.read(options.get_text)
+    return known[1]
 
 
 @lru_cache(maxsize=1)

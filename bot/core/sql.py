@@ -92,12 +92,13 @@ def _list_columns(model: type[Model]) -> dict[str, str]:
 
 
 def _adapt(database: BaseDatabaseWrapper, values: Sequence[object]) -> list[Any]:
-    def adapt_time(value: date) -> object:
-        if isinstance(value, datetime):
-            return database.ops.adapt_datetimefield_value(value)
-        return database.ops.adapt_datefield_value(value)
+    return [_adapt_time(database, value) if isinstance(value, date) else value for value in values]
 
-    return [adapt_time(value) if isinstance(value, date) else value for value in values]
+
+def _adapt_time(database: BaseDatabaseWrapper, value: date) -> object:
+    if isinstance(value, datetime):
+        return database.ops.adapt_datetimefield_value(value)
+    return database.ops.adapt_datefield_value(value)
 
 
 def _add_zone(value: object) -> object:

@@ -47,7 +47,7 @@ class Writer:
     def __init__(self, turn: Turn) -> None:
         self._turn = turn
         self._speakers: dict[str, list[str]] = {}
-        self._texts: dict[tuple[Item, int], str] = {}
+        self._lines: dict[tuple[Item, int, bool, bool], str] = {}
         self._days: dict[date, str] = {}
         self._names: dict[tuple[str, str], str] = {}
         self.asker = self._label(turn.author, next(iter(turn.asker), "")) if turn.author else ""
@@ -78,25 +78,11 @@ class Writer:
 
     def format_record(self, item: Item, passage: Passage) -> str:
         """Return a record's line, without its number."""
-        notes = []
-        if passage.dated:
-            notes += self._describe_origin(item)
-        elif passage.timed and item.at:
-            notes.append(f"{item.at.astimezone(self._turn.timezone):%H:%M}")
-        if item.role == Role.TOOL:
-            notes.append("automated")
-        notes += entries.describe_standing(item, self.format_day(item.until) if item.until else "")
-        if "corrected" in item.details:
-            notes.append("corrected since")
-        tokens = passage.longer.get(item, passage.tokens)
-        if (item, tokens) not in self._texts:
-            question = self._turn.search or self._turn.text
-            why = item.details.get("why") if entries.get_kind(item) else ""
-            text = f"{item.text} (why: {why})" if why else item.text
-            excerpt = _choose_excerpt(text, question, tokens)
-            self._texts[item, tokens] = flatten(excerpt)
-        about = f" ({', '.join(notes)})" if notes else ""
-        return f"{self.format_name(item)}{about}: {self._texts[item, tokens]}"
+        tokens = passage.longer.get(item, passage.tokens) if passage.longer else passage.tokens
+        key = (item, tokens, passage.dated, passage.timed)
+        if (line := self._lines.get(key)) is None:
+            line = self._lines[key] = self._make_line(item, passage, tokens)
+        return line
 
     def measure(self, item: Item, passage: Passage) -> int:
         return estimate_tokens(self.format_record(item, passage)) + NUMBER_TOKENS
@@ -125,6 +111,23 @@ class Writer:
                 lines.append(f"[{len(records)}] {self.format_record(item, passage)}")
             lines += _describe_gap(passage.left_out.get(len(passage.items), 0))
         return lines, records
+
+    def _make_line(self, item: Item, passage: Passage, tokens: int) -> str:
+        notes = []
+        if passage.dated:
+            notes += self._describe_origin(item)
+        elif passage.timed and item.at:
+            notes.append(f"{item.at.astimezone(self._turn.timezone):%H:%M}")
+        if item.role == Role.TOOL:
+            notes.append("automated")
+        notes += entries.describe_standing(item, self.format_day(item.until) if item.until else "")
+        if "corrected" in item.details:
+            notes.append("corrected since")
+        why = item.details.get("why") if entries.get_kind(item) else ""
+        text = f"{item.text} (why: {why})" if why else item.text
+        excerpt = _choose_excerpt(text, self._turn.search or self._turn.text, tokens)
+        about = f" ({', '.join(notes)})" if notes else ""
+        return f"{self.format_name(item)}{about}: {flatten(excerpt)}"
 
     def _describe_origin(self, item: Item) -> list[str]:
         is_plain = item.kind == ItemKind.FACT or item.author.casefold() in {"", item.kind}

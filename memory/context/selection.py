@@ -21,6 +21,7 @@ from memory.spaces import sessions
 NOTES = "Notes:"
 GAP_TOKENS = 7
 DAY_TOKENS = 12
+READ_AT_ONCE = 6
 MISSES = 12  # Messages that didn't fit, after which the budget counts as spent.
 # A match is worth 1 / (rank + 1) ** FALL. A message near it gets these shares of that.
 FALL = 0.8
@@ -38,6 +39,15 @@ class _Conversation:
     chosen: dict[int, Item] = field(default_factory=dict)  # By position.
     days: set[str] = field(default_factory=set)
     title: str = ""
+    items: dict[int, Item | None] = field(default_factory=dict)  # Those that have been read.
+
+    def read_item(self, position: int) -> Item | None:
+        """Read the message together with its neighbours, which are likely to be wanted next."""
+        if position not in self.items:
+            start = position - position % READ_AT_ONCE
+            found = self.index.read_rows(self.rows[start : start + READ_AT_ONCE])
+            self.items.update(enumerate(found, start))
+        return self.items[position]
 
     def count_new_gaps(self, position: int) -> int:
         """Return how many more runs of messages are left out, once this one is chosen."""
@@ -72,7 +82,7 @@ def fill(
                 item, cost = candidate, writer.measure(candidate, notes)
             else:
                 conversation, position = candidate
-                found = conversation.index.read_item(conversation.rows[position])
+                found = conversation.read_item(position)
                 if found is None or found.id in skip or not found.audience <= readable:
                     continue
                 item = found

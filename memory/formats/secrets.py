@@ -48,7 +48,8 @@ _NAMED = re.compile(
 )
 # Each scan is slow beside a search for plain text, and imports bring millions of messages.
 _NAMES = ("pass", "pwd", "contrase", "key", "secret", "token")
-_LONG_WORD = re.compile(r"\S{17}")
+_LONG_WORD = 17
+_LINE_END = re.compile(r"\n(?<!:\n)")  # After a colon, the value may be on the next line.
 _PLACEHOLDER = re.compile(
     r"(?:str|string|none|null|true|false|[$<{%\[*].*|[\w.]+[(\[].*)?", re.IGNORECASE
 )
@@ -57,11 +58,21 @@ _PLAIN_WORD = re.compile(r"[a-z'’-]+|[A-Z'’-]+|\d{1,3}")
 
 def redact(text: str) -> str:
     """Return the text with each secret replaced by a mark. Redacting twice changes nothing more."""
-    if _LONG_WORD.search(text):
+    if max(map(len, text.split()), default=0) >= _LONG_WORD:
         text = _KEY.sub(REDACTED, _PRIVATE_KEY.sub(REDACTED, text))
         text = _AFTER_LEAD.sub(lambda m: (m[1] or m[2] or m[3]) + REDACTED, text)
+    return _redact_named(text) if _has_name(text) else text
+
+
+def _has_name(text: str) -> bool:
     lower = text.lower()
-    return _NAMED.sub(_redact_value, text) if any(name in lower for name in _NAMES) else text
+    return any(name in lower for name in _NAMES)
+
+
+def _redact_named(text: str) -> str:
+    """Scan only the lines that have a name, as a prompt has hundreds of others."""
+    lines = _LINE_END.split(text)
+    return "\n".join(_NAMED.sub(_redact_value, s) if _has_name(s) else s for s in lines)
 
 
 def _redact_value(match: re.Match[str]) -> str:

@@ -34,6 +34,7 @@ COLUMNS = {
     "subject_high": np.uint64,
 }
 
+FEW_PAIRS = 20_000  # Of a row and a key. Comparing them all takes less than setting up a search.
 SORT_AFTER = 50  # Scans for keys, which together cost about as much as sorting them.
 
 
@@ -91,6 +92,8 @@ class Rows:
         Forgetting asks once for each reply, so a scan each time would make it quadratic.
         """
         column, wanted = self["key"], np.array(list(set(keys)), np.uint64)
+        if self.count * len(wanted) <= FEW_PAIRS:
+            return np.flatnonzero((column == wanted[:, None]).any(axis=0) & (self["audience"] > 0))
         self._scanned += self.count - len(self._by_key)
         if self._scanned > SORT_AFTER * self.count:
             self._by_key, self._scanned = np.argsort(column), 0

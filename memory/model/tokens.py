@@ -24,6 +24,8 @@ def estimate_tokens(text: str) -> int:
 
 def clip(text: str, tokens: int) -> str:
     """Return the start of the text, marked if that isn't all of it."""
+    if len(text) <= tokens and text.isascii():  # No character of it takes more than a token.
+        return text
     kept = text[: max(tokens, 0) * 6]
     while kept and (size := estimate_tokens(kept)) > tokens:
         kept = kept[: min(len(kept) * tokens // size, len(kept) - 1)]

@@ -177,7 +177,10 @@ def _fill_segment(
         else:
             text += records.write(item)
     if len(repeats) < taken:
-        index.absorb(key, catalog.files.write(key, text, file.version))
+        written = catalog.files.write(key, text, file.version)
+        if file.text.endswith("\n\n"):  # Then no record in it has changed.
+            written.parsed.update(file.parsed)
+        index.absorb(key, written)
     earlier.update(repeats)
     for _ in range(taken):
         waiting.popleft()

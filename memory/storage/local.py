@@ -1,5 +1,8 @@
 """Files on a local disk."""
 
+# Every message writes four files, and strings are ten times faster than pathlib.
+# ruff: noqa: PTH105, PTH108, PTH110, PTH116, PTH120, PTH123
+
 import os
 import sys
 import time
@@ -24,7 +27,7 @@ class LocalBackend:
 
     def __init__(self, root: Path) -> None:
         self._root = root
-        self._prefix = f"{root}{os.sep}"  # Joining strings is ten times faster than pathlib.
+        self._prefix = f"{root}{os.sep}"
         self._scratch = root / ".writing"
         with _translate_errors("open its folder"):
             for folder in (root.parent, root, self._scratch):
@@ -35,7 +38,7 @@ class LocalBackend:
 
     def get_version(self, key: str) -> str | None:
         try:
-            return _format_version(os.stat(self._prefix + key))  # noqa: PTH116
+            return _format_version(os.stat(self._prefix + key))
         except ABSENT:
             return None
         except OSError as error:
@@ -43,7 +46,7 @@ class LocalBackend:
 
     def read(self, key: str) -> Blob | None:
         try:
-            with open(self._prefix + key, "rb", buffering=0) as file:  # noqa: PTH123
+            with open(self._prefix + key, "rb", buffering=0) as file:
                 # Version first: if an editor is mid-save, the next read sees a newer one.
                 version = _format_version(os.fstat(file.fileno()))
                 return Blob(file.readall(), version)
@@ -53,7 +56,6 @@ class LocalBackend:
             raise _make_error("be read", error) from error
 
     def write(self, key: str, data: bytes, expect: str | None, *, durable: bool = True) -> str:
-        path = self._root / key
         with _translate_errors("be written"), self._lock_stripe(_pick_stripe(key)) as scratch:
             with open(scratch, "wb", opener=_open_private) as file:
                 file.write(data)
@@ -65,7 +67,7 @@ class LocalBackend:
                 version = _format_version(os.fstat(file.fileno()))
             if self.get_version(key) != expect:
                 raise Conflict("The file changed while it was being edited.")
-            self._move(scratch, path, durable)
+            self._move(scratch, self._prefix + key, durable)
         return version
 
     def delete(self, key: str, expect: str) -> None:
@@ -123,44 +125,45 @@ class LocalBackend:
             return []
 
     @contextmanager
-    def _lock_stripe(self, stripe: str) -> Iterator[Path]:
+    def _lock_stripe(self, stripe: str) -> Iterator[str]:
         """Hold a stripe's lock, with the use of its scratch file."""
-        scratch = self._scratch / f"{stripe}.part"
-        with _lock(self._scratch / f"{stripe}.lock"):
+        scratch = f"{self._scratch}{os.sep}{stripe}.part"
+        with _lock(f"{self._scratch}{os.sep}{stripe}.lock"):
             try:
                 yield scratch
             finally:
-                scratch.unlink(missing_ok=True)
+                with suppress(FileNotFoundError):
+                    os.unlink(scratch)
 
-    def _move(self, scratch: Path, path: Path, durable: bool) -> None:
-        changed = [path.parent]
+    def _move(self, scratch: str, path: str, durable: bool) -> None:
+        changed: list[str | Path] = [os.path.dirname(path)]
         while True:
             try:
-                scratch.replace(path)
+                os.replace(scratch, path)
                 break
             except FileNotFoundError:
-                if not scratch.exists():
+                if not os.path.exists(scratch):
                     raise
                 # In a loop, because a deletion next door may prune the new, empty folder.
-                missing = [folder for folder in path.parents if not folder.exists()]
+                missing = [folder for folder in Path(path).parents if not folder.exists()]
                 for folder in reversed(missing):
                     with suppress(FileNotFoundError):
                         folder.mkdir(mode=0o700, exist_ok=True)
                     changed.append(folder.parent)
         if durable:
-            for folder in changed:
-                _sync_folder(folder)
+            for each in changed:
+                _sync_folder(each)
 
 
 @contextmanager
-def _lock(path: Path) -> Iterator[None]:
+def _lock(path: str) -> Iterator[None]:
     if sys.platform == "win32":
         with FileLock(path).acquire(poll_interval=0.002):
             yield
     else:  # Making a FileLock takes as long as the write that it guards.
         import fcntl
 
-        descriptor = _open_private(str(path), os.O_RDWR | os.O_CREAT)
+        descriptor = _open_private(path, os.O_RDWR | os.O_CREAT)
         try:
             fcntl.flock(descriptor, fcntl.LOCK_EX)
             yield
@@ -181,7 +184,7 @@ def _open_private(path: str, flags: int) -> int:
     return os.open(path, flags, 0o600)
 
 
-def _sync_folder(folder: Path) -> None:
+def _sync_folder(folder: str | Path) -> None:
     if os.name == "posix":
         descriptor = os.open(folder, os.O_RDONLY)
         try:

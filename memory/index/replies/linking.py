@@ -4,6 +4,9 @@ Only a row that every reader of its space may read can be replied to, or sway a 
 are the same for all readers, and tell nothing of a row that one of them may not read.
 """
 
+from collections.abc import Iterator
+from itertools import islice
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -12,6 +15,7 @@ from memory.index.rows import Names, Rows
 
 UNKNOWN = -2
 BATCH = 8192
+FEW = 4  # Rows, as after a turn. They are quicker to follow one by one.
 
 
 def update(rows: Rows, authors: Names, audiences: Names, *, edited: bool) -> None:
@@ -20,7 +24,11 @@ def update(rows: Rows, authors: Names, audiences: Names, *, edited: bool) -> Non
     waiting = (parent == UNKNOWN) & live
     replies = np.flatnonzero((rows["reply"] != 0) & live & ~waiting)
     # A reply can be stored before its target, as when a channel's past is read.
-    late = replies[np.isin(rows["reply"][replies], rows["origin"][waiting])]
+    late = (
+        replies[np.isin(rows["reply"][replies], rows["origin"][waiting])]
+        if len(replies)
+        else replies
+    )
     waiting[replies if edited else late] = True
     todo = np.flatnonzero(waiting)
     common = flag_common(rows, audiences)
@@ -55,6 +63,11 @@ def flag_common(rows: Rows, audiences: Names) -> NDArray[np.bool_]:
 def find_earlier(rows: Rows, common: NDArray[np.bool_], own: NDArray[np.intp]) -> guessing.Window:
     window, before = np.full((guessing.REACH + 1, len(own)), -1), rows["before"]
     window[0] = own
+    if len(own) <= FEW:
+        for column, row in enumerate(own.tolist()):
+            earlier = list(islice(_walk_back(before, common, row), guessing.REACH))
+            window[1 : len(earlier) + 1, column] = earlier
+        return np.ascontiguousarray(window.T)
     for step in range(guessing.REACH):
         found = np.where(window[step] >= 0, before[window[step]], -1)
         while (hidden := (found >= 0) & ~common[found]).any():
@@ -63,6 +76,12 @@ def find_earlier(rows: Rows, common: NDArray[np.bool_], own: NDArray[np.intp]) -
             break
         window[step + 1] = found
     return np.ascontiguousarray(window.T)
+
+
+def _walk_back(before: NDArray[np.int32], common: NDArray[np.bool_], row: int) -> Iterator[int]:
+    while (row := before.item(row)) >= 0:
+        if common[row]:
+            yield row
 
 
 def _find_targets(

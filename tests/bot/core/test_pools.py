@@ -3,6 +3,7 @@
 import subprocess
 import sys
 import threading
+import time
 
 import pytest
 
@@ -37,6 +38,35 @@ def test_no_call_is_lost_to_a_thread_that_is_just_ending(monkeypatch):
     monkeypatch.setattr(pools, "IDLE_SECONDS", 0)
     pool = pools.Pool(2, "brief")
     assert [pool.submit(abs, number).result(60) for number in range(300)] == list(range(300))
+
+
+@pytest.mark.parametrize("computes", [False, True])
+def test_slow_calls_hold_up_no_other_in_a_paced_pool(computes):
+    pool, done = pools.Pool(8, "paced", pace=1), threading.Event()
+
+    def take_long():
+        while not done.wait(0 if computes else 60):
+            pass
+
+    slow = [pool.submit(take_long) for _ in range(2)]
+    pool.submit(done.set).result(60)
+    assert [each.result(60) for each in slow] == [None, None]
+
+
+def test_any_number_wait_aside_and_come_back_within_the_size():
+    pool, everyone = pools.Pool(2, "aside"), threading.Barrier(30)
+    places = threading.Semaphore(2)
+
+    def wait_for_the_others():
+        with pools.step_aside():
+            everyone.wait(60)
+        has_place = places.acquire(blocking=False)
+        time.sleep(0.001)
+        places.release()
+        return has_place
+
+    calls = [pool.submit(wait_for_the_others) for _ in range(30)]
+    assert all(each.result(60) for each in calls)
 
 
 @pytest.mark.e2e
