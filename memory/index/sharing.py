@@ -68,7 +68,7 @@ def fetch_latest(shared: SharedVectorStore, index: Index, count: int) -> None:
     """Fetch until nobody has embedded the latest `count` rows that lack a vector."""
     while True:
         index.vectors.refresh()
-        wanted = index.table.rows["digest"][index.vectors.find_pending()[-count:]].tolist()
+        wanted = index.table.rows["digest"][index.vectors.find_newest_pending(count)].tolist()
         found = shared.get(index.tenant, wanted) if wanted else {}
         if not found:
             return
@@ -79,8 +79,9 @@ def keep(index: Index, embeddings: Mapping[int, Embedding]) -> None:
     """Add the vectors that are still wanted, so that nothing forgotten comes back as one."""
     with index.lock_for_writing():
         index.vectors.refresh()
-        wanted = set(index.table.rows["digest"][index.vectors.find_pending()].tolist())
-        if kept := [digest for digest in embeddings if digest in wanted]:
+        wanted = index.table.rows["digest"][index.vectors.find_pending()]
+        offered = np.array(list(embeddings), np.uint64)
+        if kept := offered[np.isin(offered, wanted)].tolist():
             index.vectors.add(kept, [embeddings[digest] for digest in kept])
 
 

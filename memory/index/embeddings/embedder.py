@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from memory.errors import InvalidInput
-from memory.index.embeddings import local_model, wording
+from memory.index.embeddings import cores, local_model, wording
 from memory.index.embeddings.local_model import EmbeddingsUnavailable
 from memory.index.embeddings.vectors import Embedding
 from memory.text import make_well_formed
@@ -21,7 +21,7 @@ from memory.text import make_well_formed
 if TYPE_CHECKING:
     import httpx2
 
-__all__ = ["DEFAULT_MODEL", "Embedder", "EmbeddingsUnavailable", "create_from_setting"]
+__all__ = ["BACKLOG", "DEFAULT_MODEL", "Embedder", "EmbeddingsUnavailable", "create_from_setting"]
 
 log = logging.getLogger(__name__)
 
@@ -29,6 +29,7 @@ DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
 SERVICE_PREFIX = "openai:"
 OPENAI_URL = "https://api.openai.com/v1"
 KEPT_TOKENS = 48
+BACKLOG = 16  # Texts. Fewer are not worth more threads.
 RECHECK_SECONDS = 5
 REST_SECONDS = 30  # How long searches go by keyword after an embedding has failed.
 QUERY_SECONDS, BATCH_SECONDS = 2, 60
@@ -44,6 +45,11 @@ class Embedder:
         self._encoder: local_model.Encoder | None = None
         self._lock = threading.Lock()
         self._next_look = self._next_query = 0.0
+
+    @property
+    def batch_size(self) -> int:
+        """Return how many texts to give `embed` at a time."""
+        return 128 * cores.count_usable()
 
     def is_ready(self) -> bool:
         """Return whether a query can be embedded now. A search never waits for a download."""
@@ -62,16 +68,11 @@ class Embedder:
 
     def embed(self, texts: Sequence[str]) -> list[Embedding]:
         self.prepare()
-        assert self._encoder is not None
-        found = []
-        # One text a call: batches are no faster, and they change a quantised model's vectors.
-        for vectors, tokens in (self._encoder(self._truncate(text), ()) for text in texts):
-            # A model gives long vectors to the tokens that carry the meaning.
-            strongest = np.argsort(-np.linalg.norm(tokens, axis=1))[:KEPT_TOKENS]
-            found.append(
-                Embedding(_normalise(vectors)[0], wording.pack_signs(tokens[strongest]).tobytes())
-            )
-        return found
+        # One text a call. In a batch, a quantised model's rounding depends on all the texts, so a
+        # vector would bear traces of others, which may be private or be forgotten later.
+        if len(texts) < BACKLOG:
+            return list(map(self._embed_one, texts))
+        return cores.map_on_idle(self._embed_one, texts)
 
     def embed_query(self, text: str, words: Sequence[str] = ()) -> NDArray[np.float32] | None:
         """Return unit vectors for the text and then its `words`, or None to go by keyword."""
@@ -85,6 +86,13 @@ class Embedder:
             log.warning("Searching by keyword for %d s. %s", REST_SECONDS, error)
             self._next_query = time.monotonic() + REST_SECONDS
             return None
+
+    def _embed_one(self, text: str) -> Embedding:
+        assert self._encoder is not None
+        vectors, tokens = self._encoder(self._truncate(text), ())
+        # A model gives long vectors to the tokens that carry the meaning.
+        strongest = (-np.vecdot(tokens, tokens)).argsort()[:KEPT_TOKENS]
+        return Embedding(_normalise(vectors)[0], wording.pack_signs(tokens[strongest]).tobytes())
 
     def _can_read(self, text: str) -> bool:
         """Return whether the model knows the script.
@@ -113,6 +121,10 @@ class ServiceEmbedder(Embedder):
         self._model, self._url = model, address._replace(path=path).geturl()
         self._headers = {"Authorization": f"Bearer {key}"} if key else {}
         self._connection: tuple[int, httpx2.Client] | None = None
+
+    @property
+    def batch_size(self) -> int:
+        return 64
 
     def is_ready(self) -> bool:
         return True

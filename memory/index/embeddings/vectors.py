@@ -63,6 +63,14 @@ class Vectors:
         rows = self._unmatched
         return rows[self._rows["audience"][rows] > 0]
 
+    def find_newest_pending(self, count: int) -> NDArray[np.intp]:
+        """Return the `count` waiting rows of the latest times, in the order of the rows.
+
+        A backfill reads backwards, so the last rows may be the oldest.
+        """
+        rows = self.find_pending()
+        return np.sort(rows[np.argsort(self._rows["at"][rows], kind="stable")[-count:]])
+
     def refresh(self) -> None:
         """Pair new rows and new records with each other."""
         known = self._read_new_records()

@@ -1,4 +1,5 @@
 import shutil
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
@@ -7,6 +8,7 @@ from huggingface_hub import hf_hub_download
 from memory.errors import InvalidInput
 from memory.formats.layout import Space
 from memory.index.embeddings.embedder import (
+    BACKLOG,
     DEFAULT_MODEL,
     EmbeddingsUnavailable,
     create_from_setting,
@@ -73,6 +75,35 @@ def test_search_goes_on_while_a_new_model_catches_up(opened, local_model, servic
     with after.catalog.open_index(ANN) as index:
         index.save()
     assert len(list(after.home.rglob("*.vectors"))) == 1
+
+
+def test_a_backlog_is_embedded_newest_first_whatever_order_it_was_stored_in(
+    opened, service, model_server
+):
+    memory = opened(service)
+    for day in (9, 8, 7):  # As a backfill stores them.
+        lines = [f"Note {number} of day {day}" for number in range(service.batch_size)]
+        memory.talk(*lines, at=f"2025-03-0{day}T12:00")
+    memory.embed()
+    days = [{text[-1] for text in request["input"]} for request in model_server.requests]
+    assert days == [{"9"}, {"8"}, {"7"}]
+
+
+def test_two_workers_on_one_backlog_embed_each_text_once(opened, service, model_server):
+    notes = [f"Note {number}" for number in range(4 * service.batch_size)]
+    opened().talk(*notes)
+    with ThreadPoolExecutor() as pool:
+        list(pool.map(lambda memory: memory.embed(), [opened(service), opened(service)]))
+    asked = [text for request in model_server.requests for text in request["input"]]
+    assert sorted(asked) == sorted(notes)
+
+
+def test_a_vector_owes_nothing_to_the_texts_that_it_was_embedded_with(local_model):
+    texts = [f"{SAID[number % 3]} {'again ' * number}" for number in range(2 * BACKLOG)]
+    for text, among_others in zip(texts, local_model.embed(texts), strict=True):
+        (alone,) = local_model.embed([text])
+        assert alone.vector.tobytes() == among_others.vector.tobytes()
+        assert alone.tokens == among_others.tokens
 
 
 def test_a_refusing_service_leaves_keyword_search(opened, model_server):
