@@ -29,7 +29,7 @@ class Team:
             self.mention_in_rooms(): 15,
             self.mention_in_threads(): 24,
             self.chat_while_heard(): 19,
-            self.repeat_questions(): 12,
+            self.repeat_questions(itertools.cycle(people)): 12,
         }
         self.write_past()
 
@@ -87,23 +87,22 @@ class Team:
         while True:
             text = f"{scenery.remark(self.dice)} {self.make_word('heard')}"
             if self.dice.random() < 0.2:
-                lead = self.dice.choice(["Decision:", "From now on we"])  # One needs the model.
-                text = f"{lead} use {self.make_word('chosen')} for {self.make_word('heard')}"
+                text = f"Decision: use {self.make_word('chosen')} for {self.make_word('heard')}"
                 self.due["decisions"] += 1
             self.due["overheard"] += 1
             yield self.post(next(self.people), self.dice.choice(self.rooms[:LISTENED]), text)
 
-    def repeat_questions(self):
+    def repeat_questions(self, people):
         """One asks and another answers. A third asks the question before that one again."""
         earlier = None
         while True:
             question = f"Where is the {self.make_word('topic')} handbook?"
-            yield (asked := self.post(next(self.people), self.help, question))
-            thread, asker = self.open_thread(asked), next(self.people)
-            yield self.post(asker, self.help, f"It is in {self.make_word('shelf')}.", thread)
+            yield (asked := self.post(next(people), self.help, question))
+            answer = f"It is in {self.make_word('shelf')}."
+            yield self.post(next(people), self.help, answer, self.open_thread(asked))
             if earlier:
                 self.due["automatic answers"] += 1
-                yield self.post(next(self.people), self.help, earlier)
+                yield self.post(next(people), self.help, earlier)
             earlier = question
 
     def count(self, stored, prompts):

@@ -70,7 +70,9 @@ class Gateway:
                     break
                 message = frame.json()
                 if message["op"] == HEARTBEAT:
-                    outbox.put_nowait({"op": HEARTBEAT_ACK, "d": None})
+                    # The SDK takes an answer that comes at once for a late one to the beat before.
+                    ack = {"op": HEARTBEAT_ACK, "d": None}
+                    self.discord.loop.call_later(0.1, outbox.put_nowait, ack)
                 elif code := self._refusal(message["d"]):
                     await socket.close(code=code)
                 elif message["op"] == IDENTIFY:
