@@ -25,6 +25,7 @@ log = logging.getLogger(__name__)
 
 CACHE_BYTES = 512 * 2**20
 SWEPT_ON_USE = 300  # Files. Larger indexes are swept by a thread, so that no search waits.
+ONE_LISTING = 1000  # The files that S3 lists in one answer.
 
 
 class Catalog:
@@ -108,12 +109,15 @@ class Catalog:
 
     def _bring_up_to_date(self, index: Index) -> None:
         index.refresh()
-        current = glance.get_current()
-        if len(index.table.seen) > SWEPT_ON_USE:
+        current, is_large = glance.get_current(), len(index.table.seen) > SWEPT_ON_USE
+        is_due = not is_large and time.monotonic() >= index.next_sweep
+        if is_large:
             self._watch()
-        elif time.monotonic() >= index.next_sweep and not (
-            current and index.tenant in current.listings
-        ):
+        if current and (listing := index.listing):
+            # One request for a new listing saves one for each file that is read.
+            is_due |= len(listing.versions) < ONE_LISTING and not current.is_recent(listing)
+            is_due &= index.tenant not in current.listings
+        if is_due:
             index.sweep()
         if current and index.listing:
             current.listings[index.tenant] = index.listing

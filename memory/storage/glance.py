@@ -62,12 +62,15 @@ class Glance:
         self._misled = True
         self.renew()
 
+    def is_recent(self, listing: Listing) -> bool:
+        return listing.at >= self._begun - LISTING_SECONDS
+
     def find_version(self, key: str, tenant: str) -> tuple[bool, str | None]:
         """Return whether the file's version is known without asking, and if so what it is."""
         if key in self.versions:
             return True, self.versions[key]
         listing, journal = self.listings.get(tenant), self.journals.get(tenant)
-        if self._misled or not (listing and journal) or listing.at < self._begun - LISTING_SECONDS:
+        if self._misled or not (listing and journal and self.is_recent(listing)):
             return False, None
         if (lines := journal.list_since(listing.mark)) is None:
             return False, None

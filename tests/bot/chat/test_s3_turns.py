@@ -84,6 +84,15 @@ def test_a_turn_makes_few_requests(surface, bucket, room, ada, bo, model_server)
         assert len(bucket.requests) <= MOST_REQUESTS, bucket.requests
 
 
+def test_an_old_listing_is_renewed_before_each_file_is_asked_about(bucket, ada, monkeypatch):
+    fill(ada.identity.space)
+    ada.say(QUESTION)
+    monkeypatch.setattr(glance, "LISTING_SECONDS", 0)
+    bucket.requests.clear()
+    ada.say(QUESTION)
+    assert len(bucket.requests) <= MOST_REQUESTS, bucket.requests
+
+
 def test_a_turn_sees_what_another_machine_has_just_written(ada, elsewhere, prompt_for):
     space = ada.identity.space
     fill(space)
@@ -135,6 +144,7 @@ def test_a_hand_edit_reaches_the_prompt(is_large, bucket, ada, prompt_for, monke
     ada.say(QUESTION)
     if is_large:  # No turn sweeps it, and its last listing is too old to trust.
         monkeypatch.setattr(catalogs, "SWEPT_ON_USE", 0)
+        monkeypatch.setattr(catalogs, "ONE_LISTING", 0)
         monkeypatch.setattr(glance, "LISTING_SECONDS", 0)
     else:
         rest()
