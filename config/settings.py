@@ -93,8 +93,8 @@ Q_CLUSTER = {
     "name": "memory",
     "orm": "default",
     "broker_class": "bot.jobs.broker.Broker",
-    "poll": 0.5,
-    "guard_cycle": 2,  # Seconds between looks for a worker that has died.
+    "poll": 1,
+    "guard_cycle": 5,  # Seconds between looks for a worker that has died.
     "workers": options.get().workers,
     # The retry clock starts at prefetch, so a longer queue or a shorter retry runs jobs twice.
     "queue_limit": 1,

@@ -15,7 +15,7 @@ from bot.actions import receipts
 from bot.actions.backfill import control
 from bot.chat import dispatch, leases
 from bot.chat.commands import channel
-from bot.core import queue, sql
+from bot.core import polling, queue, sql
 from bot.core.states import ProcessState
 from bot.models import JobKind, Presence, ProcessStatus
 
@@ -42,7 +42,7 @@ async def watch(platform: str, connected: asyncio.Event, returned: Sequence[asyn
         if connected.is_set():
             await asyncio.sleep(LOOK_SECONDS)
         with suppress(TimeoutError):
-            await asyncio.wait_for(connected.wait(), LOOK_SECONDS)
+            await asyncio.wait_for(connected.wait(), polling.compute_wait(LOOK_SECONDS))
 
 
 async def answer_missed(platform: str, returned: asyncio.Event) -> None:

@@ -11,6 +11,7 @@ from contextlib import asynccontextmanager, suppress
 from django.db import DatabaseError
 
 from bot.chat import dispatch, leases
+from bot.core import polling
 from bot.models import Receipt
 
 log = logging.getLogger(__name__)
@@ -32,7 +33,7 @@ async def run_in_background(platform: str, replay: Replay) -> AsyncIterator[None
 
 async def _watch(platform: str, replay: Replay) -> None:
     while True:
-        await asyncio.sleep(LOOK_SECONDS)
+        await asyncio.sleep(polling.compute_wait(LOOK_SECONDS))
         with suppress(DatabaseError):
             found = await dispatch.call(leases.list_abandoned, platform)
             # One that is locked only waits for its turn in this process.

@@ -23,7 +23,7 @@ from bot.assistant.for_others import schedules
 from bot.assistant.scheduled import outbox, reminders, retractions, store
 from bot.assistant.scheduled.payloads import Purpose, ReminderPayload
 from bot.assistant.workflows import runs
-from bot.core import sql
+from bot.core import polling, sql
 from bot.events import LOCAL, Place, Reply
 from bot.models import Identity, RunState, ScheduledItem, ScheduledKind
 from memory import Item
@@ -123,7 +123,7 @@ def _poll(platform: str, send: Send | None, stop: threading.Event) -> None:
     for _ in range(RUNNERS):
         # Daemons, so that a shutdown doesn't wait for the model. A run is resumed later.
         threading.Thread(target=run, name="run", daemon=True).start()
-    while not stop.wait(TICK_SECONDS):
+    while not stop.wait(polling.compute_wait(TICK_SECONDS)):
         with suppress(DatabaseError):  # It is asked again in a second.
             if fetch_due():
                 hand_out()

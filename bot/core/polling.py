@@ -7,7 +7,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 
-from django.db import DatabaseError, close_old_connections, connection
+from django.db import DEFAULT_DB_ALIAS, DatabaseError, connections
 
 log = logging.getLogger(__name__)
 
@@ -21,6 +21,14 @@ class Poller:
         """End the polling, and wait for a call that is under way."""
         self.stopping.set()
         self.thread.join()
+
+
+def compute_wait(seconds: float) -> float:
+    """Return the time until the clock next shows a multiple of so many seconds.
+
+    Polls that wake together find the processor's caches warm, and cost much less.
+    """
+    return seconds - time.monotonic() % seconds
 
 
 def call_every(
@@ -38,17 +46,18 @@ def call_every(
     stopping = threading.Event()
 
     def poll() -> None:
+        database = connections[DEFAULT_DB_ALIAS]
         wait = 0 if at_once else seconds
         while not stopping.wait(wait):
             started = time.monotonic()
             try:
                 with suppress(DatabaseError):  # An outage would fill the log.
                     function()
-                close_old_connections()
+                database.close_if_unusable_or_obsolete()
             except Exception:
                 log.exception("The %s thread failed, and will try again.", name)
-            wait = max(seconds, rest * (time.monotonic() - started))
-        connection.close()
+            wait = max(compute_wait(seconds), rest * (time.monotonic() - started))
+        database.close()
 
     thread = threading.Thread(target=poll, name=name, daemon=True)
     thread.start()

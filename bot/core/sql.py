@@ -63,19 +63,21 @@ def prepare(build: Callable[..., QuerySet[Any, Any]]) -> Callable[..., list[Any]
     """
 
     @cache
-    def compile_once(*arguments: object) -> tuple[str, tuple[Any, ...]]:
-        return build(PLACEHOLDER, *arguments).query.sql_with_params()
+    def compile_once(*arguments: object) -> tuple[str, tuple[Any, ...], list[int]]:
+        statement, values = build(PLACEHOLDER, *arguments).query.sql_with_params()
+        (placeholder,) = _adapt(connections[DEFAULT_DB_ALIAS], [PLACEHOLDER])
+        return statement, values, [at for at, value in enumerate(values) if value == placeholder]
 
     def poll(*arguments: object) -> list[Any]:
-        statement, values = compile_once(*arguments)
-        database = connections[DEFAULT_DB_ALIAS]
-        adapt = database.ops.adapt_datetimefield_value
-        placeholder, now = adapt(PLACEHOLDER), adapt(timezone.now())
+        statement, fixed, times = compile_once(*arguments)
+        database, values = connections[DEFAULT_DB_ALIAS], list(fixed)
+        for at in times:
+            values[at] = database.ops.adapt_datetimefield_value(timezone.now())
         database.close_if_health_check_failed()
         database.ensure_connection()
         # Past Django's wrappers, which double the cost, and would fill the metrics with polls.
         with database.wrap_database_errors, closing(database.create_cursor()) as cursor:
-            cursor.execute(statement, [now if value == placeholder else value for value in values])
+            cursor.execute(statement, values)
             return list(cursor.fetchall())
 
     return poll

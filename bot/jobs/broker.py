@@ -8,7 +8,7 @@ from django_q.brokers.orm import ORM
 from django_q.conf import Conf
 from django_q.models import OrmQ
 
-from bot.core import sql
+from bot.core import polling, sql
 
 _fetch_waiting = sql.prepare(
     lambda now: OrmQ.objects.filter(key=Conf.CLUSTER_NAME, lock__lt=now).values("pk")[:1]
@@ -20,5 +20,5 @@ class Broker(ORM):  # type: ignore[misc]
         close_old_connections()
         if _fetch_waiting():
             return super().dequeue()
-        time.sleep(Conf.POLL)
+        time.sleep(polling.compute_wait(Conf.POLL))
         return None

@@ -11,7 +11,7 @@ from bot.core import options
 from bot.core.options import SetupError
 from bot.core.states import ProcessState
 from config import startup
-from config.serving import heap, listener, preload
+from config.serving import heap, listener
 from config.serving.supervisor import Changes, Part, supervise
 
 host_option = click.option(
@@ -83,7 +83,6 @@ def _start_service() -> None:
     if not cluster.has_same_key():
         raise SetupError(f"{cluster.OTHER_KEY} `rosemary doctor --repair` changes it to this one.")
     check_conditions(services.open_storage(options.get().storage))
-    preload.load()
 
 
 def _watch_bot_settings() -> Changes:

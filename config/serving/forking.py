@@ -11,6 +11,7 @@ from typing import NoReturn
 
 from config.serving import part
 
+SHARES_MEMORY = sys.platform == "linux"  # The libraries of macOS can crash in a fork.
 ARGUMENTS_FIELD = 45  # In /proc/self/stat, counting from the one after the process's name.
 
 
@@ -33,6 +34,9 @@ class Process:
             os.kill(self.pid, signal.SIGKILL)
         with suppress(ProcessLookupError, PermissionError):
             os.killpg(self.pid, signal.SIGKILL)
+        return self.wait()
+
+    def wait(self) -> int:
         self._wait(0)
         assert self.code is not None
         return self.code
@@ -62,7 +66,7 @@ def fork() -> Process | None:
 
 def become(name: str, *passed: int) -> NoReturn:
     """Run a part in the new process, with these descriptors, and exit with its status."""
-    if sys.platform != "linux":  # The libraries of macOS can crash in a fork.
+    if not SHARES_MEMORY:
         for descriptor in passed:
             os.set_inheritable(descriptor, True)
         # Without -P, a config.py or bot.py in the working directory would be imported.

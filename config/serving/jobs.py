@@ -18,7 +18,7 @@ from config.serving import heap, parent_watch
 def run(lifeline: int) -> None:
     with cluster.lock_setup():
         runner.schedule()
-    connection.settings_dict["CONN_MAX_AGE"] = 60  # The queue is polled twice a second.
+    connection.settings_dict["CONN_MAX_AGE"] = 60  # The queue is polled every second.
     pre_execute.connect(lambda **_: saved.load(), weak=False)
     post_execute_in_worker.connect(_finish_task)
     connections.close_all()  # SQLite's locks go wrong when a connection crosses a fork.

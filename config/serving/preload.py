@@ -4,10 +4,18 @@ Nothing here may start a thread or open an index: a fork would inherit their loc
 """
 
 import gc
+import os
+import signal
+from contextlib import suppress
 from importlib import import_module
+from typing import TYPE_CHECKING
 
-from config.serving import heap
+from config.serving import forking, heap
 
+if TYPE_CHECKING:
+    from memory.index.embeddings.embedder import Embedder
+
+DOWNLOAD_SECONDS = 10
 SHARED_MODULES = (
     "bot.chat.dispatch",
     "bot.chat.scheduler",
@@ -18,15 +26,36 @@ SHARED_MODULES = (
 
 
 def load() -> None:
-    """Import the product and the model's SDK, and load the embedding model if it is on disk."""
+    """Import the product and its shared libraries, and load the embedding model."""
+    if not forking.SHARES_MEMORY:
+        return
     from bot.core import services
     from bot.operations import readiness
 
     for name in SHARED_MODULES:
         import_module(name)
     readiness.load_model_state()
-    if embedder := services.get_catalog().embedder:
-        embedder.is_ready()
+    if (embedder := services.get_catalog().embedder) and not embedder.is_ready():
+        _download(embedder)
     gc.collect()
     gc.freeze()  # A collection writes to every object, which would copy its page.
     heap.trim()
+
+
+def _download(embedder: "Embedder") -> None:
+    """Fetch the model and load it. If that is slow, each part loads a copy of its own later."""
+    from memory.index.embeddings import local_model
+
+    if local_model.is_folder(embedder.name):
+        return
+    print(f"Fetching the embedding model {embedder.name}.")
+    if (fetching := forking.fork()) is None:  # The hub's library starts threads.
+        try:
+            signal.alarm(DOWNLOAD_SECONDS)
+            embedder.prepare()
+            os._exit(0)
+        finally:
+            os._exit(1)
+    if fetching.wait() == 0:
+        with suppress(local_model.EmbeddingsUnavailable):
+            embedder.prepare(download=False)

@@ -9,8 +9,10 @@ from bot.chat import edits
 from bot.core import polling
 from bot.jobs import cache_purge
 from bot.operations import metrics, saved
+from config.serving import heap
 
 SECONDS = 1
+TRIM_SECONDS = 20
 
 
 def start() -> None:
@@ -24,6 +26,7 @@ def start() -> None:
         metrics.save()
 
     polling.call_every(SECONDS, refresh, "settings")
+    polling.call_every(TRIM_SECONDS, heap.trim, "trim")
     cache_purge.watch()
     withdrawals.hide_pending()
     edits.watch()

@@ -13,7 +13,7 @@ from django.urls import get_resolver
 
 from bot.access import people, tokens
 from bot.chat import scheduler
-from bot.core import status
+from bot.core import polling, status
 from bot.core.options import OPERATOR
 from bot.core.states import ProcessState
 from bot.events import LOCAL
@@ -28,7 +28,7 @@ class QuietServer(uvicorn.Server):
 
     async def main_loop(self) -> None:
         while not await self.on_tick(0):
-            await asyncio.sleep(1)
+            await asyncio.sleep(polling.compute_wait(1))
 
 
 def run(lifeline: int, descriptor: int) -> None:

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from socket import socket
 
 from bot.core.states import ProcessState
-from config.serving import forking
+from config.serving import forking, preload
 from config.serving.parent_watch import GRACE_SECONDS
 
 FIRST_DELAY = 1
@@ -20,7 +20,7 @@ LONGEST_DELAY = 300
 # A part that ran this long starts again from the first delay. Crashing just after it, every
 # time, makes 144 logins a day.
 STABLE_SECONDS = 600
-POLL_SECONDS = 1
+POLL_SECONDS = 2
 
 # Names each part whose settings have changed since it was last asked, and whether it should run.
 Changes = Callable[[], Mapping[str, bool]]
@@ -83,6 +83,7 @@ class Signals:
 
 def supervise(parts: list[Part], changes: Changes | None = None) -> None:
     """Run the parts until a signal comes. Exit with an error once none can go on."""
+    preload.load()
     signals, supervisor = Signals(), os.getpid()
     wanted = list(parts)
     lifeline, held_end = os.pipe()  # Never written to: it closes when the supervisor dies.

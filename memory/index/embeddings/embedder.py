@@ -61,10 +61,10 @@ class Embedder:
                     self._next_look = time.monotonic() + RECHECK_SECONDS
             return self._encoder is not None
 
-    def prepare(self) -> None:
-        """Download the model if need be."""
+    def prepare(self, download: bool = True) -> None:
+        """Load the model, and download it if need be."""
         if not self.is_ready():
-            self._encoder = local_model.load(self.name, download=True)
+            self._encoder = local_model.load(self.name, download=download)
 
     def embed(self, texts: Sequence[str]) -> list[Embedding]:
         self.prepare()

@@ -75,6 +75,7 @@ def _build_encoder(tokenizer_path: Path, weights: Path, first_token: bool) -> En
 
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = options.inter_op_num_threads = 1
+    options.enable_cpu_mem_arena = False  # It stays at its peak, and is no faster.
     try:
         session = onnxruntime.InferenceSession(weights, options, ["CPUExecutionProvider"])
         settings = tokenizers.Tokenizer.from_file(str(tokenizer_path))
