@@ -84,7 +84,7 @@ def test_a_turn_makes_few_requests(surface, bucket, room, ada, bo, model_server)
         assert len(bucket.requests) <= MOST_REQUESTS, bucket.requests
 
 
-def test_an_old_listing_is_renewed_before_each_file_is_asked_about(bucket, ada, monkeypatch):
+def test_an_old_listing_is_renewed_in_one_request(bucket, ada, model_server, monkeypatch):
     fill(ada.identity.space)
     ada.say(QUESTION)
     monkeypatch.setattr(glance, "LISTING_SECONDS", 0)
