@@ -55,7 +55,8 @@ def quote_memory(context: AnswerContext, turn: Turn) -> Answer:
     query = Query(
         text, SEARCHED, skip={turn.id}, asker=turn.asker, timezone=turn.timezone, within=turn.within
     )
-    return _quote(context, turn, ranking.search(services.get_catalog(), turn.readable, query))
+    with context.glance.renew():
+        return _quote(context, turn, ranking.search(services.get_catalog(), turn.readable, query))
 
 
 def quote_period(context: AnswerContext, turn: Turn, wanted: Query) -> Answer:

@@ -93,6 +93,15 @@ def test_an_old_listing_is_renewed_in_one_request(bucket, ada, model_server, mon
     assert len(bucket.requests) <= MOST_REQUESTS, bucket.requests
 
 
+def test_an_answer_with_no_model_makes_as_few(bucket, ada):
+    fill(ada.identity.space)
+    ada.say(QUESTION)
+    rest()
+    bucket.requests.clear()
+    assert "Kingfisher" in ada.say(QUESTION).text
+    assert len(bucket.requests) <= MOST_REQUESTS, bucket.requests
+
+
 def test_a_turn_sees_what_another_machine_has_just_written(ada, elsewhere, prompt_for):
     space = ada.identity.space
     fill(space)
