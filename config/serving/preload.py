@@ -48,12 +48,13 @@ def _download(embedder: "Embedder") -> None:
 
     if local_model.is_folder(embedder.name):
         return
-    print(f"Fetching the embedding model {embedder.name}.")
     if (fetching := forking.fork()) is None:  # The hub's library starts threads.
         try:
             signal.alarm(DOWNLOAD_SECONDS)
-            embedder.prepare()
-            os._exit(0)
+            if local_model.is_on_hub(embedder.name):
+                print(f"Fetching the embedding model {embedder.name}.", flush=True)
+                embedder.prepare()
+                os._exit(0)
         finally:
             os._exit(1)
     if fetching.wait() == 0:

@@ -33,6 +33,17 @@ def is_folder(name: str) -> bool:
     return name.startswith((".", "~")) or Path(name).is_absolute()
 
 
+def is_on_hub(name: str) -> bool:
+    """Tell whether the hub answers for the model. It asks once, where a download keeps trying."""
+    from huggingface_hub import get_hf_file_metadata, hf_hub_url
+
+    try:
+        get_hf_file_metadata(hf_hub_url(name, "tokenizer.json"), timeout=3)
+    except Exception:  # The hub's errors share no base class.
+        return False
+    return True
+
+
 def load(name: str, download: bool) -> Encoder:
     def find(file: str) -> Path | None:
         if is_folder(name):
