@@ -1,8 +1,8 @@
 """Embedding a backlog, beside a bare ONNX loop: python -m benchmarks.backlog [COMMAND ...]
 
-Each COMMAND is the `rosemary` of some checkout, and by default this one's. The bare loop sorts the
-texts by length, pads each batch and stores nothing. The figures are messages a second, by the
-clock and by CPU time.
+Each COMMAND is the `rosemary` of some checkout, the oldest first, and by default this one's. The
+bare loop sorts the texts by length, pads each batch and stores nothing. The figures are messages a
+second, by the clock and by CPU time.
 """
 
 import argparse
@@ -72,15 +72,15 @@ def load_bare_loop():
     return embed
 
 
-def fill(home, texts):
+def fill(home, texts, command):
     """Store the texts in a team's channels, and do all their upkeep but the embedding."""
-    rosemary, catalog, now = Rosemary(home, migrated=False), Catalog(home, None), datetime.now(UTC)
+    catalog, now = Catalog(home, None), datetime.now(UTC)
     for number, start in enumerate(range(0, len(texts), 100)):
         at = now - timedelta(days=1 + number)
         messages = [Message(text, author="Ann", at=at) for text in texts[start : start + 100]]
         space = Space.channel("team", f"c{number % CHANNELS}")
         transcripts.add(catalog, space, f"s{number:04}", messages)
-    rosemary.run("upkeep")
+    Rosemary(home, migrated=False, command=[command]).run("upkeep")
 
 
 def copy_home(filled, command):
@@ -167,7 +167,7 @@ def main():
     print(f"{len(texts):,} messages of {np.mean([len(t.split()) for t in texts]):.0f} words")
     print(f"Batched and lone vectors' cosine: mean {cosines.mean():.3f}, least {cosines.min():.3f}")
     with tempfile.TemporaryDirectory() as folder:
-        fill(filled := Path(folder, "home"), texts)
+        fill(filled := Path(folder, "home"), texts, given.commands[0])
         for _ in range(given.runs):
             for size in BATCHES:
                 report(f"bare loop, batches of {size}", time_call(bare, texts, size))
