@@ -27,6 +27,7 @@ from memory.search.scoring import network
 MEMBERS, UNITS = 12, 16  # Several small networks, averaged, vary less than one large one.
 BATCH, RATE = 32, 0.01
 LOOKUPS = 12
+LIMIT = 150  # As in a turn. With so many results wanted, nearly every candidate is a finalist.
 
 
 class Schedule(NamedTuple):
@@ -71,7 +72,7 @@ def examples(catalog: Catalog, talks: Sequence[Conversation]) -> list[Example]:
     found = []
     for talk in talks:
         for question in (q for q in [*talk.questions, *lookups(talk)] if q.evidence):
-            query = stores.query(talk, question)
+            query = replace(stores.query(talk, question), limit=LIMIT)
             with ranking.prepare_scoring(catalog, [stores.space_of(talk)], query) as weighed:
                 if weighed:
                     origins = weighed.scopes[0].rows["origin"][weighed.found.row]

@@ -37,8 +37,9 @@ class Model:
         weights = hf_hub_download(name, "onnx/model_quantized.onnx", local_files_only=True)
         self.session = onnxruntime.InferenceSession(weights, options)
         vocabulary = hf_hub_download(name, "tokenizer.json", local_files_only=True)
-        self.tokenizer = Tokenizer.from_file(vocabulary)
-        self.tokenizer.no_padding()
+        settings = Tokenizer.from_file(vocabulary)
+        settings.padding = None
+        self.tokenizer = settings.compile()
 
     def embed(self, text, memory_action=None):
         ids = np.array([self.tokenizer.encode(text).ids])

@@ -13,8 +13,19 @@ from memory.index.embeddings.embedder import DEFAULT_MODEL
 from memory.search.scope import Floats
 
 WORKER = Path(__file__).with_name("peer_worker.py")
+PACKAGES = {"chroma": "chromadb", "mem0": "mem0"}
 
 Search = Callable[[str], tuple[list[str], float]]  # The ids found, and the CPU seconds taken.
+
+
+def list_installed(python: Path | None) -> list[str]:
+    """Return the systems that this Python has."""
+
+    def has(package: str) -> bool:
+        code = f"import importlib.util as u; exit(not u.find_spec({package!r}))"
+        return bool(python and not subprocess.run([python, "-P", "-c", code]).returncode)
+
+    return [system for system, package in PACKAGES.items() if has(package)]
 
 
 @contextmanager

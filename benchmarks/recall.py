@@ -131,7 +131,7 @@ def main() -> None:
     fit.add_data_options(parser)
     parser.add_argument("--ablate", action="store_true", help="refit without each group of signals")
     parser.add_argument("--no-locomo-fit", action="store_true", help="only measure on LoCoMo")
-    parser.add_argument("--peers", type=Path, help="a Python that has Chroma and mem0")
+    parser.add_argument("--peers", type=Path, help="a Python that has Chroma, mem0 or both")
     options = parser.parse_args()
     (talks, taught), embedder = fit.load_talks(options), stores.Remembering()
     if options.no_locomo_fit:
@@ -151,7 +151,7 @@ def main() -> None:
         for title, each in (("Shipped, held-out logs", catalog), ("  embeddings off", plain)):
             _show(title, recall(ask(each, small, {}), by_set))
     talks = [talk for talk in talks if talk.group != irc.GROUP] + small
-    for system in ("chroma", "mem0") if options.peers else ():
+    for system in peers.list_installed(options.peers):
         _show(system, peer_recall(options.peers, system, talks, embedder))
 
 

@@ -28,7 +28,7 @@ from memory.search.query import Query
 from memory.spaces import sessions, transcripts
 from memory.spaces.transcripts import Message
 
-SMALL, MEDIUM, LARGE, HUGE = (Shape(10**power) for power in (3, 4, 5, 6))
+TINY, SMALL, MEDIUM, LARGE, HUGE = (Shape(10**power) for power in range(2, 7))
 TEAM, ONE_SESSION = Shape(LARGE.size, channels=200), Shape(LARGE.size, one_session=True)
 EMBEDDING = "Embedding the question"
 
@@ -90,7 +90,7 @@ def many_spaces(home: Path, count: int, limit: int = 16 * 2**20) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--locomo", type=Path, default=conversations.LOCOMO)
-    parser.add_argument("--peers", type=Path, help="a Python that has Chroma and mem0")
+    parser.add_argument("--peers", type=Path, help="a Python that has Chroma, mem0 or both")
     parser.add_argument("--million", action="store_true", help="also 1M messages: 3 GB of disk")
     parser.add_argument("--spaces", type=int, default=10_000)
     parser.add_argument("--keep", type=Path, help="a folder that keeps the stores for another run")
@@ -105,13 +105,13 @@ def main() -> None:
     embedder.prepare()
     with ExitStack() as stack:
         folder = options.keep or Path(stack.enter_context(tempfile.TemporaryDirectory()))
-        shapes = [SMALL, MEDIUM, LARGE, TEAM, ONE_SESSION, *[HUGE] * options.million]
+        shapes = [TINY, SMALL, MEDIUM, LARGE, TEAM, ONE_SESSION, *[HUGE] * options.million]
         homes = {shape: large.build(folder, shape, pool) for shape in shapes}
         catalogs = {shape: Catalog(home, embedder) for shape, home in homes.items()}
         searches = {f"Rosemary, {s}": searcher(catalog, s) for s, catalog in catalogs.items()}
 
         def peer(system: str, shape: Shape) -> dict[str, Timer]:
-            if not options.peers:
+            if system not in peers.list_installed(options.peers):
                 return {}
             numbers = range(shape.size)
             vectors = np.concatenate([pool().vectors(part) for part in large.chunks(shape.size)])

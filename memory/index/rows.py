@@ -33,6 +33,7 @@ COLUMNS = {
     "subject_low": np.uint64,  # One of 128 bits for each longer word
     "subject_high": np.uint64,
 }
+ROW_BYTES = sum(np.dtype(each).itemsize for each in COLUMNS.values())
 
 FEW_PAIRS = 20_000  # Of a row and a key. Comparing them all takes less than setting up a search.
 SORT_AFTER = 50  # Scans for keys, which together cost about as much as sorting them.
@@ -70,7 +71,7 @@ class Rows:
 
     @property
     def nbytes(self) -> int:
-        return self._by_key.nbytes + sum(column.nbytes for column in self._columns.values())
+        return self._by_key.nbytes + len(self._columns["key"]) * ROW_BYTES
 
     def extend(self, rows: Sequence[tuple[int, ...]]) -> None:
         """Append rows, each with its values in the order of `COLUMNS`."""

@@ -64,7 +64,9 @@ class Table:
     def flag_readable(self, spaces: Collection[Space]) -> NDArray[np.bool_]:
         """Flag each audience number whose items need no space outside `spaces`."""
         paths = {space.path for space in spaces}
-        return np.array([paths.issuperset(name.split(" ")) for name in self.audiences.names])
+        return np.array(
+            [n in paths or paths.issuperset(n.split(" ")) for n in self.audiences.names]
+        )
 
     def hide(self, ids: frozenset[str]) -> None:
         """Make just these items unreadable. Forgetting, which checks no audience, finds them."""

@@ -128,7 +128,7 @@ class Scope:
     def find_adjacent(self, rows: Rows, link: str) -> Rows:
         """Return the next readable row "before" or "after" each in its session, or -1."""
         links = self.rows[link]
-        found: Rows = links[rows] | (rows >> 63)  # -1 stays -1.
+        found: Rows = links.take(rows) | (rows >> 63)  # -1 stays -1.
         while not self._whole and (hidden := (found >= 0) & ~self.allowed[found]).any():
             found[hidden] = links[found[hidden]]
         return found

@@ -26,6 +26,12 @@ OWN, BESIDE = REACH, slice(0, 2 * REACH + 1)
 ANCESTRY = slice(BESIDE.stop, BESIDE.stop + threads.ANCESTORS + 1)
 RESPONSE = ANCESTRY.stop
 ECHOED = np.array([OWN - 2, OWN - 1, OWN + 1, OWN + 2])
+# Of messages outside groups, this many get the signals that take vectors and tokens to compute.
+FINALISTS = 64
+# What the matches beside a message add to its promise, as fitted to the network's first ten.
+_SUPPORT = np.array([0.1, 0.1, 0.29, 0.33, 1, 0.33, 0.2, 0.1, 0.1], np.float32)
+_MEANING_SUPPORT, _PRIOR_SUPPORT = 1.3, 1.6
+_BY_LENGTH = 0.15 * np.log1p(np.arange(1024, dtype=np.float32))
 DAY = 86400
 TOLD_WITHIN = 14 * DAY  # People tell of things afterwards,
 PLANNED_WITHIN = 4 * DAY  # and of plans beforehand.
@@ -79,9 +85,8 @@ def gather(
     ]
     has_threads = any(len(members) for _, members in chosen)
     parts = []
-    for number, (scope, (rows, members)) in enumerate(zip(scopes, chosen, strict=True)):
-        if len(rows):
-            window = scope.find_window(rows, REACH)
+    for number, (scope, (window, members)) in enumerate(zip(scopes, chosen, strict=True)):
+        if len(rows := window[OWN]):
             if has_threads:
                 response = threads.find_response(scope, rows, members)
                 window = np.concatenate([window, threads.find_ancestors(scope, rows), [response]])
@@ -114,7 +119,7 @@ def _choose(
     meaning: Meaning | None,
     named: Floats,
 ) -> tuple[Rows, Rows]:
-    """Return the candidates, and the members of their conversations."""
+    """Return the candidates with those `BESIDE` them, and the members of their conversations."""
     columns, wanted = scope.rows, filters.apply(scope.table, query, scope.allowed)
     size = max(SHORTLIST, query.limit + len(query.skip))
     asker = _flag_authors(scope, question.asker) & question.first_person
@@ -122,16 +127,16 @@ def _choose(
 
     def compute_prior(rows: Rows) -> Floats:
         found: Floats = favoured.take(columns["author"].take(rows))
-        found += 0.15 * np.log1p(columns["length"].take(rows), dtype=np.float32)
+        found += _BY_LENGTH.take(columns["length"].take(rows), mode="clip")
         found[columns["session"].take(rows) == 0] += 0.4  # Facts and the like are few, and short.
         if question.spans:
             gap = measure_time_gap(question.spans, columns["at"].take(rows))
             found += np.exp(-np.abs(gap) / (5 * DAY))
         return found
 
-    by_keyword = keywords.score_all(scope)
-    matched = ((by_keyword[:-1] > 0) & wanted).nonzero()[0]
-    scores = by_keyword.take(matched)
+    matches = keywords.score_all(scope)
+    matched = ((matches[:-1] > 0) & wanted).nonzero()[0]
+    scores = matches.take(matched)
     top = float(scores.max(initial=1e-9))
     if len(matched) > size:
         rough = _pick_best(scores, 8 * size)
@@ -148,26 +153,44 @@ def _choose(
         by_named = np.flatnonzero(wanted & (named > 0).take(columns["author"]))[-8 * size :]
         lists.append(by_named[_pick_best(compute_prior(by_named), KEPT // 2)])
     rows = _deduplicate(np.concatenate(lists))
-    first = by_keyword.take(rows)
+    first = matches.take(rows)
     if meaning:
         closeness = meaning.score_rows(scope, rows, first, words=False)[1]
-        first = first / top + closeness * (0.3 / meaning.spread)
-    else:
-        first /= top
-    best = rows[np.argsort(-first - compute_prior(rows), kind="stable")][: size - SHORTLIST + KEPT]
-    # In a group, what lies beside a message is more often other talk.
+        closeness *= 0.3 * top / meaning.spread  # On the scale of the keywords.
+        first += closeness
+        matches[rows] += _MEANING_SUPPORT * np.maximum(closeness, 0)
+    order = (-first / top - compute_prior(rows)).argsort(kind="stable")
+    rows, members = _add_context(scope, rows[order[: size - SHORTLIST + KEPT]], wanted)
+    if query.skip:
+        skipped = np.array([hash_text(id) for id in query.skip], np.uint64)
+        rows = rows.compress((columns["key"][rows, None] != skipped).all(axis=1))
+    window = scope.find_window(rows, REACH)
+    if meaning and len(rows) > (finalists := max(FINALISTS, 2 * query.limit)):
+        promise = _SUPPORT @ matches.take(window) / top + _PRIOR_SUPPORT * compute_prior(rows)
+        window = window.compress(_flag_finalists(scope, rows, promise, finalists), axis=1)
+    return window, members
+
+
+def _add_context(scope: Scope, best: Rows, wanted: Flags) -> tuple[Rows, Rows]:
+    """Return the rows with the first ones' neighbours and replies, and their groups' members."""
     near = scope.find_window(best[:SPREADING], 2)
-    if scope.view.has_groups:
+    if scope.view.has_groups:  # There, what lies beside a message is more often other talk.
         near = near[:, ~scope.view.in_group[near[2]] | (np.arange(near.shape[1]) < SPREADING // 3)]
     rows = np.concatenate([best, near[(near >= 0) & wanted[near]]])
     members = threads.find_members(scope, rows) if scope.view.has_groups else rows[:0]
     if len(members):
         rows = np.concatenate([rows, threads.find_replies(scope, best[:ASKING], members, wanted)])
-    rows = _deduplicate(rows)
-    if query.skip:
-        skipped = np.array([hash_text(id) for id in query.skip], np.uint64)
-        rows = rows.compress((columns["key"][rows, None] != skipped).all(axis=1))
-    return rows, members
+    return _deduplicate(rows), members
+
+
+def _flag_finalists(scope: Scope, rows: Rows, promise: Floats, count: int) -> Flags:
+    """Flag the most promising messages of chats, and all other rows.
+
+    Promise misjudges answers in a group, which match little, and items that have no neighbours.
+    """
+    flags: Flags = scope.view.in_group[rows] | (scope.rows["session"][rows] == 0)
+    flags[np.where(flags, np.inf, -promise).argsort(kind="stable")[:count]] = True
+    return flags
 
 
 def _describe(
@@ -239,8 +262,10 @@ def _describe(
 
 
 def _flag_addressing(scope: Scope, rows: Rows, parents: Rows) -> Flags:
-    authors = scope.rows["author"][parents].tolist()
-    names = np.array([cues.hash_author(scope.table.authors[number]) for number in authors])
+    authors = scope.rows["author"][parents]
+    distinct = _deduplicate(authors)
+    names = np.array([cues.hash_author(scope.table.authors[each]) for each in distinct.tolist()])
+    names = names[distinct.searchsorted(authors)]
     named: Flags = (names == scope.rows["first_word"][rows, None]).any(axis=1)
     named |= scope.rows["reply"][rows] != 0
     named &= parents != rows

@@ -2,10 +2,14 @@
 
 import math
 from collections.abc import Sequence
+from functools import reduce
+from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from memory.index.embeddings import wording
+from memory.index.embeddings.vectors import Vectors
 from memory.index.terms import fold, stem_words
 from memory.search.parsing.question import Question
 from memory.search.scope import SAMPLE, Floats, Rows, Scope
@@ -14,6 +18,7 @@ SATURATION, LENGTH_MATTERS = 0.9, 0.4  # BM25's k1 and b.
 # A small memory says little of what is usual, so it is blended with this many neutral rows.
 NEUTRAL_ROWS = 6
 NEUTRAL_SPREAD = 0.1
+STEADY_ROWS = 5000  # With so many, a new message seldom changes the sample, so it is worth keeping.
 _LEFT_OUT = "aeiouhnr"  # The letters that misspellings most often lack, besides doubled ones.
 
 
@@ -70,22 +75,45 @@ class Keywords:
         return self.compute_strength(counts, scope.rows["length"].take(rows))
 
 
+class _Sample(NamedTuple):
+    digests: bytes
+    vectors: Floats
+    total: Floats
+
+
+_samples: WeakKeyDictionary[Vectors, _Sample] = WeakKeyDictionary()  # The last one of each.
+
+
+def _read_sample(scope: Scope, rows: Rows) -> _Sample:
+    stored, digests = scope.index.vectors, scope.rows["digest"].take(rows).tobytes()
+    sample = _samples.get(stored)
+    if sample is None or sample.digests != digests or len(sample.total) != stored.dimensions:
+        vectors = stored.get_vectors(rows)
+        sample = _Sample(digests, vectors, vectors.sum(axis=0))
+    if scope.count >= STEADY_ROWS:
+        _samples[stored] = sample
+    return sample
+
+
 class Meaning:
     """Cosines are taken from the centre of the memory, since all of one chat sounds alike."""
 
     def __init__(self, vectors: Floats, samples: dict[Scope, Rows]) -> None:
         self.scopes = samples.keys()
-        sample = np.concatenate([s.index.vectors.get_vectors(rows) for s, rows in samples.items()])
-        count = len(sample)
-        self._centre: Floats = sample.sum(axis=0) / np.float32(count + NEUTRAL_ROWS)
+        read = [_read_sample(scope, rows) for scope, rows in samples.items()]
+        count = sum(len(each.vectors) for each in read)
+        total: Floats = reduce(np.add, (each.total for each in read))
+        self._centre: Floats = total / np.float32(count + NEUTRAL_ROWS)
         centred = vectors - self._centre
         centred /= np.maximum(np.sqrt(np.vecdot(centred, centred))[:, None], 1e-6)
         self.direction: Floats = centred[0]
-        halfway = vectors - self._centre / 2  # Single tokens lean less toward the centre.
+        # Single tokens lean less toward the centre.
+        halfway = vectors - self._centre / np.float32(2)
         self._words: Floats = halfway[1:] if len(vectors) > 1 else halfway
         self._probes = np.concatenate([[self._centre], centred])
         self._offsets = (self._probes @ self._centre)[:, None]
-        usual = self._centre_cosines(self._probes @ sample.T)[1:]
+        products = np.concatenate([each.vectors @ self._probes.T for each in read]).T
+        usual = self._centre_cosines(products)[1:]
         self._usual = usual.sum(axis=1, keepdims=True) / np.float32(count + NEUTRAL_ROWS)
         squares = float(np.square(usual[0] - self._usual[0]).sum())
         self.spread = ((squares + NEUTRAL_ROWS * NEUTRAL_SPREAD**2) / (count + NEUTRAL_ROWS)) ** 0.5

@@ -143,9 +143,11 @@ def _pool_neighbours(matches: Floats, burst: Flags, prompt: Flags, asked: Flags)
 def _compute_wording_matches(found: Candidates) -> Floats:
     """Return how far each word's best token rises above the usual.
 
-    Without tokens, keywords stand in.
+    For a row whose tokens were not read, it is estimated from keywords and meaning.
     """
-    guess: Floats = np.minimum(found.keywords, 1) * np.float32(0.35)
+    by_word = found.meaning[-len(found.keywords) :]
+    guess: Floats = np.minimum(found.keywords, 1) * np.float32(0.26)  # By least squares.
+    guess += np.maximum(0.43 * by_word + 0.03, 0)
     known = np.sort(found.wording[:, OWN], axis=1)  # NaN goes last.
     if not (count := np.count_nonzero(~np.isnan(known[0]))):
         return guess

@@ -18,7 +18,7 @@ def find_ancestors(scope: Scope, rows: Rows) -> Rows:
     grouped = scope.view.in_group[rows]
     step = np.where(grouped, rows, -1)
     for line in found[:-1]:
-        step = line[:] = parent[step] | (step >> 63)  # -1 stays -1.
+        step = line[:] = parent.take(step) | (step >> 63)  # -1 stays -1.
     found[-1] = np.where(grouped & (root != rows), root, -1)
     return found
 
@@ -26,8 +26,7 @@ def find_ancestors(scope: Scope, rows: Rows) -> Rows:
 def find_members(scope: Scope, rows: Rows) -> Rows:
     """Return the readable rows, ascending, of the group conversations that these rows are in."""
     columns = scope.rows
-    roots = np.zeros(columns.count, np.bool_)
-    roots[columns["root"][rows]] = True
+    roots = _flag(scope, columns["root"][rows])
     members = np.flatnonzero(roots.take(columns["root"]))
     return members.compress(scope.allowed[members] & scope.view.in_group[members])
 
@@ -38,9 +37,7 @@ def find_replies(scope: Scope, matches: Rows, members: Rows, wanted: Flags) -> R
     members = members[wanted[members]]
     ancestors = find_ancestors(scope, members)
     ancestors[-1, (ancestors[:-1] == ancestors[-1]).any(axis=0)] = -1  # Each counts once.
-    matched = np.zeros(columns.count + 1, np.bool_)
-    matched[matches] = True
-    step, place = np.nonzero(matched[ancestors])
+    step, place = np.divmod(np.flatnonzero(_flag(scope, matches).take(ancestors)), len(members))
     match, reply = ancestors[step, place], members[place]
     other = columns["author"][match] != columns["author"][reply]
     match, reply, step = match[other], reply[other], step[other]
@@ -53,11 +50,19 @@ def find_replies(scope: Scope, matches: Rows, members: Rows, wanted: Flags) -> R
 def find_response(scope: Scope, rows: Rows, members: Rows) -> Rows:
     """Return someone else's first reply to each row, or -1."""
     columns = scope.rows
+    members = members.compress(_flag(scope, rows).take(columns["parent"].take(members)))
     parent = columns["parent"][members]
-    other = (parent >= 0) & (columns["author"][parent] != columns["author"][members])
+    other = columns["author"][parent] != columns["author"][members]
     replies, parent = members[other], parent[other]
     if not len(replies):
         return np.full(len(rows), -1)
     order = np.lexsort((columns["digest"][replies], columns["at"][replies], parent))
     places = order.take(parent[order].searchsorted(rows), mode="clip")
     return np.where(parent[places] == rows, replies[places], -1)
+
+
+def _flag(scope: Scope, rows: Rows) -> Flags:
+    """Flag these among all rows, and one more, unflagged, for row -1."""
+    flags = np.zeros(scope.rows.count + 1, np.bool_)
+    flags[rows] = True
+    return flags

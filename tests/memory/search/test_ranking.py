@@ -185,3 +185,11 @@ def test_a_shared_particle_recalls_nothing(either):
     either.embed()
     assert either.relevant("秘鲁的首都是哪里？") == either.relevant("👍") == []
     assert either.relevant("我的猫多大了？") == ["我的猫叫小白"]
+
+
+def test_a_long_chat_gives_as_many_results_as_are_wanted_and_leaves_room_for_a_fact(either):
+    either.talk(*(f"{('Ann', 'Bo')[n % 2]}: I paddled the kayak {n} miles" for n in range(200)))
+    facts.remember(either.catalog, ANN, "Ann's kayak is red.")
+    either.embed()
+    assert "Ann's kayak is red." in [hit.item.text for hit in either.hits("kayak")]
+    assert len(either.hits("kayak", limit=90)) == 90
