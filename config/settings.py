@@ -98,7 +98,8 @@ Q_CLUSTER = {
     "workers": options.get().workers,
     # The retry clock starts at prefetch, so a longer queue or a shorter retry runs jobs twice.
     "queue_limit": 1,
-    "timeout": 300,
+    # django-q adds 3, counts down by `guard_cycle`, and ends a stuck worker only at exactly 0.
+    "timeout": 297,
     "retry": 1000,
     "max_attempts": 3,
     "catch_up": False,

@@ -1,12 +1,16 @@
 """Upkeep, as django-q and `rosemary upkeep` run it."""
 
+import multiprocessing
 from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
+from queue import Queue
 
 import pytest
 from django.utils import timezone
 from django.utils.module_loading import import_string
+from django_q.conf import Conf
 from django_q.models import OrmQ
+from django_q.worker import worker
 
 from bot.core import queue
 from bot.jobs import runner
@@ -101,3 +105,12 @@ def test_a_wait_of_any_length_is_accepted(ada, monkeypatch):
 @pytest.mark.parametrize("name", ["run_due", "daily_round"])
 def test_the_task_paths_that_databases_hold_still_import(name):
     assert callable(import_string(f"bot.jobs.runner.{name}"))
+
+
+def test_the_countdown_for_a_stuck_worker_reaches_zero():
+    """django-q takes its cycle off a worker's timer, and ends the worker only at exactly 0."""
+    tasks, results, timer = Queue(), Queue(), multiprocessing.Value("f", -1)
+    tasks.put({"id": "1", "name": "look", "func": lambda: timer.value, "args": (), "kwargs": {}})
+    tasks.put("STOP")
+    worker(tasks, results, timer)
+    assert results.get_nowait()["result"] % Conf.GUARD_CYCLE == 0
