@@ -34,9 +34,6 @@ class Process:
             os.kill(self.pid, signal.SIGKILL)
         with suppress(ProcessLookupError, PermissionError):
             os.killpg(self.pid, signal.SIGKILL)
-        return self.wait()
-
-    def wait(self) -> int:
         self._wait(0)
         assert self.code is not None
         return self.code

@@ -6,6 +6,7 @@ Nothing here may start a thread or open an index: a fork would inherit their loc
 import gc
 import os
 import signal
+from collections.abc import Callable
 from contextlib import suppress
 from importlib import import_module
 from typing import TYPE_CHECKING
@@ -24,8 +25,11 @@ SHARED_MODULES = (
     "markdown_it",
 )
 
+# Waits for a process to end, or ends it if the supervisor is to stop, and gives its exit status.
+Wait = Callable[[forking.Process], int]
 
-def load() -> None:
+
+def load(wait: Wait) -> None:
     """Import the product and its shared libraries, and load the embedding model."""
     if not forking.SHARES_MEMORY:
         return
@@ -36,13 +40,13 @@ def load() -> None:
         import_module(name)
     readiness.load_model_state()
     if (embedder := services.get_catalog().embedder) and not embedder.is_ready():
-        _download(embedder)
+        _download(embedder, wait)
     gc.collect()
     gc.freeze()  # A collection writes to every object, which would copy its page.
     heap.trim()
 
 
-def _download(embedder: "Embedder") -> None:
+def _download(embedder: "Embedder", wait: Wait) -> None:
     """Fetch the model and load it. If that is slow, each part loads a copy of its own later."""
     from memory.index.embeddings import local_model
 
@@ -57,6 +61,6 @@ def _download(embedder: "Embedder") -> None:
                 os._exit(0)
         finally:
             os._exit(1)
-    if fetching.wait() == 0:
+    if wait(fetching) == 0:
         with suppress(local_model.EmbeddingsUnavailable):
             embedder.prepare(download=False)

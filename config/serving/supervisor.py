@@ -80,11 +80,17 @@ class Signals:
         if select.select([self._wakeup_reader], [], [], seconds)[0]:
             os.read(self._wakeup_reader, 1024)
 
+    def wait_for(self, process: forking.Process) -> int:
+        """Return the process's exit status. Kill it if someone asks to stop meanwhile."""
+        while process.is_running() and not self.stops:
+            self.sleep(None)
+        return process.kill()
+
 
 def supervise(parts: list[Part], changes: Changes | None = None) -> None:
     """Run the parts until a signal comes. Exit with an error once none can go on."""
-    preload.load()
     signals, supervisor = Signals(), os.getpid()
+    preload.load(signals.wait_for)
     wanted = list(parts)
     lifeline, held_end = os.pipe()  # Never written to: it closes when the supervisor dies.
 

@@ -1,10 +1,11 @@
 import json
 import signal
+import socket
 
 import pytest
 
 from config.serving.supervisor import Part
-from tests.support.harness import alive, free_port, wait_until
+from tests.support.harness import PATIENCE, alive, free_port, wait_until
 from tests.support.standins.model import ModelStandIn
 
 pytestmark = [pytest.mark.e2e, pytest.mark.slow]
@@ -95,3 +96,20 @@ def test_only_the_supervisor_and_the_site_hold_the_port(rosemary):
             if any(each.status == "LISTEN" for each in process.net_connections())
         ]
         assert holders == [server.part("site")]
+
+
+def test_it_stops_cleanly_while_it_fetches_the_embedding_model(rosemary, tmp_path):
+    with socket.create_server(("127.0.0.1", 0)) as silent_hub:
+        silent_hub.settimeout(PATIENCE)
+        rosemary.env |= {
+            "ROSEMARY_EMBEDDINGS": None,
+            "HF_ENDPOINT": f"http://127.0.0.1:{silent_hub.getsockname()[1]}",
+            "HF_HOME": tmp_path / "empty",
+            "HF_HUB_CACHE": None,
+            "HF_HUB_OFFLINE": None,
+        }
+        with rosemary.serve(role="worker") as server, silent_hub.accept()[0]:
+            family = server.descendants()
+            server.process.terminate()
+            assert server.process.wait(PATIENCE) == 0
+            assert alive(family) == []
