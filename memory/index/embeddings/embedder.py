@@ -6,6 +6,8 @@ import re
 import threading
 import time
 from collections.abc import Callable, Sequence
+from contextlib import suppress
+from functools import partial
 from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
@@ -114,12 +116,14 @@ class Embedder:
 class ServiceEmbedder(Embedder):
     max_chars = 1500  # Some servers refuse what is longer than their model's window.
 
-    def __init__(self, model: str, url: str, key: str) -> None:
-        address = urlsplit(url)
+    def __init__(self, model: str, read_service: Callable[[], tuple[str, str]]) -> None:
+        """`read_service` gives the address and the key that are set at the moment."""
+        self._read_service = read_service
+        self._base_url, self._key = read_service()
+        address = urlsplit(self._base_url)
         path = address.path.rstrip("/").removesuffix("/embeddings") + "/embeddings"
         super().__init__(f"{model} at {address.netloc.rpartition('@')[2]}")
         self._model, self._url = model, address._replace(path=path).geturl()
-        self._headers = {"Authorization": f"Bearer {key}"} if key else {}
         self._connection: tuple[int, httpx2.Client] | None = None
 
     @property
@@ -140,10 +144,11 @@ class ServiceEmbedder(Embedder):
         import httpx2
 
         if self._connection is None or self._connection[0] != os.getpid():  # Not across a fork.
-            self._connection = os.getpid(), httpx2.Client(headers=self._headers)
+            self._connection = os.getpid(), httpx2.Client()
         request = {"model": self._model, "input": texts, "encoding_format": "float"}
+        client, headers = self._connection[1], self._make_headers()
         try:
-            response = self._connection[1].post(self._url, json=request, timeout=seconds)
+            response = client.post(self._url, json=request, headers=headers, timeout=seconds)
         except (httpx2.HTTPError, httpx2.InvalidURL):
             raise self._make_error("could not be reached") from None
         if response.status_code != 200:
@@ -157,6 +162,14 @@ class ServiceEmbedder(Embedder):
         if not whole or not np.isfinite(vectors).all():
             raise self._make_error("did not answer with one vector for each text")
         return vectors
+
+    def _make_headers(self) -> dict[str, str]:
+        """Return the header with the latest key that was set for this address."""
+        with suppress(InvalidInput):
+            url, key = self._read_service()
+            if url == self._base_url:
+                self._key = key
+        return {"Authorization": f"Bearer {self._key}"} if self._key else {}
 
     def _make_error(self, what: str) -> EmbeddingsUnavailable:
         return EmbeddingsUnavailable(f"The embedding model {self.name} {what}.")
@@ -176,7 +189,7 @@ def create_from_setting(value: str, get: Callable[[str], str]) -> Embedder | Non
     if value.lower() == "off":
         return None
     if value.startswith(SERVICE_PREFIX) and (model := value.removeprefix(SERVICE_PREFIX).strip()):
-        return ServiceEmbedder(model, *_read_service(lambda name: get(name).strip()))
+        return ServiceEmbedder(model, partial(_read_service, lambda name: get(name).strip()))
     if local_model.is_folder(value) or re.fullmatch(r"[\w.-]+/[\w.-]+", value):
         return Embedder(value)
     raise InvalidInput(

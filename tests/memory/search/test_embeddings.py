@@ -159,3 +159,15 @@ def test_a_vector_damaged_past_use_is_made_again_and_spoils_no_other(opened, loc
     assert pending(memory) == 1
     memory.embed()
     assert pending(opened(local_model)) == 0
+
+
+def test_a_service_gets_a_changed_key_but_not_that_of_another_address(model_server):
+    settings = model_server.env | {"OPENAI_API_KEY": "revoked"}
+    service = create_from_setting("openai:small", lambda name: settings.get(name, ""))
+    with pytest.raises(EmbeddingsUnavailable, match="401"):
+        service.embed(SAID)
+    settings["OPENAI_API_KEY"] = model_server.key
+    assert len(service.embed(SAID)) == len(SAID)
+    for elsewhere in ("http://127.0.0.1:1/v1", "no address"):
+        settings |= {"OPENAI_BASE_URL": elsewhere, "OPENAI_API_KEY": "another's"}
+        assert len(service.embed(SAID)) == len(SAID)
