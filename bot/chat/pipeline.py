@@ -193,6 +193,8 @@ def _gather_context(
     gathered = gathering.look_around(context, incoming)
     if incoming.attachments and not message.kept:
         gathered.seen.add_files(live.read_own_files(context, incoming))
+    if incoming.attachments:  # Reading them may have taken minutes.
+        message.glance.renew()
     if asked:
         text, id, session = asked.own_text, asked.id, asked.session
     else:

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 from memory.context import evidence, markers, paraphrase
 from memory.context.evidence import Wording
-from memory.formats.items import LIVE, Item
+from memory.formats.items import Item
 from memory.index.catalog import Catalog
 from memory.index.terms import extract_terms
 from memory.kinds import ItemKind, Role
@@ -70,7 +70,7 @@ def attribute(
 ) -> Attribution:
     """Attribute a reply, with its citations still in it. `shown` has the likeliest first.
 
-    One of the bot's own replies is never credited: what that one rested on is.
+    The bot's own reply is never listed, and counts as used only if what it rested on is in no file.
     """
     sentences = _split(reply, numbered)
     if not any(sentence.cited or sentence.wording.total >= LEAST_CONTENT for sentence in sentences):
@@ -92,7 +92,8 @@ def attribute(
         sources = sources or [item for item, score in restated.items() if score >= SURELY_RESTATED]
     said = {item.citation for item in used}  # To use a message is to use the facts that it states.
     used += [i for i in records if i.kind == ItemKind.FACT and not said.isdisjoint(i.sources)]
-    return Attribution(tuple(dict.fromkeys(sources)), tuple(dict.fromkeys(used)))
+    listed = (item for item in sources if not item.is_reply)
+    return Attribution(tuple(dict.fromkeys(listed)), tuple(dict.fromkeys(used)))
 
 
 def _is_new(sentence: _Sentence, asked: Wording) -> bool:
@@ -175,11 +176,13 @@ def _read_grounds(catalog: Catalog, shown: Iterable[Item]) -> dict[Item, list[It
     """Return what each of the bot's replies rested on: its question and its sources."""
     replies = [item for item in shown if item.is_reply]
     wanted = [citation for reply in replies for citation in reply.made_from]
-    found = {i.citation: i for i in lookup.read_stored(catalog, wanted) if not i.is_reply}
+    stored = {item.citation: item for item in lookup.read_stored(catalog, wanted)}
+    found = {citation: item for citation, item in stored.items() if not item.is_reply}
     grounds = {reply: [found[c] for c in reply.made_from if c in found] for reply in replies}
     for reply in replies:
-        if any(citation.id.startswith(LIVE) for citation in reply.made_from):
-            grounds[reply].append(reply)  # What it was told is nowhere else.
+        # What it was told is nowhere else: it was read live, or has been forgotten since.
+        if any(citation not in stored for citation in reply.made_from):
+            grounds[reply].append(reply)
     return grounds
 
 

@@ -114,9 +114,11 @@ class Catalog:
         if is_large:
             self._watch()
         if current and (listing := index.listing):
-            # One request for a new listing saves one for each file that is read.
-            is_due |= len(listing.versions) < ONE_LISTING and not current.is_recent(listing)
-            is_due &= index.tenant not in current.listings
+            if not current.is_recent(listing):
+                # One request for a new listing saves one for each file that is read.
+                is_due |= len(listing.versions) < ONE_LISTING
+            elif index.tenant in current.listings:
+                is_due = False
         if is_due:
             index.sweep()
         if current and index.listing:

@@ -8,7 +8,6 @@ from memory.formats import layout, prose, records
 from memory.formats.layout import Location, Space
 from memory.formats.secrets import redact
 from memory.index.catalog import Catalog
-from memory.kinds import ItemKind
 
 MAX_NAME_CHARS = 100
 MAX_BODY_CHARS = 20_000
@@ -49,4 +48,4 @@ def save(catalog: Catalog, space: Space, name: str, body: str) -> Workflow:
 
 
 def _locate(space: Space) -> Location:
-    return Location(space / layout.WORKFLOWS, space, ItemKind.WORKFLOW, "")
+    return layout.require_location(space / layout.WORKFLOWS)

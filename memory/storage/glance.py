@@ -33,7 +33,8 @@ class OwnWrite:
 class Glance:
     """What one thread has learned from the backend. It may be entered many times, but not nested.
 
-    Never wait inside it, or use it for work that must find every file, such as forgetting.
+    Renew it after a wait. Never wait inside it, or use it for work that must find every file, such
+    as forgetting.
     """
 
     def __init__(self) -> None:
@@ -41,7 +42,7 @@ class Glance:
         self.journals: dict[str, Journal] = {}  # By tenant.
         self.listings: dict[str, Listing] = {}
         self.written: dict[str, OwnWrite] = {}  # By the mark of each one's line in the journal.
-        self._begun = time.monotonic()
+        self._renewed = time.monotonic()
         self._misled = False
 
     def __enter__(self) -> Self:
@@ -55,6 +56,7 @@ class Glance:
         """Let the next reads see all that has been written so far."""
         self.versions.clear()
         self.journals.clear()
+        self._renewed = time.monotonic()
         return self
 
     def distrust(self) -> None:
@@ -63,7 +65,8 @@ class Glance:
         self.renew()
 
     def is_recent(self, listing: Listing) -> bool:
-        return listing.at >= self._begun - LISTING_SECONDS
+        """Tell whether it was recent enough to vouch for files when the glance was last renewed."""
+        return listing.at >= self._renewed - LISTING_SECONDS
 
     def find_version(self, key: str, tenant: str) -> tuple[bool, str | None]:
         """Return whether the file's version is known without asking, and if so what it is."""

@@ -35,7 +35,7 @@ CONFIG = Config(
     read_timeout=20,
     retries={"mode": "standard", "total_max_attempts": 3},
     max_pool_connections=80,  # One for each thread that may be answering.
-    # Many compatible servers don't understand the checksums that the SDK now sends by default.
+    # Many compatible servers don't understand the checksums that the SDK sends by default.
     request_checksum_calculation="when_required",
     response_checksum_validation="when_required",
 )

@@ -1,15 +1,19 @@
 """A turn on S3: how few requests it makes, and what it still notices with so few."""
 
+import time
+from types import SimpleNamespace
+
 import pytest
 
 from bot.access import channels
 from bot.actions import conversations
 from bot.core import services
+from bot.events import Attachment
 from memory.formats import layout
 from memory.index import catalog as catalogs
 from memory.index import tenant
 from memory.index.catalog import Catalog
-from memory.spaces import facts, lookup, preferences, sessions, transcripts
+from memory.spaces import facts, instructions, lookup, preferences, sessions, transcripts
 from memory.storage import glance
 from memory.storage.s3 import S3Backend
 from memory.upkeep import forgetting
@@ -17,6 +21,7 @@ from tests.bot.chat.test_live import room  # noqa: F401
 from tests.support.callers import Caller
 from tests.support.places import say
 from tests.support.standins.s3 import S3StandIn
+from tests.support.talking import deliver
 
 MOST_REQUESTS = 12
 QUESTION = "And where is that boat moored?"
@@ -38,6 +43,16 @@ def bucket(home, monkeypatch):
 def elsewhere(bucket, tmp_path):
     """Another machine's view of the bucket."""
     return Catalog(tmp_path / "elsewhere", None, backend=S3Backend("memory", ""))
+
+
+@pytest.fixture
+def pass_hours(monkeypatch):
+    """Give a function that makes every listing too old to trust."""
+    ahead = []
+    clock = SimpleNamespace(monotonic=lambda: time.monotonic() + sum(ahead))
+    for module in (glance, tenant):
+        monkeypatch.setattr(module, "time", clock)
+    return lambda: ahead.append(7200)
 
 
 def rest():
@@ -84,10 +99,10 @@ def test_a_turn_makes_few_requests(surface, bucket, room, ada, bo, model_server)
         assert len(bucket.requests) <= MOST_REQUESTS, bucket.requests
 
 
-def test_an_old_listing_is_renewed_in_one_request(bucket, ada, model_server, monkeypatch):
+def test_an_old_listing_is_renewed_in_one_request(bucket, ada, model_server, pass_hours):
     fill(ada.identity.space)
     ada.say(QUESTION)
-    monkeypatch.setattr(glance, "LISTING_SECONDS", 0)
+    pass_hours()
     bucket.requests.clear()
     ada.say(QUESTION)
     assert len(bucket.requests) <= MOST_REQUESTS, bucket.requests
@@ -113,6 +128,23 @@ def test_a_turn_sees_what_another_machine_has_just_written(ada, elsewhere, promp
     assert ("Heron" in prompt, "Welsh" in prompt, "Kingfisher" in prompt) == (True, True, False)
 
 
+def test_instructions_withdrawn_while_a_file_is_read_are_not_followed(
+    ada, general, elsewhere, model_server
+):
+    space, scope = channels.get_space(general), instructions.Scope.CHANNEL
+    instructions.write(elsewhere, space, scope, "Answer in limericks.")
+    ada.say("Hello.", general)
+    assert "limericks" in model_server.prompts()[-1]
+
+    def fetch():
+        instructions.write(elsewhere, space, scope, "")
+        return b"Bring oars."
+
+    deliver(ada.message(QUESTION, general, attachments=(Attachment("a.txt", 11, fetch, "F1"),)))
+    assert "oars" in model_server.prompts()[-1]
+    assert "limericks" not in model_server.prompts()[-1]
+
+
 @pytest.mark.parametrize("in_channel", [False, True])
 def test_what_another_machine_forgets_while_the_model_writes_is_not_stored(
     in_channel, bucket, ada, bo, general, elsewhere, model_server
@@ -128,6 +160,39 @@ def test_what_another_machine_forgets_while_the_model_writes_is_not_stored(
     model_server.reply = reply
     ada.say(QUESTION)
     assert "Kingfisher" in model_server.prompts()[-1]
+    assert not find_holders(bucket, "Kingfisher")
+
+
+def test_what_is_deleted_by_hand_during_a_slow_answer_is_not_stored(
+    bucket, ada, model_server, pass_hours
+):
+    facts.remember(services.get_catalog(), ada.identity.space, ANSWER)
+    [key] = find_holders(bucket, "Kingfisher")
+
+    def reply(_):
+        del bucket.objects[key]
+        pass_hours()
+        return ANSWER
+
+    model_server.reply = reply
+    ada.say(QUESTION)
+    assert "Kingfisher" in model_server.prompts()[-1]
+    assert not find_holders(bucket, "Kingfisher")
+
+
+def test_an_earlier_reply_is_not_repeated_once_its_source_is_forgotten(bucket, ada, model_server):
+    catalog, space = services.get_catalog(), ada.identity.space
+    source = say(catalog, space, sessions.start(catalog, space).id, ANSWER)
+    model_server.reply = ANSWER
+    ada.say(QUESTION)
+
+    def reply(_):
+        forgetting.forget(catalog, [source])
+        return ANSWER
+
+    model_server.reply = reply
+    ada.say("Thanks!")  # Nothing is searched for, so only the reply has the words.
+    assert model_server.prompts()[-1].count("Kingfisher") == 1
     assert not find_holders(bucket, "Kingfisher")
 
 
