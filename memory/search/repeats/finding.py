@@ -117,7 +117,10 @@ def _shortlist(
         # A person's reply marks the asking that has the answer, among any number that don't.
         replied = rows["parent"][(rows["reply"] != 0) & (rows["role"] == _USER) & scope.allowed]
         ranks *= 1 + np.isin(found, replied) / 2
-        ranks /= 1 + np.isin(rows["key"][found], rows["reply"][rows["role"] == ASSISTANT]) / 3
+        # Not `scope.allowed`, which lacks the replies that only quote.
+        readable = scope.table.flag_readable(spaces)[rows["audience"]]
+        by_bot = rows["reply"][(rows["role"] == ASSISTANT) & readable]
+        ranks /= 1 + np.isin(rows["key"][found], by_bot) / 3
         best = found[np.lexsort((rows["key"][found], -rows["at"][found], -ranks))[:SHORTLISTED]]
         titled = {int(rows["key"][row]) for row in best if responses.opens_thread(scope, row)}
         items = index.read_items(best)

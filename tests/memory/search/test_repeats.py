@@ -12,7 +12,7 @@ from memory.search.repeats import finding
 from memory.spaces import transcripts
 from memory.spaces.transcripts import Message
 
-HELP = Space.channel("acme", "help")
+HELP, CLOSED = Space.channel("acme", "help"), Space.channel("acme", "closed")
 START = datetime(2024, 3, 1, tzinfo=UTC)
 ASKED = "Bo: How do I rotate the API key?"
 
@@ -125,3 +125,16 @@ def test_the_embedding_model_finds_other_words(ask, local_model):
         "who is the owner of the auth service",
     )
     assert ask(lines, new, local_model) == ["Kate does"]
+
+
+@pytest.mark.parametrize(("readable", "first"), [([HELP], "Cy"), ([HELP, CLOSED], "Bo")])
+def test_only_a_reply_that_may_be_read_puts_an_asking_behind(memory, readable, first):
+    question = "How do I rotate the API key?"
+    memory.talk(f"Bo: {question}", space=HELP, at="2024-03-01T12:00")
+    (later,) = memory.talk(f"Cy: {question}", space=HELP, at="2024-03-02T12:00")
+    details = {"answers": later.id, "quoted": True}
+    reply = Message("Run keyctl", "assistant", drew_on=frozenset([CLOSED]), details=details)
+    transcripts.add(memory.catalog, HELP, later.session, [reply])
+    asked = Item("new", ItemKind.MESSAGE, HELP, question, "Zoe", START + timedelta(days=30))
+    found = finding.find_repeats(memory.catalog, readable, asked, question)
+    assert found[0].question.author == first
