@@ -1,4 +1,4 @@
-"""Keeps a long-running process up to date with the saved settings, and saves its metrics."""
+"""The polls that keep the site and each bot up to date: settings, metrics and withdrawals."""
 
 from contextlib import suppress
 
