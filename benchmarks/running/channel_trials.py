@@ -235,7 +235,7 @@ class Volunteering(InChannel):
 
 
 class ChannelTrial:
-    """One home, with a database. The process that holds it opens neither that nor a thread."""
+    """One home, with a database."""
 
     kinds = MappingProxyType(
         {
@@ -256,6 +256,7 @@ class ChannelTrial:
     def prepare(self, kind):
         self.slack.clear()
         self.round = self.kinds[kind](self.home, self.slack, self.words, self.dice)
+        connection.close()  # It must not cross a fork.
         forks.finish(self.round.prepare)
         return self.round.work
 
