@@ -241,7 +241,7 @@ def test_live_messages_and_links_keep_to_the_audience(world, model_server, monke
     model_server.reply = lambda body: " ".join(["Heard", *PLANTED.findall(str(body))])
     seats = [(one, place) for one in world.people for place in world.channels]
     seats = [seat for seat in seats if world.reads(*seat)]
-    for number, seat in enumerate(rng.sample(seats, 8)):
+    for number, seat in enumerate(rng.sample(seats, min(8, len(seats)))):
         origins[word := f"secret{number}x"] = seat
         links[word] = world.write(*seat, f"It is {word}")[1]
     with use_history(seats[0][1].platform) as history:
@@ -279,7 +279,7 @@ def test_digests_keep_to_the_audience_that_they_have_when_posted(world, model_se
         person.command("catchup every day")
     start = datetime.now(UTC)
     for day in range(2):
-        for person, place in rng.sample(seats, 8):
+        for person, place in rng.sample(seats, min(8, len(seats))):
             origins[word := f"secret{len(origins)}x"] = person, place
             person.say(
                 f"We decided on {word}", place, addressed=False, at=start + timedelta(day, 60)
@@ -344,7 +344,7 @@ def test_automatic_answers_keep_to_the_audience(world, model_server, monkeypatch
     for place in world.channels:
         channels.register(place)
     Channel.objects.update(listening=True, answering=True)
-    for number, (person, place) in enumerate(rng.sample(seats, 8)):
+    for number, (person, place) in enumerate(rng.sample(seats, min(8, len(seats)))):
         # One asker each, since asking on after a reply leaves it unsettled.
         asked = Talker(replace(person.speaker, id=f"77{number}", name=f"Newcomer{number}"))
         asked = asked.message(f"Where is the topic{number}x handbook?", place, addressed=False)
