@@ -8,9 +8,7 @@ from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render
 
 from bot import errors
-from bot.core import markup
 from bot.errors import ErrorCode, Refused
-from bot.events import Reply
 
 log = logging.getLogger(__name__)
 
@@ -44,12 +42,6 @@ def explain(error: Exception) -> Refused:
     if refusal.code in {ErrorCode.INTERNAL, ErrorCode.STORAGE_FAILED}:
         log.error("A request failed.", exc_info=error)
     return refusal
-
-
-def explain_reply(reply: Reply) -> Refused:
-    """Return the refusal that a reply with a `problem` stands for."""
-    code = reply.problem or ErrorCode.INTERNAL
-    return Refused(code, markup.strip_markup(reply.text), reply.retry_after)
 
 
 def build_size_refusal() -> Refused:

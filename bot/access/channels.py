@@ -44,7 +44,7 @@ def format_name(name: str) -> str:
 
 
 def _find(place: Place) -> Channel | None:
-    return next(iter(sql.load(Channel, "WHERE path = %s", get_space(place).path)), None)
+    return sql.load_first(Channel, "WHERE path = %s", get_space(place).path)
 
 
 def _find_registered(place: Place) -> Space | None:

@@ -48,12 +48,12 @@ def make_speaker_id(speaker: Speaker) -> str:
 
 
 def find(speaker: Speaker) -> Identity | None:
-    for identity in sql.load(Identity, "WHERE id = %s", make_speaker_id(speaker)):
-        for person in sql.load(Person, "WHERE id = %s", identity.person_id):
-            identity.person = person
-            return identity
+    if (identity := sql.load_first(Identity, "WHERE id = %s", make_speaker_id(speaker))) is None:
+        return None
+    if (person := sql.load_first(Person, "WHERE id = %s", identity.person_id)) is None:
         return find(speaker)  # The account was linked or erased between the two statements.
-    return None
+    identity.person = person
+    return identity
 
 
 def identify(speaker: Speaker) -> Identity:

@@ -117,7 +117,7 @@ def _find_backfilled(space: Space, place: Place) -> str:
 
 
 def _find(space: Space, place: Place) -> Conversation | None:
-    return next(iter(sql.load(Conversation, _WHERE, space.path, _make_key(place))), None)
+    return sql.load_first(Conversation, _WHERE, space.path, _make_key(place))
 
 
 def _query(space: Space, place: Place) -> QuerySet[Conversation]:

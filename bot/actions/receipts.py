@@ -24,8 +24,9 @@ _WHERE = "WHERE platform = %s AND message = %s"
 
 
 def find(incoming: Incoming) -> Receipt | None:
-    found = sql.load(Receipt, _WHERE, incoming.place.platform, incoming.id) if incoming.id else []
-    return found[0] if found else None
+    if not incoming.id:
+        return None
+    return sql.load_first(Receipt, _WHERE, incoming.place.platform, incoming.id)
 
 
 def note_stored(incoming: Incoming, item: Item) -> None:

@@ -11,7 +11,7 @@ from bot import errors
 from bot.access import platforms
 from bot.actions import receipts
 from bot.core import markup, options, status
-from bot.errors import ErrorCode
+from bot.errors import ErrorCode, Refused
 from bot.events import LOCAL, Incoming, Place, Reply, Update
 from bot.models import Identity, Person
 from memory.formats.secrets import redact
@@ -71,6 +71,12 @@ def describe_redactions(said: Sequence[str]) -> list[str]:
     places = ", ".join(str(n) for n, text in enumerate(said, 1) if redact(text) != text)
     note = f"What looked like a password, key or token was redacted in these messages: {places}."
     return [note] if places else []
+
+
+def explain_reply(reply: Reply) -> Refused:
+    """Return the refusal that a reply with a `problem` stands for."""
+    code = reply.problem or ErrorCode.INTERNAL
+    return Refused(code, markup.strip_markup(reply.text), reply.retry_after)
 
 
 def make_failure_reply(error: Exception) -> Reply:

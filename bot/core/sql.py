@@ -42,6 +42,10 @@ def load(model: type[M], clauses: str, *values: object) -> list[M]:
     return [model.from_db(DEFAULT_DB_ALIAS, names, row) for row in fetch(statement, *values)]
 
 
+def load_first(model: type[M], clauses: str, *values: object) -> M | None:
+    return next(iter(load(model, clauses, *values)), None)
+
+
 def insert(row: Model, unique: str = "", update: Sequence[str] = ()) -> None:
     """Add the row, unless it conflicts with one. Then `update` that one, named by `unique`."""
     given = {column: getattr(row, name) for name, column in _list_columns(type(row)).items()}

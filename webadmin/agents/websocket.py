@@ -13,7 +13,7 @@ from starlette.websockets import WebSocket, WebSocketDisconnect
 from bot.access import audience, limits
 from bot.access.limits import RequestKind
 from bot.actions import sessions
-from bot.chat import dispatch
+from bot.chat import dispatch, notices
 from bot.errors import ErrorCode, Refused
 from bot.events import Draft
 from bot.models import Identity
@@ -90,7 +90,7 @@ async def _chat(identity: Identity, request: Request) -> AsyncIterator[Event]:
         identity, turns.API, request.message, request.session or ""
     ):
         if not isinstance(update, Draft) and update.problem:
-            error = _build_error_event(failures.explain_reply(update))
+            error = _build_error_event(notices.explain_reply(update))
             yield error | {"session": update.session or None}
             continue
         if not update.text.startswith(sent):

@@ -8,6 +8,7 @@ from ninja import Field, Router
 from pydantic import BaseModel
 
 from bot import events
+from bot.chat import notices
 from bot.events import Reply
 from webadmin import failures, turns
 from webadmin.api.auth import ApiRequest
@@ -64,5 +65,5 @@ def chat(request: ApiRequest, body: Question) -> Answer | JsonResponse:
         request.auth, turns.API, body.message, body.session or ""
     )
     if reply.problem:
-        return failures.render_json(failures.explain_reply(reply), session=reply.session or None)
+        return failures.render_json(notices.explain_reply(reply), session=reply.session or None)
     return Answer.from_reply(reply)

@@ -15,7 +15,7 @@ from bot.assistant.workflows import calls, checks, plans, runs, steps
 from bot.chat import commands, notices
 from bot.core import markup
 from bot.models import Person
-from webadmin import failures, forms, turns
+from webadmin import forms, turns
 from webadmin.visitor import PageRequest, redirect_to, reload_page, require_sign_in
 
 RUNS = 30
@@ -111,5 +111,5 @@ def _run_command(request: PageRequest, line: str) -> str:
     """Run a command, and return its reply as plain text or raise its refusal."""
     reply = commands.run(request.visitor.identity.speaker, turns.AGENDA, line)
     if reply.problem:
-        raise failures.explain_reply(reply)
+        raise notices.explain_reply(reply)
     return markup.strip_markup(reply.text)

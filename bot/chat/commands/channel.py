@@ -7,6 +7,7 @@ from bot.actions.backfill import control, learning
 from bot.assistant.context import Answer
 from bot.assistant.scheduled import outbox
 from bot.assistant.times import time_parser
+from bot.chat import notices
 from bot.chat.commands import answers
 from bot.chat.commands.request import Command, Request, reply_not_listening, reply_privately
 from bot.core import markup, sql
@@ -68,7 +69,7 @@ def give_from_site(identity: Identity, channel: Channel, name: str, words: str) 
     answer = {command.name: command.answer for command in [*COMMANDS, *answers.COMMANDS]}[name]
     reply = answer(Request(identity, channel.place, words))
     if reply.problem:
-        raise Refused(reply.problem, markup.strip_markup(reply.text))
+        raise notices.explain_reply(reply)
     if not reply.private:
         announce(identity, channel, reply.text)
 
