@@ -28,6 +28,12 @@ class Backend(Protocol):
     def write(self, key: str, data: bytes, expect: str | None, *, durable: bool = True) -> str:
         """Replace the file whole, if it is at `expect` (None: absent), or raise `Conflict`."""
 
+    def extend(self, key: str, kept: bytes, added: bytes, expect: str | None) -> str:
+        """Write `kept`, which the file holds, and then `added`, if the file is at `expect`.
+
+        It is not durable, and a reader or a crash may find only the start of `added`.
+        """
+
     def delete(self, key: str, expect: str) -> None:
         """Remove the file if it is at `expect`, or raise `Conflict`."""
 

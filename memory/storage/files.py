@@ -145,7 +145,7 @@ class Files:
 
 def _estimate_size(file: File) -> int:
     # Beside the text: what is parsed from it, the key, the version and the cache's own entries.
-    return 4 * sys.getsizeof(file.text) + 500
+    return sys.getsizeof(file.text) + 3 * len(file.text) + 500
 
 
 def check_format(backend: Backend) -> None:

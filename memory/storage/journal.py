@@ -7,12 +7,14 @@ It is only a shortcut: a reader that has lost its place compares every file's ve
 import secrets
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 from memory.storage.backend import Backend
 from memory.storage.retry import retry_on_conflict
 
 NAME = "changes.log"
 LENGTH = 128
+SLACK = 32  # More lines, so that most writes only add to the file.
 
 
 @dataclass(frozen=True)
@@ -41,6 +43,7 @@ class Journal:
         return None
 
 
+@lru_cache(maxsize=4096)  # A search asks for each of its spaces.
 def get_tenant(key: str) -> str:
     """Return the person or team that a file belongs to."""
     return "/".join(key.split("/", 2)[:2])
@@ -56,20 +59,31 @@ def is_journal(key: str) -> bool:
 
 def read(backend: Backend, tenant: str) -> Journal:
     blob = backend.read(get_key(tenant))
-    lines = blob.data.decode(errors="replace").splitlines() if blob else []
-    return Journal(lines, blob.version if blob else None)
+    if blob is None:
+        return Journal()
+    *lines, _unfinished = blob.data.decode(errors="replace").split("\n")
+    return Journal(lines, blob.version)
 
 
 def append(
     backend: Backend, tenant: str, keys: Sequence[str], last_read: Journal | None = None
 ) -> Journal:
     """Add a line for each key, and return the journal. `last_read` saves reading it, if current."""
-    guesses = [last_read] if last_read else []
+    own, guesses = get_key(tenant), [last_read] if last_read else []
 
     def attempt() -> Journal:
         old = guesses.pop() if guesses else read(backend, tenant)
-        lines = [*old.lines, *(f"{secrets.token_hex(6)} {key}" for key in keys)][-LENGTH:]
-        data = "\n".join([*lines, ""]).encode()
-        return Journal(lines, backend.write(get_key(tenant), data, old.version, durable=False))
+        new = [f"{secrets.token_hex(6)} {key}" for key in keys]
+        lines = [*old.lines, *new]
+        if len(lines) > LENGTH + SLACK:
+            lines = lines[-LENGTH:]
+            version = backend.write(own, _encode(lines), old.version, durable=False)
+        else:
+            version = backend.extend(own, _encode(old.lines), _encode(new), old.version)
+        return Journal(lines, version)
 
     return retry_on_conflict(attempt)
+
+
+def _encode(lines: Sequence[str]) -> bytes:
+    return "\n".join([*lines, ""]).encode()

@@ -70,6 +70,22 @@ class LocalBackend:
             self._move(scratch, self._prefix + key, durable)
         return version
 
+    def extend(self, key: str, kept: bytes, added: bytes, expect: str | None) -> str:
+        # In place, as making a new file takes several times as long.
+        with (
+            _translate_errors("be written"),
+            _lock(self._get_lock_path(_pick_stripe(key))),
+            suppress(*ABSENT),
+            open(self._prefix + key, "r+b") as file,
+        ):
+            stat = os.fstat(file.fileno())
+            if (_format_version(stat), stat.st_size) == (expect, len(kept)):
+                file.seek(stat.st_size)
+                file.write(added)
+                file.flush()
+                return _format_version(os.fstat(file.fileno()))
+        return self.write(key, kept + added, expect, durable=False)
+
     def delete(self, key: str, expect: str) -> None:
         path = self._root / key
         with _translate_errors("be written"), self._lock_stripe(_pick_stripe(key)):
@@ -124,11 +140,14 @@ class LocalBackend:
         except ABSENT:
             return []
 
+    def _get_lock_path(self, stripe: str) -> str:
+        return f"{self._scratch}{os.sep}{stripe}.lock"
+
     @contextmanager
     def _lock_stripe(self, stripe: str) -> Iterator[str]:
         """Hold a stripe's lock, with the use of its scratch file."""
         scratch = f"{self._scratch}{os.sep}{stripe}.part"
-        with _lock(f"{self._scratch}{os.sep}{stripe}.lock"):
+        with _lock(self._get_lock_path(stripe)):
             try:
                 yield scratch
             finally:

@@ -101,6 +101,9 @@ class S3Backend:
             raise StoreError("Memory could not be written: S3 did not confirm it.")
         return found["ETag"].strip('"')
 
+    def extend(self, key: str, kept: bytes, added: bytes, expect: str | None) -> str:
+        return self.write(key, kept + added, expect)
+
     def delete(self, key: str, expect: str) -> None:
         # Some servers ignore a condition on deleting, or count a missing object as meeting it.
         if self.get_version(key) == expect:

@@ -3,6 +3,7 @@
 import itertools
 from contextlib import suppress
 from datetime import timedelta
+from functools import partialmethod
 
 import pytest
 from django.utils import timezone
@@ -34,9 +35,9 @@ class Killed(BaseException):
 
 def cut_short(monkeypatch):
     """Yield a number, and a function that runs work up to that write, until one runs to its end."""
-    write, left = LocalBackend.write, None
+    left = None
 
-    def write_and_die(*args, **kwargs):
+    def write_and_die(*args, write, **kwargs):
         nonlocal left
         if left is None:
             return write(*args, **kwargs)
@@ -55,7 +56,8 @@ def cut_short(monkeypatch):
         left = None
         services._open_catalog.cache_clear()  # As in a new process.
 
-    monkeypatch.setattr(LocalBackend, "write", write_and_die)
+    for write in (LocalBackend.write, LocalBackend.extend):
+        monkeypatch.setattr(LocalBackend, write.__name__, partialmethod(write_and_die, write=write))
     ended = False
     for number in itertools.count(1):
         yield number, run

@@ -1,3 +1,4 @@
+import re
 import resource
 import subprocess
 import sys
@@ -7,6 +8,7 @@ import pytest
 
 from memory import Store, StoreError
 from memory.errors import Conflict
+from memory.index import tenant
 from memory.index.catalog import Catalog
 from memory.spaces import facts, lookup, pages, transcripts
 from tests.support.places import ANN, chatter, found, said, say
@@ -85,6 +87,22 @@ def test_a_repeat_is_seen_in_a_full_segment_whose_writer_died_unannounced(catalo
     assert say(witness, ANN, "s", PADDING * 9, source_id="big") == filling
 
 
+@pytest.mark.parametrize("cut", [1, 9, 50])
+def test_a_journal_torn_in_its_last_line_hides_no_later_write(
+    catalog, files, tmp_path, monkeypatch, cut
+):
+    monkeypatch.setattr(tenant, "SWEEP_SECONDS", 3600)  # So that only the journal can tell.
+    say(catalog, ANN, "s", "first")
+    witness, journal = Catalog(tmp_path, None), files / "users/ann/changes.log"
+    assert said(witness, ANN, "s") == ["first"]
+    say(catalog, ANN, "s", "second")
+    journal.write_bytes(journal.read_bytes()[:-cut])
+    said(witness, ANN, "s")
+    say(catalog, ANN, "other", "third")
+    assert said(witness, ANN, "other") == ["third"]
+    assert all(re.fullmatch(r"\w{12} \S+\.md", line) for line in journal.read_text().splitlines())
+
+
 def test_segments_and_the_journal_are_bounded_and_full_segments_rest(catalog, files):
     messages = chatter(catalog, ANN, "s", 1500)
     *full, _ = sorted((files / "users/ann/episodic/sessions/s").iterdir())
@@ -93,7 +111,7 @@ def test_segments_and_the_journal_are_bounded_and_full_segments_rest(catalog, fi
     assert len(full) > 3
     assert max(path.stat().st_size for path in full) < transcripts.SEGMENT_CHARS + 200
     assert [path.stat().st_mtime_ns for path in full] == before
-    assert len((files / "users/ann/changes.log").read_text().splitlines()) == 128
+    assert 128 <= len((files / "users/ann/changes.log").read_text().splitlines()) <= 160
     assert said(catalog, ANN, "s") == [item.text for item in messages]
 
 

@@ -62,10 +62,17 @@ class Dying(LocalBackend):
         self.left = writes
 
     def write(self, *arguments, **options):
+        self.count_down()
+        return super().write(*arguments, **options)
+
+    def extend(self, *arguments):
+        self.count_down()
+        return super().extend(*arguments)
+
+    def count_down(self):
         self.left -= 1
         if self.left < 0:
             raise Crash
-        return super().write(*arguments, **options)
 
 
 @pytest.mark.slow
