@@ -21,13 +21,15 @@ from tests.support.standins.model import ModelStandIn
 HISTORY = 100  # Messages that each person starts with.
 
 
-def serve_model(pipe: Connection) -> None:
-    """In a process of its own, so that it takes none of the bot's time."""
+def serve_model(pipe: Connection, words: int) -> None:
+    """Answer in so many words. Run it in a process of its own, to take none of the bot's time."""
     arrivals = {}
+    said = " ".join(each.text for each in conversations.labelled()[0].messages).split()
+    answer = " ".join(said[:words]) if words > 1 else "Noted."
 
     def reply(request: dict) -> str:
         arrivals[re.findall(r"#\S+", request["messages"][-1]["content"])[-1]] = time.time()
-        return "Noted."
+        return answer
 
     with ModelStandIn(reply) as model:
         pipe.send(model.env)
@@ -84,9 +86,10 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--people", type=int, default=200)
     parser.add_argument("--turns", type=int, default=3)
+    parser.add_argument("--words", type=int, default=1, help="in each of the model's answers")
     options = parser.parse_args()
     pipe, far_end = multiprocessing.Pipe()
-    multiprocessing.Process(target=serve_model, args=[far_end], daemon=True).start()
+    multiprocessing.Process(target=serve_model, args=[far_end, options.words], daemon=True).start()
     with tempfile.TemporaryDirectory() as home:
         os.environ |= pipe.recv() | {"ROSEMARY_HOME": home, "ROSEMARY_RATE_LIMIT": "0"}
         # Set though empty, so that a .env file can't point this at real data.

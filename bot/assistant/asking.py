@@ -1,5 +1,6 @@
 """Asking the model, with the files read first, and carrying out the tools that it calls."""
 
+import time
 from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import replace
@@ -33,6 +34,9 @@ from memory.model.errors import ErrorKind
 from memory.model.tools import Call, Tool
 
 LOOKUPS = 2  # Rounds of reading more, each a model call.
+# A draft reads all that is written, so one for each piece would cost the square of its length.
+# Past the first characters, the next waits until the text has grown or a moment has passed.
+ALWAYS_DRAFTED, DRAFT_GROWTH, DRAFT_SECONDS = 200, 1.25, 0.05
 UNSEEN = "The model would not look at the image with your question."
 
 
@@ -112,6 +116,7 @@ def _stream(
     images: Sequence[Image],
 ) -> AnswerStream:
     written, shown, failure = "", "", None
+    next_length = next_time = 0.0
     notes: list[str] = []
     pieces = model.stream(
         prompt.messages,
@@ -124,6 +129,10 @@ def _stream(
         with closing(pieces):
             for piece in pieces:
                 written += piece
+                if ALWAYS_DRAFTED < len(written) < next_length and time.monotonic() < next_time:
+                    continue
+                next_length = len(written) * DRAFT_GROWTH
+                next_time = time.monotonic() + DRAFT_SECONDS
                 if (draft := make_draft(written, prompt)) != shown:
                     shown = draft
                     yield Draft(draft)

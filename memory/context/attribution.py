@@ -5,7 +5,7 @@ The numbers that it cites are checked, and its wording counts too, since small m
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Sequence, Set
 from dataclasses import dataclass
 
 from memory.context import evidence, markers, paraphrase
@@ -193,23 +193,30 @@ def _match_wording(
     wordings = {item: evidence.read(item.text) for item in records}
     holders = evidence.count_holders(wordings.values())
     known = set(asked.weights)
+    repeated = evidence.join([s.wording for s in sentences if not s.denies]).weights.keys()
+    new = {term: weight for term, weight in reply.weights.items() if term not in known}
     matches = {}
     for item, record in wordings.items():
         if record.weights.keys().isdisjoint(reply.weights):
             continue
         shared = evidence.measure(reply, record, known, holders)
-        matches[item] = _Match(item, shared, _score(sentences, asked, record, shared))
+        matches[item] = _Match(item, shared, _score(repeated, new, asked, record, shared))
     return matches
 
 
 def _score(
-    sentences: Sequence[_Sentence], asked: Wording, record: Wording, shared: dict[bytes, float]
+    repeated: Set[bytes],
+    new: dict[bytes, float],
+    asked: Wording,
+    record: Wording,
+    shared: dict[bytes, float],
 ) -> float:
-    """Weigh the shared words by how much of a sentence, and of the record, they make up."""
-    repeated = evidence.join([s.wording for s in sentences if not s.denies]).weights
+    """Weigh the shared words by how much of the reply, and of the record, they make up.
+
+    `repeated` are the terms that the reply affirms, and `new` those of its that were not asked.
+    """
     covered = sum(weight for term, weight in record.weights.items() if term in repeated)
     coverage = covered / max(record.total, 1)
-    new = {t: w for s in sentences for t, w in s.wording.weights.items() if t not in asked.weights}
     density = sum(new.get(term, 0) for term in shared) / max(sum(new.values()), 0.6)
     on_topic = min(sum(w for term, w in record.weights.items() if term in asked.weights), 1)
     strength = min(sum(shared.values()), 3)

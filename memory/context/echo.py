@@ -22,6 +22,9 @@ def remove_echo(answer: str, context: Context, *, finished: bool = True) -> str:
 
 def _remove_invented(lines: list[str], context: Context) -> list[str]:
     """Remove the records of an answer that begins with one: they put words in people's mouths."""
+    first = next(filter(str.strip, lines), "")
+    if not _RECORD.match(first.strip()):  # As usual, so the prompt need not be read.
+        return lines
     names = {
         context.asker,
         *(found["name"] for found in map(_RECORD.match, context.scaffold) if found),
@@ -31,6 +34,4 @@ def _remove_invented(lines: list[str], context: Context) -> list[str]:
         found = _RECORD.match(line.strip())
         return found is not None and found["name"] in names
 
-    if not is_record(next(filter(str.strip, lines), "")):
-        return lines
-    return [line for line in lines if not is_record(line)]
+    return [line for line in lines if not is_record(line)] if is_record(first) else lines

@@ -30,6 +30,8 @@ _REVERSALS = frozenset(
 
 def keeps_meaning(old: str, new: str) -> bool:
     """Tell whether only punctuation, case or spelling changed, or a few plain words were added."""
+    if old == new:
+        return True
     if _NUMBER.findall(old) != _NUMBER.findall(new) or not _list_symbols(old) <= _list_symbols(new):
         return False
     if old.count("~~") != new.count("~~"):  # Struck out.

@@ -2,6 +2,7 @@
 
 import pytest
 
+from bot.assistant import asking
 from bot.chat import pipeline
 from bot.events import Draft
 from tests.support.scripts import citing
@@ -55,6 +56,22 @@ def test_no_draft_shows_a_marker_or_a_piece_of_one(told, ada, model_server):
     updates = list(pipeline.respond(ada.message("What is happening with billing?")))
     assert sum(isinstance(update, Draft) for update in updates) > 10
     assert not [update.text for update in updates if "[" in update.text]
+
+
+def test_a_burst_of_words_makes_few_drafts_and_a_whole_reply(ada, model_server, monkeypatch):
+    monkeypatch.setattr(asking, "DRAFT_SECONDS", 3600)
+    model_server.reply = said = " ".join(f"word{number}" for number in range(400))
+    *drafts, reply = pipeline.respond(ada.message("Count for me"))
+    assert reply.text == said
+    assert 30 < len(drafts) < 60
+    assert all(said.startswith(draft.text) for draft in drafts)
+
+
+def test_words_that_come_slowly_each_make_a_draft(ada, model_server, monkeypatch):
+    monkeypatch.setattr(asking, "DRAFT_SECONDS", 0)
+    model_server.reply = " ".join(f"word{number}" for number in range(100))
+    *drafts, _ = pipeline.respond(ada.message("Count for me"))
+    assert [len(draft.text.split()) for draft in drafts] == list(range(101))
 
 
 def test_an_earlier_reply_is_never_a_source_but_what_it_rested_on_is(told, ada, model_server):
