@@ -1,10 +1,12 @@
 """One HTTP exchange through the openai SDK. The SDK is slow to import, so import this late."""
 
 import json
+import threading
 import time
 from base64 import b64encode
+from collections import deque
 from collections.abc import Generator, Iterable, Iterator, Mapping
-from contextlib import AbstractContextManager
+from contextlib import ExitStack, closing, suppress
 from typing import Any
 from urllib.parse import parse_qsl, unquote, urlsplit
 
@@ -17,9 +19,12 @@ from memory.model.settings import ModelSettings
 
 _CONNECT_SECONDS = 10.0
 _FAILURES = (openai.APIStatusError, openai.APIConnectionError, httpx2.HTTPError)
+_KEPT_CONNECTIONS, _KEPT_SECONDS = 20, 30.0  # A new one costs a turn two round trips.
 _MAX_BYTES = 64 * 2**20
 # The last of these is a note from the SDK to itself, read back when the response arrives.
 _KEPT_HEADERS = ("content-length", "transfer-encoding", "x-stainless-raw-response")
+
+_draining = threading.Semaphore(_KEPT_CONNECTIONS)
 
 
 def connect(settings: ModelSettings) -> openai.OpenAI:
@@ -54,7 +59,11 @@ def connect(settings: ModelSettings) -> openai.OpenAI:
             ),
             http_client=httpx2.Client(
                 # Any number of turns may be waiting for their answers.
-                limits=httpx2.Limits(max_connections=None, max_keepalive_connections=20),
+                limits=httpx2.Limits(
+                    max_connections=None,
+                    max_keepalive_connections=_KEPT_CONNECTIONS,
+                    keepalive_expiry=_KEPT_SECONDS,
+                ),
                 trust_env=False,
                 proxy=settings.proxy or None,
                 # Still honours SSL_CERT_FILE, for a service behind a private authority.
@@ -73,9 +82,13 @@ def exchange(
     """Yield each chunk of the completion. Closing the generator closes the connection."""
     failure: Exception
     try:
-        with _post(client, body, by_responses) as response:
-            values = _parse_values(_split_lines(response.iter_bytes(), deadline))
+        with ExitStack() as stack:
+            response = stack.enter_context(closing(_post(client, body, by_responses)))
+            lines = _split_lines(response.iter_bytes(), deadline)
+            values = _parse_values(lines)
             yield from responses.translate_events(values) if by_responses else values
+            if not response.is_closed and _draining.acquire(blocking=False):
+                threading.Thread(target=_drain, args=[lines, stack.pop_all()], daemon=True).start()
         return
     except _FAILURES as error:
         failure = _translate_error(error)
@@ -95,15 +108,30 @@ def transcribe(client: openai.OpenAI, model: str, file_name: str, recording: byt
     raise failure.complaint.make_error() if isinstance(failure, Rejection) else failure
 
 
-def _post(
-    client: openai.OpenAI, body: Mapping[str, Any], by_responses: bool
-) -> AbstractContextManager[openai.APIResponse[Any]]:
-    # As extra fields, since the SDK would spend milliseconds on walking the messages' types.
-    if by_responses:
-        request = responses.translate_request(body)
-        return client.responses.with_streaming_response.create(extra_body=request)
-    create = client.chat.completions.with_streaming_response.create
-    return create(model=body["model"], messages=(), extra_body=body)
+def _post(client: openai.OpenAI, body: Mapping[str, Any], by_responses: bool) -> httpx2.Response:
+    """Send the request, and return the response unread."""
+    # Not by the typed methods, which spend milliseconds on walking the messages.
+    path = "/responses" if by_responses else "/chat/completions"
+    request = responses.translate_request(body) if by_responses else body
+    return client.post(
+        path,
+        content=json.dumps(request, ensure_ascii=False, separators=(",", ":")).encode(),
+        cast_to=object,
+        stream=True,
+        stream_cls=openai.Stream[object],
+    ).response
+
+
+def _drain(lines: Iterator[bytes], response: ExitStack) -> None:
+    """Read what follows a stream's last event, as only then can its connection be used again.
+
+    Some servers leave the stream open, so no answer waits for this.
+    """
+    try:
+        with response, suppress(ModelError, *_FAILURES):
+            deque(lines, maxlen=0)
+    finally:
+        _draining.release()
 
 
 def _translate_error(error: Exception) -> Exception:

@@ -1,11 +1,13 @@
 import itertools
 import multiprocessing
+import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from memory.model import Usage
 from tests.support.asking import HELLO, failure
+from tests.support.harness import wait_until
 from tests.support.standins.model import event
 
 STOP = event(finish_reason="stop")
@@ -134,6 +136,28 @@ def test_usage_is_the_servers_count_or_else_an_estimate(model, model_server):
     model_server.report_usage = False
     model.complete(HELLO, on_usage=usage.append)
     assert usage == [Usage(1, 1), Usage(1, 1), Usage(6, 2)]
+
+
+def test_streams_share_a_connection(model, model_server):
+    def is_reused():
+        assert "".join(model.stream(HELLO)) == "OK."
+        return len(set(model_server.ports)) < len(model_server.ports)
+
+    wait_until(is_reused)
+
+
+def test_an_answer_ends_though_its_stream_is_left_open(model, model_server):
+    answered = threading.Event()
+
+    def events():
+        yield from (event("Hello."), event(finish_reason="stop"), "data: [DONE]\n\n")
+        left_open.append(answered.wait(30))
+
+    left_open = []
+    model_server.raw(events())
+    assert "".join(model.stream(HELLO)) == "Hello."
+    answered.set()
+    assert wait_until(lambda: left_open) == [True]
 
 
 def test_threads_get_their_own_answers(model, model_server):
