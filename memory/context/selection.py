@@ -1,9 +1,15 @@
 """Choosing which of the matches, and of the conversations around them, fill the budget."""
 
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
-from itertools import pairwise
+from functools import lru_cache
+from itertools import islice, pairwise
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
 
 from memory.context import layout, period
 from memory.context.layout import Passage, Writer
@@ -14,14 +20,14 @@ from memory.index.rows import hash_text
 from memory.index.tenant import Index
 from memory.kinds import ItemKind
 from memory.search import filters
-from memory.search.conversations import MAX_ROWS, find_rows
-from memory.search.scope import Scope
+from memory.search.conversations import MAX_ROWS, list_conversations
+from memory.search.scope import Rows, Scope
 from memory.spaces import sessions
 
 NOTES = "Notes:"
 GAP_TOKENS = 7
 DAY_TOKENS = 12
-READ_AT_ONCE = 6
+READ_AT_ONCE = 32  # Candidates.
 MISSES = 12  # Messages that didn't fit, after which the budget counts as spent.
 # A match is worth 1 / (rank + 1) ** FALL. A message near it gets these shares of that.
 FALL = 0.8
@@ -32,28 +38,29 @@ ENDING = (0.4, 0.3, 0.2)
 WHOLE = 5  # The best few matches bring their conversation's opening and ending.
 
 
-@dataclass
+@dataclass(eq=False)
 class _Conversation:
     index: Index
     rows: list[int]
     chosen: dict[int, Item] = field(default_factory=dict)  # By position.
     days: set[str] = field(default_factory=set)
     title: str = ""
-    items: dict[int, Item | None] = field(default_factory=dict)  # Those that have been read.
-
-    def read_item(self, position: int) -> Item | None:
-        """Read the message together with its neighbours, which are likely to be wanted next."""
-        if position not in self.items:
-            start = position - position % READ_AT_ONCE
-            found = self.index.read_rows(self.rows[start : start + READ_AT_ONCE])
-            self.items.update(enumerate(found, start))
-        return self.items[position]
 
     def count_new_gaps(self, position: int) -> int:
         """Return how many more runs of messages are left out, once this one is chosen."""
         before = position > 0 and position - 1 not in self.chosen
         after = position + 1 < len(self.rows) and position + 1 not in self.chosen
         return before + after - bool(self.chosen)
+
+
+class _Candidate(NamedTuple):
+    holder: _Conversation | Item
+    position: int
+
+
+class _Spread(NamedTuple):
+    positions: Rows
+    shares: NDArray[np.float64]
 
 
 @dataclass(frozen=True)
@@ -77,27 +84,23 @@ def fill(
     room -= layout.count_tokens(["", NOTES])
     misses, readable = 0, set(turn.readable)
     with catalog.open_indexes({item.space for item in matches}) as indexes:
-        for candidate in _rank_candidates(indexes, turn, matches):
-            if isinstance(candidate, Item):
-                item, cost = candidate, writer.measure(candidate, notes)
-            else:
-                conversation, position = candidate
-                found = conversation.read_item(position)
-                if found is None or found.id in skip or not found.audience <= readable:
-                    continue
-                item = found
-                cost = writer.measure(item, plain) + _measure_frame(
-                    catalog, writer, *candidate, item
-                )
+        for item, conversation, position in _read(_rank_candidates(indexes, turn, matches)):
             if item in taken:
                 continue
+            if conversation is None:
+                cost = writer.measure(item, notes)
+            elif item.id in skip or not item.audience <= readable:
+                continue
+            else:
+                cost = writer.measure(item, plain)
+                cost += _measure_frame(catalog, writer, conversation, position, item)
             if cost > room:
                 if (misses := misses + 1) >= MISSES:
                     break
                 continue
             room -= cost
             taken[item] = None
-            if isinstance(candidate, Item):
+            if conversation is None:
                 notes.items.append(item)
                 continue
             if not conversation.chosen:
@@ -113,42 +116,73 @@ def fill(
 
 def _rank_candidates(
     indexes: Sequence[Index], turn: Turn, matches: Sequence[Item]
-) -> list[Item | tuple[_Conversation, int]]:
-    """Return the other items, and the places of messages in their conversations, the best first."""
-    scopes = {index.tenant: Scope(index, turn.readable) for index in indexes}
+) -> Iterator[_Candidate]:
+    """Yield the other items, and the places of messages in their conversations, the best first."""
     by_person = bool(turn.period and period.is_by_person(turn.period))
-    for bounds in filter(None, [turn.period and period.drop_person(turn.period), turn.within]):
-        for scope in scopes.values():  # So that a conversation brings nothing from outside them.
-            scope.allowed = filters.apply(scope.table, bounds, scope.allowed)
-    conversations: dict[tuple[str, int], _Conversation] = {}
-    values: dict[Item | tuple[tuple[str, int], int], float] = defaultdict(float)
-    rows_of = {tenant: _map_rows(scope, matches) for tenant, scope in scopes.items()}
-    found: dict[tuple[str, int, int], list[int]] = {}  # By tenant, session and root.
+    located = _locate(indexes, turn, matches)
+    holders: dict[_Conversation | Item, int] = {}
+    numbers, positions, shares = [], [], []
     for rank, item in enumerate(matches):
-        value, tenant = (rank + 1) ** -FALL, item.space.tenant
-        scope, own = scopes[tenant], rows_of[tenant].get(item.id)
-        if item.kind != ItemKind.MESSAGE or own is None or not scope.allowed[own]:
-            values[item] += value
-            continue
-        chain = (tenant, int(scope.rows["session"][own]), int(scope.rows["root"][own]))
-        # Only of a conversation that had to be cut does it matter which message asks.
-        if chain not in found or len(found[chain]) >= MAX_ROWS:
-            found[chain] = find_rows(scope, own).tolist()
-        key = (tenant, found[chain][0])
-        if key not in conversations:
-            conversations[key] = _Conversation(scope.index, found[chain])
-        rows = conversations[key].rows
-        if own not in rows:
-            values[item] += value
-            continue
-        place = rows.index(own)
-        shares = _spread_back(place) if by_person else _spread(place, len(rows), rank < WHOLE)
-        for position, share in shares.items():
-            values[key, position] += value * share
-    return [
-        each if isinstance(each, Item) else (conversations[each[0]], each[1])
-        for each in sorted(values, key=lambda each: -values[each])
-    ]
+        if item not in located:
+            holder: _Conversation | Item = item
+            spread = _spread(0, 1, False)
+        else:
+            holder, at = located[item]
+            spread = _spread_back(at) if by_person else _spread(at, len(holder.rows), rank < WHOLE)
+        numbers.append(holders.setdefault(holder, len(holders)))
+        positions.append(spread.positions)
+        shares.append(spread.shares)
+    if not holders:
+        return
+    counts = list(map(len, positions))
+    worth = np.repeat([(rank + 1) ** -FALL for rank in range(len(matches))], counts)
+    places = np.repeat(numbers, counts) * MAX_ROWS + np.concatenate(positions)
+    places, firsts, which = np.unique(places, return_index=True, return_inverse=True)
+    order = np.lexsort((firsts, -np.bincount(which, worth * np.concatenate(shares))))
+    numbered = list(holders)
+    for place in places[order].tolist():
+        yield _Candidate(numbered[place // MAX_ROWS], place % MAX_ROWS)
+
+
+def _locate(
+    indexes: Sequence[Index], turn: Turn, matches: Sequence[Item]
+) -> dict[Item, tuple[_Conversation, int]]:
+    """Return the conversation of each message that has one, and its position there."""
+    located = {}
+    for index in indexes:
+        scope = Scope(index, turn.readable)
+        # So that a conversation brings nothing from outside them.
+        for bounds in filter(None, [turn.period and period.drop_person(turn.period), turn.within]):
+            scope.allowed = filters.apply(scope.table, bounds, scope.allowed)
+        own = [i for i in matches if i.kind == ItemKind.MESSAGE and i.space.tenant == index.tenant]
+        row_of = _map_rows(scope, own)
+        own = [item for item in own if item.id in row_of]
+        rows = [row_of[item.id] for item in own]
+        by_opening: dict[int, _Conversation] = {}
+        for item, row, found in zip(own, rows, list_conversations(scope, rows), strict=True):
+            if not found:
+                continue
+            if found[0] not in by_opening:
+                by_opening[found[0]] = _Conversation(index, found)
+            conversation = by_opening[found[0]]
+            with suppress(ValueError):  # It is in a part that was cut for a better match.
+                located[item] = conversation, conversation.rows.index(row)
+    return located
+
+
+def _read(candidates: Iterator[_Candidate]) -> Iterator[tuple[Item, _Conversation | None, int]]:
+    """Yield each one's item, with its conversation and position. Any that has gone is left out."""
+    while batch := list(islice(candidates, READ_AT_ONCE)):
+        wanted = defaultdict(list)
+        for holder, position in batch:
+            if isinstance(holder, _Conversation):
+                wanted[holder.index].append(holder.rows[position])
+        found = {index: iter(index.read_rows(rows)) for index, rows in wanted.items()}
+        for holder, position in batch:
+            if isinstance(holder, Item):
+                yield holder, None, position
+            elif item := next(found[holder.index]):
+                yield item, holder, position
 
 
 def _map_rows(scope: Scope, items: Sequence[Item]) -> dict[str, int]:
@@ -160,7 +194,8 @@ def _map_rows(scope: Scope, items: Sequence[Item]) -> dict[str, int]:
     )
 
 
-def _spread(at: int, length: int, whole: bool) -> dict[int, float]:
+@lru_cache(maxsize=1024)
+def _spread(at: int, length: int, whole: bool) -> _Spread:
     """Return the share of a match's worth that each message of its conversation gets."""
     shares = {at: 1.0}
     for step in range(min(length - at - 1, 20)):
@@ -171,12 +206,12 @@ def _spread(at: int, length: int, whole: bool) -> dict[int, float]:
         ends = [(0, OPENING), *zip(range(length - 1, at, -1), ENDING, strict=False)]
         for position, share in ends:
             shares[position] = max(shares.get(position, 0), share)
-    return shares
+    return _Spread(np.array(list(shares)), np.array(list(shares.values())))
 
 
-def _spread_back(at: int) -> dict[int, float]:
+def _spread_back(at: int) -> _Spread:
     """Return the shares when one person's words are asked for: those, and what they answer."""
-    return {max(at - 1, 0): BEFORE, at: 1.0}
+    return _Spread(np.array([at - 1, at]), np.array([BEFORE, 1])) if at else _spread(0, 1, False)
 
 
 def _measure_frame(
