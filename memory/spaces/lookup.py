@@ -79,6 +79,14 @@ def read_selected(
     return [item for item in found.values() if item]
 
 
+def has_hidden(catalog: Catalog, space: Space) -> bool:
+    """Tell whether any of the space's items waits to be removed."""
+    if not (keys := list(map(hash_text, catalog.hidden))):
+        return False
+    with catalog.open_index(space) as index:
+        return len(_find_rows(index.table, space, keys)) > 0
+
+
 def find_holders(
     catalog: Catalog,
     space: Space,
@@ -173,6 +181,5 @@ def _group_by_space(citations: Iterable[Citation]) -> Iterator[tuple[Space, dict
 
 def _find_rows(table: Table, space: Space, keys: Collection[int]) -> NDArray[np.intp]:
     rows = table.rows.find_keys(keys)
-    files = table.rows["file"][rows]
-    own = [number for number in set(files.tolist()) if table.files[number].startswith(space / "")]
-    return rows[np.isin(files, own)]
+    folder, files = space / "", table.rows["file"][rows].tolist()
+    return rows.compress([table.files[number].startswith(folder) for number in files])

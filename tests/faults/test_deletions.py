@@ -14,6 +14,7 @@ from bot.actions import recall, withdrawals
 from bot.chat import dispatch, edits, resync
 from bot.core import services
 from bot.events import Attachment
+from bot.jobs import runner
 from memory.formats.quotes import Quote, QuoteKind
 from tests.support.talking import deliver, edit, in_database, on_disk
 
@@ -71,6 +72,22 @@ def test_a_deletion_on_a_full_disk_is_hidden_and_then_completed(
     edits.retry()
     assert on_disk(home / "memory", "Gus") == on_disk(home / "memory", "kale") == []
     assert withdrawals.list_pending() == set()
+
+
+def test_learning_waits_for_a_deletion_in_its_own_space_only(ada, bo, model_server, full_disk):
+    deliver(message := ada.message("My wombat is called Gus"))
+    ada.say("My kiln is painted green")
+    bo.say("My boat is called Halcyon")
+    with full_disk():
+        edits.apply_deletion("local", message.id)
+    model_server.reply = {"facts": [], "insights": []}
+    model_server.requests.clear()
+    assert any("learning waits" in line for line in runner.run_all())
+    assert "Halcyon" in "".join(model_server.prompts())
+    edits.retry()
+    assert runner.run_all()[-1] == "Upkeep is up to date."
+    assert "kiln" in "".join(model_server.prompts())
+    assert "wombat" not in "".join(model_server.prompts())
 
 
 @pytest.mark.parametrize("restarted", [False, True])
