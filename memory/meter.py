@@ -12,6 +12,7 @@ BOUNDS = (0.0001, 0.001, 0.005, 0.025, 0.1, 0.5, 2.5, 10, float("inf"))  # Secon
 
 Series = tuple[str, ...]  # A name, and then its labels' values.
 
+_BUCKETS = tuple(map(str, BOUNDS))
 _lock = threading.Lock()
 _counts: defaultdict[Series, float] = defaultdict(float)
 
@@ -22,8 +23,9 @@ def count(*series: str, by: float = 1) -> None:
 
 
 def observe(*series: str, seconds: float) -> None:
-    count(*series, str(BOUNDS[bisect_left(BOUNDS, seconds)]))
-    count(*series, "sum", by=seconds)
+    with _lock:
+        _counts[*series, _BUCKETS[bisect_left(BOUNDS, seconds)]] += 1
+        _counts[*series, "sum"] += seconds
 
 
 @contextmanager

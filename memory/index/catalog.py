@@ -53,8 +53,11 @@ class Catalog:
     @contextmanager
     def open_index(self, space: Space) -> Iterator[Index]:
         """Yield the current index that covers the space, locked for this thread."""
-        with self.open_indexes([space]) as (index,):
+        index = self._open(space.tenant)
+        with index.lock:
+            self._bring_up_to_date(index)
             yield index
+            self.indexes.put(index.tenant, index)  # It may have grown.
 
     @contextmanager
     def open_indexes(self, spaces: Iterable[Space]) -> Iterator[list[Index]]:
@@ -64,7 +67,6 @@ class Catalog:
             for index in indexes:
                 stack.enter_context(index.lock)
                 self._bring_up_to_date(index)
-                index.table.hide(self.hidden)
             yield indexes
             for index in indexes:
                 self.indexes.put(index.tenant, index)  # It may have grown.
@@ -125,6 +127,7 @@ class Catalog:
             current.listings[index.tenant] = index.listing
         if self.shared and self.embedder:
             sharing.fetch(self.shared, index)
+        index.table.hide(self.hidden)
 
     def _watch(self) -> None:
         with self._opening:

@@ -60,7 +60,10 @@ class _View:
         grouped: Flags = self._rows["in_group"] & self.allowed
         if not grouped.any():
             return grouped
-        flags: Flags = np.bincount(session, 2 * grouped - self.allowed) >= 0
+        flags: Flags = session != 0
+        if not (flags & self.allowed & ~grouped).any():  # As in every team.
+            return flags
+        flags = np.bincount(session, 2 * grouped - self.allowed) >= 0
         flags[0] = False
         return flags.take(session)
 
@@ -104,6 +107,7 @@ class Scope:
         self.view, self.allowed, self.count = view, view.allowed, view.count
         self._whole = self.count == self.rows.count
         self._changes = self.table.changes
+        self._found: dict[bytes, tuple[Rows, Floats]] = {}
 
     def is_current(self) -> bool:
         return self.index.table is self.table and self.table.changes == self._changes
@@ -113,6 +117,11 @@ class Scope:
 
         A session's title counts as part of its first message.
         """
+        if term not in self._found:
+            self._found[term] = self._find(term)
+        return self._found[term]
+
+    def _find(self, term: bytes) -> tuple[Rows, Floats]:
         rows, counts = self.table.postings.find(term)
         if not self._whole:
             kept = self.allowed[rows]

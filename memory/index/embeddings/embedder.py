@@ -35,6 +35,7 @@ BACKLOG = 16  # Texts. Fewer are not worth more threads.
 RECHECK_SECONDS = 5
 REST_SECONDS = 30  # How long searches go by keyword after an embedding has failed.
 QUERY_SECONDS, BATCH_SECONDS = 2, 60
+_NOT_LATIN = re.compile("[^\0-\u024f]")
 
 
 class Embedder:
@@ -101,9 +102,8 @@ class Embedder:
 
         To the default model, all text in other scripts looks alike.
         """
-        letters = [char for char in text if char.isalnum()]
-        latin = sum(char < "\u0250" for char in letters)
-        return self.name != DEFAULT_MODEL or 2 * latin > len(letters)
+        letters = "".join(filter(str.isalnum, text))
+        return self.name != DEFAULT_MODEL or 2 * len(_NOT_LATIN.findall(letters)) < len(letters)
 
     def _truncate(self, text: str) -> str:
         return make_well_formed(text[: self.max_chars])

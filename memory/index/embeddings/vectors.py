@@ -16,6 +16,9 @@ MAGIC = b"rosemary-ve2"
 HEADER = 16
 BLOCK = 8192  # Rows copied at a time.
 STACK = 32
+SIFTED_FROM = 50_000  # Rows. Among so many, only some are compared in full:
+SIFTED = 8  # so many for each that is wanted.
+UNDECIDED = 0.4  # The share of a query's values that are too near 0 for their signs to count.
 
 
 class Embedding(NamedTuple):
@@ -27,6 +30,22 @@ def _make_record_type(dimensions: int) -> np.dtype[Any]:
     words = -(-dimensions // 64)
     fields = [("digest", "<u8"), ("signs", "<u8", (words,)), ("values", "i1", (dimensions,))]
     return np.dtype([*fields, ("scale", "<f4"), ("size", "<u4"), ("offset", "<u8")], align=True)
+
+
+def _find_within(
+    distances: NDArray[Any], usable: NDArray[np.bool_], count: int
+) -> NDArray[np.intp]:
+    """Return at least `count` usable rows, ascending, than which no other is closer."""
+    # A cut-off guessed from a sample is far cheaper than partitioning every row.
+    step = max(1, min(len(usable) // 2000, count // 20))
+    sample = np.sort(distances[::step][usable[::step]], kind="stable")
+    rank = 5 * count // (4 * step)
+    while rank < len(sample):
+        close: NDArray[np.intp] = ((distances <= sample[rank]) & usable).nonzero()[0]
+        if len(close) >= count:
+            return close
+        rank *= 2
+    return usable.nonzero()[0]
 
 
 class Vectors:
@@ -91,22 +110,25 @@ class Vectors:
         self, query: NDArray[np.float32], allowed: NDArray[np.bool_], count: int
     ) -> NDArray[np.intp]:
         """Return the `count` allowed rows whose signs agree best with the query's."""
-        total = len(allowed)
-        usable = allowed & (self._slots[:total] >= 0) if len(self._unmatched) else allowed
-        if np.count_nonzero(usable) <= count:
-            return np.flatnonzero(usable)
-        distance = wording.compute_distances(
-            self._planes[:, :total], wording.pack_signs(query[None])[0]
-        )
-        # A cut-off guessed from a sample is far cheaper than partitioning every row.
-        step = max(1, min(total // 2000, count // 20))
-        sample, rank = distance[::step][usable[::step]], 3 * count // (2 * step)
-        cutoff = np.sort(sample, kind="stable")[rank] if rank < len(sample) else distance.max()
-        close = np.flatnonzero(distance <= cutoff)
-        close = close[usable[close]]
-        if len(close) < count:
-            close = np.flatnonzero(usable)
-        return close[np.argsort(distance[close], kind="stable")[:count]]
+        usable = allowed.copy()
+        usable[self._unmatched] = False
+        if (total := np.count_nonzero(usable)) <= count:
+            return usable.nonzero()[0]
+        planes, signs = self._planes[:, : len(usable)], wording.pack_signs(query[None])[0]
+        if total < max(SIFTED_FROM, 3 * SIFTED * count):
+            distances = wording.compute_distances(planes, signs)
+            rows = _find_within(distances, usable, count)
+            return rows[distances[rows].argsort(kind="stable")[:count]]
+        # Half of the signs rule most rows out. The rest are compared where the query is decided.
+        half = -(-len(planes) // 2)
+        rough = wording.compute_distances(planes[:half], signs[:half])
+        rows = _find_within(rough, usable, SIFTED * count)
+        sizes = np.abs(query)
+        decided = wording.pack_signs(sizes[None] - np.sort(sizes)[int(UNDECIDED * len(sizes))])
+        differing = (self._planes.take(rows, axis=1) ^ signs[:, None]) & decided.T
+        distances = np.bitwise_count(differing).sum(axis=0, dtype=np.uint16)
+        order: NDArray[np.intp] = distances.argsort(kind="stable")
+        return rows[order[:count]]
 
     def measure_similarity(
         self, rows: NDArray[np.intp], others: NDArray[np.intp]

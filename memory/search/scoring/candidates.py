@@ -121,7 +121,8 @@ def _choose(
 ) -> tuple[Rows, Rows]:
     """Return the candidates with those `BESIDE` them, and the members of their conversations."""
     columns, wanted = scope.rows, filters.apply(scope.table, query, scope.allowed)
-    size = max(SHORTLIST, query.limit + len(query.skip))
+    needed = query.limit + len(query.skip)
+    size = max(SHORTLIST, needed)
     asker = _flag_authors(scope, question.asker) & question.first_person
     favoured = np.maximum(named, asker) * np.float32(0.4)
 
@@ -160,7 +161,7 @@ def _choose(
         first += closeness
         matches[rows] += _MEANING_SUPPORT * np.maximum(closeness, 0)
     order = (-first / top - compute_prior(rows)).argsort(kind="stable")
-    rows, members = _add_context(scope, rows[order[: size - SHORTLIST + KEPT]], wanted)
+    rows, members = _add_context(scope, rows[order[: max(KEPT, needed)]], wanted)
     if query.skip:
         skipped = np.array([hash_text(id) for id in query.skip], np.uint64)
         rows = rows.compress((columns["key"][rows, None] != skipped).all(axis=1))

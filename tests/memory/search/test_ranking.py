@@ -193,3 +193,9 @@ def test_a_long_chat_gives_as_many_results_as_are_wanted_and_leaves_room_for_a_f
     either.embed()
     assert "Ann's kayak is red." in [hit.item.text for hit in either.hits("kayak")]
     assert len(either.hits("kayak", limit=90)) == 90
+
+
+@pytest.mark.parametrize("limit", [130, 200])
+def test_a_large_limit_is_filled_if_enough_match(memory, limit):
+    memory.talk(*(f"Ann: The kayak number {number} is red" for number in range(300)))
+    assert len(memory.hits("kayak", limit=limit)) == limit
