@@ -92,7 +92,7 @@ def _build_encoder(tokenizer_path: Path, weights: Path, first_token: bool) -> En
         settings = tokenizers.Tokenizer.from_file(str(tokenizer_path))
     except Exception as error:  # Neither library has an exception class to catch.
         raise EmbeddingsUnavailable(
-            f"The embedding model in {weights.parent} is damaged."
+            f"The embedding model in {weights.parent} is damaged: delete or replace its files."
         ) from error
     settings.padding = None
     settings.truncation = tokenizers.Truncation(max_length=MAX_TOKENS)
