@@ -4,7 +4,6 @@ import io
 import logging
 import os
 import sys
-from contextlib import suppress
 from pathlib import Path
 
 from dotenv.parser import parse_stream
@@ -49,10 +48,7 @@ def _read(path: Path) -> str:
         return ""  # .env is also a common name for a virtual environment.
     except OSError as error:
         raise SetupError(f"{path} can't be read ({error.strerror}): check its owner.") from None
-    if b"\0" not in data:
-        with suppress(UnicodeDecodeError):
-            return data.decode("utf-8-sig")
-    from bs4.dammit import UnicodeDammit  # It is large, and most files need none of it.
+    from bs4.dammit import UnicodeDammit  # It is large, and there may be no such file.
 
     logging.getLogger("bs4.dammit").setLevel(logging.ERROR)  # It warns of an empty file.
     decoded = UnicodeDammit(data, user_encodings=["utf-8", "cp1252"])

@@ -14,8 +14,8 @@ pytestmark = [pytest.mark.e2e, pytest.mark.slow]
 
 SDKS = {"discord": "discord", "slack": "slack_bolt"}
 UNUSED = {"boto3", "mcp", "psycopg", "redis", "pydantic_monty", "onnxruntime", "huggingface_hub"}
-READERS = {"bs4", "chardet", "icalendar", "mammoth", "openpyxl", "pypdf", "pysubs2", "xlrd"}
-SHARED = ("django.db.models", "numpy", "pydantic", "httpx2", "bot.jobs.runner")
+READERS = {"icalendar", "mammoth", "openpyxl", "pypdf", "pysubs2", "xlrd"}
+SHARED = ("django.db.models", "numpy", "pydantic", "httpx2", "bs4", "bot.jobs.runner")
 
 
 @pytest.mark.parametrize("platform", SDKS)
