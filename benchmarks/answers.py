@@ -1,4 +1,4 @@
-"""Scores whole answers on LoCoMo, with the model in ROSEMARY_MODEL: python -m benchmarks.answers
+"""Score whole answers on LoCoMo, with the model in ROSEMARY_MODEL: python -m benchmarks.answers
 
 Each conversation is stored in a space of its own, and each question is answered from the prompt
 that the product builds. An answer is right if it has at least half of the reference's keywords.
@@ -55,9 +55,9 @@ def main():
     settings = ModelSettings.read(lambda name: os.environ.get(name, ""))
     if settings is None:
         sys.exit("Set ROSEMARY_MODEL and its service, as docs/models.md describes.")
-    model, talks = Model(settings), conversations.locomo(given.data)
+    model, talks = Model(settings), conversations.load_locomo(given.data)
     sample = [
-        (stores.space_of(talk), asked)
+        (stores.get_space(talk), asked)
         for talk, entry in zip(talks, json.loads(given.data.read_bytes()), strict=True)
         for asked in entry["questions"]
         if given.category in {"all", asked["category"]}
@@ -65,7 +65,7 @@ def main():
     right = 0
     with tempfile.TemporaryDirectory() as home:
         catalog = stores.load(Path(home), talks, None if given.keywords else stores.Remembering())
-        for space in map(stores.space_of, talks if given.learn else ()):
+        for space in map(stores.get_space, talks if given.learn else ()):
             reflection.reflect(catalog, space, model, SpeakerInfo(), early=True)
             embedding.embed_pending(catalog, space)
         for space, asked in sample:

@@ -21,6 +21,8 @@ from memory.spaces.transcripts import Message
 from memory.upkeep import embedding, forgetting
 
 DATA = Path(__file__).with_name("data") / "attribution"
+# Each a label, whether replies keep their numbers, and whether they cite all that was shown.
+CASES = (("Cited", True, False), ("Uncited", False, False), ("Old", False, True))
 _REPLY = re.compile(r"(quote|paraphrase|ignore|deny) (\S+) > (.*)")
 
 
@@ -46,7 +48,10 @@ def read(name: str) -> Iterator[Scenario]:
 
 
 def measure(name: str, embedder: Embedder | None, numbers: bool, old: bool = False) -> Counter[str]:
-    """With `old`, replies are stored as format 1 first did, citing all that they were shown."""
+    """Count the records that were used or not, and how many are listed or remove the reply.
+
+    With `old`, each reply is stored citing all that it was shown.
+    """
     counts = Counter[str]()
     with tempfile.TemporaryDirectory() as home:
         catalog = Catalog(Path(home), embedder)
@@ -80,9 +85,9 @@ def main(name: str = "held-out") -> None:
     print("| Replies | Embeddings | Listed, were used | Used, were listed | Removed | Wrongly |")
     embedder = Embedder()
     embedder.prepare()
-    for label, numbers, old in (("Cited", 1, 0), ("Uncited", 0, 0), ("Old", 0, 1)):
+    for label, numbers, old in CASES:
         for model in (embedder, None):
-            n = measure(name, model, bool(numbers), bool(old))
+            n = measure(name, model, numbers, old)
             shares = (
                 n["used listed"] / (n["used listed"] + n["unused listed"]),
                 n["used listed"] / n["used"],

@@ -35,7 +35,7 @@ def generate(count: int, threaded: float) -> list[dict]:
             message = {"type": "message", "user": writer.rng.choice(PEOPLE), "ts": ts}
             if in_thread:
                 message["thread_ts"] = thread = thread or ts
-            messages.append(message | {"text": writer.text(16)})
+            messages.append(message | {"text": writer.make_text(16)})
     return messages
 
 

@@ -31,8 +31,8 @@ from tests.support.api import Api
 from tests.support.harness import COMMAND, Rosemary, wait_until
 
 SETS = {
-    "labelled": conversations.labelled,
-    "locomo": conversations.locomo,
+    "labelled": conversations.load_labelled,
+    "locomo": conversations.load_locomo,
     "irc": lambda: [irc.load()],
 }
 CHANNELS = 4
@@ -134,7 +134,7 @@ def time_turns(rosemary, size):
 
     def take_turn():
         time.sleep(0.2)
-        return 1000 * time_call(Api(server, token).say, scenery.remark(dice))[0]
+        return 1000 * time_call(Api(server, token).say, scenery.make_remark(dice))[0]
 
     try:
         server.wait_for("Search: ready")

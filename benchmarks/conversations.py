@@ -1,9 +1,11 @@
 """Conversations with questions whose evidence is known. It needs only the standard library."""
 
 import json
+from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
+from statistics import fmean
 from zoneinfo import ZoneInfo
 
 DATA = Path(__file__).with_name("data")
@@ -27,6 +29,10 @@ class Question:
     asker: str = ""
     neutral: tuple[str, ...] = ()  # Messages that are neither right nor wrong to find.
 
+    def measure_share(self, found: Collection[str]) -> float:
+        """Return the share of the evidence that is among these ids."""
+        return fmean(id in found for id in self.evidence)
+
 
 @dataclass(frozen=True)
 class Conversation:
@@ -41,13 +47,13 @@ class Conversation:
         return [said for session in self.sessions for said in session]
 
 
-def labelled() -> list[Conversation]:
-    """The project's own model-labelled conversations."""
+def load_labelled() -> list[Conversation]:
+    """Return the project's own model-labelled conversations."""
     return [_read_text(path) for path in sorted(DATA.glob("*.txt"))]
 
 
-def locomo(path: Path = LOCOMO) -> list[Conversation]:
-    def said(message: dict[str, str]) -> Said:
+def load_locomo(path: Path = LOCOMO) -> list[Conversation]:
+    def read_message(message: dict[str, str]) -> Said:
         at = datetime.fromisoformat(message["at"])
         at = at if at.tzinfo else at.replace(tzinfo=UTC)
         return Said(message["id"], message["author"], at, message["text"])
@@ -56,7 +62,7 @@ def locomo(path: Path = LOCOMO) -> list[Conversation]:
         Conversation(
             entry["name"],
             "locomo",
-            [[said(message) for message in session] for session in entry["sessions"]],
+            [[read_message(message) for message in session] for session in entry["sessions"]],
             [
                 Question(asked["question"], asked["category"], tuple(asked["evidence"]))
                 for asked in entry["questions"]
@@ -67,31 +73,31 @@ def locomo(path: Path = LOCOMO) -> list[Conversation]:
 
 
 def _read_text(path: Path) -> Conversation:
-    """A header, sessions of `id time author: text`, then `asker | category | ids | question`."""
+    """Read a header, sessions of `id time author: text`, and `asker | category | ids | text`."""
     talk, _, questions = path.read_text("utf-8").partition("\nquestions\n")
     head, *days = talk.split("\nsession ")
     settings = dict(line.split(": ", 1) for line in head.strip().splitlines())
     when, zone = settings["asked"].split()
 
-    def moment(written: str) -> datetime:
+    def read_time(written: str) -> datetime:
         return datetime.fromisoformat(written).replace(tzinfo=ZoneInfo(zone))
 
-    def session(day: str, *lines: str) -> list[Said]:
+    def read_session(day: str, *lines: str) -> list[Said]:
         found = []
         for id, time, rest in (line.split(" ", 2) for line in lines):
             author, text = rest.split(": ", 1)
             role = "assistant" if author == settings.get("assistant") else "user"
-            found.append(Said(id, author, moment(f"{day}T{time}"), text, role))
+            found.append(Said(id, author, read_time(f"{day}T{time}"), text, role))
         return found
 
-    def question(line: str) -> Question:
+    def read_question(line: str) -> Question:
         asker, category, evidence, text = (part.strip() for part in line.split("|"))
         return Question(text, category, tuple(evidence.split()), "" if asker == "-" else asker)
 
     return Conversation(
         path.stem,
         path.stem.partition("-")[0],
-        [session(*day.strip().splitlines()) for day in days],
-        [question(line) for line in questions.strip().splitlines()],
-        moment(when),
+        [read_session(*day.strip().splitlines()) for day in days],
+        [read_question(line) for line in questions.strip().splitlines()],
+        read_time(when),
     )

@@ -56,7 +56,7 @@ def prepare(speakers: Sequence[Speaker]) -> None:
 
     catalog = services.get_catalog()
     live, catalog.embedder = catalog.embedder, stores.Remembering()
-    said = conversations.labelled()[0].messages[:HISTORY]
+    said = conversations.load_labelled()[0].messages[:HISTORY]
     history = [transcripts.Message(each.text, each.role, at=each.at) for each in said]
     for speaker in speakers:
         space = audience.get_private_reach(people.identify(speaker)).home[0]
@@ -69,7 +69,7 @@ async def chat(speakers: Sequence[Speaker], turns: int, label: str) -> dict[str,
     """Each sends a new message as soon as the last is answered. Returns when each was sent."""
     from bot.chat import dispatch
 
-    questions, sent = conversations.labelled()[0].questions, {}
+    questions, sent = conversations.load_labelled()[0].questions, {}
 
     async def person(number: int, speaker: Speaker) -> None:
         for turn in range(turns):

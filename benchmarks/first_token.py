@@ -75,7 +75,9 @@ def start_llama(program, weights, threads):
 
 def read_script(earlier):
     """Return the messages of so many earlier exchanges, and the chat's questions and replies."""
-    talk = next(each for each in conversations.labelled() if each.name == "assistant-food-truck")
+    talk = next(
+        each for each in conversations.load_labelled() if each.name == "assistant-food-truck"
+    )
     exchanges = [
         (asked.text, reply.text)
         for asked, reply in pairwise(talk.messages)

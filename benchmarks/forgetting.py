@@ -2,7 +2,6 @@
 
 import argparse
 import multiprocessing
-import os
 import shutil
 import tempfile
 import threading
@@ -17,7 +16,7 @@ from multiprocessing.synchronize import Event
 from pathlib import Path
 from statistics import median
 
-from benchmarks import conversations
+from benchmarks import conversations, installation
 from memory import Space, Store
 from memory.documents import library
 from memory.documents.splitting import Part
@@ -39,12 +38,12 @@ SHOWN = 8
 
 
 def make_texts() -> Iterator[str]:
-    said = [each.text[:300] for talk in conversations.labelled() for each in talk.messages]
+    said = [each.text[:300] for talk in conversations.load_labelled() for each in talk.messages]
     return (f"{text} ref{number}" for number, text in enumerate(cycle(said)))
 
 
 def make_reply(asked: Item, shown: list[Item], text: str, *, attributed: bool) -> Item:
-    """Return a reply that used the first item shown. Older replies cite all that was shown."""
+    """Return a reply that used the first item shown. Unless attributed, it cites them all."""
     sources = shown[:1] if attributed else shown
     details = replies.make_details(asked.space, shown, sources, ()) if attributed else {}
     return replace(
@@ -182,12 +181,7 @@ def report_facts() -> None:
     with tempfile.TemporaryDirectory() as home:
         store = Store(Path(home, "store"), embeddings=None)
         report_remembering("Store.remember", lambda text: store.remember(ANN, text))
-        os.environ |= {"ROSEMARY_HOME": home, "ROSEMARY_EMBEDDINGS": "off"}
-        # Set though empty, so that a .env file can't point this at real data.
-        os.environ |= dict.fromkeys(("DATABASE_URL", "REDIS_URL", "ROSEMARY_STORAGE"), "")
-        from config import startup
-
-        startup.start()
+        installation.start(home)
         from bot.access import people  # Django must have started.
         from bot.actions import facts
 

@@ -33,16 +33,16 @@ class Writer:
         self.words = ["".join(self.rng.choices(syllables, k=size)) + "n" for size in sizes]
         self.weights = list(accumulate(1 / (rank + 2.7) for rank in range(VOCABULARY)))
 
-    def id(self) -> str:
+    def make_id(self) -> str:
         return str(uuid.UUID(int=self.rng.getrandbits(128)))
 
-    def text(self, mean: int) -> str:
+    def make_text(self, mean: int) -> str:
         count = self.rng.randint(mean // 2, mean * 3 // 2)
         words = self.rng.choices(self.words, cum_weights=self.weights, k=count)
         return " ".join(" ".join(words[n : n + 14]).capitalize() + "." for n in range(0, count, 14))
 
-    def conversation(self, at: float, turns: int) -> dict:
-        ids = [self.id() for _ in range(turns + 1)]
+    def make_conversation(self, at: float, turns: int) -> dict:
+        ids = [self.make_id() for _ in range(turns + 1)]
         mapping = {ids[0]: {"id": ids[0], "message": None, "parent": None, "children": ids[1:2]}}
         for turn, id in enumerate(ids[1:]):
             metadata = {"request_id": id[:20], "timestamp_": "absolute", "message_type": None}
@@ -54,7 +54,10 @@ class Writer:
                 "author": {"role": ("user", "assistant")[turn % 2], "name": None, "metadata": {}},
                 "create_time": at + 30.123 * turn,
                 "update_time": None,
-                "content": {"content_type": "text", "parts": [self.text(self.lengths[turn % 2])]},
+                "content": {
+                    "content_type": "text",
+                    "parts": [self.make_text(self.lengths[turn % 2])],
+                },
                 "status": "finished_successfully",
                 "end_turn": bool(turn % 2) or None,
                 "weight": 1.0,
@@ -64,8 +67,8 @@ class Writer:
             }
             children = ids[turn + 2 : turn + 3]
             mapping[id] = {"id": id, "message": message, "parent": ids[turn], "children": children}
-        fields = {"title": self.text(4), "create_time": at, "current_node": ids[-1]}
-        return {**fields, "mapping": mapping, "conversation_id": self.id()}
+        fields = {"title": self.make_text(4), "create_time": at, "current_node": ids[-1]}
+        return {**fields, "mapping": mapping, "conversation_id": self.make_id()}
 
 
 def generate(path: Path, words: tuple[int, int], messages: float, size: float) -> None:
@@ -73,7 +76,7 @@ def generate(path: Path, words: tuple[int, int], messages: float, size: float) -
     with path.open("w") as file:
         while True:
             turns = 2 * writer.rng.randint(1, 19)
-            conversation = writer.conversation(1.7e9 + 60 * count, turns)
+            conversation = writer.make_conversation(1.7e9 + 60 * count, turns)
             count += turns
             if last := count >= messages or file.tell() >= size:
                 final = conversation["mapping"][conversation["current_node"]]
@@ -83,8 +86,8 @@ def generate(path: Path, words: tuple[int, int], messages: float, size: float) -
                 return
 
 
-def measured(command: list[str], env: dict[str, str]) -> tuple[str, float, float, float]:
-    """Its output, seconds on the clock and of CPU, and peak resident megabytes."""
+def measure_command(command: list[str], env: dict[str, str]) -> tuple[str, float, float, float]:
+    """Run a command. Return its output, seconds of clock and of CPU, and peak resident MB."""
     started = time.perf_counter()
     with subprocess.Popen(command, env=env, stdout=subprocess.PIPE, text=True) as process:
         output = process.stdout.read()
@@ -101,11 +104,11 @@ def run(words: tuple[int, int], messages: float, size: float) -> None:
         env = {"PATH": os.environ["PATH"], "ROSEMARY_HOME": f"{folder}/home"}
         env["ROSEMARY_EMBEDDINGS"] = "off"
         search = [COMMAND, "search", NEEDLE, "--user", "ada"]
-        measured(search, env)  # Creates the home.
-        output, seconds, cpu, peak = measured(
+        measure_command(search, env)  # Creates the home.
+        output, seconds, cpu, peak = measure_command(
             [COMMAND, "import", str(path), "--user", "ada", "--json"], env
         )
-        found, searching, _, _ = measured([*search, "--json"], env)
+        found, searching, _, _ = measure_command([*search, "--json"], env)
         assert NEEDLE in found
         line = (
             f"{path.stat().st_size / 10**6:,.0f} MB, {json.loads(output)['new']:,} messages: "
@@ -115,7 +118,9 @@ def run(words: tuple[int, int], messages: float, size: float) -> None:
         if path.stat().st_size < JSON_LOAD_UP_TO:
             timing = "t = time.perf_counter(); kept = json.load(open(sys.argv[1]))"
             code = f"import json, sys, time; {timing}; print(time.perf_counter() - t)"
-            loads = [measured([sys.executable, "-c", code, str(path)], env) for _ in range(3)]
+            loads = [
+                measure_command([sys.executable, "-c", code, str(path)], env) for _ in range(3)
+            ]
             load = sorted(float(output) for output, *_ in loads)[1]
             line += f", json.load {load:.2f} s, ratio {seconds / load:.1f}"
         print(line, flush=True)

@@ -28,11 +28,11 @@ class Pool:
     messages: Sequence[Said]
     embeddings: Sequence[Embedding]
 
-    def text(self, number: int) -> str:
+    def make_text(self, number: int) -> str:
         turn, at = divmod(number, len(self.messages))
         return f"{self.messages[at].text} ({turn})"
 
-    def vectors(self, numbers: range) -> Floats:
+    def make_vectors(self, numbers: range) -> Floats:
         vectors = np.array([self.embeddings[n % len(self.messages)].vector for n in numbers])
         vectors += JITTER * np.random.default_rng(numbers.start).standard_normal(
             vectors.shape, "f4"
@@ -54,36 +54,36 @@ class Shape:
     def spaces(self) -> list[Space]:
         return [Space.channel("t", f"c{n}") for n in range(self.channels)] or [Space.person("p")]
 
-    def session(self, number: int) -> str:
+    def get_session(self, number: int) -> str:
         return "s0" if self.one_session else f"s{number // SESSION}"
 
 
-def chunks(size: int) -> Iterator[range]:
+def split_into_chunks(size: int) -> Iterator[range]:
     return (range(start, min(start + CHUNK, size)) for start in range(0, size, CHUNK))
 
 
-def build(folder: Path, shape: Shape, pool: Callable[[], Pool]) -> Path:
-    """The store's home. One left by an earlier run is used again."""
+def build(folder: Path, shape: Shape, get_pool: Callable[[], Pool]) -> Path:
+    """Build a store, unless an earlier run left it, and return its home."""
     home = folder / str(shape).replace(" ", "-").replace(",", "")
     if (home / "built").exists():
         return home
-    catalog, spaces, source = Catalog(home, Embedder()), shape.spaces, pool()
-    for chunk in chunks(shape.size):
+    catalog, spaces, source = Catalog(home, Embedder()), shape.spaces, get_pool()
+    for chunk in split_into_chunks(shape.size):
         for start in chunk[::SESSION]:
-            messages = [_message(source, n, shape.size) for n in range(start, start + SESSION)]
+            messages = [_make_message(source, n, shape.size) for n in range(start, start + SESSION)]
             space = spaces[start // SESSION % len(spaces)]
-            transcripts.add(catalog, space, shape.session(start), messages)
+            transcripts.add(catalog, space, shape.get_session(start), messages)
         tokens = (source.embeddings[n % len(source.messages)].tokens for n in chunk)
-        embeddings = list(map(Embedding, source.vectors(chunk), tokens))
+        embeddings = list(map(Embedding, source.make_vectors(chunk), tokens))
         with catalog.open_index(spaces[0]) as index, index.lock_for_writing():
-            index.vectors.add([hash_text(source.text(n)) for n in chunk], embeddings)
+            index.vectors.add([hash_text(source.make_text(n)) for n in chunk], embeddings)
     with catalog.open_index(spaces[0]) as index:
         index.save()
     (home / "built").touch()
     return home
 
 
-def _message(pool: Pool, number: int, size: int) -> Message:
+def _make_message(pool: Pool, number: int, size: int) -> Message:
     author = pool.messages[number % len(pool.messages)].author
     at = (FIRST_DAY + PERIOD * number / size).replace(microsecond=0)
-    return Message(pool.text(number), author=author, at=at, source_id=f"m{number}")
+    return Message(pool.make_text(number), author=author, at=at, source_id=f"m{number}")

@@ -51,7 +51,7 @@ class Model:
         return [self.embed(text) for text in texts]
 
 
-def chroma(model, folder):
+def open_chroma(model, folder):
     import chromadb
 
     client = chromadb.PersistentClient(folder, chromadb.Settings(anonymized_telemetry=False))
@@ -64,7 +64,7 @@ def chroma(model, folder):
     return fill, lambda text: messages.query([model.embed(text)], n_results=10)["ids"][0]
 
 
-def mem0(model, folder):
+def open_mem0(model, folder):
     import spacy
     from fastembed import SparseTextEmbedding
     from mem0 import Memory
@@ -100,7 +100,8 @@ def mem0(model, folder):
 
 def main(system, model_name, data):
     answers, sys.stdout = sys.stdout, sys.stderr
-    fill, search = {"chroma": chroma, "mem0": mem0}[system](Model(model_name), SCRATCH.name)
+    open_system = {"chroma": open_chroma, "mem0": open_mem0}[system]
+    fill, search = open_system(Model(model_name), SCRATCH.name)
     ids, texts = json.loads(Path(data, "texts.json").read_bytes())
     vectors = np.load(Path(data, "vectors.npy"))
     for start in range(0, len(ids), 2000):

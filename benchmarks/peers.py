@@ -29,9 +29,10 @@ def list_installed(python: Path | None) -> list[str]:
 
 
 @contextmanager
-def running(
+def start(
     python: Path, system: str, ids: Sequence[str], texts: Sequence[str], vectors: Floats
 ) -> Iterator[Search]:
+    """Start a system in a process of its own, fill it, and yield its search."""
     with tempfile.TemporaryDirectory() as data:
         Path(data, "texts.json").write_text(json.dumps([ids, texts]))
         np.save(Path(data, "vectors.npy"), vectors)

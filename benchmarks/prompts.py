@@ -1,4 +1,4 @@
-"""Measures how much of the evidence reaches the prompt: python -m benchmarks.prompts
+"""Measure how much of the evidence reaches the prompt: python -m benchmarks.prompts
 
 A message counts if the prompt that the product builds has it as a record.
 """
@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from statistics import fmean
 
-from benchmarks import fit, irc, stores
+from benchmarks import datasets, irc, stores
 from benchmarks.conversations import Conversation, Question
 from memory.context import builder
 from memory.context.turn import Context, Turn
@@ -20,7 +20,7 @@ BUDGETS = (3000, 12000)
 
 
 def build(catalog: Catalog, talk: Conversation, question: Question, budget: int) -> Context:
-    space, query = stores.space_of(talk), stores.query(talk, question)
+    space, query = stores.get_space(talk), stores.make_query(talk, question)
     turn = Turn(
         question.text, [space], [space], asker=query.asker, timezone=query.timezone, budget=budget
     )
@@ -33,7 +33,7 @@ def measure(catalog: Catalog, talks: Sequence[Conversation], budget: int) -> dic
     for talk in talks:
         for question in (each for each in talk.questions if each.evidence):
             shown = {item.source_id for item in build(catalog, talk, question, budget).records}
-            share = fmean(id in shown for id in question.evidence)
+            share = question.measure_share(shown)
             shares[talk.group].append(share)
             if talk.group == irc.GROUP and question.category in irc.HELD_OUT:
                 shares["irc, held-out logs"].append(share)
@@ -42,10 +42,10 @@ def measure(catalog: Catalog, talks: Sequence[Conversation], budget: int) -> dic
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    fit.add_data_options(parser)
+    datasets.add_options(parser)
     parser.add_argument("--budgets", type=int, nargs="+", default=BUDGETS)
     options = parser.parse_args()
-    talks = fit.load_talks(options)[0]
+    talks = datasets.load_talks(options)[0]
     print("| Tokens | Set | Questions | Evidence in the prompt |\n|---|---|---|---|")
     with tempfile.TemporaryDirectory() as home:
         catalog = stores.load(Path(home), talks, stores.Remembering())

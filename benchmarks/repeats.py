@@ -33,9 +33,8 @@ from memory.spaces.transcripts import Message
 
 LABELS = DATA / "repeats"
 LATER = datetime(2020, 6, 1, tzinfo=UTC)
-BOTS = re.compile(
-    r".*[Bb]ot|ubottu|ubotu|gerrit-wm|wikibugs_*|CIA-\d+"
-)  # A platform marks its own.
+# IRC does not mark its bots, as Discord and Slack do.
+BOTS = re.compile(r".*[Bb]ot|ubottu|ubotu|gerrit-wm|wikibugs_*|CIA-\d+")
 PENALTY = 0.02  # On the squares of the weights.
 WANTED_PRECISION = 0.95  # Of the matches, which leaves some room for choosing the wrong reply.
 

@@ -8,7 +8,8 @@ from statistics import fmean
 
 import numpy as np
 
-from benchmarks import fit, irc, stores
+from benchmarks import irc, stores, training
+from memory.index.network import Network
 from memory.index.replies import guessing, linking
 from memory.index.rows import hash_text
 from memory.index.table import Table
@@ -16,7 +17,9 @@ from memory.index.table import Table
 FOLDS = 3
 
 
-def make_examples(table: Table, log: str, folder: Path) -> tuple[np.ndarray, list[fit.Example]]:
+def make_examples(
+    table: Table, log: str, folder: Path
+) -> tuple[np.ndarray, list[training.Example]]:
     """Return the labelled messages' windows, and an example for each."""
     rows = table.rows
     numbers = {origin: row for row, origin in enumerate(rows["origin"].tolist())}
@@ -29,7 +32,9 @@ def make_examples(table: Table, log: str, folder: Path) -> tuple[np.ndarray, lis
     windows = linking.find_earlier(rows, common, np.array(list(parents)))
     names, values = guessing.compute_signals(rows, table.authors, windows)
     return windows, [
-        fit.Example(log, names, values[:, at].T, np.isin(window, right) / np.float32(len(right)))
+        training.Example(
+            log, names, values[:, at].T, np.isin(window, right) / np.float32(len(right))
+        )
         for at, (window, right) in enumerate(zip(windows, parents.values(), strict=True))
     ]
 
@@ -52,12 +57,12 @@ def main() -> None:
     talk, logs = irc.load(options.irc), irc.list_logs(options.irc)
     with tempfile.TemporaryDirectory() as home:
         catalog = stores.load(Path(home), [talk], None)
-        with catalog.open_index(stores.space_of(talk)) as index:
+        with catalog.open_index(stores.get_space(talk)) as index:
             labelled = {log: make_examples(index.table, log, options.irc) for log in logs}
 
-    def train(some: list[str]) -> fit.Network:
+    def train(some: list[str]) -> Network:
         examples = [example for log in some for example in labelled[log][1]]
-        return fit.train(examples, members=1, schedule=fit.Schedule(30, 0.0005, 0, 1))
+        return training.train(examples, members=1, schedule=training.Schedule(30, 0.0005, 0, 1))
 
     right, previous, guessed, true = [], [], set(), set()
     for held in (logs[fold::FOLDS] for fold in range(FOLDS)):
@@ -73,7 +78,7 @@ def main() -> None:
     print(f"Always taking the message before: {fmean(previous):.1%}")
     print(f"Pairs: precision {both / len(guessed):.1%}, recall {both / len(true):.1%}")
     if options.write:
-        fit.write(guessing.WEIGHTS, {"replies": train(logs)})
+        training.write(guessing.WEIGHTS, {"replies": train(logs)})
 
 
 if __name__ == "__main__":

@@ -40,7 +40,7 @@ class Remembering(Embedder):
         return np.array(self._known[key])
 
 
-def space_of(conversation: Conversation) -> Space:
+def get_space(conversation: Conversation) -> Space:
     return Space.person(conversation.name)
 
 
@@ -52,12 +52,12 @@ def load(home: Path, conversations: Sequence[Conversation], embedder: Embedder |
                 Message(said.text, said.role, said.author, said.at, said.id, speaker=said.author)
                 for said in session
             ]
-            transcripts.add(catalog, space_of(conversation), f"s{number:04}", messages)
-        embedding.embed_pending(catalog, space_of(conversation))
+            transcripts.add(catalog, get_space(conversation), f"s{number:04}", messages)
+        embedding.embed_pending(catalog, get_space(conversation))
     return catalog
 
 
-def query(conversation: Conversation, question: Question) -> Query:
+def make_query(conversation: Conversation, question: Question) -> Query:
     now = conversation.asked
     asker = [question.asker] if question.asker else []
     return Query(question.text, asker=asker, now=now, timezone=(now and now.tzinfo) or UTC)

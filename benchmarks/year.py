@@ -7,11 +7,11 @@ how well a real model learns.
 
 import argparse
 import json
-import os
 import random
 import tempfile
 from datetime import UTC, datetime, timedelta
 
+from benchmarks import installation
 from memory.model import estimate_tokens
 from tests.support.standins.model import ModelStandIn
 
@@ -47,7 +47,7 @@ SMALL_TALK = ["Thanks", "Good morning", "That helps, cheers", "Make it shorter p
 QUESTIONS = ["Where do I work?", "What did I say about {}?", "Any tips on {}?"]
 
 
-def message(rng, state):
+def make_message(rng, state):
     roll = rng.random()
     if roll < 0.05:
         lead = rng.choice(list(CHANGING))
@@ -63,16 +63,16 @@ def message(rng, state):
     return rng.choice(SMALL_TALK)
 
 
-def script(body):
+def reply(body):
     rules, data = body["messages"][0]["content"], body["messages"][-1]["content"]
     if body.get("stream"):
         return "Here is a reply of a usual length, with a few suggestions to try. " * 5
     if rules.startswith("Find lasting facts"):
-        return {"facts": list(proposals(json.loads(data)))}
+        return {"facts": list(propose_facts(json.loads(data)))}
     return data[:600] if rules.startswith("Summarise") else {"items": [], "insights": []}
 
 
-def proposals(data):
+def propose_facts(data):
     for said in data["messages"]:
         if said["text"].startswith(("I ", "My ")):
             lead = next((lead for lead in CHANGING if said["text"].startswith(lead)), None)
@@ -88,7 +88,7 @@ def proposals(data):
             }
 
 
-def live(model, days, one_session):
+def simulate(model, days, one_session):
     from bot.access import audience, people
     from bot.actions import facts
     from bot.chat import commands, pipeline
@@ -101,7 +101,7 @@ def live(model, days, one_session):
     for day in range(1, days + 1):
         at = datetime.now(UTC) - timedelta(days - day)
         for _ in range(MESSAGES_A_DAY):
-            said = Incoming(identity.speaker, Place(LOCAL), message(rng, state), at=at)
+            said = Incoming(identity.speaker, Place(LOCAL), make_message(rng, state), at=at)
             assert not list(pipeline.respond(said))[-1].problem
         if not one_session:
             commands.run(identity.speaker, Place(LOCAL), "new")
@@ -128,14 +128,9 @@ def main():
     parser.add_argument("--days", type=int, default=365)
     parser.add_argument("--one-session", action="store_true", help="never start a new session")
     given = parser.parse_args()
-    with tempfile.TemporaryDirectory() as home, ModelStandIn(script) as model:
-        local = {"ROSEMARY_STORAGE": "", "DATABASE_URL": "", "REDIS_URL": ""}
-        quiet = {"ROSEMARY_EMBEDDINGS": "off", "ROSEMARY_RATE_LIMIT": "0"}
-        os.environ.update(model.env | local | quiet, ROSEMARY_HOME=home)
-        from config import startup
-
-        startup.start()
-        live(model, given.days, given.one_session)
+    with tempfile.TemporaryDirectory() as home, ModelStandIn(reply) as model:
+        installation.start(home, **model.env, ROSEMARY_RATE_LIMIT="0")
+        simulate(model, given.days, given.one_session)
 
 
 if __name__ == "__main__":

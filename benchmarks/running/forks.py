@@ -12,14 +12,14 @@ def attempt(work, seconds):
     """Kill the work after `seconds`. Return what it yielded, and its time if it finished."""
     ours, theirs = fork.Pipe(duplex=False)
 
-    def child():
+    def run_child():
         theirs.send(None)
         started = time.monotonic()
         for value in work() or ():
             theirs.send(value)
         theirs.send(time.monotonic() - started)
 
-    process = fork.Process(target=child)
+    process = fork.Process(target=run_child)
     process.start()
     theirs.close()
     ours.recv()

@@ -9,11 +9,11 @@ import json
 import random
 import tempfile
 import time
-from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
+from itertools import repeat
 from pathlib import Path
 
-from benchmarks.running import scenery
+from benchmarks.running import readings, scenery
 from tests.support.bots import DiscordPerson, SlackPerson
 from tests.support.harness import COMMAND, Rosemary, wait_until
 from tests.support.standins.discord import DiscordStandIn
@@ -27,33 +27,6 @@ PLATFORMS = {
 TURNS = 6
 UPKEEP_SECONDS = 30  # Facts are learned 20 s after a turn.
 IDLE_SECONDS = 60  # It holds one tick of the job schedule, and the turns' compaction.
-
-
-def measure_memory(processes):
-    """Return the megabytes of PSS that each process would have with nothing else on the machine.
-
-    The kernel's own figure falls whenever another program maps the same libraries. So a file's
-    pages are counted in full here, once, and split between the processes that map them.
-    """
-    own, mapped = Counter(), {}
-    for process in processes:
-        resident = Counter()
-        for region in process.memory_maps(grouped=False):
-            if region.path.startswith("/"):
-                resident[region.path] += region.rss - region.anonymous
-        for path, size in resident.items():
-            mapped.setdefault(path, Counter())[process] = size
-        rollup = Path(f"/proc/{process.pid}/smaps_rollup").read_text().split()
-        own[process] = 1024 * int(rollup[rollup.index("Pss_Anon:") + 1])
-    for sizes in mapped.values():
-        for process, size in sizes.items():
-            own[process] += max(sizes.values()) * size / max(sizes.total(), 1)
-    return {process: size / 2**20 for process, size in own.items()}
-
-
-def measure_cpu(process):
-    """Return the seconds that a process, and its children that have ended, have used."""
-    return sum(process.cpu_times()[:4])
 
 
 def time_turn(person, model, text):
@@ -71,7 +44,7 @@ def measure(command, platform):
     def reply(body):
         if body.get("stream"):
             model.asked.append(time.monotonic())
-        return scenery.scripted(body)
+        return scenery.reply(body)
 
     with tempfile.TemporaryDirectory() as folder, standin() as chat, ModelStandIn(reply) as model:
         model.asked, person = [], meet(chat)
@@ -81,15 +54,15 @@ def measure(command, platform):
         try:
             server.wait_for(f"{platform.title()}: ready")
             server.wait_for("Search: ready")
-            busy = [time_turn(person, model, scenery.remark(dice)) for _ in range(TURNS)]
+            busy = [time_turn(person, model, scenery.make_remark(dice)) for _ in range(TURNS)]
             time.sleep(UPKEEP_SECONDS)
             family = [server.process, *server.descendants()]
-            first = measure_memory(family)
-            before = sum(map(measure_cpu, family))
+            first = readings.measure_memory(family)
+            before = sum(map(readings.measure_cpu, family))
             time.sleep(IDLE_SECONDS)
             family = [server.process, *server.descendants()]
-            used = sum(map(measure_cpu, family)) - before
-            last = measure_memory(family)
+            used = sum(map(readings.measure_cpu, family)) - before
+            last = readings.measure_memory(family)
             return {
                 "command": command,
                 "platform": platform,
@@ -98,7 +71,7 @@ def measure(command, platform):
                 "mb_of_each": [round(size) for size in last.values()],
                 "percent_of_a_core": round(100 * used / IDLE_SECONDS, 2),
                 "ms_to_model": busy,
-                "ms_to_model_after_idle": time_turn(person, model, scenery.remark(dice)),
+                "ms_to_model_after_idle": time_turn(person, model, scenery.make_remark(dice)),
                 "tracebacks": server.output.count("Traceback"),
             }
         finally:
@@ -112,7 +85,7 @@ def main():
     arguments = parser.parse_args()
     for platform in [arguments.platform] if arguments.platform else PLATFORMS:
         with ThreadPoolExecutor() as pool:  # Together, so that all meet the same noise.
-            for result in pool.map(measure, arguments.commands, [platform] * 99):
+            for result in pool.map(measure, arguments.commands, repeat(platform)):
                 print(json.dumps(result), flush=True)
 
 

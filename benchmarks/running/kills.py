@@ -32,7 +32,7 @@ KILLS_A_STORE = 25
 def reply(body):
     """Answer with the planted words that the prompt holds."""
     if not body.get("stream"):
-        return scenery.scripted(body)
+        return scenery.reply(body)
     return " ".join(["It is", *sorted(set(WORD.findall(str(body)))), "as far as I know."])
 
 

@@ -25,13 +25,13 @@ SPACE = Space.person("ada")
 WORD = re.compile(r"zq\d+x")
 
 
-def items(catalog):
+def list_items(catalog):
     with catalog.open_index(SPACE) as index:
         return index.read_items(index.table.find_in_space(SPACE))
 
 
-def said(catalog):
-    return [item for item in items(catalog) if (item.kind, item.role) == ("message", "user")]
+def list_said(catalog):
+    return [item for item in list_items(catalog) if (item.kind, item.role) == ("message", "user")]
 
 
 class PersonTrial:
@@ -44,29 +44,31 @@ class PersonTrial:
         self.numbers, self.export = itertools.count(), []
         self.stored, self.doomed, self.forgotten = set(), set(), set()
 
-    def sentences(self, count):
+    def make_sentences(self, count):
         return [f"I own the boat zq{next(self.numbers)}x." for _ in range(count)]
 
     def talk(self, count):
         catalog, session = Catalog(self.home, None), f"s{next(self.numbers)}"
-        for text in self.sentences(count):
+        for text in self.make_sentences(count):
             (asked,) = transcripts.add(catalog, SPACE, session, [Message(text)]).items
             reply = Message(f"So: {text}", "assistant", details={"answers": asked.id})
             transcripts.add(catalog, SPACE, session, [reply])
             self.stored.update(WORD.findall(text))
 
     def prepare(self, kind):
-        work = getattr(self, kind)()
+        work = getattr(self, f"prepare_{kind}")()
         return lambda: work(Catalog(self.home, None))
 
     def count(self):
-        kept = Counter(f"{item.kind} items at the end" for item in items(Catalog(self.home, None)))
+        kept = Counter(
+            f"{item.kind} items at the end" for item in list_items(Catalog(self.home, None))
+        )
         return kept + Counter(stored=len(self.stored), forgotten=len(self.forgotten))
 
     # Each of these prepares a round, and returns the work, which yields what it is assured of.
 
-    def writing(self):
-        texts = self.sentences(6)
+    def prepare_writing(self):
+        texts = self.make_sentences(6)
 
         def work(catalog):
             for text in texts:
@@ -75,7 +77,7 @@ class PersonTrial:
 
         return work
 
-    def compaction(self):
+    def prepare_compaction(self):
         self.talk(3)
 
         def work(catalog):
@@ -85,7 +87,7 @@ class PersonTrial:
 
         return work
 
-    def reflection(self):
+    def prepare_reflection(self):
         self.talk(3)
 
         def work(catalog):
@@ -95,10 +97,10 @@ class PersonTrial:
 
         return work
 
-    def importing(self):
-        """The export grows, so each round also offers again what was imported or forgotten."""
+    def prepare_importing(self):
+        """Add to the export, so that each round offers again what was imported or forgotten."""
         self.export += [
-            chatgpt(f"c{next(self.numbers)}", *self.sentences(1), "Fine.") for _ in "ab"
+            chatgpt(f"c{next(self.numbers)}", *self.make_sentences(1), "Fine.") for _ in "ab"
         ]
         path = self.home.with_suffix(".json")
         path.write_text(json.dumps(self.export))
@@ -111,9 +113,9 @@ class PersonTrial:
 
         return work
 
-    def forgetting(self):
+    def prepare_forgetting(self):
         self.talk(1)
-        present = said(Catalog(self.home, None))
+        present = list_said(Catalog(self.home, None))
         chosen = self.dice.sample(present, min(2, len(present)))
         self.doomed.update(word for item in chosen for word in WORD.findall(item.text))
 
@@ -126,14 +128,16 @@ class PersonTrial:
         return work
 
     def check(self, assured):
-        """What is wrong, if anything."""
+        """Note what the work was assured of, and return what is wrong with the store."""
         for what, text in assured:
             getattr(self, what).update(WORD.findall(text))
         catalog = Catalog(self.home, None)
-        wrong = [f"recalled {w}" for i in items(catalog) for w in self.forgotten if w in i.text]
+        wrong = [
+            f"recalled {w}" for i in list_items(catalog) for w in self.forgotten if w in i.text
+        ]
         forgetting.finish(catalog, SPACE)  # As the workers would.
-        counts = Counter(word for item in said(catalog) for word in WORD.findall(item.text))
-        facts = Counter(item.text for item in items(catalog) if item.kind == "fact")
+        counts = Counter(word for item in list_said(catalog) for word in WORD.findall(item.text))
+        facts = Counter(item.text for item in list_items(catalog) if item.kind == "fact")
         # Forgetting that was cut short may have happened or not, but not by halves.
         self.forgotten |= self.doomed - set(counts)
         self.doomed = set()

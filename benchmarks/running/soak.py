@@ -14,7 +14,7 @@ import time
 from collections import Counter
 from pathlib import Path
 
-from benchmarks.running import scenery, teams
+from benchmarks.running import readings, scenery, teams
 from memory.formats import contents, layout
 from tests.support.api import Api
 from tests.support.bots import connected, platforms
@@ -25,7 +25,7 @@ SETTINGS = {"ROSEMARY_EMBEDDINGS": None, "ROSEMARY_IDLE_MINUTES": 2, "ROSEMARY_R
 
 
 def print_readings(server, minute):
-    used = {name: scenery.resources(server.part(name)) for name in PARTS}
+    used = {name: readings.measure_resources(server.part(name)) for name in PARTS}
     rounded = {name: {k: round(v, 1) for k, v in u.items()} for name, u in used.items()}
     load = round(os.getloadavg()[0], 1)
     print(json.dumps({"minute": minute, "load": load, **rounded}), flush=True)
@@ -54,7 +54,7 @@ def wait_for_counts(both, rosemary, model):
 def soak(folder, minutes, people, a_minute):
     dice = random.Random(1)
     with platforms() as world:
-        world.model.reply, world.model.upkeep_apart = scenery.scripted, False
+        world.model.reply, world.model.upkeep_apart = scenery.reply, False
         world.model.delay = 0.02
         both = [
             teams.DiscordTeam(world.discord, people // 2, dice),
@@ -79,9 +79,9 @@ def soak(folder, minutes, people, a_minute):
                         for team in both:
                             team.start_backfill()
                     if sent["messages"] % 10 == 0:
-                        Api(server, token).say(scenery.remark(dice))
+                        Api(server, token).say(scenery.make_remark(dice))
                         sent["api_turns"] += 1
-                        scenery.metrics(server, token)
+                        readings.read_metrics(server, token)
                 world.slack.settle()
                 print_readings(server, minute + 1)
             counts = wait_for_counts(both, rosemary, world.model)
@@ -94,7 +94,7 @@ def soak(folder, minutes, people, a_minute):
             now = [server.part(name).pid for name in PARTS]
             wrong += ["A part was restarted"] * (now != pids)
             wrong += ["The log has a traceback"] * ("Traceback" in server.output)
-            totals = scenery.metrics(server, token)
+            totals = readings.read_metrics(server, token)
             return {
                 "sent": sent,
                 **{name: done for name, (_, done) in counts.items()},

@@ -39,20 +39,20 @@ class Team:
     def say_something(self):
         next(self.dice.choices(list(self.scenes), self.scenes.values())[0])
 
-    def command(self, channel, line):
+    def run_command(self, channel, line):
         before = len(self.list_replies())
         self.post(self.moderator, channel, f"{self.tag} memory {line}")
         wait_until(lambda: len(self.list_replies()) > before)
 
     def set_up(self):
         for channel in [*self.rooms[:LISTENED], self.help, self.archive]:
-            self.command(channel, "listen on")
-        self.command(self.help, "answers on")
+            self.run_command(channel, "listen on")
+        self.run_command(self.help, "answers on")
 
     def write_past(self):
         thread = None
         for number in range(PAST_MESSAGES):
-            text = f"{scenery.remark(self.dice)} {self.make_word('past')}"
+            text = f"{scenery.make_remark(self.dice)} {self.make_word('past')}"
             message = self.post(next(self.people), self.archive, text, thread)
             step = number % (PAST_MESSAGES // PAST_THREADS)
             if step in (0, 20):
@@ -65,16 +65,16 @@ class Team:
     def talk_by_dm(self):
         while True:
             self.due["answers"] += 1
-            yield self.dm(next(self.people), scenery.remark(self.dice))
+            yield self.send_dm(next(self.people), scenery.make_remark(self.dice))
 
     def mention_in_rooms(self):
         while True:
             self.due["answers"] += 1
-            text = f"{self.tag} {scenery.remark(self.dice)}"
+            text = f"{self.tag} {scenery.make_remark(self.dice)}"
             yield self.post(next(self.people), self.dice.choice(self.rooms), text)
 
     def mention_in_threads(self):
-        """Nobody listens in these rooms, so the model can only have read the thread live."""
+        """Ask in threads of rooms where the bot doesn't listen, so that it must read them live."""
         while True:
             room = self.dice.choice(self.rooms[LISTENED:])
             word = self.make_word("live")
@@ -85,7 +85,7 @@ class Team:
 
     def chat_while_heard(self):
         while True:
-            text = f"{scenery.remark(self.dice)} {self.make_word('heard')}"
+            text = f"{scenery.make_remark(self.dice)} {self.make_word('heard')}"
             if self.dice.random() < 0.2:
                 text = f"Decision: use {self.make_word('chosen')} for {self.make_word('heard')}"
                 self.due["decisions"] += 1
@@ -93,7 +93,7 @@ class Team:
             yield self.post(next(self.people), self.dice.choice(self.rooms[:LISTENED]), text)
 
     def repeat_questions(self, people):
-        """One asks and another answers. A third asks the question before that one again."""
+        """Have one person ask, another answer, and a third repeat the question before that one."""
         earlier = None
         while True:
             question = f"Where is the {self.make_word('topic')} handbook?"
@@ -137,7 +137,7 @@ class DiscordTeam(Team):
     def add_channel(self, name):
         return self.guild.channel(name)
 
-    def dm(self, person, text):
+    def send_dm(self, person, text):
         return person.dm(text)
 
     def post(self, person, channel, text, thread=None):
@@ -161,7 +161,7 @@ class SlackTeam(Team):
     def add_channel(self, name):
         return self.slack.channel(name, [self.moderator, *self.members])
 
-    def dm(self, person, text):
+    def send_dm(self, person, text):
         return self.slack.dm(person, text)
 
     def post(self, person, channel, text, thread=None):

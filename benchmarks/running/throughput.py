@@ -16,7 +16,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, redirect_stdout
 from pathlib import Path
 
-from benchmarks.running import scenery
+from benchmarks.running import readings, scenery
 from tests.support import servers
 from tests.support.api import Api
 from tests.support.harness import Rosemary, wait_until
@@ -28,23 +28,23 @@ TIMED_CHORES = ("embed", "reflect", "compact")
 LULL_SECONDS = 65  # Chores are due a minute after the messages that ask for them.
 
 
-def cpu_seconds(running):
-    return sum(scenery.resources(server.process)["cpu_seconds"] for server in running)
+def measure_cpu(running):
+    return sum(readings.measure_resources(server.process)["cpu_seconds"] for server in running)
 
 
 def talk(sites, tokens, turns):
-    def client(number):
+    def run_client(number):
         api, dice = Api(sites[number % len(sites)], tokens[number]), random.Random(number + turns)
         for _ in range(turns // CLIENTS):
-            api.say(scenery.remark(dice))
+            api.say(scenery.make_remark(dice))
 
     with ThreadPoolExecutor(CLIENTS) as pool:
-        list(pool.map(client, range(CLIENTS)))
+        list(pool.map(run_client, range(CLIENTS)))
 
 
 def measure(folder, workers, turns):
     with ExitStack() as stack:
-        model = stack.enter_context(ModelStandIn(scenery.scripted))
+        model = stack.enter_context(ModelStandIn(scenery.reply))
         env = {"ROSEMARY_EMBEDDINGS": None, "ROSEMARY_RATE_LIMIT": 0, "ROSEMARY_WORKERS": workers}
         rosemary, s3 = Rosemary(folder / "home", model.env | env), None
         if servers.EVERYWHERE:
@@ -56,18 +56,18 @@ def measure(folder, workers, turns):
         for site in sites:
             site.wait_for("Search: ready")
 
-        def counted():
-            totals = [scenery.metrics(site, tokens[0]) for site in sites][-1]
+        def read_totals():
+            totals = [readings.read_metrics(site, tokens[0]) for site in sites][-1]
             return (
                 totals
-                + Counter(cpu_seconds=cpu_seconds(sites))
+                + Counter(cpu_seconds=measure_cpu(sites))
                 + (s3.requests if s3 else Counter())
             )
 
         talk(sites, tokens, 2 * CLIENTS)
-        before, started = counted(), time.monotonic()
+        before, started = read_totals(), time.monotonic()
         talk(sites, tokens, turns)
-        seconds, spent = time.monotonic() - started, counted() - before
+        seconds, spent = time.monotonic() - started, read_totals() - before
         costs = ("cpu_seconds", "query_seconds_count", "tokens_total input", "GET", "HEAD", "PUT")
         result = {
             "turns_a_second": turns / seconds,
@@ -75,24 +75,24 @@ def measure(folder, workers, turns):
             "load": os.getloadavg()[0],
         }
 
-        def backlog():
+        def count_backlog():
             time.sleep(0.5)
-            now = scenery.metrics(sites[0], tokens[0])
+            now = readings.read_metrics(sites[0], tokens[0])
             return sum(now[f"queue_depth {chore}"] for chore in TIMED_CHORES)
 
         time.sleep(LULL_SECONDS)
         rosemary.env["ROSEMARY_IDLE_MINUTES"] = 1
         worker = stack.enter_context(rosemary.serve(role="worker"))
         worker.wait_for("Jobs: ready")
-        cpu, asked, started = cpu_seconds([worker]), len(model.requests), time.monotonic()
-        wait_until(lambda: not backlog(), 900)
+        cpu, asked, started = measure_cpu([worker]), len(model.requests), time.monotonic()
+        wait_until(lambda: not count_backlog(), 900)
         stored = turns + 2 * CLIENTS
         return result | {
             "upkeep_turns_a_second": stored / (time.monotonic() - started),
             "upkeep_each_turn": {
-                "cpu_seconds": (cpu_seconds([worker]) - cpu) / stored,
+                "cpu_seconds": (measure_cpu([worker]) - cpu) / stored,
                 "model_calls": (len(model.requests) - asked) / stored,
-                "stored_bytes": scenery.metrics(sites[0], tokens[0])["stored_bytes"] / stored,
+                "stored_bytes": readings.read_metrics(sites[0], tokens[0])["stored_bytes"] / stored,
             },
             "upkeep_load": os.getloadavg()[0],
         }

@@ -93,7 +93,9 @@ def test_filters_narrow_the_results(memory):
 
 
 def test_what_cannot_be_read_changes_no_score(opened, local_model):
-    said = [f"{each.author}: {each.text}" for each in conversations.labelled()[-1].messages[:230]]
+    said = [
+        f"{each.author}: {each.text}" for each in conversations.load_labelled()[-1].messages[:230]
+    ]
     hidden = Message("Zed says the house sale is off", "assistant", drew_on=frozenset([CLOSED]))
     alone, beside = opened(local_model, "alone"), opened(local_model, "beside")
     alone.talk(*said, space=OPEN)
@@ -141,15 +143,19 @@ def test_the_weights_are_for_the_signals_of_today(either, question):
 @pytest.mark.slow
 def test_recall_holds_its_floor(tmp_path, local_model):
     names = {"assistant-nurse", "channel-hobby", "messaging-siblings"}
-    talks = [talk for talk in conversations.labelled() if talk.name in names]
-    found = recall.recall(recall.ask(stores.load(tmp_path, talks, local_model), talks, {}), _all)
-    plain = recall.recall(recall.ask(Catalog(tmp_path, None), talks, {}), _all)
+    talks = [talk for talk in conversations.load_labelled() if talk.name in names]
+    found = recall.measure_recall(
+        recall.ask(stores.load(tmp_path, talks, local_model), talks, {}), _all
+    )
+    plain = recall.measure_recall(recall.ask(Catalog(tmp_path, None), talks, {}), _all)
     assert (found["all"] >= 78, plain["all"] >= 55) == (True, True), (found, plain)
 
 
 def test_recall_on_locomo_holds_its_floor(tmp_path, local_model, shared_data):
-    talks = conversations.locomo(shared_data / "locomo-dev.json")[1:2]
-    found = recall.recall(recall.ask(stores.load(tmp_path, talks, local_model), talks, {}), _all)
+    talks = conversations.load_locomo(shared_data / "locomo-dev.json")[1:2]
+    found = recall.measure_recall(
+        recall.ask(stores.load(tmp_path, talks, local_model), talks, {}), _all
+    )
     assert found["all"] >= 83, found
 
 
