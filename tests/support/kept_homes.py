@@ -7,6 +7,7 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from types import SimpleNamespace
 
+from tests.support.api import Api
 from tests.support.harness import Rosemary
 
 KEPT = Path(__file__).parents[1] / "formats"
@@ -22,10 +23,5 @@ def serve_kept_home(name, home, env=None):
     settings = {"ROSEMARY_SECRET_KEY": access["secret_key"], "DATABASE_URL": None}
     rosemary = Rosemary(home, settings | (env or {}))
     with rosemary.serve(role="web") as server:
-
-        def call(path, body=None):
-            response = server.request(f"/api/v1{path}", access["token"], body)
-            assert response.status == 200, response.text
-            return json.loads(response.text)
-
+        call = Api(server, access["token"]).call
         yield SimpleNamespace(rosemary=rosemary, call=call, access=access)

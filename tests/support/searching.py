@@ -2,15 +2,13 @@
 
 from datetime import UTC, datetime
 
-from memory.formats.layout import Space
 from memory.index.catalog import Catalog
 from memory.search import ranking
 from memory.search.query import Query
 from memory.spaces import transcripts
 from memory.spaces.transcripts import Message
 from memory.upkeep import embedding
-
-ANN = Space.person("ann")
+from tests.support.places import ANN
 
 
 class Memory:

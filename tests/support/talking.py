@@ -10,6 +10,7 @@ from bot.access import people, platforms
 from bot.chat import commands, edits, pipeline
 from bot.events import LOCAL, Incoming, Place, Reply, Speaker, Trigger
 from bot.platforms.slack.directory import SlackDirectory
+from tests.support.places import holding
 from tests.support.standins.slack import TEAM, SlackStandIn
 
 _ids = itertools.count(1)
@@ -62,8 +63,7 @@ def edit(id, text, platform="slack", **fields):
 
 def on_disk(home, words):
     """The files under the home that hold the words, in any case."""
-    needle = words.lower().encode()
-    return [p for p in home.rglob("*") if p.is_file() and needle in p.read_bytes().lower()]
+    return holding(home, words.lower())
 
 
 def in_database():
@@ -98,12 +98,19 @@ class Team:
 
 
 @contextmanager
-def slack_team(monkeypatch):
+def use_slack(monkeypatch):
+    """Start an empty workspace, and point this process at it."""
     with SlackStandIn() as slack:
         for name, value in slack.env.items():
             monkeypatch.setenv(name, value)
         for name in ("HTTP_PROXY", "HTTPS_PROXY", "http_proxy", "https_proxy"):
             monkeypatch.delenv(name, raising=False)
+        yield slack
+
+
+@contextmanager
+def slack_team(monkeypatch):
+    with use_slack(monkeypatch) as slack:
         monkeypatch.setenv("ROSEMARY_LIVE_CONTEXT", "off")  # A talker's messages aren't on Slack.
         team = Team(slack)
         team.refresh()

@@ -1,37 +1,24 @@
 """One bucket on loopback, which logs requests and can differ over If-Match as real servers do."""
 
-import asyncio
-import threading
 from hashlib import md5
 
 from aiohttp import web
 
+from tests.support.standins.loopback import LoopbackServer
 
-class S3StandIn:
+
+class S3StandIn(LoopbackServer):
     def __init__(self, quoted="checked", bare="checked"):
         """Each form of the ETag is "checked", or always "refused", or "ignored"."""
         self.quoted, self.bare = quoted, bare
         self.objects = {}
         self.refusals = 0
         self.requests = []  # Each a method, or "LIST", and a key or a prefix.
-        self._loop = asyncio.new_event_loop()
-        self._thread = threading.Thread(target=self._loop.run_forever, daemon=True)
-
-    def __enter__(self):
-        self._loop.run_until_complete(self._start())
-        self._thread.start()
-        return self
-
-    def __exit__(self, *_):
-        asyncio.run_coroutine_threadsafe(self._runner.cleanup(), self._loop).result(30)
-        self._loop.call_soon_threadsafe(self._loop.stop)
-        self._thread.join()
-        self._loop.close()
 
     @property
     def env(self):
         return {
-            "AWS_ENDPOINT_URL": f"http://127.0.0.1:{self._runner.addresses[0][1]}",
+            "AWS_ENDPOINT_URL": self.url,
             "AWS_ACCESS_KEY_ID": "stand-in",
             "AWS_SECRET_ACCESS_KEY": "stand-in",
             "AWS_DEFAULT_REGION": "us-east-1",
@@ -39,13 +26,11 @@ class S3StandIn:
             "NO_PROXY": "127.0.0.1",
         }
 
-    async def _start(self):
+    def _make_application(self):
         app = web.Application()
         app.router.add_route("*", "/memory/{key:.+}", self._serve)
         app.router.add_get("/memory", self._list)
-        self._runner = web.AppRunner(app, access_log=None, shutdown_timeout=0.1)
-        await self._runner.setup()
-        await web.TCPSite(self._runner, "127.0.0.1", 0).start()
+        return app
 
     async def _list(self, request):
         prefix = request.query["prefix"]

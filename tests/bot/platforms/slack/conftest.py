@@ -10,6 +10,7 @@ from bot.platforms.slack import client
 from tests.support.harness import Rosemary, wait_until
 from tests.support.standins.model import ModelStandIn
 from tests.support.standins.slack import SlackStandIn
+from tests.support.talking import use_slack
 
 ANSWER = "Noted."
 
@@ -17,11 +18,7 @@ ANSWER = "Noted."
 @pytest.fixture
 def standin(monkeypatch):
     """An empty workspace, with this process pointed at it."""
-    with SlackStandIn() as slack:
-        for name, value in slack.env.items():
-            monkeypatch.setenv(name, value)
-        for name in ("HTTP_PROXY", "HTTPS_PROXY", "http_proxy", "https_proxy"):
-            monkeypatch.delenv(name, raising=False)
+    with use_slack(monkeypatch) as slack:
         yield slack
 
 

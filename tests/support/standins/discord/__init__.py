@@ -11,18 +11,14 @@
 Servers may be built before or after the bot connects. `discord.exchanges` has every request.
 """
 
-import asyncio
-import threading
-
-from aiohttp import web
-
 from tests.support.standins.discord.gateway import Gateway
 from tests.support.standins.discord.people import User
 from tests.support.standins.discord.rest import Rest
 from tests.support.standins.discord.servers import Guild
+from tests.support.standins.loopback import LoopbackServer
 
 
-class DiscordStandIn:
+class DiscordStandIn(LoopbackServer):
     token = "stand-in.discord.token"
 
     def __init__(self, bot_id=None):
@@ -36,24 +32,18 @@ class DiscordStandIn:
         self.files = {}  # The content of each attachment, by its id.
         self._rest = Rest(self)
 
-    def __enter__(self):
-        self.loop = asyncio.new_event_loop()
+    def _make_application(self):
         app = self._rest.application()
         app.router.add_get("/gateway", self.gateway.serve)
-        self._runner = web.AppRunner(app, access_log=None, shutdown_timeout=0.1)
-        self.loop.run_until_complete(self._runner.setup())
-        self.loop.run_until_complete(web.TCPSite(self._runner, "127.0.0.1", 0).start())
-        address = f"127.0.0.1:{self._runner.addresses[0][1]}"
-        self.api_url, self.gateway_url = f"http://{address}/api/v10", f"ws://{address}/gateway"
-        self._thread = threading.Thread(target=self.loop.run_forever, daemon=True)
-        self._thread.start()
-        return self
+        return app
 
-    def __exit__(self, *_):
-        asyncio.run_coroutine_threadsafe(self._runner.cleanup(), self.loop).result(30)
-        self.loop.call_soon_threadsafe(self.loop.stop)
-        self._thread.join()
-        self.loop.close()
+    @property
+    def api_url(self):
+        return f"{self.url}/api/v10"
+
+    @property
+    def gateway_url(self):
+        return f"ws://{self.address}/gateway"
 
     @property
     def env(self):

@@ -9,6 +9,8 @@ from collections import defaultdict, deque
 
 from aiohttp import WSMsgType, web
 
+from tests.support.standins.loopback import LoopbackServer
+
 ACK_SECONDS = 3
 # Calls a minute. Posting is counted for each channel.
 RATES = {
@@ -35,7 +37,7 @@ class Refusal(Exception):
     """Slack's `ok: false`, with the error's name."""
 
 
-class Server:
+class Server(LoopbackServer):
     """A subclass supplies `scopes`, `respond(key, body)` and an `api_*` function per method."""
 
     bot_token = "xoxb-stand-in"
@@ -55,19 +57,6 @@ class Server:
         self.downloads = []  # The host and the Authorization header of each.
         self.upload_seconds = 0
         self._sockets = {}  # Each with its transport. Events go to them in turn.
-        self._loop = asyncio.new_event_loop()
-        self._thread = threading.Thread(target=self._loop.run_forever, daemon=True)
-
-    def __enter__(self):
-        self._thread.start()
-        self._run(self._start())
-        return self
-
-    def __exit__(self, *_):
-        self._run(self._runner.cleanup())
-        self._loop.call_soon_threadsafe(self._loop.stop)
-        self._thread.join()
-        self._loop.close()
 
     @property
     def env(self):
@@ -121,21 +110,15 @@ class Server:
 
     def drop(self):
         """Cut the connection without a word, as a failing network does."""
-        self._loop.call_soon_threadsafe(self._sockets.popitem()[1].abort)
+        self.loop.call_soon_threadsafe(self._sockets.popitem()[1].abort)
 
-    def _run(self, coroutine):
-        return asyncio.run_coroutine_threadsafe(coroutine, self._loop).result(30)
-
-    async def _start(self):
+    def _make_application(self):
         app = web.Application()
         app.router.add_route("*", "/api/{method}", self._call)
         app.router.add_get("/socket", self._connect)
         app.router.add_post("/respond/{key}", self._respond)
         app.router.add_route("*", "/files/{id}", self._file)
-        self._runner = web.AppRunner(app, access_log=None, shutdown_timeout=0.1)
-        await self._runner.setup()
-        await web.TCPSite(self._runner, "127.0.0.1", 0).start()
-        self.url = f"http://127.0.0.1:{self._runner.addresses[0][1]}"
+        return app
 
     async def _connect(self, request):
         socket = web.WebSocketResponse()
