@@ -64,10 +64,12 @@ def test_the_model_reads_names_but_not_that_of_a_private_channel(slack, prompt_f
     assert f"Is @Bo Li in #general & #{hidden}?" in prompt_for(slack.mention(ada, general, text))
 
 
-def test_an_answer_grows_in_one_message_while_others_are_served(slack, model, ada, general):
-    model.reply = "One **two** three four"
-    stall = model.stall(after=2)
-    asked = slack.mention(ada, general, "Count")
+def test_an_answer_grows_in_one_message_while_others_are_served(standin, start, model_server):
+    start()  # A bot of its own, as other tests may have used up the shared one's drafts.
+    slack, ada = standin, standin.user("ada")
+    model_server.reply = "One **two** three four"
+    stall = model_server.stall(after=2)
+    asked = slack.mention(ada, slack.channel("general", [ada]), "Count")
     wait_until(lambda: any(post.text == "One *two* …" for post in slack.since(asked)))
     slack.answer(slack.dm(slack.user("bo"), "Count"), "four")
     stall.release()
