@@ -24,7 +24,7 @@ HISTORY = 100  # Messages that each person starts with.
 def serve_model(pipe: Connection, words: int) -> None:
     """Answer in so many words. Run it in a process of its own, to take none of the bot's time."""
     arrivals = {}
-    said = " ".join(each.text for each in conversations.labelled()[0].messages).split()
+    said = " ".join(each.text for each in conversations.load_labelled()[0].messages).split()
     answer = " ".join(said[:words]) if words > 1 else "Noted."
 
     def reply(request: dict) -> str:
