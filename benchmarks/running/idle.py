@@ -50,6 +50,7 @@ def measure(command, platform):
         model.asked, person = [], meet(chat)
         env = chat.env | model.env | {"ROSEMARY_EMBEDDINGS": None, "ROSEMARY_RATE_LIMIT": 0}
         rosemary = Rosemary(Path(folder) / "home", env, migrated=False, command=[command])
+        (rosemary.cwd / ".env").write_text("ROSEMARY_NAME=Rosemary\n")  # Reading one has a cost.
         server = rosemary.serve().start()
         try:
             server.wait_for(f"{platform.title()}: ready")
