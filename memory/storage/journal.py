@@ -61,8 +61,8 @@ def read(backend: Backend, tenant: str) -> Journal:
     blob = backend.read(get_key(tenant))
     if blob is None:
         return Journal()
-    *lines, _unfinished = blob.data.decode(errors="replace").split("\n")
-    return Journal(lines, blob.version)
+    finished, _, _unfinished = blob.data.decode(errors="replace").rpartition("\n")
+    return Journal(finished.splitlines(), blob.version)
 
 
 def append(

@@ -75,11 +75,11 @@ class LocalBackend:
         with (
             _translate_errors("be written"),
             _lock(self._get_lock_path(_pick_stripe(key))),
-            suppress(*ABSENT),
+            suppress(*ABSENT, PermissionError),  # A read-only file can still be replaced.
             open(self._prefix + key, "r+b") as file,
         ):
-            stat = os.fstat(file.fileno())
-            if (_format_version(stat), stat.st_size) == (expect, len(kept)):
+            stat = os.lstat(self._prefix + key)  # A link is replaced too: a backup may share it.
+            if (_format_version(stat), stat.st_size, stat.st_nlink) == (expect, len(kept), 1):
                 file.seek(stat.st_size)
                 file.write(added)
                 file.flush()

@@ -3,6 +3,7 @@ import resource
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 
@@ -101,6 +102,33 @@ def test_a_journal_torn_in_its_last_line_hides_no_later_write(
     say(catalog, ANN, "other", "third")
     assert said(witness, ANN, "other") == ["third"]
     assert all(re.fullmatch(r"\w{12} \S+\.md", line) for line in journal.read_text().splitlines())
+
+
+def test_a_journal_that_was_copied_read_only_and_with_crlf_still_tells(
+    catalog, files, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(tenant, "SWEEP_SECONDS", 3600)  # So that only the journal can tell.
+    say(catalog, ANN, "s", "first")
+    witness, journal = Catalog(tmp_path, None), files / "users/ann/changes.log"
+    assert said(witness, ANN, "s") == ["first"]
+    say(catalog, ANN, "other", "second")
+    journal.write_bytes(journal.read_bytes().replace(b"\n", b"\r\n"))
+    journal.chmod(0o400)
+    say(catalog, ANN, "last", "third")
+    assert said(witness, ANN, "other") + said(witness, ANN, "last") == ["second", "third"]
+
+
+@pytest.mark.parametrize("link", [Path.hardlink_to, Path.symlink_to])
+def test_a_backup_that_is_linked_to_the_journal_stays_as_it_was(catalog, files, tmp_path, link):
+    say(catalog, ANN, "s", "first")
+    journal = files / "users/ann/changes.log"
+    backup = journal.rename(tmp_path / "backup.log")
+    link(journal, backup)
+    before = backup.read_text()
+    say(catalog, ANN, "other", "second")
+    assert backup.read_text() == before
+    assert journal.read_text().startswith(before)
+    assert "/other/" in journal.read_text()
 
 
 def test_segments_and_the_journal_are_bounded_and_full_segments_rest(catalog, files):
