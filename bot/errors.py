@@ -37,6 +37,13 @@ class Refused(Exception):
         self.retry_after = retry_after
 
 
+class Postponed(Refused):
+    """The work can't be done yet. A job waits, and it doesn't count as a failed try."""
+
+    def __init__(self, message: str) -> None:
+        super().__init__(ErrorCode.UNAVAILABLE, message)
+
+
 INTERNAL = "Something went wrong on my side. Please try again."
 EXPECTED = (Refused, StoreError, DatabaseError)
 _CODES = {

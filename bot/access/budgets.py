@@ -11,8 +11,9 @@ from django.utils import timezone
 
 from bot.access import model_keys
 from bot.core import options, pools, services, sql
+from bot.errors import Postponed
 from bot.models import Identity, TokenPurpose, TokenUse
-from memory import Space, StoreError
+from memory import Space
 from memory.model import Model, ModelError, ModelSettings, Usage
 from memory.model.errors import ErrorKind
 from memory.model.metered import MeteredModel
@@ -58,12 +59,12 @@ def get_media_model(speakers: Sequence[str], space: Space, name: str) -> Model |
 def get_upkeep_model(space: Space) -> Model | None:
     """Return the model for work on a space, counted against its person or its team.
 
-    Raise `StoreError` while the space holds withdrawn words, which no model may be shown.
+    Raise `Postponed` while the space holds withdrawn words, which no model may be shown.
     """
     if (model := services.get_upkeep_model()) is None:
         return None
     if lookup.has_hidden(services.get_catalog(), space):
-        raise StoreError("A deletion or an edit has yet to be saved, and learning waits for it.")
+        raise Postponed("A deletion or an edit has yet to be saved, and learning waits for it.")
     linked = Identity.objects.filter(person__identities=space.owner).exclude(id=space.owner)
     speakers = [space.owner, *linked.values_list("id", flat=True)] if space.is_personal else []
     return _meter(model, TokenPurpose.UPKEEP, speakers, space)

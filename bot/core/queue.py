@@ -14,7 +14,7 @@ from django.utils import timezone
 from bot.core import sql
 from bot.core.job_kinds import POLICIES, ROUTINE, get_delay
 from bot.core.leases import Lease
-from bot.errors import ErrorCode, Refused
+from bot.errors import ErrorCode, Postponed, Refused
 from bot.models import Job, JobKind
 from memory import Space, StoreError, meter
 from memory.model import ModelError
@@ -45,6 +45,7 @@ class Outcome:
     done: Mapping[str, int] = field(default_factory=dict)  # Counts, by what to call them.
     failure: str = ""  # The job will be tried again, a few times.
     notice: str = ""  # Worth showing, though trying again won't help.
+    postponed: bool = False  # The notice says what the job waits for.
 
 
 Handler = Callable[[Slice], Outcome]
@@ -131,6 +132,8 @@ def run(job: Job, handler: Handler, work: Slice) -> Outcome:
     """Do a slice of a leased job, record how it went, and queue what it leads to."""
     try:
         outcome = handler(work)
+    except Postponed as reason:
+        outcome = Outcome(timezone.now() + FIRST_RETRY, notice=str(reason), postponed=True)
     except (StoreError, ModelError) as error:
         outcome = Outcome(failure=str(error))
     except Exception as error:  # One bad space must not stop the rest.
@@ -153,8 +156,8 @@ def run_now(
     for space in spaces:
         outcome = run(claim(kind, space), handler, Slice(space, seconds / len(spaces), early=True))
         done.update(outcome.done)
-        if outcome.failure:
-            raise Refused(ErrorCode.UNAVAILABLE, f"{outcome.failure} I will try again by myself.")
+        if problem := outcome.notice if outcome.postponed else outcome.failure:
+            raise Refused(ErrorCode.UNAVAILABLE, f"{problem} I will try again by myself.")
     return done
 
 

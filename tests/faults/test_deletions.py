@@ -9,12 +9,15 @@ from pathlib import Path
 
 import pytest
 from django.db import OperationalError, connection
+from django.utils import timezone
 
-from bot.actions import recall, withdrawals
+from bot.actions import facts, recall, sessions, withdrawals
 from bot.chat import dispatch, edits, resync
-from bot.core import services
+from bot.core import queue, services
+from bot.errors import Refused
 from bot.events import Attachment
 from bot.jobs import runner
+from bot.models import Job, JobKind, WithdrawalKind
 from memory.formats.quotes import Quote, QuoteKind
 from tests.support.talking import deliver, edit, in_database, on_disk
 
@@ -88,6 +91,26 @@ def test_learning_waits_for_a_deletion_in_its_own_space_only(ada, bo, model_serv
     assert runner.run_all()[-1] == "Upkeep is up to date."
     assert "kiln" in "".join(model_server.prompts())
     assert "wombat" not in "".join(model_server.prompts())
+
+
+def test_waiting_for_an_edit_uses_up_none_of_a_job_s_tries(ada, model_server):
+    deliver(message := ada.message("My kiln is painted green"))
+    # As a restart leaves it, while the platform can't be asked for the new words.
+    withdrawals.note(change := withdrawals.Change("local", WithdrawalKind.EDIT, message.id))
+    model_server.reply = {"facts": [], "insights": []}
+    model_server.requests.clear()
+    for _ in range(queue.MAX_ATTEMPTS + 1):
+        Job.objects.exclude(due=None).update(due=timezone.now())
+        runner.run_due()
+    assert model_server.prompts() == []
+    with pytest.raises(Refused, match="learning waits"):
+        facts.consolidate(ada.identity)
+    with pytest.raises(Refused, match="learning waits"):
+        sessions.compact(ada.identity, None, 5)
+    withdrawals.finish(change)  # Nothing differed, so nothing is written.
+    job = Job.objects.get(kind=JobKind.REFLECT)
+    assert job.attempts == 0
+    assert job.due <= timezone.now() + queue.FIRST_RETRY
 
 
 @pytest.mark.parametrize("restarted", [False, True])
