@@ -81,7 +81,8 @@ class Team:
             yield (opening := self.post(next(self.people), room, f"The door's code is {word}."))
             thread = self.open_thread(opening)
             self.due.update(["answers", "threads read live"])
-            yield self.post(next(self.people), room, f"{self.tag} Is that right?", thread)
+            question = f"{self.tag} Is that right for {word.replace('live', 'door')}?"
+            yield self.post(next(self.people), room, question, thread)
 
     def chat_while_heard(self):
         while True:
@@ -114,11 +115,18 @@ class Team:
         replies = self.list_replies()
         said = "\n".join(item.text for item in stored if item.role == "user" and item.source_id)
         decided = "\n".join(item.text for item in stored if item.details.get("entry"))
+        # A mention in the room shows a code too, so it counts only beside its thread's question.
+        read_live = {
+            word
+            for prompt in prompts
+            for word in find("live", prompt)
+            if word.replace("live", "door") in prompt
+        }
         return Counter(
             {
                 "answers": sum(scenery.ANSWER.strip() in r and r[-1] != "…" for r in replies),
                 "automatic answers": sum("Automatic answer." in reply for reply in replies),
-                "threads read live": len(set(find("live", "\n".join(prompts)))),
+                "threads read live": len(read_live),
                 "overheard": len(find("heard", said)),
                 "backfilled": len(find("past", said)),
                 "decisions": len(find("chosen", decided)),
