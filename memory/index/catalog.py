@@ -53,11 +53,8 @@ class Catalog:
     @contextmanager
     def open_index(self, space: Space) -> Iterator[Index]:
         """Yield the current index that covers the space, locked for this thread."""
-        index = self._open(space.tenant)
-        with index.lock:
-            self._bring_up_to_date(index)
+        with self.open_indexes([space]) as (index,):
             yield index
-            self.indexes.put(index.tenant, index)  # It may have grown.
 
     @contextmanager
     def open_indexes(self, spaces: Iterable[Space]) -> Iterator[list[Index]]:
