@@ -213,7 +213,7 @@ def _score(
 ) -> float:
     """Weigh the shared words by how much of the reply, and of the record, they make up.
 
-    `repeated` are the terms that the reply affirms, and `new` those of its that were not asked.
+    `repeated` are the terms that the reply affirms, and `new` its terms that were not asked.
     """
     covered = sum(weight for term, weight in record.weights.items() if term in repeated)
     coverage = covered / max(record.total, 1)

@@ -16,7 +16,7 @@ MAGIC = b"rosemary-ve2"
 HEADER = 16
 BLOCK = 8192  # Rows copied at a time.
 STACK = 32
-SIFTED_FROM = 50_000  # Rows. Among so many, only some are compared in full:
+SIFTED_FROM = 50_000  # Rows. Among so many, only some get a second comparison:
 SIFTED = 8  # so many for each that is wanted.
 UNDECIDED = 0.4  # The share of a query's values that are too near 0 for their signs to count.
 
